@@ -1,0 +1,1 @@
+"""A page to Markdown: parsing, the renderer and one module per engine."""

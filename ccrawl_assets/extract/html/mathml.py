@@ -1,0 +1,128 @@
+"""Presentation MathML to TeX. MathJax 3's drawn output mirrors the same elements and is read too."""
+
+import re
+import unicodedata
+
+from selectolax.lexbor import LexborNode
+
+GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
+NAMED_SYMBOLS = (
+    "∑sum ∏prod ∫int ∬iint ∮oint ∞infty ∂partial ∇nabla ±pm ∓mp ×times ÷div ⋅cdot ·cdot ∘circ ≤leq ≥geq ≠neq ≈approx "
+    "≡equiv ∼sim ∝propto ∈in ∉notin ⊂subset ⊆subseteq ⊃supset ∪cup ∩cap ∅emptyset ∀forall ∃exists ¬neg ∧wedge ∨vee "
+    "→to ←leftarrow ↔leftrightarrow ⇒Rightarrow ⇔Leftrightarrow ↦mapsto …ldots ⋯cdots ⟨langle ⟩rangle ⊗otimes ⊕oplus "
+    "⊥perp ℏhbar ℓell ϕphi ϵepsilon ⌊lfloor ⌋rfloor ⌈lceil ⌉rceil \\backslash"
+)
+
+
+def _greek_command(letter: str) -> str:
+    name = unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
+    return f"\\{name.title() if letter.isupper() else name} "
+
+
+SYMBOLS = str.maketrans(
+    {letter: _greek_command(letter) for letter in GREEK}
+    | {entry[0]: f"\\{entry[1:]} " for entry in NAMED_SYMBOLS.split()}
+    | {char: "\\" + char for char in "{}%#&_"}
+    | {"−": "-", "′": "'", "∗": "*"}
+    | dict.fromkeys("\u2061\u2062\u2063\u2064", "")
+)
+FUNCTION = re.compile(r"(?:arc)?(?:sin|cos|tan)h?|cot|sec|csc|log|ln|exp|lim|max|min|sup|inf|det|gcd|dim|arg")
+ACCENTS = {"^": "hat", "ˆ": "hat", "¯": "overline", "‾": "overline", "―": "overline", "~": "tilde", "˜": "tilde"}
+ACCENTS |= {"\\to": "vec", "\u20d7": "vec", "˙": "dot", "¨": "ddot", "⏞": "overbrace"}
+FONTS = {"bold": "mathbf", "double-struck": "mathbb", "script": "mathcal", "fraktur": "mathfrak"}
+TAKES_LIMITS = ("\\sum", "\\prod", "\\int", "\\lim", "\\max", "\\min", "\\sup", "\\inf")
+TOKENS = ("mi", "mn", "mo", "mtext", "ms")
+SILENT = ("annotation", "annotation-xml", "mphantom", "none", "surd", "defs")
+NEEDLESS_SPACE = re.compile(r"(?<=[a-zA-Z]) +(?=[_^})\]]|$)")
+
+
+def to_tex(math: LexborNode) -> str:
+    return NEEDLESS_SPACE.sub("", _convert(math)).strip()
+
+
+def _name(node: LexborNode) -> str:
+    return node.attributes.get("data-mml-node") or (node.tag or "").rpartition(":")[2].removeprefix("mjx-")
+
+
+def _group(tex: str) -> str:
+    return tex if len(tex) == 1 else f"{{{tex}}}"
+
+
+def _base(tex: str) -> str:
+    return tex if re.fullmatch(r"\\[a-zA-Z]+ ?|[\d.]+|.|.*[)\]]", tex) else f"{{{tex}}}"
+
+
+def _arguments(node: LexborNode) -> list[str]:
+    """The TeX of each child, looking through the boxes that MathJax adds for layout."""
+    arguments = []
+    for child in node.iter():
+        name = _name(child)
+        if name.startswith("m") or name in ("TeXAtom", "texatom", "semantics", "none"):
+            arguments.append(_convert(child))
+        elif name not in SILENT:
+            arguments += _arguments(child)
+    return arguments
+
+
+def _token(node: LexborNode, name: str) -> str:
+    text = node.text().strip()
+    if not text:
+        drawn = (glyph.attributes for glyph in node.css("mjx-c, [data-c]"))
+        codes = re.findall(r"(?:^|mjx-c)([0-9A-F]{2,5})\b", "\n".join(g.get("data-c") or g.get("class") or "" for g in drawn), re.M)
+        text = unicodedata.normalize("NFKC", "".join(chr(int(code, 16)) for code in codes))
+    if FUNCTION.fullmatch(text):
+        return f"\\{text} "
+    if name in ("mtext", "ms"):
+        return "\\text{" + re.sub(r"([{}%#&_])", r"\\\1", node.text() or text) + "}" if text else " "
+    tex = text.translate(SYMBOLS)
+    font = FONTS.get(node.attributes.get("mathvariant") or "") or ("mathrm" if name == "mi" and len(text) > 1 else "")
+    return f"\\{font}{{{tex}}}" if font else tex
+
+
+def _convert(node: LexborNode) -> str:
+    name, attrs = _name(node), node.attributes
+    if name in SILENT:
+        return ""
+    if name in TOKENS:
+        return _token(node, name)
+    parts = _arguments(node)
+    first, second, third = [*parts, "", "", ""][:3]
+    if node.tag == "mjx-msubsup":
+        second, third = third, second  # drawn top to bottom
+    elif node.tag == "mjx-munderover":
+        first, second, third = second, third, first
+    elif node.tag in ("mjx-mover", "mjx-mroot"):
+        first, second = second, first
+    match name:
+        case "mfrac":
+            command = "binom" if attrs.get("linethickness") in ("0", "0pt", "0px") else "frac"
+            return f"\\{command}{{{first}}}{{{second}}}"
+        case "msqrt":
+            return "\\sqrt{" + "".join(part for part in parts if part != "√") + "}"
+        case "mroot":
+            return f"\\sqrt[{second}]{{{first}}}"
+        case "msup":
+            return f"{_base(first)}^{_group(second)}"
+        case "msub":
+            return f"{_base(first)}_{_group(second)}"
+        case "msubsup" | "munderover" | "mmultiscripts":
+            return f"{_base(first)}_{_group(second)}^{_group(third)}" + "".join(parts[3:])
+        case "mover" if second.strip() in ACCENTS:
+            return f"\\{ACCENTS[second.strip()]}{{{first}}}"
+        case "mover" | "munder" if first.strip() in TAKES_LIMITS:
+            return f"{first}{'^' if name == 'mover' else '_'}{_group(second)}"
+        case "mover" | "munder":
+            return f"\\{name[1:]}set{{{second}}}{{{first}}}"
+        case "mfenced":
+            opening, closing = attrs.get("open", "(") or "", attrs.get("close", ")") or ""
+            separator = (attrs.get("separators", ",") or "")[:1]
+            return opening.translate(SYMBOLS) + separator.join(parts) + closing.translate(SYMBOLS)
+        case "mtable":
+            return "\\begin{matrix}" + " \\\\ ".join(parts) + "\\end{matrix}"
+        case "mtr" | "mlabeledtr":
+            return " & ".join(parts)
+        case "mspace":
+            return "\\,"
+        case "semantics":
+            return first
+    return "".join(parts) if parts else node.text(deep=False).strip()

@@ -1,0 +1,3 @@
+MAX_NESTING: int
+
+def slim(html: str) -> tuple[bytes, str]: ...

@@ -1,0 +1,369 @@
+"""Shrinks a page before it is parsed.
+
+Scripts, styles, comments and attributes that nothing reads are most of a page's bytes, and skipping
+them is cheaper than parsing them. The HTML5 algorithm is also quadratic in nesting depth and in
+attributes per tag, so this pass bounds both.
+"""
+
+cimport cython
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+
+from .names cimport *
+
+from ccrawl_assets.errors import PageRefused
+
+cdef enum:
+    WRAPPER_DEPTH = 256  # deeper wrappers are left out, their content kept
+    STRUCTURE_DEPTH = 320  # the same for lists, tables, links and the rest
+    NESTING_LIMIT = 100000
+    INLINE_SEARCH = 32  # how far up an inline end tag looks for its start
+    COUNT_SLOTS = 1024
+
+MAX_NESTING = NESTING_LIMIT
+
+cdef enum:
+    UNCOUNTED = 1  # void, or closed without an end tag
+    BLOCK = 2
+    WRAPPER = 4
+    UNSEEN_TEXT = 8
+    RAW_TEXT = 16
+    FOREIGN = 32
+    TABLE_PART = 64
+    MEANINGFUL = 128
+    DRAWING = 256
+    DOCUMENT = 512
+
+cdef NameTable TAGS = NameTable({
+    UNCOUNTED: "area base basefont br col embed frame hr img input keygen link meta param source track wbr "
+               "html head body p li dd dt option optgroup rt rp tr td th tbody thead tfoot caption colgroup",
+    BLOCK: "address article aside blockquote center details dialog dir div dl fieldset figcaption figure footer form "
+           "h1 h2 h3 h4 h5 h6 header main menu nav ol pre section summary table ul select button svg math",
+    WRAPPER: "article center div section",
+    UNSEEN_TEXT: "script style iframe noembed",
+    RAW_TEXT: "title textarea xmp noframes",
+    FOREIGN: "svg math",
+    TABLE_PART: "tr td th",
+    MEANINGFUL: "a code sub sup template noscript",
+    DRAWING: "path circle rect line polygon polyline ellipse stop",
+    DOCUMENT: "html body",
+})
+
+cdef enum:
+    READ = 1
+    STYLE = 2
+    HIDES = 4
+    TYPE = 8
+
+cdef NameTable ATTRIBUTES = NameTable({
+    READ: "class id href src srcset alt title role hidden aria-hidden aria-controls aria-labelledby itemprop open "
+          "colspan rowspan start reversed value type checked width height lang data-lang data-language data-line "
+          "data-line-number data-src data-lazy-src data-original data-lazy data-srcset data-lazy-srcset data-state "
+          "display mode encoding alttext mathvariant close separators linethickness data-latex data-tex data-math "
+          "data-formula data-mathml data-mml-node data-c shadowrootmode",
+    STYLE: "style",
+    HIDES: "hidden",
+    TYPE: "type",
+})
+cdef NameTable STYLE_WORDS = NameTable({READ: "none hidden pre"})
+
+cdef unsigned int SCRIPT = name_hash("script"), TITLE = name_hash("title"), TABLE = name_hash("table")
+cdef unsigned int PLAINTEXT = name_hash("plaintext")
+
+
+cdef struct Open:
+    unsigned int name
+    unsigned int flags
+    bint written
+
+
+cdef inline bint is_space(Py_UCS4 char) noexcept:
+    return char in " \n\t\r\f"
+
+
+@cython.final
+cdef class Slimmer:
+    cdef str html, title
+    cdef Py_ssize_t end, size, depth, written_depth, foreign
+    cdef int kind
+    cdef void* data
+    cdef unsigned char* out
+    cdef Open* stack
+    cdef int open_counts[COUNT_SLOTS]
+    # Facts about the tag just read.
+    cdef bint self_closing, may_hide, is_math_script
+
+    def __cinit__(self, str html not None):
+        self.html, self.end = html, len(html)
+        self.kind, self.data = PyUnicode_KIND(html), PyUnicode_DATA(html)
+        # A character takes at most four bytes, and no tag is replaced by one four times as long.
+        self.out = <unsigned char*>PyMem_Malloc(4 * self.end + 64)
+        self.stack = <Open*>PyMem_Malloc(sizeof(Open) * (min(self.end // 3, NESTING_LIMIT) + 1))
+        if not self.out or not self.stack:
+            raise MemoryError
+
+    def __dealloc__(self):
+        PyMem_Free(self.out)
+        PyMem_Free(self.stack)
+
+    cdef inline Py_UCS4 at(self, Py_ssize_t index) noexcept:
+        return PyUnicode_READ(self.kind, self.data, index) if index < self.end else 0
+
+    cdef inline Py_ssize_t find(self, Py_UCS4 char, Py_ssize_t start) noexcept:
+        cdef Py_ssize_t found = PyUnicode_FindChar(self.html, char, start, self.end, 1)
+        return found if found >= 0 else self.end
+
+    cdef bint reads(self, Py_ssize_t index, const char* word) noexcept:
+        """Whether the lower-case `word` stands at `index`, in any letter case."""
+        while word[0]:
+            if <unsigned int>self.at(index) | 32u != <unsigned int>word[0]:
+                return False
+            index += 1
+            word += 1
+        return True
+
+    cdef void write(self, const char* text) noexcept:
+        while text[0]:
+            self.out[self.size] = text[0]
+            self.size += 1
+            text += 1
+
+    cdef void copy(self, Py_ssize_t start, Py_ssize_t stop) noexcept:
+        """Appends a slice of the page as UTF-8."""
+        cdef unsigned char* out = self.out + self.size
+        cdef int kind = self.kind
+        cdef void* data = self.data
+        cdef unsigned int code
+        cdef Py_ssize_t index
+        for index in range(start, min(stop, self.end)):
+            code = PyUnicode_READ(kind, data, index)
+            if code < 0x80:
+                out[0] = code
+                out += 1
+            elif code < 0x800:
+                out[0], out[1] = 0xC0 | code >> 6, 0x80 | code & 63
+                out += 2
+            elif code >= 0x10000:
+                out[0], out[1] = 0xF0 | code >> 18, 0x80 | code >> 12 & 63
+                out[2], out[3] = 0x80 | code >> 6 & 63, 0x80 | code & 63
+                out += 4
+            elif not 0xD800 <= code <= 0xDFFF:
+                out[0], out[1], out[2] = 0xE0 | code >> 12, 0x80 | code >> 6 & 63, 0x80 | code & 63
+                out += 3
+        self.size = out - self.out
+
+    cdef int run(self) except -1:
+        cdef Py_ssize_t index = 0, bracket
+        cdef Py_UCS4 after
+        while index < self.end:
+            bracket = index if self.at(index) == "<" else self.find("<", index)
+            self.copy(index, bracket)
+            if bracket == self.end:
+                break
+            after = self.at(bracket + 1)
+            if is_ascii_letter(after):
+                index = self.start_tag(bracket)
+            elif after == "/" and is_ascii_letter(self.at(bracket + 2)):
+                index = self.end_tag(bracket)
+            elif self.reads(bracket + 1, b"!--"):
+                index = self.comment_end(bracket + 4)
+            elif after in "!?/":
+                index = self.find(">", bracket) + 1
+                if self.reads(bracket + 1, b"!doctype"):
+                    self.copy(bracket, index)
+            else:
+                # Escaped, or it could join the text after a removed tag and start a new one.
+                self.write(b"&lt;")
+                index = bracket + 1
+        return 0
+
+    cdef Py_ssize_t comment_end(self, Py_ssize_t start) noexcept:
+        cdef Py_ssize_t index = self.find(">", start)
+        while index < self.end and not (self.reads(index - 2, b"--") or self.reads(index - 3, b"--!")):
+            index = self.find(">", index + 1)
+        return index + 1
+
+    cdef inline Py_ssize_t tag_name(self, Py_ssize_t index, unsigned int* name) noexcept:
+        cdef Py_UCS4 char = self.at(index)
+        name[0] = HASH_START
+        while index < self.end and not is_space(char) and char not in "/>":
+            name[0] = hash_step(name[0], char)
+            index += 1
+            char = self.at(index)
+        return index
+
+    cdef Py_ssize_t attributes(self, Py_ssize_t index) except -1:
+        """Copies the attributes that are read later and returns the index after the tag."""
+        cdef Py_ssize_t start, value, stop
+        cdef unsigned int name, flags
+        cdef Py_UCS4 char
+        self.self_closing = self.may_hide = self.is_math_script = False
+        while index < self.end:
+            char = self.at(index)
+            if char == ">":
+                return index + 1
+            self.self_closing = char == "/"
+            if char == "/" or is_space(char):
+                index += 1
+                continue
+            start, name = index, HASH_START
+            while index == start or (index < self.end and not is_space(char) and char not in "/>="):
+                name = hash_step(name, char)
+                index += 1
+                char = self.at(index)
+            value = stop = index
+            while is_space(self.at(index)):
+                index += 1
+            if self.at(index) == "=":
+                value = index + 1
+                while is_space(self.at(value)):
+                    value += 1
+                index = stop = self.value_end(value)
+            flags = ATTRIBUTES.get(name)
+            if flags & STYLE and STYLE_WORDS.of_words(self.html[value:stop]):
+                flags |= READ | HIDES
+            if flags & READ:
+                self.write(b" ")
+                self.copy(start, stop)
+                self.may_hide |= flags & HIDES != 0
+                if flags & TYPE:
+                    self.is_math_script = self.reads(value + 1, b"math/") or self.reads(value, b"math/")
+        return self.end + 1
+
+    cdef inline Py_ssize_t value_end(self, Py_ssize_t index) noexcept:
+        cdef Py_UCS4 char = self.at(index)
+        if char in "\"'":
+            return self.find(char, index + 1) + 1
+        while index < self.end and not is_space(char) and char != ">":
+            index += 1
+            char = self.at(index)
+        return index
+
+    cdef Py_ssize_t start_tag(self, Py_ssize_t bracket) except -1:
+        cdef Py_ssize_t before = self.size
+        cdef unsigned int name
+        cdef Py_ssize_t index = self.tag_name(bracket + 1, &name)
+        cdef unsigned int flags = TAGS.get(name)
+        self.copy(bracket, index)
+        index = self.attributes(index)
+        if index > self.end or (flags & DRAWING and self.foreign and self.self_closing and self.size - before < 12):
+            self.size = before
+            return index
+        self.write(b" />" if self.self_closing else b">")
+        if flags & (UNSEEN_TEXT | RAW_TEXT):
+            return self.raw_text(name, flags, index, before)
+        if name == PLAINTEXT:
+            self.copy(index, self.end)
+            return self.end
+        if flags & TABLE_PART and self.open_counts[TABLE % COUNT_SLOTS]:
+            while self.depth and self.stack[self.depth - 1].name != TABLE:
+                self.pop()
+        if not (flags & UNCOUNTED or (self.self_closing and (self.foreign or flags & FOREIGN))):
+            if not self.push(name, flags):
+                self.leave_out(flags, before)
+        return index
+
+    cdef Py_ssize_t raw_text(self, unsigned int name, unsigned int flags, Py_ssize_t start, Py_ssize_t before) except -1:
+        """Passes an element whose content is not markup."""
+        # XHTML closes these in the start tag, where an HTML parser would swallow the rest of the page.
+        if self.self_closing:
+            self.size = before
+            return start
+        cdef Py_ssize_t stop = self.raw_text_end(name, start)
+        cdef Py_ssize_t after = self.find(">", stop) + 1
+        if name == TITLE and self.title is None and not self.foreign:
+            self.title = self.html[start:stop]
+        if (flags & RAW_TEXT and name != TITLE) or (name == SCRIPT and self.is_math_script):
+            self.copy(start, after)
+        else:
+            self.size = before
+        return after
+
+    cdef Py_ssize_t raw_text_end(self, unsigned int name, Py_ssize_t index) noexcept:
+        # In a script, "<!-- <script>" makes the next "</script>" part of the text.
+        cdef Py_ssize_t comment_end = 0
+        cdef bint inner_script = False
+        while True:
+            index = self.find("<", index)
+            if index == self.end:
+                return index
+            if self.at(index + 1) == "/":
+                if self.names(index + 2, name):
+                    if not (inner_script and index < comment_end):
+                        return index
+                    inner_script = False
+            elif name == SCRIPT:
+                if index >= comment_end and self.reads(index + 1, b"!--"):
+                    comment_end, inner_script = self.comment_end(index + 4), False
+                elif index < comment_end and self.names(index + 1, SCRIPT):
+                    inner_script = True
+            index += 1
+
+    cdef bint names(self, Py_ssize_t index, unsigned int name) noexcept:
+        cdef unsigned int found = HASH_START
+        while is_ascii_letter(self.at(index)):
+            found = hash_step(found, self.at(index))
+            index += 1
+        return found == name and (is_space(self.at(index)) or self.at(index) in "/>")
+
+    cdef Py_ssize_t end_tag(self, Py_ssize_t bracket) except -1:
+        cdef Py_ssize_t before = self.size
+        cdef unsigned int name
+        cdef Py_ssize_t name_end = self.tag_name(bracket + 2, &name)
+        cdef Py_ssize_t index = self.attributes(name_end)
+        cdef unsigned int flags = TAGS.get(name)
+        self.size = before
+        if flags & DOCUMENT:
+            return index  # browsers read on after these, and lxml does not
+        if self.close(name, flags):
+            self.copy(bracket, name_end)
+            self.write(b">")
+        else:
+            self.leave_out(flags, before)
+        return index
+
+    cdef void leave_out(self, unsigned int flags, Py_ssize_t before) noexcept:
+        self.size = before
+        if flags & BLOCK:
+            self.write(b"<p></p>")
+
+    cdef bint push(self, unsigned int name, unsigned int flags) except -1:
+        """Opens an element and tells whether its tags are written."""
+        if self.depth >= NESTING_LIMIT:
+            raise PageRefused("too_deep", f"The page nests elements more than {MAX_NESTING:,} deep.")
+        cdef bint wrapper = (flags & WRAPPER or not flags) and not (self.may_hide or self.foreign)
+        cdef bint written = self.written_depth < (WRAPPER_DEPTH if wrapper else STRUCTURE_DEPTH)
+        self.stack[self.depth] = Open(name, flags, written)
+        self.depth += 1
+        self.written_depth += written
+        self.foreign += flags & FOREIGN != 0
+        self.open_counts[name % COUNT_SLOTS] += 1
+        return written
+
+    cdef void pop(self) noexcept:
+        self.depth -= 1
+        cdef Open* element = &self.stack[self.depth]
+        self.written_depth -= element.written
+        self.foreign -= element.flags & FOREIGN != 0
+        self.open_counts[element.name % COUNT_SLOTS] -= 1
+
+    cdef bint close(self, unsigned int name, unsigned int flags) noexcept:
+        """Closes an element and tells whether its end tag is written."""
+        if not self.open_counts[name % COUNT_SLOTS]:
+            return True
+        cdef Py_ssize_t index = self.depth - 1
+        while index >= 0 and self.stack[index].name != name:
+            if not flags & BLOCK and (self.stack[index].flags & BLOCK or self.depth - index > INLINE_SEARCH):
+                return True
+            index -= 1
+        if index < 0:
+            return True
+        while self.depth > index:
+            self.pop()
+        return self.stack[index].written
+
+
+def slim(str html not None):
+    """The page as UTF-8 markup for the parser, and the source text of its title."""
+    cdef Slimmer slimmer = Slimmer(html)
+    slimmer.run()
+    return slimmer.out[:slimmer.size], slimmer.title or ""

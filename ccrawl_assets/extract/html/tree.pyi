@@ -1,0 +1,3 @@
+from ccrawl_assets.extract.html.node import Node
+
+def parse(markup: bytes) -> tuple[Node, str]: ...

@@ -1,0 +1,52 @@
+"""What an extractor is given."""
+
+import html
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from w3lib.encoding import html_to_unicode
+
+from ccrawl_assets.extract.html.node import collapse
+from ccrawl_assets.extract.html.slim import slim
+
+MAX_TITLE_CHARS = 1000
+XML_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0*(?:[0-8]|1[124-9]|2\\d|3[01]);|&#[xX]0*(?:[0-8bcefBCEF]|1[0-9a-fA-F]);")
+
+
+def decode(body: bytes, content_type: str) -> str:
+    return html_to_unicode(content_type, body)[1]
+
+
+@dataclass(frozen=True)
+class Style:
+    """What the Markdown keeps besides text."""
+
+    links: bool = True
+    images: bool = True
+
+
+@dataclass
+class Page:
+    """A decoded document: HTML, or the plain text of a WET record."""
+
+    text: str
+    url: str
+
+    @cached_property
+    def _slimmed(self) -> tuple[bytes, str]:
+        return slim(self.text)
+
+    @property
+    def markup(self) -> bytes:
+        """The HTML without what no reader sees. Raises PageRefused past the nesting limit."""
+        return self._slimmed[0]
+
+    @property
+    def lxml_markup(self) -> str:
+        """The same for the engines built on lxml, which raises on control characters."""
+        return XML_FORBIDDEN.sub("", self.markup.decode())
+
+    @property
+    def title(self) -> str:
+        return collapse(html.unescape(self._slimmed[1][:MAX_TITLE_CHARS])).strip()
