@@ -24,7 +24,7 @@ def version(crawl: str) -> str:
 
 def extract(page: Page, style: Style) -> str | None:
     document = trafilatura.bare_extraction(
-        page.lxml_markup,
+        page.text,  # whole, since it also reads scripts
         url=page.url or None,
         output_format="markdown",
         favor_recall=True,

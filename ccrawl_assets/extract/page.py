@@ -1,7 +1,6 @@
 """What an extractor is given."""
 
 import html
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +10,6 @@ from ccrawl_assets.extract.html.node import collapse
 from ccrawl_assets.extract.html.slim import slim
 
 MAX_TITLE_CHARS = 1000
-XML_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0*(?:[0-8]|1[124-9]|2\\d|3[01]);|&#[xX]0*(?:[0-8bcefBCEF]|1[0-9a-fA-F]);")
 
 
 def decode(body: bytes, content_type: str) -> str:
@@ -34,7 +32,7 @@ class Page:
     url: str
 
     @cached_property
-    def _slimmed(self) -> tuple[bytes, str]:
+    def _slimmed(self) -> tuple[bytes, str, str]:
         return slim(self.text)
 
     @property
@@ -43,9 +41,9 @@ class Page:
         return self._slimmed[0]
 
     @property
-    def lxml_markup(self) -> str:
-        """The same for the engines built on lxml, which raises on control characters."""
-        return XML_FORBIDDEN.sub("", self.markup.decode())
+    def terms_markup(self) -> str:
+        """The few tags that address robots or name a licence."""
+        return self._slimmed[2]
 
     @property
     def title(self) -> str:

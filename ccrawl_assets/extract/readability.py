@@ -1,6 +1,7 @@
 """readability-lxml finds the article, and our renderer writes it."""
 
 import logging
+import re
 from importlib.metadata import version as installed_version
 
 from readability import Document
@@ -11,13 +12,16 @@ from ccrawl_assets.extract.page import Page, Style
 # It logs a traceback for each page that it also raises on.
 logging.getLogger("readability").setLevel(logging.CRITICAL)
 
+# lxml raises when text with these is moved.
+XML_FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0*(?:[0-8]|1[124-9]|2\d|3[01]);")
+
 
 def version(crawl: str) -> str:
     return f"{installed_version('readability-lxml')}+r{raw.RENDERER_VERSION}"
 
 
 def extract(page: Page, style: Style) -> str | None:
-    markup = page.lxml_markup
+    markup = XML_FORBIDDEN.sub("", page.markup.decode())
     if not markup.strip():
         return None
     # Given the address, it makes links absolute while <base> is still there.

@@ -34,4 +34,4 @@ cdef class NameTable:
     cdef unsigned int flags[NAME_SLOTS]
 
     cdef unsigned int get(self, unsigned int key) noexcept
-    cdef unsigned int of_words(self, str text) noexcept
+    cdef unsigned int of_words(self, str text, Py_ssize_t start, Py_ssize_t stop) noexcept

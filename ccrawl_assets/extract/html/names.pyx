@@ -32,11 +32,15 @@ cdef class NameTable:
             slot = (slot + 1) % NAME_SLOTS
         return self.flags[slot]
 
-    cdef unsigned int of_words(self, str text) noexcept:
-        """The flags of every run of ASCII letters in `text`, together."""
+    cdef unsigned int of_words(self, str text, Py_ssize_t start, Py_ssize_t stop) noexcept:
+        """The flags of every run of ASCII letters in `text[start:stop]`, together."""
         cdef unsigned int state = HASH_START, found = 0
+        cdef int kind = PyUnicode_KIND(text)
+        cdef void* data = PyUnicode_DATA(text)
+        cdef Py_ssize_t index
         cdef Py_UCS4 char
-        for char in text:
+        for index in range(start, min(stop, len(text))):
+            char = PyUnicode_READ(kind, data, index)
             if is_ascii_letter(char):
                 state = hash_step(state, char)
             elif state != HASH_START:

@@ -53,6 +53,7 @@ cdef enum:
     STYLE = 2
     HIDES = 4
     TYPE = 8
+    NAMING = 16
 
 cdef NameTable ATTRIBUTES = NameTable({
     READ: "class id href src srcset alt title role hidden aria-hidden aria-controls aria-labelledby itemprop open "
@@ -63,7 +64,9 @@ cdef NameTable ATTRIBUTES = NameTable({
     STYLE: "style",
     HIDES: "hidden",
     TYPE: "type",
+    NAMING: "name http-equiv property rel",
 })
+cdef NameTable TERMS_WORDS = NameTable({READ: "robots ccbot tdm license licence rights"})
 cdef NameTable STYLE_WORDS = NameTable({READ: "none hidden pre"})
 
 cdef unsigned int SCRIPT = name_hash("script"), TITLE = name_hash("title"), TABLE = name_hash("table")
@@ -83,6 +86,7 @@ cdef inline bint is_space(Py_UCS4 char) noexcept:
 @cython.final
 cdef class Slimmer:
     cdef str html, title
+    cdef list terms
     cdef Py_ssize_t end, size, depth, written_depth, foreign
     cdef int kind
     cdef void* data
@@ -90,10 +94,10 @@ cdef class Slimmer:
     cdef Open* stack
     cdef int open_counts[COUNT_SLOTS]
     # Facts about the tag just read.
-    cdef bint self_closing, may_hide, is_math_script
+    cdef bint self_closing, may_hide, is_math_script, states_terms
 
     def __cinit__(self, str html not None):
-        self.html, self.end = html, len(html)
+        self.html, self.end, self.terms = html, len(html), []
         self.kind, self.data = PyUnicode_KIND(html), PyUnicode_DATA(html)
         # A character takes at most four bytes, and no tag is replaced by one four times as long.
         self.out = <unsigned char*>PyMem_Malloc(4 * self.end + 64)
@@ -196,7 +200,7 @@ cdef class Slimmer:
         cdef Py_ssize_t start, value, stop
         cdef unsigned int name, flags
         cdef Py_UCS4 char
-        self.self_closing = self.may_hide = self.is_math_script = False
+        self.self_closing = self.may_hide = self.is_math_script = self.states_terms = False
         while index < self.end:
             char = self.at(index)
             if char == ">":
@@ -219,8 +223,10 @@ cdef class Slimmer:
                     value += 1
                 index = stop = self.value_end(value)
             flags = ATTRIBUTES.get(name)
-            if flags & STYLE and STYLE_WORDS.of_words(self.html[value:stop]):
+            if flags & STYLE and STYLE_WORDS.of_words(self.html, value, stop):
                 flags |= READ | HIDES
+            if flags & NAMING and TERMS_WORDS.of_words(self.html, value, stop):
+                self.states_terms = True
             if flags & READ:
                 self.write(b" ")
                 self.copy(start, stop)
@@ -248,6 +254,8 @@ cdef class Slimmer:
         if index > self.end or (flags & DRAWING and self.foreign and self.self_closing and self.size - before < 12):
             self.size = before
             return index
+        if self.states_terms:
+            self.terms.append(self.html[bracket:index])
         self.write(b" />" if self.self_closing else b">")
         if flags & (UNSEEN_TEXT | RAW_TEXT):
             return self.raw_text(name, flags, index, before)
@@ -363,7 +371,7 @@ cdef class Slimmer:
 
 
 def slim(str html not None):
-    """The page as UTF-8 markup for the parser, and the source text of its title."""
+    """The page as UTF-8 markup for the parser, its title's source, and the tags that may state terms of use."""
     cdef Slimmer slimmer = Slimmer(html)
     slimmer.run()
-    return slimmer.out[:slimmer.size], slimmer.title or ""
+    return slimmer.out[:slimmer.size], slimmer.title or "", "".join(slimmer.terms)

@@ -113,7 +113,7 @@ cdef class Builder:
                 return None
         cdef Node node = new_node(kind, tag, attrs)
         cdef str classes = attrs.get("class")
-        cdef unsigned int hints = HINTS.of_words(classes) if classes else 0
+        cdef unsigned int hints = HINTS.of_words(classes, 0, len(classes)) if classes else 0
         if kind == MATH or hints & MATH_HINT or (kind == IMAGE and maths.may_be_formula_image(attrs)):
             formula = maths.formula(source, node)
             if formula is not None:

@@ -1,0 +1,3 @@
+from ccrawl_assets.cli.main import main
+
+main()

@@ -1,0 +1,120 @@
+"""The extractors of one folder side by side, on exact figures."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import duckdb
+
+from ccrawl_assets.analysis.database import connect, literal_paths
+from ccrawl_assets.corpus.summary import Summary
+from ccrawl_assets.corpus.timings import cpu_times
+from ccrawl_assets.errors import UsageError
+from ccrawl_assets.extract.registry import ENGINES
+from ccrawl_assets.units import format_bytes
+
+DOCUMENTS = """
+    INSERT INTO documents
+    SELECT $name, doc_id, arg_min(hash(markdown), warc_record_id), arg_min(simhash, warc_record_id),
+           arg_min(markdown_length, warc_record_id), arg_min(filename, warc_record_id)
+    FROM read_parquet($paths, filename = true, union_by_name = true, hive_partitioning = false) GROUP BY doc_id
+"""
+PAIRS = """
+    SELECT a.name, b.name, count(*), count(*) FILTER (a.text = b.text)
+    FROM documents a JOIN documents b USING (doc_id) GROUP BY ALL
+"""
+# Main-content engines are meant to agree; `raw` and `wet` differ from them on every page.
+DISPUTED = """
+    SELECT doc_id FROM documents WHERE name IN (SELECT unnest($names)) GROUP BY doc_id
+    ORDER BY (max(length) - CASE WHEN count(*) = len($names) THEN min(length) ELSE 0 END) / (max(length) + 2000) DESC,
+             bit_count(xor(min(simhash), max(simhash))) DESC, doc_id
+    LIMIT $limit
+"""
+WHOLE_PAGE_ENGINES = ("raw", "wet")
+DISPUTED_PAGES = 12
+
+
+@dataclass
+class EngineFigures:
+    versions: list[str]
+    files: int
+    pages: int
+    rows: int
+    markdown_bytes: int
+    parquet_bytes: int
+    mean_document_bytes: int
+    cpu_seconds: float | None
+    languages: dict[str, int]
+    skipped: dict[str, int]
+    filtered: dict[str, int]
+
+
+@dataclass
+class Comparison:
+    extractors: dict[str, EngineFigures]
+    overlap: dict[str, dict[str, int]] = field(default_factory=dict)  # documents in both
+    identical: dict[str, dict[str, int]] = field(default_factory=dict)  # of those, with the same bytes
+    disputed: dict[str, dict[str, str]] = field(default_factory=dict)  # by doc_id and extractor, the file that has it
+
+
+def compare(folder: Path) -> Comparison:
+    files: dict[str, dict[Path, Summary]] = defaultdict(dict)
+    for path in sorted(folder.glob("*.parquet")):
+        if summary := Summary.read(path):
+            files[summary.recipe.extractor + ("" if summary.recipe.pipeline == "export" else " (refetch)")][path] = summary
+    if not files:
+        raise UsageError(f"{folder} holds no Parquet files of ours. Name an export's --out; with --repo, pass --keep-parquet.")
+    names, times = sorted(files, key=lambda name: (list(ENGINES).index(name.split()[0]), name)), cpu_times(folder)
+    comparison = Comparison({name: _figures(files[name], times) for name in names})
+    with connect() as database:
+        database.execute("CREATE TABLE documents (name TEXT, doc_id TEXT, text UBIGINT, simhash UBIGINT, length BIGINT, file TEXT)")
+        for name in names:
+            database.execute(DOCUMENTS, {"name": name, "paths": literal_paths(files[name])})
+        pairs = {(a, b): counts for a, b, *counts in database.execute(PAIRS).fetchall()}
+        for index, matrix in enumerate((comparison.overlap, comparison.identical)):
+            matrix |= {a: {b: pairs.get((a, b), (0, 0))[index] for b in names} for a in names}
+        comparison.disputed = _disputed(database, names)
+    return comparison
+
+
+def _figures(files: dict[Path, Summary], times: dict[str, float]) -> EngineFigures:
+    total = Summary(next(iter(files.values())).recipe, "")
+    for summary in files.values():
+        total.add(summary)
+    is_timed = all(path.name in times for path in files)
+    return EngineFigures(
+        sorted({summary.extractor for summary in files.values()}),
+        len(files),
+        total.pages,
+        total.rows,
+        total.markdown_bytes,
+        total.parquet_bytes,
+        total.markdown_bytes // max(total.rows, 1),
+        round(sum(times[path.name] for path in files), 2) if is_timed else None,
+        *(dict(counts.most_common()) for counts in (total.languages, total.skipped, total.filtered)),
+    )
+
+
+def _disputed(database: duckdb.DuckDBPyConnection, names: list[str]) -> dict[str, dict[str, str]]:
+    judges = [name for name in names if name not in WHOLE_PAGE_ENGINES]
+    if len(names) < 2:
+        return {}
+    ids = database.execute(DISPUTED, {"names": judges if len(judges) > 1 else names, "limit": DISPUTED_PAGES}).fetchall()
+    places = "SELECT name, parse_filename(file) FROM documents WHERE doc_id = ?"
+    return {doc_id: dict(database.execute(places, [doc_id]).fetchall()) for (doc_id,) in ids}
+
+
+def figure_rows(comparison: Comparison) -> list[dict[str, str]]:
+    """The headline table, as the terminal, the report and Dagster show it."""
+    return [
+        {
+            "Engine": name,
+            "Shards": f"{figures.files:,}",
+            "Rows": f"{figures.rows:,}",
+            "Markdown": format_bytes(figures.markdown_bytes),
+            "Parquet": format_bytes(figures.parquet_bytes),
+            "Mean document": f"{figures.mean_document_bytes:,} B",
+            "CPU time": "-" if figures.cpu_seconds is None else f"{figures.cpu_seconds:,.1f} s",
+        }
+        for name, figures in comparison.extractors.items()
+    ]

@@ -1,0 +1,1 @@
+"""Arguments in, summaries out. A command imports what it needs only once it runs."""

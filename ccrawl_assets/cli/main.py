@@ -1,0 +1,39 @@
+"""The `ccrawl-assets` command."""
+
+import os
+import signal
+import sys
+from importlib import import_module
+
+from ccrawl_assets.cli.parser import parse
+from ccrawl_assets.errors import Failure, Stopped, UsageError
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        args = parse(arguments)
+        module, _, function = args.handler.partition(":")
+        return getattr(import_module(f"ccrawl_assets.cli.{module}"), function or "run")(args)
+    except Failure as error:
+        print(f"ccrawl-assets: {error}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except (KeyboardInterrupt, Stopped):
+        print("ccrawl-assets: stopped. Run the same command again to go on.", file=sys.stderr)
+        return 1
+    except BrokenPipeError:
+        return 1
+    except OSError as error:
+        print(f"ccrawl-assets: {error}", file=sys.stderr)
+        return 1
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    os.environ.setdefault("DAGSTER_DISABLE_TELEMETRY", "1")
+    status = run(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+        sys.stderr.flush()
+    finally:
+        # A normal exit would wait for any upload thread that is stuck on a socket.
+        os._exit(status)

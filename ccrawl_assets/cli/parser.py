@@ -1,0 +1,132 @@
+"""Commands and flags. Imports nothing heavy, so that help and usage errors are instant."""
+
+import argparse
+from dataclasses import fields
+from functools import partial
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ccrawl_assets import __version__
+from ccrawl_assets.errors import UsageError
+from ccrawl_assets.options import BOOLEANS, Options, Use, flag_of, options_for, parse_value
+
+EXAMPLES = {
+    "": """demo
+           markdown export --shards 0 --out ./md
+           markdown export --shards all --repo your-org/your-dataset
+           status""",
+    "export": """markdown export --shards 0 --push=false --out ./md
+                 markdown export --crawl 2026-30 --shards 0-9 --repo your-org/your-dataset
+                 markdown export --shards 0 --extractor sift,h2m,raw --lang vie --out ./md""",
+    "convert": """markdown convert crawl.warc.gz --out ./md
+                  markdown convert page.html --url https://example.com/page.html""",
+    "ui": "ui --repo 'your-org/{extractor}' --shards all",
+}
+SECTIONS = {
+    "crawl": "what to read",
+    "repo": "publishing",
+    "parallel": "resources and retries",
+    "links": "rows",
+    "locations": "index locations",
+    "fetch_workers": "fetching",
+    "min_yield": "checks",
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}. See `{self.prog} --help`.")
+
+
+def _examples(name: str) -> str | None:
+    lines = EXAMPLES.get(name, "").splitlines()
+    return "examples:\n" + "\n".join(f"  ccrawl-assets {line.strip()}" for line in lines) if lines else None
+
+
+def _command(commands: Any, name: str, handler: str, summary: str) -> Parser:
+    parser = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".", epilog=_examples(name))
+    parser.set_defaults(handler=handler)
+    return parser
+
+
+def _add_options(parser: Parser, use: Use) -> None:
+    wanted, group = options_for(use), parser.add_argument_group()
+    for option in fields(Options):
+        if option.name in SECTIONS:
+            group = parser.add_argument_group(SECTIONS[option.name])
+        if option not in wanted:
+            continue
+        flag, text = flag_of(option), option.metadata["help"]
+        if option.type is bool:
+            text += f" (on; turn off with {flag}=false)" if option.default else ""
+            group.add_argument(flag, action="store_true", default=argparse.SUPPRESS, help=text)
+        else:
+            group.add_argument(
+                *(["-c", flag] if option.name == "crawl" else [flag]),
+                type=str if option.type is str else partial(parse_value, option, name=flag),
+                default=argparse.SUPPRESS,
+                metavar={int: "N", float: "X"}.get(option.type),  # type: ignore[arg-type]
+                help=text + (f" (default: {option.default})" if option.default else ""),
+            )
+
+
+def _add_run_options(parser: Parser, use: Use) -> None:
+    _add_options(parser, use)
+    parser.add_argument("--skip-errors", action="store_true", help="accepted for ccrawl's sake; it is always so")
+    parser.add_argument("--ledger", help=argparse.SUPPRESS)
+
+
+def build_parser() -> Parser:
+    parser = Parser(prog="ccrawl-assets", description="Turn Common Crawl into Markdown Parquet datasets.", epilog=_examples(""))
+    parser.add_argument("--version", action="version", version=f"ccrawl-assets {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+
+    demo = _command(commands, "demo", "demo", "run the whole pipeline on a small bundled crawl, without network")
+    demo.add_argument("--out", default="demo-output", help="folder for the results (default: demo-output)")
+
+    markdown = _command(commands, "markdown", "", "make Markdown Parquet: export, refetch, convert")
+    kinds = markdown.add_subparsers(metavar="COMMAND", required=True)
+    _add_run_options(_command(kinds, "export", "markdown:export", "convert archived shards, and publish them"), Use.EXPORT)
+    convert = _command(kinds, "convert", "convert", "convert local archives to Parquet, or one HTML file to Markdown")
+    convert.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="WARC, WET, ARC, fetch-only Parquet or HTML")
+    convert.add_argument("--url", default="", help="the HTML file's address, against which its links are resolved")
+    _add_options(convert, Use.CONVERT)
+
+    status = _command(commands, "status", "status", "show what is done, failed and pending")
+    status.add_argument("--json", action="store_true", help="print JSON")
+
+    ui = _command(commands, "ui", "ui", "start Dagster's web server and daemon; the options become the defaults there")
+    ui.add_argument("--port", type=int, default=3000, metavar="N", help="port on 127.0.0.1 (default: 3000)")
+    _add_options(ui, Use.EXPORT | Use.REFETCH)
+
+    compare = _command(commands, "compare", "compare", "set the extractors in a folder side by side")
+    compare.add_argument("folder", type=Path, metavar="DIR")
+    compare.add_argument("--json", action="store_true", help="print JSON")
+    compare.add_argument("--html", type=Path, metavar="FILE", help="also write a report with charts and example pages")
+    return parser
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    """Switches take `=false` as in ccrawl, which argparse allows only if they may also swallow the next word."""
+    switches = {flag_of(option): option for option in fields(Options) if option.type is bool}
+    values, plain = {}, []
+    for argument in arguments:
+        flag, equals, text = argument.partition("=")
+        if flag in switches:
+            values[switches[flag].name] = parse_value(switches[flag], text, flag) if equals else True
+        if plain and plain[-1] in switches and argument.lower() in ("true", "false"):
+            values[switches[plain[-1]].name] = BOOLEANS[argument.lower()]
+        else:
+            plain.append(flag if flag in switches or flag == "--skip-errors" else argument)
+    args = build_parser().parse_args(plain or ["--help"])
+    vars(args).update(values)
+    if getattr(args, "ledger", None) is not None:
+        raise UsageError("There is no ledger file: Dagster's history is the ledger. Set DAGSTER_HOME to choose its place.")
+    return args
+
+
+def given_options(args: argparse.Namespace) -> dict[str, Any]:
+    return {option.name: getattr(args, option.name) for option in fields(Options) if hasattr(args, option.name)}

@@ -1,0 +1,49 @@
+"""`status`."""
+
+import argparse
+import json
+from collections import defaultdict
+from dataclasses import asdict
+
+from ccrawl_assets.cli.tables import print_table
+from ccrawl_assets.defs.instance import open_instance
+from ccrawl_assets.defs.status import Status, crawl_statuses
+from ccrawl_assets.home import dagster_home
+from ccrawl_assets.units import format_duration
+
+HEADER = ("Crawl", "Extractor", "Done", "Committed", "Failed", "Pending", "Shards/hour", "Time left")
+MAX_LISTED = 20
+
+
+def run(args: argparse.Namespace) -> int:
+    with open_instance() as instance:
+        statuses = crawl_statuses(instance)
+    if args.json:
+        print(json.dumps([asdict(status) for status in statuses], indent=1))
+    elif not statuses:
+        print(f"The history in {dagster_home()} has no shards yet. Try `ccrawl-assets demo`.")
+    else:
+        print_table(HEADER, map(_row, statuses), labels=2)
+        _print_failures(statuses)
+    return 0
+
+
+def _name(status: Status) -> str:
+    return status.extractor + (" (refetch)" if status.pipeline == "refetch" else "")
+
+
+def _row(status: Status) -> tuple[object, ...]:
+    rate = f"{status.shards_per_hour:,.1f}" if status.shards_per_hour else "-"
+    left = format_duration(status.seconds_left) if status.seconds_left else "-"
+    return status.crawl, _name(status), status.done, status.committed, status.failed, status.pending, rate, left
+
+
+def _print_failures(statuses: list[Status]) -> None:
+    failures = defaultdict(list)
+    for status in statuses:
+        for failure in status.failures:
+            failures[failure].append(_name(status))
+    for failure, names in list(failures.items())[:MAX_LISTED]:
+        print(f"\n{failure.shard} {', '.join(names)} {'set aside' if failure.set_aside else 'failed'}: {failure.reason}")
+    if len(failures) > MAX_LISTED:
+        print(f"\n--json lists {len(failures) - MAX_LISTED} more.")

@@ -1,0 +1,61 @@
+"""`ui`: Dagster's web server and daemon, on the history that the commands use."""
+
+import argparse
+import os
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import fields, replace
+from pathlib import Path
+
+from ccrawl_assets.cli.parser import given_options
+from ccrawl_assets.errors import UsageError
+from ccrawl_assets.options import Options, variable_of
+from ccrawl_assets.pipeline.plan import Plan
+
+HOST = "127.0.0.1"
+SHUTDOWN_SECONDS = 20
+
+
+def run(args: argparse.Namespace) -> int:
+    given = given_options(args)
+    Plan(replace(Options.from_environment(), **given), "export")
+    _require_free_port(args.port)
+    # The server runs elsewhere, so relative paths are settled here.
+    for name in ("out", "block_hosts", "source"):
+        if name in given and (name != "source" or Path(given[name]).is_dir()):
+            given[name] = Path(given[name]).expanduser().absolute()
+    defaults = {variable_of(option): str(given[option.name]) for option in fields(Options) if option.name in given}
+
+    from ccrawl_assets.defs.instance import WORKSPACE, open_instance
+    from ccrawl_assets.defs.runs import fail_dead_runs
+
+    with open_instance() as instance:
+        fail_dead_runs(instance)
+    print(f"Starting http://{HOST}:{args.port} on the history in {os.environ['DAGSTER_HOME']}. Ctrl-C stops it.", flush=True)
+    server = subprocess.Popen(
+        [sys.executable, "-m", "dagster", "dev", "-w", WORKSPACE, "-h", HOST, "-p", str(args.port), "--log-level", "warning"],
+        env={"PYTHONWARNINGS": "ignore", **os.environ, **defaults},
+        cwd=os.environ["DAGSTER_HOME"],
+        stdin=subprocess.DEVNULL,
+        # A shell's background jobs start with SIGINT ignored, and Dagster shuts down on no other signal.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    try:
+        return 1 if server.wait() else 0
+    except KeyboardInterrupt:
+        server.send_signal(signal.SIGINT)
+        with suppress(subprocess.TimeoutExpired):
+            server.wait(SHUTDOWN_SECONDS)
+        return 0
+    finally:
+        server.kill()
+
+
+def _require_free_port(port: int) -> None:
+    try:
+        socket.create_server((HOST, port)).close()
+    except (OSError, OverflowError) as error:
+        raise UsageError(f"Cannot listen on port {port}: {error}. Choose another with --port.") from error

@@ -1,0 +1,62 @@
+"""Language identification with CLD2, and the codes that users type."""
+
+import difflib
+from functools import cache
+
+import langcodes
+import pycld2
+
+from ccrawl_assets.corpus.prose import prose
+from ccrawl_assets.errors import UsageError
+
+MIN_CHARS = 40
+WINDOW_CHARS = 400
+WINDOWS = 4
+# CLD2 calls Bokmål Norwegian and means Bihari as a group; its codes for scripts and Pig Latin name no language.
+SPECIAL_CODES = {"nob": "nor", "bh": "bih", "un": "", "xxx": "", "zzp": ""}
+
+
+@cache
+def _iso_639_3(code: str) -> str:
+    if code.startswith("xx-"):
+        return ""
+    if code not in SPECIAL_CODES:
+        code = langcodes.Language.get(code).prefer_macrolanguage().to_alpha3()
+    return SPECIAL_CODES.get(code, code)
+
+
+def identify(markdown: str) -> tuple[str, float]:
+    """The main language, and the share of the sampled prose that is in it: halved when CLD2 is unsure."""
+    text = prose(markdown)
+    if len(text) < MIN_CHARS:
+        return "", 0.0
+    if len(text) > WINDOWS * WINDOW_CHARS:
+        # Spread over the document, since menus and notices at its ends are often in another language.
+        step = len(text) // WINDOWS
+        first = (step - WINDOW_CHARS) // 2
+        text = " ".join(text[start : start + WINDOW_CHARS] for start in range(first, WINDOWS * step, step))
+    reliable, _, guesses = pycld2.detect(text, isPlainText=True)
+    if guesses[0][1] == "un":
+        reliable, guesses = False, pycld2.detect(text, isPlainText=True, bestEffort=True)[2]
+    language = _iso_639_3(guesses[0][1])
+    percent = sum(guess[2] for guess in guesses if _iso_639_3(guess[1]) == language) if language else 0
+    return language, min(percent, 100) / (100 if reliable else 200)
+
+
+def parse_codes(typed: str) -> str:
+    """A typed list of languages as the sorted codes that `identify` gives, joined by commas."""
+    codes = dict(pycld2.LANGUAGES)
+    known = {name.lower(): code for name in pycld2.DETECTED_LANGUAGES if (code := _iso_639_3(codes[name]))}
+    chosen = set()
+    for word in typed.lower().replace(",", " ").replace(";", " ").split():
+        try:
+            code = _iso_639_3(word)
+        except (LookupError, ValueError):
+            code = ""
+        if code not in known.values():
+            spellings = known | {code: code for code in known.values()}
+            close = difflib.get_close_matches(word, spellings, 1, cutoff=0.5)
+            hint = f"Did you mean {spellings[close[0]]!r}?" if close else "Give ISO 639-3 codes, such as eng or vie."
+            raise UsageError(f"The language identifier does not know {word!r}. {hint}")
+        chosen.add(code)
+    return ",".join(sorted(chosen))

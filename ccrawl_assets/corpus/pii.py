@@ -1,0 +1,36 @@
+"""Masks e-mail addresses and public IP addresses, outside code."""
+
+import ipaddress
+import re
+
+# Reserved for documentation, so the stand-ins read naturally and belong to nobody.
+EMAIL_MASK, IPV4_MASK, IPV6_MASK = "email@example.com", "192.0.2.1", "2001:db8::1"
+EMAIL = r"(?<![\w.%+\\-])(?:[a-z0-9.%+_-]|\\_){1,64}@(?:[a-z0-9-]{1,63}\.){1,8}(?!(?:png|jpe?g|gif|webp|svg)\b)[a-z]{2,24}\b"
+TOKENS = re.compile(
+    r"(?P<code>(?<![\\`])(?P<fence>`+)(?!`).*?(?<!`)(?P=fence)(?!`))"
+    r"|\]\((?P<target>mailto:[^\s)]*)\)"
+    r"|(?P<address>\]\([^\s)]*\))"
+    rf"|(?P<email>{EMAIL})"
+    r"|(?P<version>\b(?:v|ver\.?|version|release|section|§) ?\d+(?:\.\d+){3})"
+    r"|(?P<ip>(?<![\w.:])(?:\d{1,3}(?:\.\d{1,3}){3}(?!\.?\w)|[23][0-9a-f]{3}(?::[0-9a-f]{0,4}){2,7}(?![\w:])))",
+    re.S | re.I | re.A,
+)
+
+
+def mask(markdown: str) -> str:
+    return TOKENS.sub(_masked, markdown)
+
+
+def _masked(found: re.Match[str]) -> str:
+    if found["target"]:
+        return f"](mailto:{EMAIL_MASK})"
+    if found["email"]:
+        return EMAIL_MASK
+    if found["ip"]:
+        try:
+            address = ipaddress.ip_address(found["ip"])
+        except ValueError:
+            return found[0]
+        if address.is_global and not address.is_multicast:
+            return IPV4_MASK if address.version == 4 else IPV6_MASK
+    return found[0]

@@ -1,0 +1,12 @@
+"""What becomes of a page."""
+
+from typing import Any, NamedTuple
+
+
+class NoRow(NamedTuple):
+    reason: str
+    filtered: bool = False  # by the user's choice: counted, not listed
+    language: str | None = None
+
+
+Result = dict[str, Any] | NoRow

@@ -1,0 +1,73 @@
+"""What a Parquet file's footer says about it: format version, recipe and counts."""
+
+import json
+import operator
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ccrawl_assets.corpus.columns import FORMAT_VERSION
+from ccrawl_assets.corpus.recipe import Recipe
+from ccrawl_assets.errors import UsageError
+
+FOOTER_KEY = "ccrawl_assets"
+COUNTERS = ("skipped", "filtered", "languages", "filtered_languages", "errors")
+
+
+@dataclass
+class Summary:
+    recipe: Recipe
+    extractor: str  # the stamp in every row
+    pages: int = 0
+    rows: int = 0
+    html_bytes: int = 0
+    markdown_bytes: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    filtered: Counter[str] = field(default_factory=Counter)
+    languages: Counter[str] = field(default_factory=Counter)
+    filtered_languages: Counter[str] = field(default_factory=Counter)
+    errors: Counter[str] = field(default_factory=Counter)  # refetch rows by failure class
+    sample: str = ""  # see `sample.py`
+    parquet_bytes: int = 0  # not in the footer, which cannot know its own size
+
+    def add(self, other: "Summary", operation: Callable[[Any, Any], Any] = operator.add) -> None:
+        for name in ("pages", "rows", "html_bytes", "markdown_bytes", "parquet_bytes", *COUNTERS):
+            setattr(self, name, operation(getattr(self, name), getattr(other, name)))
+
+    def subtract(self, other: "Summary") -> None:
+        self.add(other, operator.sub)
+
+    def to_json(self) -> dict[str, Any]:
+        stored = {field.name: getattr(self, field.name) for field in fields(self)}
+        return stored | {"format_version": FORMAT_VERSION, "recipe": self.recipe.to_json()}
+
+    def footer(self) -> dict[str, str]:
+        stored = self.to_json()
+        del stored["parquet_bytes"]
+        return {FOOTER_KEY: json.dumps(stored, sort_keys=True)}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Summary":
+        if stored["format_version"] > FORMAT_VERSION:
+            raise UsageError(f"A newer release wrote this corpus, in format {stored['format_version']}. Upgrade.")
+        values = {field.name: stored[field.name] for field in fields(cls) if field.name in stored}
+        counters = {name: Counter(values.get(name)) for name in COUNTERS}
+        return cls(**values | counters | {"recipe": Recipe.from_json(stored["recipe"])})
+
+    @classmethod
+    def from_metadata(cls, metadata: pq.FileMetaData, size: int) -> "Summary | None":
+        stored = (metadata.metadata or {}).get(FOOTER_KEY.encode())
+        return cls.from_json(json.loads(stored) | {"parquet_bytes": size}) if stored else None
+
+    @classmethod
+    def read(cls, path: Path) -> "Summary | None":
+        """None unless a whole file of ours is there."""
+        try:
+            return cls.from_metadata(pq.read_metadata(path), path.stat().st_size)
+        except (OSError, pa.ArrowInvalid):
+            return None

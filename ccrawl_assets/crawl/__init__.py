@@ -1,0 +1,1 @@
+"""Which shards exist, their bytes and their pages."""

@@ -1,0 +1,25 @@
+"""One fetched page, as it travels from an archive or the live web to a worker."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+MAX_PAGE_BYTES = 16 << 20  # stored or decompressed; Common Crawl cuts pages at 5 MiB
+HTML_TYPES = ("text/html", "application/xhtml+xml")
+# The response headers that conversion reads.
+KEPT_HEADERS = ("content-type", "content-encoding", "transfer-encoding", "x-robots-tag", "tdm-reservation", "link")
+
+
+def is_html_type(content_type: str | None) -> bool:
+    return (content_type or "").lstrip().lower().startswith(HTML_TYPES)
+
+
+@dataclass(slots=True)
+class Capture:
+    url: str
+    body: bytes = b""
+    headers: dict[str, str] = field(default_factory=dict)
+    final_url: str = ""  # after redirects, where there were any
+    is_plain_text: bool = False
+    digest: str = ""
+    refusal: str = ""  # why it cannot become a row, when that is known without converting it
+    columns: dict[str, Any] = field(default_factory=dict)  # the row's values that come with the capture

@@ -1,0 +1,54 @@
+"""Undoes the transfer and content encodings that a capture's headers claim, where the claim is true."""
+
+import io
+import sys
+import zlib
+
+import brotli
+from warcio.bufferedreaders import ChunkedDataReader
+
+from ccrawl_assets.crawl.capture import MAX_PAGE_BYTES, Capture
+from ccrawl_assets.errors import PageRefused
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
+BINARY_FORMATS = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"PK\x03\x04", b"RIFF", GZIP, ZSTD)
+
+
+def payload(capture: Capture) -> bytes:
+    body = capture.body
+    if "chunked" in capture.headers.get("transfer-encoding", "").lower():
+        body = ChunkedDataReader(io.BytesIO(body)).read()
+    for encoding in capture.headers.get("content-encoding", "").lower().split(",")[:-4:-1]:
+        body = _decompressed(body, encoding.strip())
+        if len(body) > MAX_PAGE_BYTES:
+            raise PageRefused("too_large")
+    if body.startswith(BINARY_FORMATS):
+        raise PageRefused("not_html")
+    return body
+
+
+def _decompressed(body: bytes, encoding: str) -> bytes:
+    """At most a little over the page limit. Old crawls store decoded bodies under the original headers."""
+    limit = MAX_PAGE_BYTES + 1
+    try:
+        if encoding in ("gzip", "x-gzip") and body.startswith(GZIP):
+            return zlib.decompressobj(31).decompress(body, limit)
+        if encoding == "zstd" and body.startswith(ZSTD):
+            return zstd.ZstdDecompressor().decompress(body, limit)
+        if encoding in ("deflate", "br") and not _is_text(body):
+            if encoding == "br":
+                return brotli.Decompressor().process(body, output_buffer_limit=limit)
+            return zlib.decompressobj(15 if body[0] & 15 == 8 else -15).decompress(body, limit)
+    except (zlib.error, zstd.ZstdError, brotli.error) as error:
+        raise PageRefused("bad_encoding") from error
+    return body
+
+
+def _is_text(body: bytes) -> bool:
+    """Deflate and Brotli have no signature, but their output is full of control bytes."""
+    return not any(byte < 9 or 13 < byte < 27 for byte in body[:256])

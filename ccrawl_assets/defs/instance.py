@@ -1,0 +1,37 @@
+"""The lasting Dagster instance that the commands and the UI share."""
+
+import os
+from importlib.resources import files
+from pathlib import Path
+
+import dagster as dg
+from dagster._core.instance.ref import InstanceRef
+from filelock import FileLock
+
+from ccrawl_assets.errors import Failure
+from ccrawl_assets.home import dagster_home, state_folder
+
+# Capturing output would take the terminal from the progress bar, and start processes that outlive a kill.
+NO_CAPTURE = {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}
+WORKSPACE = Path(__file__).with_name("workspace.yaml")
+
+
+def open_instance() -> dg.DagsterInstance:
+    """Sets the folder up on first use."""
+    home = dagster_home()
+    os.environ["DAGSTER_HOME"] = str(home)
+    try:
+        # Two first uses at once would both create the databases.
+        with FileLock(state_folder("locks") / "instance"):
+            if not (home / "dagster.yaml").exists():
+                draft = state_folder("locks") / "dagster.yaml"
+                draft.write_bytes(files(__package__).joinpath("dagster.yaml").read_bytes())
+                draft.replace(home / "dagster.yaml")
+            return dg.DagsterInstance.from_ref(InstanceRef.from_dir(str(home), overrides={"compute_logs": NO_CAPTURE}))
+    except OSError as error:
+        raise Failure(f"Cannot keep history in {home}: {error.strerror}. Set DAGSTER_HOME to a writable folder.") from error
+
+
+def is_temporary(instance: dg.DagsterInstance) -> bool:
+    """`dagster dev` without DAGSTER_HOME uses a folder that it deletes on exit."""
+    return instance.is_ephemeral or Path(instance.root_directory).name.startswith(".tmp_dagster_home")

@@ -1,0 +1,61 @@
+"""The jobs that run a pipeline's assets, and those that add and remove a crawl's partitions."""
+
+import dagster as dg
+import pydantic
+
+from ccrawl_assets.crawl.catalog import Catalog
+from ccrawl_assets.crawl.shards import crawl_id
+from ccrawl_assets.defs import partitions
+from ccrawl_assets.defs.config import config_class, options_from
+from ccrawl_assets.defs.status import crawl_statuses
+from ccrawl_assets.errors import Failure
+from ccrawl_assets.monitor import Monitor
+from ccrawl_assets.options import Options
+from ccrawl_assets.retry import Retry
+
+
+def pipeline_job(pipeline: str) -> "dg.UnresolvedAssetJobDefinition":  # type: ignore[name-defined]
+    return dg.define_asset_job(pipeline, dg.AssetSelection.groups(pipeline), description=f"Runs {pipeline} on a batch of shards.")
+
+
+def register_crawl_job(defaults: Options) -> dg.JobDefinition:
+    register_config = config_class("RegisterConfig", defaults, ("crawl", "source", "retries", "timeout"))
+
+    @dg.op
+    def register(context: dg.OpExecutionContext, config: register_config) -> None:  # type: ignore[valid-type]
+        try:
+            options = options_from(config)
+            catalog = Catalog(options.source, options.timeout, Retry(options.retries, Monitor()))
+            crawl = catalog.latest("warc") if crawl_id(options.crawl) == "latest" else crawl_id(options.crawl)
+            added = partitions.register_crawl(context.instance, catalog, crawl, "warc")
+        except Failure as error:
+            raise dg.Failure(str(error)) from None
+        context.log.info(f"Registered {added:,} shards of {crawl}.")
+
+    @dg.job(description="Adds a partition for every shard of a crawl.")
+    def register_crawl() -> None:
+        register()
+
+    return register_crawl
+
+
+class RetireConfig(dg.Config):
+    crawl: str = pydantic.Field(description="a crawl id such as CC-MAIN-2026-30")
+    force: bool = pydantic.Field(False, description="retire it even with shards failed or not yet done")
+
+
+@dg.op
+def retire(context: dg.OpExecutionContext, config: RetireConfig) -> None:
+    crawl = crawl_id(config.crawl)
+    keys = partitions.keys_of(context.instance, crawl)
+    statuses = [status for status in crawl_statuses(context.instance) if status.crawl == crawl]
+    if keys and not config.force and (not statuses or any(status.pending or status.failed for status in statuses)):
+        raise dg.Failure(f"{crawl} has shards that are not done. Finish them, or set force.")
+    for key in keys:
+        context.instance.delete_dynamic_partition(partitions.NAME, key)
+    context.log.info(f"Retired {len(keys):,} partitions of {crawl}. Their history is kept.")
+
+
+@dg.job(description="Removes a finished crawl's partitions, which slow every backfill. Its history is kept.")
+def retire_crawl() -> None:
+    retire()

@@ -1,0 +1,36 @@
+"""The comparison report as an asset."""
+
+import dagster as dg
+
+from ccrawl_assets.analysis.comparison import compare, figure_rows
+from ccrawl_assets.analysis.report import write_report
+from ccrawl_assets.defs.checks import table
+from ccrawl_assets.defs.config import config_class, options_from
+from ccrawl_assets.defs.keys import extractors_of, parquet_key
+from ccrawl_assets.errors import Failure
+from ccrawl_assets.options import Options
+from ccrawl_assets.pipeline.plan import Plan
+
+
+def report_asset(defaults: Options) -> dg.AssetsDefinition:
+    report_config = config_class("ReportConfig", defaults, ["out"])
+
+    @dg.asset(deps=[parquet_key("export", name) for name in extractors_of("export")], group_name="reports", kinds={"duckdb"})
+    def extractor_comparison(config: report_config) -> dg.MaterializeResult:  # type: ignore[valid-type]
+        """The extractors whose files are in the output folder, side by side, written to report.html there."""
+        try:
+            folder = Plan(options_from(config), "export").out
+            comparison = compare(folder)
+        except Failure as error:
+            raise dg.Failure(str(error)) from None
+        write_report(comparison, folder, folder / "report.html")
+        matrices = {"documents_in_both": comparison.overlap, "identical_text": comparison.identical}
+        return dg.MaterializeResult(
+            metadata={
+                "report": dg.MetadataValue.path(folder / "report.html"),
+                "extractors": table(figure_rows(comparison)),
+                **{title: table([{"extractor": name, **row} for name, row in matrix.items()]) for title, matrix in matrices.items()},
+            }
+        )
+
+    return extractor_comparison

@@ -1,0 +1,1 @@
+"""A small crawl of pages written for this project."""

@@ -1,0 +1,6 @@
+from array import array
+
+from ccrawl_assets.extract.sift.layout import Layout
+
+def prune(layout: Layout, scores: array[float]) -> None: ...
+def kept_blocks(layout: Layout, scores: array[float]) -> list[bool]: ...

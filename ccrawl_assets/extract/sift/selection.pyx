@@ -1,0 +1,211 @@
+"""From scores to a decision: marks the nodes to drop, with the rules that keep a document readable."""
+
+cimport cython
+from cpython.mem cimport PyMem_Free
+
+from ccrawl_assets.extract.html.node cimport *
+
+from .features cimport share
+from .layout cimport Block, Element, Layout, zeroed
+
+from ccrawl_assets.extract.sift.vocabulary import GROUPS
+
+cdef unsigned int group_bits(str names):
+    return sum([1 << list(GROUPS).index(name) for name in names.split()])
+
+cdef unsigned int POST_GROUPS = group_bits("post comment article review"), BYLINE_GROUP = group_bits("byline")
+cdef unsigned int CLUTTER_GROUPS = group_bits("navigation social promotion related byline button overlay form hidden")
+cdef float BETWEEN_KEPT = 0.1  # the score that is enough for a block between two kept siblings
+cdef float ABOVE_KEPT = 0.05  # and for a heading above a kept block
+
+
+@cython.final
+cdef class Selection:
+    cdef Layout layout
+    cdef Block* blocks
+    cdef Element* elements
+    cdef int count
+    cdef float* scores
+    cdef int* previous  # the nearest block with text, or -1
+    cdef int* following
+    cdef int* kept_before  # running total of kept size
+    cdef unsigned char* keep
+
+    def __cinit__(self, Layout layout, const float[::1] scores):
+        self.layout, self.blocks, self.elements, self.count = layout, layout.blocks, layout.elements, layout.block_count
+        self.scores = <float*>zeroed(self.count, sizeof(float))
+        self.keep = <unsigned char*>zeroed(self.count, 1)
+        self.previous = <int*>zeroed(3 * self.count, sizeof(int))
+        self.following, self.kept_before = self.previous + self.count, self.previous + 2 * self.count
+        cdef int index, position = 0, nearest = -1
+        for index in range(self.count):
+            self.previous[index] = nearest
+            if self.blocks[index].size:
+                self.scores[index], nearest = scores[position], index
+                position += 1
+        nearest = -1
+        for index in range(self.count - 1, -1, -1):
+            self.following[index] = nearest
+            nearest = index if self.blocks[index].size else nearest
+
+    def __dealloc__(self):
+        PyMem_Free(self.scores)
+        PyMem_Free(self.keep)
+        PyMem_Free(self.previous)
+
+    cdef inline bint is_kept(self, int index) noexcept:
+        return index >= 0 and self.keep[index]
+
+    cdef void average_lists(self) noexcept:
+        """Gives a list's blocks one score. A list of cards or posts is page layout, and is left alone."""
+        cdef int index = 0, item, items, block
+        cdef double mass
+        cdef Element* element
+        while index < self.layout.element_count:
+            element = &self.elements[index]
+            index += 1
+            if element.kind != LIST or element.totals.headings:
+                continue
+            item, items = index, 0
+            while item < self.layout.element_count and self.elements[item].depth > element.depth:
+                items += self.elements[item].kind == ITEM
+                item += 1
+            if element.totals.blocks > 3 * items:
+                continue
+            mass = 0
+            for block in range(element.first_block, element.end_block):
+                mass += self.scores[block] * self.blocks[block].size
+            for block in range(element.first_block, element.end_block):
+                self.scores[block] = share(mass, element.totals.size)
+            index = item
+
+    cdef void apply_threshold(self) noexcept:
+        """Expected F1 is highest where the threshold is half of it, so a page of doubtful blocks keeps its best."""
+        cdef double mass = 0, kept_mass, kept_size, threshold = 0
+        cdef int index, _round
+        for index in range(self.count):
+            mass += self.scores[index] * self.blocks[index].size
+        for _round in range(5):
+            kept_mass = kept_size = 0
+            for index in range(self.count):
+                if self.scores[index] >= threshold:
+                    kept_mass += self.scores[index] * self.blocks[index].size
+                    kept_size += self.blocks[index].size
+            threshold = share(kept_mass, kept_size + mass)
+        for index in range(self.count):
+            self.keep[index] = self.blocks[index].size > 0 and self.scores[index] >= threshold
+
+    cdef int container(self, int index) noexcept:
+        cdef int element = self.blocks[index].element
+        return element if self.elements[element].totals.blocks > 1 else self.elements[element].wider
+
+    cdef void fill_gaps(self) noexcept:
+        """Keeps what stands between two kept blocks of one container, unless it looks like clutter."""
+        cdef int index, start = -1, inner, container
+        cdef Block* block
+        cdef bint is_plain
+        for index in range(self.count):
+            if not self.keep[index]:
+                continue
+            if start >= 0 and self.container(start) == self.container(index):
+                container = self.container(index)
+                for inner in range(start + 1, index):
+                    block = &self.blocks[inner]
+                    is_plain = 2 * block.link_size < block.size and not self.elements[block.element].groups & CLUTTER_GROUPS
+                    if block.kind == CODE_BLOCK or block.kind == MATH_BLOCK:
+                        self.keep[inner] = True
+                    elif is_plain and self.container(inner) == container and self.scores[inner] >= BETWEEN_KEPT:
+                        self.keep[inner] = True
+            start = index
+
+    cdef void tie_headings(self) noexcept:
+        """A heading is kept with the start of its section, and dropped when nothing of its section is kept."""
+        cdef bint section_kept[7]
+        cdef int index, level, other
+        for level in range(7):
+            section_kept[level] = False
+        for index in range(self.count - 1, -1, -1):
+            level = self.blocks[index].heading_level
+            if level and self.blocks[index].size:
+                if self.is_kept(self.following[index]) and self.scores[index] >= ABOVE_KEPT:
+                    self.keep[index] = True
+                elif level > 1 and not section_kept[level] and self.scores[index] < 0.6:
+                    self.keep[index] = False
+            for other in range(1, 7):
+                section_kept[other] = False if level and other >= level else section_kept[other] or self.keep[index]
+
+    cdef void follow_neighbours(self) noexcept:
+        """Images and rules have no text to judge, so they go with the text around them."""
+        cdef int index
+        cdef Element* element
+        cdef bint before, after
+        for index in range(self.count):
+            self.kept_before[index + 1] = self.kept_before[index] + self.keep[index] * self.blocks[index].size
+        for index in range(self.count):
+            if self.blocks[index].size:
+                continue
+            element = &self.elements[self.blocks[index].element]
+            if element.groups & CLUTTER_GROUPS:
+                continue
+            # A figure stands beside its caption, which may be dropped without it.
+            while element.totals.blocks < 2 and element.parent >= 0 and not element.groups & CLUTTER_GROUPS:
+                element = &self.elements[element.parent]
+            before, after = self.is_kept(self.previous[index]), self.is_kept(self.following[index])
+            self.keep[index] = (before or after) and 2 * self.kept_size(element) > element.totals.size
+
+    cdef inline int kept_size(self, Element* element) noexcept:
+        return self.kept_before[element.end_block] - self.kept_before[element.first_block]
+
+    cdef int separate_posts(self) except -1:
+        """Puts a rule above each of a run of posts: like siblings that each name an author or a date."""
+        cdef int index
+        cdef Element* element
+        cdef Node node
+        cdef unsigned char* has_byline = <unsigned char*>zeroed(self.layout.element_count, 1)
+        for index in range(self.count):
+            has_byline[self.blocks[index].element] |= self.blocks[index].inline_groups & BYLINE_GROUP != 0
+        for index in range(self.layout.element_count - 1, 0, -1):
+            element = &self.elements[index]
+            has_byline[element.parent] |= has_byline[index] or element.groups & BYLINE_GROUP != 0
+            if has_byline[index] and element.groups & POST_GROUPS and self.is_one_of_several(element) and self.kept_size(element):
+                node = self.layout.element_nodes[index]
+                if node.kind == BLOCK or node.kind == ITEM:
+                    node.kind, node.children = BLOCK, [leaf(RULE, ""), *node.children]
+        PyMem_Free(has_byline)
+        return 0
+
+    cdef bint is_one_of_several(self, Element* element) noexcept:
+        # Each post may sit in wrappers of its own.
+        while element.repeats == 1 and element.wider != element.parent and element.parent > 0:
+            element = &self.elements[element.parent]
+        return element.repeats > 1
+
+    cdef int mark_nodes(self) except -1:
+        cdef int index, node
+        for index in range(self.count):
+            if not self.keep[index]:
+                for node in range(self.blocks[index].first_node, self.blocks[index].end_node):
+                    (<Node>self.layout.block_nodes[node]).dropped = True
+        return 0
+
+    cdef void decide(self) noexcept:
+        self.average_lists()
+        self.apply_threshold()
+        self.fill_gaps()
+        self.tie_headings()
+        self.follow_neighbours()
+
+
+def prune(Layout layout not None, const float[::1] scores not None):
+    """Leaves only the main content in the layout's tree. `scores` has one entry for each block with text."""
+    cdef Selection selection = Selection(layout, scores)
+    selection.decide()
+    selection.mark_nodes()
+    selection.separate_posts()
+
+
+def kept_blocks(Layout layout not None, const float[::1] scores not None):
+    """The same decision as a list, without changing the tree."""
+    cdef Selection selection = Selection(layout, scores)
+    selection.decide()
+    return [bool(kept) for kept in selection.keep[:selection.count]]

@@ -1,0 +1,25 @@
+"""Where history, caches and default output live."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+
+def _user_folder() -> Path:
+    return platformdirs.user_data_path("ccrawl-assets")
+
+
+def dagster_home() -> Path:
+    return Path(os.environ.get("DAGSTER_HOME") or _user_folder() / "dagster").expanduser().absolute()
+
+
+def state_folder(name: str) -> Path:
+    """A folder beside the history, for things that can be made again."""
+    folder = dagster_home() / "ccrawl-assets" / name
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def default_out(pipeline: str) -> Path:
+    return _user_folder() / ("markdown" if pipeline == "export" else pipeline)

@@ -1,0 +1,30 @@
+"""Reads the text files that users type or save."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TextIO
+
+from ccrawl_assets.errors import UsageError
+
+MAX_LINE_CHARS = 1 << 20
+
+
+def open_text(file: io.BufferedReader) -> TextIO:
+    """UTF-8, or UTF-16 where a byte order mark says so, with any line ending."""
+    is_utf16 = file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    return io.TextIOWrapper(file, "utf-16" if is_utf16 else "utf-8-sig")
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    try:
+        with path.open("rb") as file, open_text(file) as text:
+            while line := text.readline(MAX_LINE_CHARS):
+                if len(line) == MAX_LINE_CHARS:
+                    raise UsageError(f"{path} has a line of over a million characters. Put one entry on each line.")
+                yield line.rstrip("\n")
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeError as error:
+        raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error

@@ -1,0 +1,154 @@
+"""Every test gets its own history, a loopback Hub and a small crawl. Nothing leaves this machine."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from typing import NamedTuple
+
+import psutil
+import pytest
+from hypothesis import settings
+
+from ccrawl_assets_tests.processes import end_tree
+from ccrawl_assets_tests.servers.hub import WRITE_TOKEN, HubServer
+
+# huggingface_hub reads these when it is imported.
+HUB = HubServer()
+_scratch = tempfile.TemporaryDirectory()
+os.environ.update(
+    HF_ENDPOINT=HUB.url,
+    HF_TOKEN=WRITE_TOKEN,
+    HF_HOME=_scratch.name,
+    HF_HUB_DISABLE_XET="1",
+    HF_HUB_DISABLE_TELEMETRY="1",
+    HF_UPDATE_DOWNLOAD_COUNTS="0",
+    DAGSTER_DISABLE_TELEMETRY="1",
+    AWS_EC2_METADATA_DISABLED="true",
+    NO_PROXY="*",
+)
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=200, database=None)
+settings.register_profile("long", deadline=None, max_examples=20_000, database=None)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+class Finished(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def counts(self):
+        """The first part of the summary line."""
+        return self.out.splitlines()[-1].removeprefix("markdown: ").partition(" | ")[0]
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("DAGSTER_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.setenv("CCRAWL_ASSETS_SOURCE", str(tmp_path / "crawl"))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def empty_history(tmp_path_factory):
+    from ccrawl_assets.defs.instance import open_instance
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DAGSTER_HOME", str(folder := tmp_path_factory.mktemp("history")))
+        open_instance().dispose()
+    return folder
+
+
+@pytest.fixture
+def history(home, empty_history):
+    """Copied, since creating the databases takes longer than most tests."""
+    shutil.copytree(empty_history, home, dirs_exist_ok=True)
+
+
+@pytest.fixture
+def instance(history):
+    from ccrawl_assets.defs.instance import open_instance
+
+    with open_instance() as opened:
+        yield opened
+
+
+@pytest.fixture
+def hub():
+    HUB.reset()
+    return HUB
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def source(tmp_path):
+    from ccrawl_assets.demo.crawl import write_crawl
+    from ccrawl_assets_tests.samples import CRAWL, shards
+    from ccrawl_assets_tests.servers.crawl import CrawlServer
+
+    write_crawl(tmp_path / "crawl", CRAWL, shards())
+    with CrawlServer(tmp_path / "crawl") as server:
+        yield server
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """Records each backoff and cuts it short."""
+    from ccrawl_assets.monitor import Monitor
+
+    asked, sleep = [], Monitor.sleep
+    monkeypatch.setattr(Monitor, "sleep", lambda self, seconds: (asked.append(seconds), sleep(self, 0.01)))
+    return asked
+
+
+@pytest.fixture
+def cli(capfd):
+    """Runs a command in this process."""
+    from ccrawl_assets.cli.main import run
+
+    def call(*arguments):
+        handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+        capfd.readouterr()
+        try:
+            code = run([str(argument) for argument in arguments])
+        finally:
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
+        return Finished(code, *capfd.readouterr())
+
+    return call
+
+
+@pytest.fixture
+def export_arguments(history, source, out):
+    place = ["--source", source.url, "--out", str(out), "--min-free-gb", "0"]
+    return ["markdown", "export", *place, "--shards", "all", "--extractor", "raw", "--workers", "1"]
+
+
+@pytest.fixture
+def export(cli, export_arguments):
+    return lambda *flags: cli(*export_arguments, *flags)
+
+
+@pytest.fixture
+def spawn():
+    """Starts a command as a process of its own, and ends whatever is left of it."""
+    started = []
+
+    def start(*arguments, **settings):
+        settings = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | settings
+        started.append(psutil.Popen([sys.executable, "-m", "ccrawl_assets", *map(str, arguments)], **settings))
+        return started[-1]
+
+    yield start
+    for process in started:
+        end_tree(process)

@@ -1,0 +1,57 @@
+"""Pages and crawls for tests."""
+
+import gzip
+import random
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+from ccrawl_assets.demo.crawl import SamplePage
+
+CRAWL = "CC-MAIN-2026-30"
+REPO = "harbour/notes"
+SHARED = Path(__file__).parents[2] / "shared"
+WORDS = "the tide a boat of harbour and rope we sail to quay with net in wind that crew was mast for deck every morning"
+
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs the public data in ../shared")
+
+
+def prose(seed, words=80):
+    return " ".join(random.Random(seed).choices(WORDS.split(), k=words)).capitalize() + "."
+
+
+def page(name, content=None, head="", **headers):
+    content = f"<h1>Note {name}</h1><p>{prose(name)}</p><p>{prose(f'{name}b')}</p>" if content is None else content
+    html = f"<html><head><title>Note {name}</title>{head}</head><body>{content}</body></html>"
+    extra = tuple((header.replace("_", "-"), value) for header, value in headers.items())
+    url = name if "://" in str(name) else f"https://site.example/{name}"
+    return SamplePage(url, html.encode(), (("Content-Type", "text/html; charset=utf-8"), *extra))
+
+
+def shards(count=3, pages=4):
+    menu = '<nav><a href="/">Home</a> <a href="/about">About</a></nav>'
+    return [
+        [page(f"{shard}-{n}", f"{menu}<article><h1>Note {n}</h1><p>{prose(f'{shard}-{n}')}</p></article>") for n in range(pages)]
+        for shard in range(count)
+    ]
+
+
+def record(kind, block, url="https://site.example/", version="1.0", **fields):
+    """One uncompressed WARC record."""
+    named = {"WARC-Type": kind, "WARC-Target-URI": url, "WARC-Date": "2026-07-20T12:00:00Z", "WARC-Record-ID": "<urn:uuid:1>"}
+    named |= {name.replace("_", "-"): value for name, value in fields.items()} | {"Content-Length": len(block)}
+    head = "".join(f"{name}: {value}\r\n" for name, value in named.items())
+    return f"WARC/{version}\r\n{head}\r\n".encode() + block + b"\r\n\r\n"
+
+
+def response(body, headers="", status="200 OK", content_type="text/html", **fields):
+    return record("response", f"HTTP/1.1 {status}\r\nContent-Type: {content_type}\r\n{headers}\r\n".encode() + body, **fields)
+
+
+def by_record(*records):
+    return b"".join(gzip.compress(one, mtime=0) for one in records)
+
+
+def rows_in(folder, pattern="*.parquet"):
+    return [row for path in sorted(folder.glob(pattern)) for row in pq.read_table(path).to_pylist()]

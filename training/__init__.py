@@ -1,0 +1,1 @@
+"""Trains the weights of the sift extractor: `python -m training --help`."""

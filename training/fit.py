@@ -1,0 +1,117 @@
+"""Fits the lexicon and the two forests. Each stage learns from scores that the one before gave to unseen hosts."""
+
+import lightgbm
+import numpy as np
+from scipy import optimize, sparse, special
+
+from ccrawl_assets.extract.sift.context import add_context
+from ccrawl_assets.extract.sift.features import LEXICON_SLOTS, FIRST_PASS_WIDTH, ROW_WIDTH, describe
+from ccrawl_assets.extract.sift.forest import TREE_DEPTH
+from ccrawl_assets.extract.sift.model import SECOND_PASS_FROM, Model, Trees
+from training.examples import Example
+
+INNER_FOLDS = 4
+SEED = 7
+LEAVES = 2**TREE_DEPTH
+# Blocks lighter than this are sampled, and those drawn stand for the rest.
+SAMPLE_WEIGHT = 0.012
+MIN_PAGES_FOR_TOKEN = 4
+PENALTIES = {"markup": 0.35, "text": 0.25}
+# Most of the web is in languages that the word weights have never seen, so some pages go without them.
+PAGES_WITHOUT_WORDS = 0.15
+BOOSTING = {
+    "objective": "cross_entropy",
+    "max_depth": TREE_DEPTH,
+    "num_leaves": 48,
+    "max_bin": 63,
+    "min_data_in_leaf": 60,
+    "min_sum_hessian_in_leaf": 25,
+    "lambda_l2": 100,
+    "feature_fraction": 0.35,
+    "boost_from_average": False,
+    "deterministic": True,
+    "force_col_wise": True,
+    "seed": SEED,
+    "verbose": -1,
+}
+FIRST = {"num_iterations": 64, "learning_rate": 0.16}
+SECOND = {"num_iterations": 200, "learning_rate": 0.04, "extra_trees": True}
+
+
+def fit(examples: list[Example]) -> Model:
+    examples = [example for example in examples if example.weights.any()]
+    random = np.random.default_rng(SEED)
+    targets, weights = (np.concatenate([getattr(e, name) for e in examples]) for name in ("targets", "weights"))
+    page_of = np.repeat(np.arange(len(examples)), [len(example.targets) for example in examples])
+    page_folds = np.array([example.page.fold(INNER_FOLDS, "inner") for example in examples])
+    drawn = random.random(len(weights)) * SAMPLE_WEIGHT < weights
+    targets, weights, folds = targets[drawn], np.maximum(weights, SAMPLE_WEIGHT)[drawn], page_folds[page_of[drawn]]
+    # One selection for each inner fold left out, and last the one that leaves out nothing.
+    selections = [folds != fold for fold in range(INNER_FOLDS + 1)]
+
+    matrices = {name: _common_columns([getattr(e, name) for e in examples])[drawn] for name in PENALTIES}
+    lexicons = [
+        np.concatenate([_logistic(matrices[name][chosen], targets[chosen], weights[chosen], PENALTIES[name]) for name in PENALTIES])
+        for chosen in selections
+    ]
+    wordless = [np.where(np.arange(2 * LEXICON_SLOTS) < LEXICON_SLOTS, lexicon, 0) for lexicon in lexicons]
+    rows = [
+        describe(example.layout, (wordless if random.random() < PAGES_WITHOUT_WORDS else lexicons)[fold])
+        for example, fold in zip(examples, page_folds, strict=True)
+    ]
+
+    table = _table(rows)[drawn, :FIRST_PASS_WIDTH]
+    firsts = [_boost(table[chosen], targets[chosen], weights[chosen], FIRST) for chosen in selections]
+    forests = [trees.forest() for trees in firsts]
+    for example, page_rows, fold in zip(examples, rows, page_folds, strict=True):
+        add_context(example.layout, page_rows, forests[fold].score_all(page_rows))
+
+    table = _table(rows)[drawn]
+    chosen = table[:, FIRST_PASS_WIDTH] >= SECOND_PASS_FROM
+    return Model(lexicons[-1].tobytes(), firsts[-1], _boost(table[chosen], targets[chosen], weights[chosen], SECOND))
+
+
+def _table(rows: list[memoryview]) -> np.ndarray:
+    return np.concatenate([np.asarray(page_rows) for page_rows in rows]).reshape(-1, ROW_WIDTH)
+
+
+def _common_columns(matrices: list[sparse.csr_matrix]) -> sparse.csr_matrix:
+    """Without the tokens of single sites, which could only be memorised."""
+    pages = np.bincount(np.concatenate([np.unique(matrix.indices) for matrix in matrices]), minlength=LEXICON_SLOTS)
+    return sparse.vstack(matrices, "csr") @ sparse.diags((pages >= MIN_PAGES_FOR_TOKEN).astype(np.float32))
+
+
+def _logistic(matrix: sparse.csr_matrix, targets: np.ndarray, weights: np.ndarray, penalty: float) -> np.ndarray:
+    used = np.unique(matrix.indices)
+    matrix = matrix[:, used].astype(np.float64)
+
+    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        slopes, margins = parameters[1:], matrix @ parameters[1:] + parameters[0]
+        errors = weights * (special.expit(margins) - targets)
+        value = (weights * (np.logaddexp(0, margins) - targets * margins)).sum() + penalty * (slopes**2).sum() / 2
+        return value, np.concatenate([[errors.sum()], matrix.T @ errors + penalty * slopes])
+
+    best = optimize.minimize(loss, np.zeros(len(used) + 1), jac=True, method="L-BFGS-B", options={"maxiter": 40}).x
+    lexicon = np.zeros(LEXICON_SLOTS, np.float32)
+    lexicon[used] = np.round(best[1:] * 256) / 256
+    return lexicon
+
+
+def _boost(table: np.ndarray, targets: np.ndarray, weights: np.ndarray, settings: dict[str, float]) -> Trees:
+    booster = lightgbm.train(BOOSTING | settings, lightgbm.Dataset(table, targets, weight=weights / SAMPLE_WEIGHT))
+    roots = [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]]
+    features = np.zeros((len(roots), LEAVES), np.uint8)
+    thresholds, leaves = np.full(features.shape, np.inf, np.float32), np.zeros(features.shape, np.float32)
+
+    def place(tree: int, node: dict, index: int) -> None:
+        if "leaf_value" in node:
+            # An infinite threshold sends every row left, down to the last level.
+            leaves[tree, (index << TREE_DEPTH + 1 - index.bit_length()) - LEAVES] = node["leaf_value"]
+        else:
+            features[tree, index], thresholds[tree, index] = node["split_feature"], node["threshold"]
+            place(tree, node["left_child"], 2 * index)
+            place(tree, node["right_child"], 2 * index + 1)
+
+    for tree, root in enumerate(roots):
+        place(tree, root, 1)
+    return Trees(features.tobytes(), thresholds.tobytes(), leaves.tobytes())

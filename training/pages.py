@@ -1,0 +1,95 @@
+"""Labelled pages in WCXB's layout, and the metrics on them."""
+
+import gzip
+import json
+import re
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean
+
+import lxml.html
+from markdown_it import MarkdownIt
+
+from ccrawl_assets.corpus.identity import host_of
+from ccrawl_assets.extract.page import Page, decode
+
+WORD = re.compile(r"\w+")
+_markdown = MarkdownIt("commonmark", {"maxNesting": 200}).enable(["table", "strikethrough"])
+
+
+@dataclass(frozen=True)
+class LabelledPage:
+    collection: str
+    name: str
+    url: str
+    body: bytes
+    kind: str
+    reference: str | None  # the main text; pages without it have snippets
+    wanted: tuple[str, ...]
+    unwanted: tuple[str, ...]
+
+    def page(self) -> Page:
+        # The HTTP headers are lost, and many pages were saved as UTF-8 under their old declaration.
+        is_utf8 = self.body.decode(errors="ignore").encode() == self.body
+        return Page(decode(self.body, "text/html; charset=utf-8" if is_utf8 else "text/html"), self.url)
+
+    def fold(self, folds: int, salt: str = "") -> int:
+        """All pages of a host are in one fold."""
+        host = host_of(self.url).removeprefix("www.") or self.name
+        return zlib.crc32(f"{host}{salt}".encode()) // 7 % folds
+
+
+def read_pages(folders: Iterable[Path]) -> list[LabelledPage]:
+    pages = []
+    for folder in sorted(folders):
+        for path in sorted(folder.glob("ground-truth/*.json")):
+            label = json.loads(path.read_bytes())
+            truth, kind = label["ground_truth"], (label.get("_internal") or {}).get("page_type", "article")
+            packed, plain = (folder / "html" / f"{path.stem}{suffix}" for suffix in (".html.gz", ".html"))
+            pages.append(
+                LabelledPage(
+                    folder.name,
+                    path.stem,
+                    (label.get("url") or "").strip(),
+                    gzip.decompress(packed.read_bytes()) if packed.exists() else plain.read_bytes(),
+                    kind.get("primary", "article") if isinstance(kind, dict) else kind,
+                    truth["main_content"] or "" if "main_content" in truth else None,
+                    *(tuple(" ".join(snippet.split()) for snippet in truth.get(side) or ()) for side in ("with", "without")),
+                )
+            )
+    return pages
+
+
+def words(text: str) -> list[str]:
+    return WORD.findall(text.lower())
+
+
+def rendered_text(markdown: str) -> str:
+    html = _markdown.render(markdown).replace("<br>", " ")
+    return lxml.html.document_fromstring(f"<body>{html}</body>").text_content()
+
+
+def word_f1(text: str, reference: str) -> float:
+    found, expected = Counter(words(text)), Counter(words(reference))
+    return 2 * (found & expected).total() / (found.total() + expected.total()) if expected else float(not found)
+
+
+def quality(pages: list[LabelledPage], texts: list[str]) -> dict[str, dict[str, float]]:
+    """By collection and page type: mean word F1, or for snippets F1 pooled over the pages."""
+    scores = defaultdict(lambda: defaultdict(list))
+    snippets = defaultdict(Counter)
+    for page, text in zip(pages, texts, strict=True):
+        if page.reference is None:
+            flat = " ".join(text.split())
+            snippets[page.collection].update("hit" if snippet in flat else "error" for snippet in page.wanted)
+            snippets[page.collection].update("error" for snippet in page.unwanted if snippet in flat)
+        else:
+            score = word_f1(text, page.reference)
+            for kind in ("all", page.kind):
+                scores[page.collection][kind].append(score)
+    means = {name: {kind: mean(values) for kind, values in sorted(kinds.items())} for name, kinds in scores.items()}
+    pooled = {name: {"all": 2 * n["hit"] / (2 * n["hit"] + n["error"])} for name, n in snippets.items() if n}
+    return pooled | means
