@@ -4,13 +4,12 @@ import dagster as dg
 
 from ccrawl_assets.defs.assets import shard_assets
 from ccrawl_assets.defs.jobs import pipeline_job, register_crawl_job, retire_crawl
+from ccrawl_assets.defs.keys import PIPELINES
 from ccrawl_assets.defs.report import report_asset
 from ccrawl_assets.defs.runs import dead_runs
 from ccrawl_assets.defs.schedule import crawl_schedule
 from ccrawl_assets.defs.step import Command
 from ccrawl_assets.options import Options
-
-PIPELINES = ("export",)
 
 
 def build_definitions(defaults: Options, command: Command | None = None) -> dg.Definitions:

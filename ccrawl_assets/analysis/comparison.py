@@ -7,6 +7,7 @@ from pathlib import Path
 import duckdb
 
 from ccrawl_assets.analysis.database import connect, literal_paths
+from ccrawl_assets.analysis.drift import drift
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.corpus.timings import cpu_times
 from ccrawl_assets.errors import UsageError
@@ -32,6 +33,7 @@ DISPUTED = """
 """
 WHOLE_PAGE_ENGINES = ("raw", "wet")
 DISPUTED_PAGES = 12
+LIVE = " (refetch)"
 
 
 @dataclass
@@ -55,17 +57,27 @@ class Comparison:
     overlap: dict[str, dict[str, int]] = field(default_factory=dict)  # documents in both
     identical: dict[str, dict[str, int]] = field(default_factory=dict)  # of those, with the same bytes
     disputed: dict[str, dict[str, str]] = field(default_factory=dict)  # by doc_id and extractor, the file that has it
+    live_web: dict[str, dict[str, int]] = field(default_factory=dict)  # by extractor, see `drift.py`
 
 
-def compare(folder: Path) -> Comparison:
+def _files_by_engine(folder: Path) -> dict[str, dict[Path, Summary]]:
     files: dict[str, dict[Path, Summary]] = defaultdict(dict)
     for path in sorted(folder.glob("*.parquet")):
         if summary := Summary.read(path):
-            files[summary.recipe.extractor + ("" if summary.recipe.pipeline == "export" else " (refetch)")][path] = summary
+            files[summary.recipe.extractor + ("" if summary.recipe.pipeline == "export" else LIVE)][path] = summary
     if not files:
         raise UsageError(f"{folder} holds no Parquet files of ours. Name an export's --out; with --repo, pass --keep-parquet.")
+    return files
+
+
+def compare(folder: Path, refetch_folder: Path | None = None) -> Comparison:
+    files = _files_by_engine(folder)
+    live = _files_by_engine(refetch_folder) if refetch_folder else files
     names, times = sorted(files, key=lambda name: (list(ENGINES).index(name.split()[0]), name)), cpu_times(folder)
     comparison = Comparison({name: _figures(files[name], times) for name in names})
+    comparison.live_web = {name: drift(files[name], live[name + LIVE]) for name in names if name + LIVE in live}
+    if refetch_folder and not comparison.live_web:
+        raise UsageError(f"{refetch_folder} holds no refetch with an extractor that {folder} has an export of.")
     with connect() as database:
         database.execute("CREATE TABLE documents (name TEXT, doc_id TEXT, text UBIGINT, simhash UBIGINT, length BIGINT, file TEXT)")
         for name in names:

@@ -11,7 +11,7 @@ from ccrawl_assets.cli.tables import print_table
 
 
 def run(args: argparse.Namespace) -> int:
-    comparison = compare(args.folder)
+    comparison = compare(args.folder, args.refetch)
     if args.html:
         write_report(comparison, args.folder, args.html)
         print(f"Wrote {args.html}", file=sys.stderr)
@@ -32,6 +32,9 @@ def print_comparison(comparison: Comparison) -> None:
     print()
     counts = ([name, *map(_commonest, (e.languages, e.skipped, e.filtered))] for name, e in engines.items())
     print_table(("Engine", "Languages", "Skipped", "Filtered"), counts, labels=4)
+    for name, fates in comparison.live_web.items():
+        print()
+        print_table((f"Since the crawl ({name})", "Pages"), ((fate.replace("_", " "), count) for fate, count in fates.items()))
 
 
 def _commonest(counts: dict[str, int]) -> str:

@@ -12,10 +12,16 @@ def export(args: argparse.Namespace) -> int:
     return _run(args, "export")
 
 
+def refetch(args: argparse.Namespace) -> int:
+    return _run(args, "refetch")
+
+
 def _run(args: argparse.Namespace, pipeline: str) -> int:
     given = given_options(args)
     if given.get("push") and not given.get("repo"):
         raise UsageError("--push needs a place to publish to. Name one with --repo owner/name.")
+    if "locations" in given and ("shards" in given or not given["locations"]):
+        raise UsageError("--locations takes a file, in place of --shards. Give one or the other.")
     if given.get("source_kind", "").lower() == "wet":
         given.setdefault("extractor", "wet")
     plan = Plan(Options(**given), pipeline)

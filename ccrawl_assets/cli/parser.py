@@ -2,7 +2,6 @@
 
 import argparse
 from dataclasses import fields
-from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -18,6 +17,9 @@ EXAMPLES = {
     "export": """markdown export --shards 0 --push=false --out ./md
                  markdown export --crawl 2026-30 --shards 0-9 --repo your-org/your-dataset
                  markdown export --shards 0 --extractor sift,h2m,raw --lang vie --out ./md""",
+    "refetch": """markdown refetch --shards 0 --contact you@example.com --out ./refetch
+                  markdown refetch --shards 0 --fetch-only --snapshot december --out ./html""",
+    "dedup": "dedup ./md --keep-list keep.parquet",
     "convert": """markdown convert crawl.warc.gz --out ./md
                   markdown convert page.html --url https://example.com/page.html""",
     "ui": "ui --repo 'your-org/{extractor}' --shards all",
@@ -66,7 +68,6 @@ def _add_options(parser: Parser, use: Use) -> None:
         else:
             group.add_argument(
                 *(["-c", flag] if option.name == "crawl" else [flag]),
-                type=str if option.type is str else partial(parse_value, option, name=flag),
                 default=argparse.SUPPRESS,
                 metavar={int: "N", float: "X"}.get(option.type),  # type: ignore[arg-type]
                 help=text + (f" (default: {option.default})" if option.default else ""),
@@ -90,6 +91,7 @@ def build_parser() -> Parser:
     markdown = _command(commands, "markdown", "", "make Markdown Parquet: export, refetch, convert")
     kinds = markdown.add_subparsers(metavar="COMMAND", required=True)
     _add_run_options(_command(kinds, "export", "markdown:export", "convert archived shards, and publish them"), Use.EXPORT)
+    _add_run_options(_command(kinds, "refetch", "markdown:refetch", "fetch the shards' URLs live, and publish them"), Use.REFETCH)
     convert = _command(kinds, "convert", "convert", "convert local archives to Parquet, or one HTML file to Markdown")
     convert.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="WARC, WET, ARC, fetch-only Parquet or HTML")
     convert.add_argument("--url", default="", help="the HTML file's address, against which its links are resolved")
@@ -106,6 +108,14 @@ def build_parser() -> Parser:
     compare.add_argument("folder", type=Path, metavar="DIR")
     compare.add_argument("--json", action="store_true", help="print JSON")
     compare.add_argument("--html", type=Path, metavar="FILE", help="also write a report with charts and example pages")
+    compare.add_argument("--refetch", type=Path, metavar="DIR", help="a refetch of the same shards, to see what has changed")
+
+    dedup = _command(commands, "dedup", "dedup", "find exact and near duplicates")
+    dedup.add_argument("folder", type=Path, metavar="DIR")
+    dedup.add_argument("--json", action="store_true", help="print JSON")
+    dedup.add_argument("--keep-list", type=Path, metavar="FILE", help="write the rows to keep: .parquet, .jsonl, .tsv, else CSV")
+    dedup.add_argument("--distance", type=int, default=3, metavar="N", help="most simhash bits that differ (default: 3)")
+    dedup.add_argument("--min-bytes", type=int, default=512, metavar="N", help="shorter texts must match exactly (default: 512)")
     return parser
 
 
@@ -122,7 +132,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         else:
             plain.append(flag if flag in switches or flag == "--skip-errors" else argument)
     args = build_parser().parse_args(plain or ["--help"])
-    vars(args).update(values)
+    typed = (option for option in fields(Options) if option.type in (int, float) and hasattr(args, option.name))
+    vars(args).update(values, **{option.name: parse_value(option, getattr(args, option.name), flag_of(option)) for option in typed})
     if getattr(args, "ledger", None) is not None:
         raise UsageError("There is no ledger file: Dagster's history is the ledger. Set DAGSTER_HOME to choose its place.")
     return args

@@ -23,16 +23,21 @@ def payload(capture: Capture) -> bytes:
     body = capture.body
     if "chunked" in capture.headers.get("transfer-encoding", "").lower():
         body = ChunkedDataReader(io.BytesIO(body)).read()
-    for encoding in capture.headers.get("content-encoding", "").lower().split(",")[:-4:-1]:
-        body = _decompressed(body, encoding.strip())
-        if len(body) > MAX_PAGE_BYTES:
-            raise PageRefused("too_large")
+    body = decompressed(body, capture.headers.get("content-encoding", ""))
     if body.startswith(BINARY_FORMATS):
         raise PageRefused("not_html")
     return body
 
 
-def _decompressed(body: bytes, encoding: str) -> bytes:
+def decompressed(body: bytes, content_encoding: str, may_cut: bool = False) -> bytes:
+    for encoding in content_encoding.lower().split(",")[:-4:-1]:
+        body = _decompressed_once(body, encoding.strip())
+        if len(body) > MAX_PAGE_BYTES and not may_cut:
+            raise PageRefused("too_large")
+    return body
+
+
+def _decompressed_once(body: bytes, encoding: str) -> bytes:
     """At most a little over the page limit. Old crawls store decoded bodies under the original headers."""
     limit = MAX_PAGE_BYTES + 1
     try:

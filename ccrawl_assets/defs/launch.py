@@ -7,6 +7,8 @@ from itertools import groupby
 
 import dagster as dg
 
+from ccrawl_assets.crawl.locations import LocationReader
+from ccrawl_assets.crawl.parts import store_parts
 from ccrawl_assets.crawl.shards import Shard
 from ccrawl_assets.definitions import build_definitions
 from ccrawl_assets.defs import partitions
@@ -16,7 +18,7 @@ from ccrawl_assets.defs.ledger import Ledger
 from ccrawl_assets.defs.runs import fail_dead_runs, process_tags
 from ccrawl_assets.defs.step import Command
 from ccrawl_assets.defs.triage import Triage, triage
-from ccrawl_assets.errors import Failure, Stopped
+from ccrawl_assets.errors import Failure, Stopped, UsageError
 from ccrawl_assets.options import Options
 from ccrawl_assets.pipeline.context import Context
 from ccrawl_assets.pipeline.folder import finished_file
@@ -37,15 +39,39 @@ class Launcher:
     def prepare(self) -> Triage:
         """Settles the crawl, opens the repos, registers the shards and finds what is left to do."""
         context, plan = self._context, self._plan
+        parts = self._location_parts() if plan.options.locations else []
         if "{crawl}" not in plan.options.repo:
             context.open_repos("")
+        result = self._triage_parts(parts) if parts else self._triage_shards()
+        self._look_at_local_files(result)
+        return result
+
+    def _location_parts(self) -> list[Shard]:
+        options, notice = self._plan.options, self._context.monitor.notice
+        reader = LocationReader(options.locations, "" if self._plan.crawl == "latest" else self._plan.crawl)
+        parts = store_parts(reader, options.part_size)
+        if not parts:
+            raise UsageError(f"{options.locations} holds no usable location. {next(iter(reader.bad_examples), '')}".strip())
+        for example in reader.bad_examples:
+            notice(f"left out {example}")
+        if reader.bad_count:
+            notice(f"{reader.bad_count} bad lines in the locations were left out")
+        return parts[: options.limit or None]
+
+    def _triage_parts(self, parts: list[Shard]) -> Triage:
+        for crawl in {part.crawl for part in parts}:
+            self._context.open_repos(crawl)
+        partitions.register(self._instance, parts)
+        return triage(self._ledger, self._context, self._plan.works(parts))
+
+    def _triage_shards(self) -> Triage:
+        context, plan = self._context, self._plan
         result = self._unfinished_latest() if plan.crawl == "latest" else None
         if result is None:
             crawl = context.catalog.latest(plan.kinds[0]) if plan.crawl == "latest" else plan.crawl
             result = self._triage_crawl(crawl)
         if result.to_do:
             partitions.register_crawl(self._instance, context.catalog, result.to_do[0].shard.crawl, plan.kinds[0])
-        self._look_at_local_files(result)
         return result
 
     def _triage_crawl(self, crawl: str) -> Triage:
@@ -103,7 +129,7 @@ class Launcher:
             run_config=run_config(plan.pipeline, replace(plan.options, out=str(plan.out)), keys) | QUIET,
             instance=self._instance,
             asset_selection=sorted(assets),
-            tags=tags | ({LATEST_TAG: self._command_name()} if plan.crawl == "latest" else {}),
+            tags=tags | ({LATEST_TAG: self._command_name()} if plan.crawl == "latest" and not plan.options.locations else {}),
             raise_on_error=False,
         )
         if command.error:

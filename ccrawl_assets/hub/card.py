@@ -14,7 +14,7 @@ from ccrawl_assets.extract.registry import ENGINES
 from ccrawl_assets.hub.totals import Totals
 from ccrawl_assets.units import format_bytes
 
-BEGIN = "<!-- ccrawl-assets: rewritten at every commit, down to the end marker. Write above or below it. -->"
+BEGIN = re.compile(r"<!-- ccrawl-assets rewrites [^>]*?lines: ([0-9a-f ]*)-->")
 END = "<!-- ccrawl-assets: end -->"
 FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)", re.S)
 TERMS_OF_USE = "https://commoncrawl.org/terms-of-use"
@@ -37,28 +37,22 @@ _template = _environment.from_string(files(__package__).joinpath("card.md.j2").r
 
 
 def updated_card(existing: str, repo: str, totals: Totals) -> str:
-    """Also notes the new lines in `totals`, by which the next update tells ours from a user's."""
     metadata, body = _split(existing.removeprefix("\ufeff").replace("\r\n", "\n"))
-    above, begin, rest = body.partition(BEGIN)
+    above, fingerprints, rest = [*BEGIN.split(body, 1), "", ""][:3]
     inside, _, below = rest.partition(END)
-    if not begin:
-        # Without the marker our old text may still be there, edited or not.
-        above, inside = ("", body) if totals.card_lines and _has_our_table(body, totals) else (body, "")
-    ours = {*totals.card_lines, _fingerprint(END)}
+    # A line inside our part that we did not write is a user's, and moves below it.
+    ours = fingerprints.split()
     edits = "\n".join(line for line in inside.splitlines() if not line.strip() or _fingerprint(line) not in ours)
     generated = _generated(repo, totals)
-    totals.card_lines = sorted({_fingerprint(line) for line in generated.splitlines() if line.strip()})
+    lines = " ".join(sorted({_fingerprint(line) for line in generated.splitlines() if line.strip()}))
+    begin = f"<!-- ccrawl-assets rewrites this part at every commit. Write above or below it. Its lines: {lines} -->"
     front = yaml.safe_dump(_with_configs(metadata, totals), sort_keys=False, allow_unicode=True)
-    parts = (f"---\n{front}---", above, BEGIN, generated, END, re.sub(r"\n{3,}", "\n\n", edits), below)
+    parts = (f"---\n{front}---", above, begin, generated, END, re.sub(r"\n{3,}", "\n\n", edits), below)
     return "\n\n".join(part.strip("\n") for part in parts if part.strip()) + "\n"
 
 
 def _fingerprint(line: str) -> str:
     return f"{zlib.crc32(line.strip().encode()):08x}"
-
-
-def _has_our_table(body: str, totals: Totals) -> bool:
-    return any(line.startswith("| **All**") and _fingerprint(line) in totals.card_lines for line in body.splitlines())
 
 
 def _split(card: str) -> tuple[dict[str, Any], str]:

@@ -158,6 +158,13 @@ class Repo:
         return {slot: Receipt(revision, there.path, _is_same(there, additions[slot])) for slot, there in existing.items()}
 
 
+def is_copy(there: RepoFile, path: Path) -> bool:
+    try:
+        return path.stat().st_size == there.size and _is_same(there, CommitOperationAdd(there.path, path))
+    except (OSError, ValueError):
+        return False
+
+
 def _is_same(there: RepoFile, addition: CommitOperationAdd) -> bool:
     if there.lfs:
         return there.lfs.sha256 == addition.upload_info.sha256.hex()

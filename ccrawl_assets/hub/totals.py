@@ -23,7 +23,6 @@ class Totals:
     crawls: dict[str, Summary] = field(default_factory=dict)
     slots: dict[tuple[str, str], set[int]] = field(default_factory=dict)  # numbers by crawl and series
     versions: Counter[str] = field(default_factory=Counter)  # files by extractor stamp
-    card_lines: list[str] = field(default_factory=list)  # see `card.py`
 
     def __contains__(self, slot: Slot) -> bool:
         return slot.number in self.slots.get((slot.crawl, slot.series), ())
@@ -48,7 +47,6 @@ class Totals:
             "versions": self.versions,
             "crawls": {crawl: summary.to_json() for crawl, summary in self.crawls.items()},
             "shards": {"/".join(place): format_spans(numbers) for place, numbers in self.slots.items() if numbers},
-            "card_lines": " ".join(self.card_lines),
         }
         return json.dumps(stored, indent=1, sort_keys=True).encode()
 
@@ -59,7 +57,6 @@ class Totals:
             raise UsageError(f"A newer release wrote this repo, in format {stored['format_version']}. Upgrade.")
         totals = cls(Recipe.from_json(stored["recipe"]), versions=Counter(stored["versions"]))
         totals.crawls = {crawl: Summary.from_json(summary) for crawl, summary in stored["crawls"].items()}
-        totals.card_lines = stored["card_lines"].split()
         for place, spans in stored["shards"].items():
             crawl, _, series = place.partition("/")
             totals.slots[crawl, series] = {number for span in parse_spans(spans) or () for number in span}

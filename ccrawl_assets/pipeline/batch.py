@@ -6,7 +6,7 @@ import threading
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 
 from ccrawl_assets.analysis.checks import check_file
@@ -15,6 +15,7 @@ from ccrawl_assets.crawl.download import SourceChanged
 from ccrawl_assets.crawl.shards import Shard
 from ccrawl_assets.errors import BadContent, Failure, Fatal, Stopped
 from ccrawl_assets.extract.registry import ENGINES
+from ccrawl_assets.hub.repo import is_copy
 from ccrawl_assets.pipeline.context import Context
 from ccrawl_assets.pipeline.feeds import Feed
 from ccrawl_assets.pipeline.files import FileMaker, Made, preview
@@ -30,31 +31,36 @@ UNWIND_SECONDS = 1.5
 
 def run_batch(context: Context, works: list[Work]) -> Generator[Outcome, None, None]:
     """Yields what happens to each work. A published file is deleted once the caller has taken its outcome."""
-    options, folder = context.plan.options, context.folder
+    folder = context.folder
     folder.sweep(delete_published=False)
-    published = set()
-    if not options.overwrite:
-        for adopted in _already_published(context, works):
-            published.add(adopted.work)
-            yield adopted
-    with Pool(options.workers) as pool, open_feeds(context) as open_feed:
+    with closing(_outcomes(context, works)) as outcomes:
+        for outcome in outcomes:
+            if isinstance(outcome, Committed) and outcome.supersedes_file and not context.plan.options.keep_parquet:
+                folder.mark_published(outcome.work.path.name)
+                yield outcome
+                folder.delete_published(outcome.work.path.name)
+            else:
+                yield outcome
+
+
+def _outcomes(context: Context, works: list[Work]) -> Generator[Outcome, None, None]:
+    published = {} if context.plan.options.overwrite else _already_published(context, works)
+    yield from published.values()
+    with Pool(context.plan.options.workers) as pool, open_feeds(context) as open_feed:
         batch = _Batch(context, [work for work in works if work not in published], pool, open_feed)
         try:
-            for outcome in batch.outcomes():
-                if isinstance(outcome, Committed) and not options.keep_parquet:
-                    folder.mark_published(outcome.work.path.name)
-                    yield outcome
-                    folder.delete_published(outcome.work.path.name)
-                else:
-                    yield outcome
+            yield from batch.outcomes()
         finally:
             batch.unwind()
 
 
-def _already_published(context: Context, works: list[Work]) -> Iterator[Committed]:
+def _already_published(context: Context, works: list[Work]) -> dict[Work, Committed]:
+    found = {}
     for name, repo in context.repos.items():
         by_slot = {work.slot: work for work in works if work.repo == name}
-        yield from (Committed(by_slot[slot], there.path) for slot, there in repo.existing(list(by_slot)).items())
+        for slot, there in repo.existing(list(by_slot)).items():
+            found[by_slot[slot]] = Committed(by_slot[slot], there.path, supersedes_file=is_copy(there, by_slot[slot].path))
+    return found
 
 
 class _Batch:

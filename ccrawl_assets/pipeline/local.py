@@ -6,11 +6,13 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.crawl.archive import read_captures
 from ccrawl_assets.crawl.capture import Capture
 from ccrawl_assets.crawl.inflate import Inflater
 from ccrawl_assets.crawl.source import CHUNK_BYTES
-from ccrawl_assets.errors import BadContent
+from ccrawl_assets.errors import BadContent, UsageError
+from ccrawl_assets.refetch.captures import stored_captures
 
 CRAWL = re.compile(r"CC-MAIN-\d{4}-\d{2}(?:\d{2})?(?!\d)")
 PART_OF = re.compile(rf"isPartOf: *({CRAWL.pattern})")
@@ -30,12 +32,20 @@ class LocalFile:
         self.path, self.pipeline, self.crawl = path, "export", ""
         self.kind = ""  # warc or wet, once a page has shown which
         self._position = 0
+        if summary := Summary.read(path):
+            self._read_as_fetched(summary)
+            return
         with suppress(BadContent):  # reported when the file is converted
             header = Inflater(self._chunks()).read(4096) or b""
             named = PART_OF.search(header.decode("latin-1")) or CRAWL.search(str(path.absolute()))
             self.crawl = named[named.lastindex or 0] if named else ""
             if first := next(self.captures(), None):
                 self.kind = "wet" if first.is_plain_text else "warc"
+
+    def _read_as_fetched(self, summary: Summary) -> None:
+        if not summary.recipe.fetch_only:
+            raise UsageError(f"{self.path} holds no HTML. To extract its pages again, pass it to `markdown export --locations`.")
+        self.pipeline, self.kind = "refetch", "warc"
 
     def _chunks(self) -> Iterator[bytes]:
         with self.path.open("rb") as file:
@@ -44,6 +54,8 @@ class LocalFile:
                 yield chunk
 
     def captures(self) -> Iterator[Capture]:
+        if self.pipeline == "refetch":
+            return stored_captures(self.path)
         captures = read_captures(self._chunks(), self.path.name)
         return (capture for capture in captures if not self.kind or capture.is_plain_text == (self.kind == "wet"))
 

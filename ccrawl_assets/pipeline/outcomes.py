@@ -32,6 +32,7 @@ class Committed:
     revision: str = ""
     summary: Summary | None = None  # None for a file that was already there
     seconds: float = 0.0
+    supersedes_file: bool = True  # the local file is no longer needed
 
 
 @dataclass(frozen=True)

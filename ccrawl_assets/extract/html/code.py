@@ -94,6 +94,11 @@ def _is_chrome(node: Node) -> bool:
     return node.chars <= MAX_CHROME_CHARS and (node.tag == "button" or bool(CHROME.search(node.get("class"))))
 
 
+def _is_title_bar(node: Node) -> bool:
+    """A strip with a label and a copy button, above the code inside its <pre>."""
+    return node.chars <= MAX_CHROME_CHARS and node.holds(Kind.CONTROL) and not (node.holds(Kind.CODE) or LINE.search(node.get("class")))
+
+
 class _Lines:
     """Joins code whose lines end in newlines, <br>, elements, or several of these at once."""
 
@@ -130,7 +135,7 @@ class _Lines:
                     self._write(child.text)
             elif kind == Kind.BREAK:
                 self._write("\n")
-            elif child.dropped or _is_gutter(child) or (kind != Kind.CODE and _is_chrome(child)):
+            elif child.dropped or _is_gutter(child) or (kind != Kind.CODE and (_is_chrome(child) or _is_title_bar(child))):
                 continue
             elif kind >= Kind.BLOCK or (kind != Kind.CODE and LINE.search(child.get("class")) and self._at_line_start()):
                 self.add_line(child)
@@ -172,7 +177,7 @@ def _language(nodes: list[Node]) -> str:
 
 def drop_chrome(wrapper: Node) -> None:
     """Drops the copy buttons, language labels and line numbers that stand beside a code block."""
-    holders = [child for child in wrapper.children if child.kind == Kind.CODE_BLOCK or child.holds(Kind.CODE_BLOCK)]
+    holders = [child for child in wrapper.children if _holds_code(child)]
     others = [child for child in wrapper.children if child.chars and child not in holders[:1]]
     if len(holders) != 1 or any(child.kind == Kind.HEADING or child.tag == "p" for child in others):
         others = [child for child in others if CHROME.search(child.get("class")) and child.kind != Kind.CODE_BLOCK]
@@ -180,13 +185,19 @@ def drop_chrome(wrapper: Node) -> None:
         _drop_if_chrome(child, holders[0])
 
 
+def _holds_code(node: Node) -> bool:
+    return node.kind == Kind.CODE_BLOCK or node.holds(Kind.CODE_BLOCK)
+
+
 def _drop_if_chrome(node: Node, code: Node) -> None:
-    if node.kind == Kind.TEXT or node.holds(Kind.CODE_BLOCK):
+    if node.kind == Kind.TEXT or _holds_code(node):
         return
     label = KNOWN_LANGUAGE.fullmatch(node.plain_text()) if node.chars <= MAX_CHROME_CHARS else None
     if label and node.tag in ("span", "div"):
         node.dropped = True
-        if code.kind == Kind.CODE_BLOCK and not code.get("data-lang"):
+        while code.kind != Kind.CODE_BLOCK:
+            code = next(child for child in code.children if _holds_code(child))
+        if not code.get("data-lang"):
             code.attrs["data-lang"] = label[1].lower()
     elif _is_chrome(node) or _is_gutter(node):
         node.dropped = True

@@ -33,11 +33,11 @@ FONTS = {"bold": "mathbf", "double-struck": "mathbb", "script": "mathcal", "frak
 TAKES_LIMITS = ("\\sum", "\\prod", "\\int", "\\lim", "\\max", "\\min", "\\sup", "\\inf")
 TOKENS = ("mi", "mn", "mo", "mtext", "ms")
 SILENT = ("annotation", "annotation-xml", "mphantom", "none", "surd", "defs")
-NEEDLESS_SPACE = re.compile(r"(?<=[a-zA-Z]) +(?=[_^})\]]|$)")
+NEEDLESS_SPACE = re.compile(r"(\\[a-zA-Z]+) +(?=[_^})\]]|$)")
 
 
 def to_tex(math: LexborNode) -> str:
-    return NEEDLESS_SPACE.sub("", _convert(math)).strip()
+    return NEEDLESS_SPACE.sub(r"\1", _convert(math)).strip()
 
 
 def _name(node: LexborNode) -> str:

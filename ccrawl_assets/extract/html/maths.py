@@ -38,7 +38,7 @@ def formula(source: LexborNode, node: Node) -> Node | None:
     display = bool(DISPLAYED.search(classes)) or node.get("display") in ("block", "true")
     if tex := next(filter(None, map(node.get, TEX_ATTRIBUTES)), ""):
         return _formula(tex, display or node.tag == "div")
-    if node.tag in ("math", "mjx-container") or RENDERED.search(classes):
+    if node.tag in ("math", "m:math", "mml:math", "mjx-container") or RENDERED.search(classes):
         return _from_rendering(source, node, display or node.get("mode") == "display")
     if "math" in classes.split() and all(child.is_text_node for child in source.iter(include_text=True)):
         text = source.text().strip()
@@ -72,7 +72,7 @@ def _is_copy(source: LexborNode, classes: str) -> bool:
 
 
 def _from_script(script: LexborNode, media_type: str) -> Node:
-    text = script.text().strip().removeprefix("% <![CDATA[").removesuffix("%]]>")
+    text = script.text().replace("% <![CDATA[", "").replace("%]]>", "")
     if "mml" in media_type:
         math = LexborHTMLParser(text).css_first("math")
         text = _tex_of(math) if math else ""
@@ -80,7 +80,7 @@ def _from_script(script: LexborNode, media_type: str) -> Node:
 
 
 def _from_rendering(source: LexborNode, node: Node, display: bool) -> Node | None:
-    math = source if node.tag == "math" else source.css_first("math")
+    math = source if node.tag.endswith("math") else source.css_first("math")
     if math is None and (carrier := source.css_first("[data-mathml]")):
         math = LexborHTMLParser(carrier.attributes["data-mathml"] or "").css_first("math")
     if math is not None:

@@ -43,7 +43,7 @@ cdef NameTable TAGS = NameTable({
     RAW_TEXT: "title textarea xmp noframes",
     FOREIGN: "svg math",
     TABLE_PART: "tr td th",
-    MEANINGFUL: "a code sub sup template noscript",
+    MEANINGFUL: "a b strong i em code sub sup template noscript",
     DRAWING: "path circle rect line polygon polyline ellipse stop",
     DOCUMENT: "html body",
 })

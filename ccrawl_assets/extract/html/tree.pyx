@@ -27,7 +27,7 @@ cdef dict KINDS = {
         STRIKE: "s del strike",
         SCRIPT: "sub sup",
         CODE: "code kbd samp tt",
-        MATH: "math mjx-container script",
+        MATH: "math m:math mml:math mjx-container script",
         IMAGE: "img amp-img",
         BREAK: "br",
         CHECKBOX: "input",

@@ -1,0 +1,3 @@
+from array import array
+
+def cluster(values: memoryview, distance: int) -> array[int]: ...

@@ -1,0 +1,35 @@
+"""`dedup`."""
+
+import argparse
+import json
+from dataclasses import asdict
+
+from ccrawl_assets.analysis.duplicates import find_duplicates
+from ccrawl_assets.cli.tables import print_table
+from ccrawl_assets.errors import UsageError
+from ccrawl_assets.units import format_bytes
+
+MAX_DISTANCE = 8
+
+
+def run(args: argparse.Namespace) -> int:
+    if not 0 <= args.distance <= MAX_DISTANCE:
+        raise UsageError(f"--distance is {args.distance}, but must be from 0 to {MAX_DISTANCE}.")
+    found = find_duplicates(args.folder, args.distance, args.min_bytes, args.keep_list)
+    if args.json:
+        print(json.dumps(asdict(found), indent=1))
+        return 0
+    counts = {
+        f"in {found.files:,} files": found.rows,
+        "exact duplicates": found.exact_duplicates,
+        f"near duplicates (distance {found.distance})": found.near_duplicates,
+        "to keep": found.kept,
+    }
+    print_table(("", "Rows", "Share"), ((name, count, f"{count / max(found.rows, 1):.1%}") for name, count in counts.items()))
+    print(f"\nKeeping one row of each cluster leaves {format_bytes(found.kept_bytes)} of {format_bytes(found.markdown_bytes)}.")
+    if found.rows_without_simhash:
+        print(f"{found.rows_without_simhash:,} rows have no simhash and were compared for exact copies only.")
+    if found.largest:
+        print()
+        print_table(("Largest clusters", "Rows"), ((cluster["url"], cluster["rows"]) for cluster in found.largest))
+    return 0

@@ -1,0 +1,1 @@
+"""Polite live fetching: another source of pages."""
