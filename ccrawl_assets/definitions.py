@@ -3,6 +3,7 @@
 import dagster as dg
 
 from ccrawl_assets.defs.assets import shard_assets
+from ccrawl_assets.defs.fields import fields_assets
 from ccrawl_assets.defs.jobs import pipeline_job, register_crawl_job, retire_crawl
 from ccrawl_assets.defs.keys import PIPELINES
 from ccrawl_assets.defs.report import report_asset
@@ -14,7 +15,7 @@ from ccrawl_assets.options import Options
 
 def build_definitions(defaults: Options, command: Command | None = None) -> dg.Definitions:
     return dg.Definitions(
-        assets=[*(shard_assets(pipeline, defaults) for pipeline in PIPELINES), report_asset(defaults)],
+        assets=[*(shard_assets(pipeline, defaults) for pipeline in PIPELINES), report_asset(defaults), *fields_assets(defaults)],
         jobs=[*map(pipeline_job, PIPELINES), register_crawl_job(defaults), retire_crawl],
         schedules=[crawl_schedule(defaults)],
         sensors=[dead_runs],

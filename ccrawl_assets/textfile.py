@@ -17,12 +17,12 @@ def open_text(file: io.BufferedReader) -> TextIO:
     return io.TextIOWrapper(file, "utf-16" if is_utf16 else "utf-8-sig")
 
 
-def read_lines(path: Path) -> Iterator[str]:
+def read_lines(path: Path, max_chars: int = MAX_LINE_CHARS) -> Iterator[str]:
     try:
         with path.open("rb") as file, open_text(file) as text:
-            while line := text.readline(MAX_LINE_CHARS):
-                if len(line) == MAX_LINE_CHARS:
-                    raise UsageError(f"{path} has a line of over a million characters. Put one entry on each line.")
+            while line := text.readline(max_chars):
+                if len(line) == max_chars:
+                    raise UsageError(f"{path} has a line of over {max_chars:,} characters. Put one entry on each line.")
                 yield line.rstrip("\n")
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error

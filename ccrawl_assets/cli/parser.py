@@ -2,10 +2,12 @@
 
 import argparse
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 from ccrawl_assets import __version__
+from ccrawl_assets.cli.fields_parser import add_fields_commands
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.options import BOOLEANS, Options, Use, flag_of, options_for, parse_value
 
@@ -19,6 +21,8 @@ EXAMPLES = {
                  markdown export --shards 0 --extractor sift,h2m,raw --lang vie --out ./md""",
     "refetch": """markdown refetch --shards 0 --contact you@example.com --out ./refetch
                   markdown refetch --shards 0 --fetch-only --snapshot december --out ./html""",
+    "fields": """fields learn --schema schema.json --examples examples.jsonl --out scraper.json
+                 fields apply scraper.json pages/*.html""",
     "dedup": "dedup ./md --keep-list keep.parquet",
     "convert": """markdown convert crawl.warc.gz --out ./md
                   markdown convert page.html --url https://example.com/page.html""",
@@ -49,7 +53,7 @@ def _examples(name: str) -> str | None:
 
 
 def _command(commands: Any, name: str, handler: str, summary: str) -> Parser:
-    parser = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".", epilog=_examples(name))
+    parser = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".", epilog=_examples(name) if not handler.startswith("fields:") else None)
     parser.set_defaults(handler=handler)
     return parser
 
@@ -116,6 +120,9 @@ def build_parser() -> Parser:
     dedup.add_argument("--keep-list", type=Path, metavar="FILE", help="write the rows to keep: .parquet, .jsonl, .tsv, else CSV")
     dedup.add_argument("--distance", type=int, default=3, metavar="N", help="most simhash bits that differ (default: 3)")
     dedup.add_argument("--min-bytes", type=int, default=512, metavar="N", help="shorter texts must match exactly (default: 512)")
+
+    structured = _command(commands, "fields", "", "extract structured fields, and read and write the RWDE format")
+    add_fields_commands(partial(_command, structured.add_subparsers(metavar="COMMAND", required=True)))
     return parser
 
 

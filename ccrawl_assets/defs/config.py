@@ -1,7 +1,7 @@
 """The options as Dagster configuration."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import fields
 from typing import Any
 
 import dagster as dg
@@ -32,7 +32,7 @@ def batch_config_class(pipeline: str, defaults: Options) -> type[dg.Config]:
 
 
 def options_from(config: dg.Config, **selection: Any) -> Options:
-    return replace(Options(), **config.model_dump(exclude={"shard_keys"}) | selection)
+    return Options(**config.model_dump(include={option.name for option in fields(Options)}) | selection)
 
 
 def run_config(pipeline: str, options: Options, keys: list[str]) -> dict[str, Any]:

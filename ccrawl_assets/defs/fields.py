@@ -1,0 +1,115 @@
+"""Structured fields as assets: a site's pages in groups, a scraper for one group, and its values."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import dagster as dg
+import pydantic
+
+from ccrawl_assets.defs.checks import table
+from ccrawl_assets.defs.config import config_class, options_from
+from ccrawl_assets.defs.keys import source_key
+from ccrawl_assets.errors import Failure, UsageError
+from ccrawl_assets.fields.inputs import pages_of, read_json, read_json_lines
+from ccrawl_assets.fields.learn.scrapers import learn
+from ccrawl_assets.fields.page_store import PageStore
+from ccrawl_assets.fields.scraper import check_example, check_schema, read_scraper, write_scraper
+from ccrawl_assets.fields.table import write_values
+from ccrawl_assets.monitor import Monitor
+from ccrawl_assets.options import Options
+from ccrawl_assets.pipeline.context import Context
+from ccrawl_assets.pipeline.feeds import ArchiveFeed
+from ccrawl_assets.pipeline.plan import Plan
+
+GROUPS, SCRAPER, VALUES = (dg.AssetKey(["fields", name]) for name in ("page_groups", "scraper", "values"))
+MAX_LISTED_GROUPS = 100
+
+
+class ScraperConfig(dg.Config):
+    schema_file: str = pydantic.Field("", description="JSON Schema of the fields")
+    examples_file: str = pydantic.Field("", description='JSON lines: {"page": URL, "values": {...}}; they choose the group')
+    query: str = pydantic.Field("", description="what to extract, when there are no examples; the largest group is used")
+
+
+class ValuesConfig(dg.Config):
+    min_fill_rate: float = pydantic.Field(0.5, description="least share of pages with a value, for each field")
+
+
+@contextmanager
+def _plain_failures() -> Iterator[None]:
+    try:
+        yield
+    except Failure as error:
+        raise dg.Failure(str(error)) from None
+
+
+def _path_of(context: dg.AssetExecutionContext, asset: dg.AssetKey) -> Path:
+    event = context.instance.get_latest_materialization_event(asset)
+    if not event or not event.asset_materialization:
+        raise UsageError(f"Materialize {asset.to_user_string()} first.")
+    return Path(str(event.asset_materialization.metadata["path"].value))
+
+
+def fields_assets(defaults: Options) -> list[dg.AssetsDefinition]:
+    site = (str, pydantic.Field("", description="the host whose pages are wanted"))
+    groups_config = config_class("GroupsConfig", defaults, ("crawl", "shards", "source", "out", "retries", "timeout"), site=site)
+
+    @dg.asset(key=GROUPS, deps=[source_key("warc")], group_name="fields")
+    def page_groups(config: groups_config) -> dg.MaterializeResult:  # type: ignore[valid-type]
+        """One site's pages from the chosen shards, grouped by structure."""
+        with _plain_failures():
+            wanted = config.site.lower().removeprefix("www.")  # type: ignore[attr-defined]
+            if not wanted:
+                raise UsageError("Set `site` to the host whose pages are wanted.")
+            run = Context(Plan(options_from(config), "export"), Monitor())
+            crawl = run.catalog.latest("warc") if run.plan.crawl == "latest" else run.plan.crawl
+            feeds = (ArchiveFeed(shard, "warc", run.catalog, run.retry) for shard in run.catalog.select(crawl, "warc", run.plan.options.shards, 0))
+            captures = (capture for feed in feeds for capture in feed.captures() if wanted in capture.url.lower())
+            (run.plan.out / "fields").mkdir(parents=True, exist_ok=True)
+            store = PageStore.create(run.plan.out / "fields/pages.sqlite", (p for p in pages_of(captures) if p.site == wanted), run.monitor)
+            groups = [{"group": group_id, "pages": size} for _, group_id, size in store.groups()]
+            if not groups:
+                raise UsageError(f"These shards hold no page of {wanted}.")
+        return dg.MaterializeResult(metadata={"path": dg.MetadataValue.path(store.path), "groups": table(groups[:MAX_LISTED_GROUPS])})
+
+    return [page_groups, scraper, values]
+
+
+@dg.asset(key=SCRAPER, deps=[GROUPS], group_name="fields")
+def scraper(context: dg.AssetExecutionContext, config: ScraperConfig) -> dg.MaterializeResult:
+    """Locators for one group, learned from examples or from a query."""
+    with _plain_failures():
+        if not (config.schema_file and (config.examples_file or config.query)):
+            raise UsageError("Set `schema_file`, and `examples_file` or `query`.")
+        store, schema = PageStore(_path_of(context, GROUPS)), check_schema(read_json(Path(config.schema_file)), config.schema_file)
+        lines = read_json_lines(Path(config.examples_file)) if config.examples_file else ()
+        examples = {url: given for url, given in (check_example(entry, schema, place) for place, entry in lines) if given}
+        group = next(filter(None, map(store.group_of, examples)), None) if examples else store.groups()[0][:2]
+        if group is None:
+            raise UsageError("None of the examples' URLs is among the site's pages.")
+        pages = store.pages(*group)
+        learned = learn(pages, {index: examples[page.name] for index, page in enumerate(pages) if page.name in examples}, schema, config.query)
+    for name in learned.unlearned:
+        context.log.warning(f"Could not learn {name!r}, so its values will be null.")
+    path = store.path.with_name("scraper.json")
+    write_scraper(learned.scraper | {"group": group}, path)
+    return dg.MaterializeResult(metadata={"path": dg.MetadataValue.path(path), "group": group[1], "locators": learned.scraper["locators"]})
+
+
+@dg.asset(
+    key=VALUES,
+    deps=[SCRAPER],
+    group_name="fields",
+    kinds={"parquet"},
+    check_specs=[dg.AssetCheckSpec("fill_rate", asset=VALUES, description="Each field has a value on enough pages.")],
+)
+def values(context: dg.AssetExecutionContext, config: ValuesConfig) -> dg.MaterializeResult:
+    """A row for each page of the group, with a column for each field."""
+    with _plain_failures():
+        learned, store = read_scraper(_path_of(context, SCRAPER)), PageStore(_path_of(context, GROUPS))
+    path = store.path.with_name("values.parquet")
+    rows, filled = write_values(store.pages(*learned["group"]), learned, path)
+    rates = [{"field": name, "fill_rate": rate, "passed": rate >= config.min_fill_rate} for name, rate in filled.items()]
+    check = dg.AssetCheckResult(passed=all(rate["passed"] for rate in rates), metadata={"fields": table(rates)} if rates else {})
+    return dg.MaterializeResult(metadata={"path": dg.MetadataValue.path(path), "dagster/row_count": rows}, check_results=[check])

@@ -1,0 +1,1 @@
+"""Structured fields: locators, grouping, learning, scoring and the RWDE format."""

@@ -1,0 +1,122 @@
+"""Finds an example's value in its page, and proposes the selectors that would have found it."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from ccrawl_assets.fields.learn import paths
+from ccrawl_assets.fields.learn.paths import Path
+from ccrawl_assets.fields.learn.sample import Sample, SamplePage, TextNode
+from ccrawl_assets.fields.runtime import cut, node_values, typed, visible_text
+
+JSON_LD = "/descendant::script[@type='application/ld+json']"
+VALUE_ATTRIBUTES = ("content", "href", "src", "datetime", "title", "alt", "value")
+MAX_PLACES = 6  # in one page, for one value and one kind of place
+MAX_JSON_DEPTH = 6
+SPLITTERS = (",", ";", "|", "/", "·", "、")
+CUT_COST = 1.0
+
+
+class Candidate(NamedTuple):
+    path: Path
+    extras: tuple[tuple[str, Any], ...] = ()  # the selector's other keys
+
+    @property
+    def key(self) -> tuple[Any, ...]:
+        return self.path.xpath, self.extras
+
+    def selector(self) -> dict[str, Any]:
+        extras = {name: list(value) if isinstance(value, tuple) else value for name, value in self.extras}
+        return {"xpath": self.path.xpath, "value_mode": "text", "attribute": None} | extras
+
+    def found_in(self, page: SamplePage) -> list[tuple[Any, str]]:
+        """Each value with its node."""
+        selector, anchors = self.selector(), page.anchors(self.path.anchor)
+        if self.path.rest and len(anchors) > 20:
+            nodes = page.anchors(self.path.xpath)
+        else:
+            nodes = [node for anchor in anchors for node in anchor.xpath(self.path.rest)] if self.path.rest else anchors
+        return [(node, value) for node in nodes[:200] for value in node_values(node, selector)]
+
+
+def json_ld_leaves(page: SamplePage) -> Iterator[tuple[tuple[str, ...], str]]:
+    def leaves(value: Any, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], str]]:
+        if isinstance(value, list):
+            yield from (leaf for item in value for leaf in leaves(item, path))
+        elif isinstance(value, dict) and len(path) < MAX_JSON_DEPTH:
+            yield from (leaf for key, item in value.items() for leaf in leaves(item, path if key == "@graph" else (*path, key)))
+        elif path and isinstance(value, str | int | float):
+            yield path, " ".join((value if isinstance(value, str) else json.dumps(value)).split())
+
+    for script in page.anchors(JSON_LD):
+        try:
+            yield from list(leaves(json.loads(script.text or "", strict=False), ()))
+        except (ValueError, RecursionError):
+            continue
+
+
+def _cuts(text: str, value: str, is_list: bool) -> Iterator[tuple[tuple[str, str], ...]]:
+    """Rules that take `value` out of `text`, with short markers and long ones."""
+    before, _, after = text.partition(value)
+    if before[-1:].isalnum() or after[:1].isalnum():
+        return
+    heads = {found[0] for pattern in (r"\W+$", r"[^\w\s]\s*$", r"\w+\W*$") if (found := re.search(pattern, before[-40:]))}
+    tails = {found[0] for pattern in (r"\W+", r"\s*[^\w\s]", r"\W*\w+") if (found := re.match(pattern, after))}
+    starts = [((rule, marker),) for marker in sorted(heads) for rule in ("after", "after_last")] or [()]
+    ends = [((rule, marker),) for marker in sorted(tails) for rule in ("before", "before_last")] or [()]
+    options = [start + end for start in starts for end in ends]
+    if is_list:
+        label = (("after", ":"),) if ":" in before else ()
+        options += [(*label, ("split", splitter)) for splitter in SPLITTERS if splitter in text]
+    yield from (option for option in options if value in cut(text, dict(option)))
+
+
+class Proposer:
+    def __init__(self, sample: Sample, page: SamplePage, item_schema: dict[str, Any], is_list: bool) -> None:
+        self._sample, self._page, self._schema, self._is_list = sample, page, item_schema, is_list
+
+    def _equals(self, text: str, value: Any) -> bool:
+        return text == value if isinstance(value, str) else len(text) < 60 and typed([text], self._schema) == value
+
+    def whole(self, value: Any) -> Iterator[Candidate]:
+        """Where a text node, an element, an attribute or JSON-LD holds just the value."""
+        page = self._page
+        for text in islice((text for text in page.texts if self._equals(text.text, value)), MAX_PLACES):
+            yield from map(Candidate, self._to(text))
+        starts = (text for text in page.texts if isinstance(value, str) and text.text != value and value.startswith(text.text))
+        for text in islice(starts, 5 * MAX_PLACES):
+            for element in islice((text.parent, *text.parent.iterancestors()), 3):
+                if visible_text(element) == value:
+                    yield from map(Candidate, (*paths.to_element(element), *paths.from_labels(self._sample, page, text, element)))
+                    break
+        holders = (
+            (element, name)
+            for element in page.root.iter("*")
+            for name, held in element.items()
+            if (name in VALUE_ATTRIBUTES or name.startswith("data-")) and self._equals(" ".join(held.split()), value)
+        )
+        for element, name in islice(holders, MAX_PLACES):
+            text = page.first_text(element)
+            found = (*paths.to_element(element), *(paths.from_labels(self._sample, page, text, element) if text else ()))
+            yield from (Candidate(path.then("", 0.3), (("value_mode", "attribute"), ("attribute", name))) for path in found)
+        for keys, text_value in json_ld_leaves(page):
+            if self._equals(text_value, value):
+                yield Candidate(Path(JSON_LD, "", 0.2), (("json_path", keys),))
+
+    def partial(self, value: Any) -> Iterator[Candidate]:
+        """Where the value is part of a text node."""
+        written = str(value).removesuffix(".0") if not isinstance(value, str) else value
+        holders = (text for text in self._page.texts if written in text.text and written != text.text)
+        for text in sorted(holders, key=lambda text: len(text.text))[:3]:
+            cheapest = sorted(self._to(text), key=lambda path: path.cost)[:25]
+            for rules in _cuts(text.text, written, self._is_list):
+                cost = CUT_COST + sum(0.01 * len(marker) + 0.05 * rule.endswith("last") for rule, marker in rules)
+                yield from (Candidate(path.then("", cost), rules) for path in cheapest)
+
+    def _to(self, text: TextNode) -> Iterator[Path]:
+        if visible_text(text.parent) == text.text:
+            yield from paths.to_element(text.parent)
+            yield from paths.from_labels(self._sample, self._page, text, text.parent)
+        yield from paths.to_text(self._sample, self._page, text)

@@ -1,0 +1,60 @@
+"""Pages sorted into groups, on disk, since a site's pages are scattered over shards."""
+
+import sqlite3
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from ccrawl_assets.fields.grouping import Grouper, sketch
+from ccrawl_assets.fields.inputs import HtmlPage
+from ccrawl_assets.monitor import Monitor
+
+
+def usable(pages: Iterable[HtmlPage], monitor: Monitor) -> Iterator[HtmlPage]:
+    """Says at the end how many were not."""
+    refusals: Counter[str] = Counter()
+    for page in pages:
+        if page.refusal:
+            refusals[page.refusal] += 1
+        else:
+            yield page
+    if refusals:
+        monitor.notice("pages left out: " + ", ".join(f"{count} {reason}" for reason, count in refusals.items()))
+
+
+class PageStore:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @classmethod
+    def create(cls, path: Path, pages: Iterable[HtmlPage], monitor: Monitor) -> "PageStore":
+        """Of a URL captured twice, the first capture is kept."""
+        grouper, draft = Grouper(), path.with_suffix(".draft")
+        draft.unlink(missing_ok=True)
+        with closing(sqlite3.connect(draft)) as database, database:
+            database.execute("CREATE TABLE pages (url TEXT UNIQUE, site TEXT, group_id TEXT, html BLOB)")
+            for page in usable(pages, monitor):
+                row = page.name, page.site, zlib.compress(page.text.encode(errors="replace"), 1)
+                if database.execute("INSERT OR IGNORE INTO pages VALUES (?, ?, NULL, ?)", row).rowcount:
+                    grouper.add(page.site, sketch(page.root()))
+            database.executemany("UPDATE pages SET group_id = ?2 WHERE rowid = ?1", enumerate(grouper.group_ids(), 1))
+            database.execute("CREATE INDEX by_group ON pages (site, group_id)")
+        return cls(draft.replace(path))
+
+    def _query(self, statement: str, *values: object) -> list[Any]:
+        with closing(sqlite3.connect(self.path)) as database:
+            return database.execute(statement, values).fetchall()
+
+    def groups(self) -> list[tuple[str, str, int]]:
+        """Site, group and number of pages."""
+        return self._query("SELECT site, group_id, count(*) FROM pages GROUP BY 1, 2 ORDER BY 1, 2")
+
+    def group_of(self, url: str) -> tuple[str, str] | None:
+        return next(iter(self._query("SELECT site, group_id FROM pages WHERE url = ?", url)), None)
+
+    def pages(self, site: str, group_id: str, limit: int = -1) -> list[HtmlPage]:
+        rows = self._query("SELECT url, html FROM pages WHERE site = ? AND group_id = ? ORDER BY rowid LIMIT ?", site, group_id, limit)
+        return [HtmlPage(url, zlib.decompress(html).decode()) for url, html in rows]

@@ -1,0 +1,1 @@
+"""RWDE releases: reading, verifying and writing them."""

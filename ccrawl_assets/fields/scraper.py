@@ -1,0 +1,114 @@
+"""A scraper: versioned JSON that holds a schema and RWDE locators."""
+
+import json
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from lxml import etree
+
+from ccrawl_assets.errors import UsageError
+from ccrawl_assets.fields.inputs import read_json
+from ccrawl_assets.fields.runtime import parse_html, selected
+
+SCRAPER_VERSION = 1
+COMBINE_RULES = ("direct", "first", "join")
+CUTS = ("after", "after_last", "before", "before_last", "split")
+PROGRAM_END = '''
+
+SCRAPER = json.loads({scraper})
+
+if __name__ == "__main__":
+    import sys
+
+    for path in sys.argv[1:]:
+        with open(path, "rb") as file:
+            page = file.read()
+        # lxml reads a declared charset itself, but takes a page that declares none for Latin-1.
+        is_utf8 = page.decode(errors="ignore").encode() == page
+        root = parse_html(page.decode()) if is_utf8 else etree.HTML(page)
+        print(json.dumps({{"page": path, "values": scrape(root, SCRAPER)}}))
+'''
+
+Json = dict[str, Any]
+
+
+def new_scraper(schema: Json, locators: dict[str, Json], labels: str) -> Json:
+    """`labels` says where the examples came from."""
+    return {"format_version": SCRAPER_VERSION, "labels": labels, "schema": schema, "locators": locators}
+
+
+def check_schema(schema: Any, place: str) -> Json:
+    properties = schema.get("properties") if isinstance(schema, dict) else None
+    if not isinstance(properties, dict) or not all(
+        isinstance(field, dict) and isinstance(field.get("items", {}), dict) for field in properties.values()
+    ):
+        raise UsageError(f'{place}: a schema looks like {{"type": "object", "properties": {{"price": {{"type": "number"}}}}}}.')
+    return schema
+
+
+def check_example(entry: Any, schema: Json, place: str) -> tuple[str, Json | None]:
+    """The page's name, and its values unless it is unlabelled."""
+    if not isinstance(entry, dict) or not isinstance(entry.get("page"), str) or not isinstance(entry.get("values"), dict | None):
+        raise UsageError(f'{place}: an example looks like {{"page": "a.html", "values": {{"price": "$5"}}}}.')
+    if "values" not in entry and "values" in map(str.lower, entry):
+        raise UsageError(f'{place}: write the key "values" in lower case.')
+    for name, value in (entry.get("values") or {}).items():
+        if name not in schema["properties"]:
+            raise UsageError(f"{place}: the schema has no field {name!r}. It has {', '.join(schema['properties'])}.")
+        if any(isinstance(item, dict | list) for item in (value if isinstance(value, list) else [value])):
+            raise UsageError(f"{place}: {name!r} takes a value or a list of values.")
+    return entry["page"], entry.get("values") or None
+
+
+def check_locators(locators: Any, schema: Json, place: str) -> dict[str, Json]:
+    if not isinstance(locators, dict):
+        raise UsageError(f"{place}: locators are an object with an entry for each field.")
+    for name, locator in locators.items():
+        where = f"{place}, field {name!r}"
+        if name not in schema["properties"]:
+            raise UsageError(f"{where}: the schema has no such field.")
+        if not isinstance(locator, dict) or not isinstance(locator.get("selectors"), list):
+            raise UsageError(f"{where}: a locator needs a list of selectors.")
+        if (rule := locator.get("combine") or "direct") not in COMBINE_RULES:
+            raise UsageError(f"{where}: the combine rule {rule!r} is unknown. Known are {', '.join(COMBINE_RULES)}.")
+        if not isinstance(locator.get("separator"), str | None):
+            raise UsageError(f"{where}: the separator must be text or null.")
+        for selector in locator["selectors"]:
+            _check_selector(selector, where)
+    return locators
+
+
+def _check_selector(selector: Any, place: str) -> None:
+    if not isinstance(selector, dict) or not isinstance(selector.get("xpath"), str):
+        raise UsageError(f"{place}: a selector needs an xpath.")
+    mode, path = selector.get("value_mode", "text"), selector.get("json_path") or []
+    if mode not in ("text", "attribute"):
+        raise UsageError(f"{place}: the value_mode {mode!r} is unknown. Known are text and attribute.")
+    if mode == "attribute" and not (isinstance(selector.get("attribute"), str) and selector["attribute"].isprintable() and selector["attribute"]):
+        raise UsageError(f"{place}: value_mode attribute needs the attribute's name.")
+    if not isinstance(path, list) or not all(isinstance(text, str) for text in (*path, *(selector.get(cut) or "" for cut in CUTS))):
+        raise UsageError(f"{place}: {', '.join(CUTS)} take text, and json_path a list of keys.")
+    try:
+        selected(parse_html("<p>text"), selector)
+    except (etree.XPathError, ValueError) as error:
+        raise UsageError(f"{place}: invalid XPath {selector['xpath']!r} ({error}).") from error
+
+
+def read_scraper(path: Path) -> Json:
+    scraper = read_json(path)
+    if scraper.get("format_version") != SCRAPER_VERSION:
+        raise UsageError(f"{path} is no scraper of format {SCRAPER_VERSION}. Make one with `fields learn`, or upgrade.")
+    check_locators(scraper.get("locators"), check_schema(scraper.get("schema"), str(path)), str(path))
+    return scraper
+
+
+def write_scraper(scraper: Json, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(scraper, indent=2, ensure_ascii=False) + "\n", "utf-8")
+
+
+def as_program(scraper: Json) -> str:
+    """A Python program that needs only lxml."""
+    runtime = files(__package__).joinpath("runtime.py").read_text("utf-8").partition("\n")[2]
+    return '"""Prints the fields of each HTML file named, as JSON lines."""\n' + runtime + PROGRAM_END.format(scraper=repr(json.dumps(scraper)))
