@@ -1,0 +1,48 @@
+"""A running `ccrawl-assets ui`, and the requests that its web page makes."""
+
+import contextlib
+import signal
+import subprocess
+
+import httpx
+
+from ccrawl_assets_tests.processes import eventually
+from ccrawl_assets_tests.servers.base import free_port
+
+BACKFILL = """mutation($params: LaunchBackfillParams!) { launchPartitionBackfill(backfillParams: $params) {
+    ... on LaunchBackfillSuccess { backfillId } ... on PythonError { message } } }"""
+PARTITIONS = """query($path: [String!]!) { assetNodeOrError(assetKey: {path: $path}) { ... on AssetNode {
+    assetPartitionStatuses { ... on DefaultPartitionStatuses { materializedPartitions failedPartitions } } } } }"""
+LOCATIONS = "{ repositoriesOrError { ... on RepositoryConnection { nodes { name } } } }"
+START_SCHEDULE = """mutation { startSchedule(scheduleSelector: {repositoryLocationName: "ccrawl_assets",
+    repositoryName: "__repository__", scheduleName: "new_crawls"}) { __typename } }"""
+
+
+class Deployment:
+    def __init__(self, spawn, log, *flags):
+        port = free_port()
+        self.url = f"http://127.0.0.1:{port}"
+        with log.open("w") as file:
+            self.process = spawn("ui", "--port", port, "--min-free-gb", "0", "--workers", "1", *flags, stdout=file, stderr=subprocess.STDOUT)
+        eventually(self._is_up)
+
+    def _is_up(self):
+        assert self.process.poll() is None
+        with contextlib.suppress(httpx.TransportError):
+            return self.ask(LOCATIONS)["repositoriesOrError"].get("nodes")
+
+    def ask(self, query, **variables):
+        return httpx.post(f"{self.url}/graphql", json={"query": query, "variables": variables}, timeout=60).json()["data"]
+
+    def backfill(self, assets, keys):
+        params = {"assetSelection": [{"path": asset.split("/")} for asset in assets], "partitionNames": keys}
+        return self.ask(BACKFILL, params=params)["launchPartitionBackfill"]["backfillId"]
+
+    def partitions(self, asset):
+        """The numbers of the shards that the UI shows as materialized, and as failed."""
+        statuses = self.ask(PARTITIONS, path=asset.split("/"))["assetNodeOrError"]["assetPartitionStatuses"]
+        return [sorted(int(key[-6:]) for key in keys) for keys in statuses.values()]
+
+    def stop(self):
+        self.process.send_signal(signal.SIGTERM)
+        return self.process.wait(60)

@@ -1,0 +1,182 @@
+"""The definitions as the UI and the daemon run them, in this process."""
+
+import json
+from pathlib import Path
+
+import dagster as dg
+import pytest
+
+from ccrawl_assets.crawl.shards import Shard
+from ccrawl_assets.definitions import build_definitions
+from ccrawl_assets.defs import partitions, schedule
+from ccrawl_assets.defs.ledger import Ledger
+from ccrawl_assets.defs.runs import HEARTBEAT_TAG, PROCESS_TAG, fail_dead_runs, process_tags
+from ccrawl_assets.demo.crawl import shard_path, write_crawl, write_manifest
+from ccrawl_assets.options import Options
+from ccrawl_assets_tests.samples import CRAWL, REPO, page, prose, shards
+from ccrawl_assets_tests.servers.base import status
+
+CHAIN = ["warc_shard", "markdown_parquet/raw", "hub_commit/raw"]
+KEYS = [Shard(CRAWL, number).key for number in range(3)]
+
+
+def key(name):
+    return dg.AssetKey.from_user_string(name)
+
+
+@pytest.fixture
+def definitions(source, out):
+    usual = {"source": source.url, "out": str(out), "min_free_gb": 0, "workers": 1, "retries": 1}
+    return lambda **options: build_definitions(Options(**usual | options))
+
+
+@pytest.fixture
+def backfill(definitions, instance):
+    """One run of a backfill."""
+
+    def run(assets, **options):
+        built = definitions(**options)
+        built.resolve_job_def("register_crawl").execute_in_process(instance=instance)
+        span = {"dagster/asset_partition_range_start": KEYS[0], "dagster/asset_partition_range_end": instance.get_dynamic_partitions("shards")[-1]}
+        job = built.resolve_job_def("export")
+        return job.execute_in_process(instance=instance, asset_selection=list(map(key, assets)), tags=span, raise_on_error=False)
+
+    return run
+
+
+def materialized(result, asset):
+    events = (event.materialization for event in result.get_asset_materialization_events())
+    return {event.partition: event.metadata for event in events if event.asset_key == key(asset)}
+
+
+def failed_checks(result):
+    return {f"{e.asset_key.path[1]} {e.check_name}" for e in result.get_asset_check_evaluations() if not e.passed}
+
+
+def test_the_definitions_load_and_describe_themselves():
+    built = build_definitions(Options())
+    dg.Definitions.validate_loadable(built)
+    specs = {spec.key: spec for spec in built.resolve_all_asset_specs()}
+    assert all(spec.description for spec in specs.values())
+    assert [dep.asset_key for dep in specs[key("markdown_parquet/wet")].deps] == [key("wet_shard")]
+    assert specs[key("markdown_parquet/h2m")].metadata["dagster/column_schema"].columns[0].name == "doc_id"
+    assert built.resolve_schedule_def("new_crawls").default_status == dg.DefaultScheduleStatus.STOPPED
+
+
+@pytest.mark.parametrize("name", ["dagster.yaml", "workspace.yaml"])
+def test_the_package_carries_the_top_level_configuration(name):
+    assert (Path(__file__).parents[2] / name).read_bytes() == Path(partitions.__file__).with_name(name).read_bytes()
+
+
+def test_a_backfill_skips_the_commands_work_and_fails_only_the_bad_shard(backfill, export, source, hub):
+    export("--repo", REPO, "--shards", "0")
+    source.fault("00001.warc", status(503))
+    result = backfill(CHAIN, repo=REPO)
+    assert not result.success
+    assert all(sorted(materialized(result, asset)) == [KEYS[0], KEYS[2]] for asset in CHAIN)
+    assert len(source.requested("00000.warc")) == 1
+    for metadata in materialized(result, CHAIN[1]).values():
+        assert (metadata["rows"].value, metadata["languages"].value) == (4, {"eng": 4})
+        assert "# Note 0" in metadata["preview"].value
+        assert {"convert_seconds", "parquet_bytes", "skipped"} <= metadata.keys()
+    assert export("--repo", REPO).counts == "1 committed, 2 skipped, 0 failed of 3"
+
+
+def test_parts_of_the_chain_run_alone(backfill, source, hub, out):
+    assert materialized(backfill(["wet_shard"]), "wet_shard")[KEYS[1]]["bytes"].value == (source.root / shard_path(CRAWL, 1, "wet")).stat().st_size
+    assert backfill(CHAIN[1:2], repo=REPO).success
+    assert (hub.requests, len(list(out.glob("*.parquet")))) == ([], 3)
+    assert "needs `repo`" in backfill(CHAIN[2:]).get_step_failure_events()[0].step_failure_data.error.message
+    assert backfill(CHAIN[2:], repo=REPO).success
+    assert hub.datasets[REPO].card_totals() == (3, 12)
+
+
+def test_checks_compare_extractors_that_ran_apart_and_whose_files_are_gone(backfill, definitions, instance, source, hub, out):
+    texts = [page(n)._replace(body=prose(n).encode()) for n in range(300)]
+    write_crawl(source.root, CRAWL, [texts + [page(f"blank{n}", "") for n in range(100)]])
+    assert failed_checks(backfill(["markdown_parquet/raw", "hub_commit/raw"], repo=REPO)) == set()
+    assert not list(out.glob("*.parquet"))
+    result = backfill(["markdown_parquet/wet"])
+    assert result.success
+    assert failed_checks(result) == {"wet doc_id_overlap", "wet row_counts_agree", "wet identical_text"}
+    overlap = next(e for e in result.get_asset_check_evaluations() if e.check_name == "doc_id_overlap")
+    assert overlap.metadata["extractors"].records[0].data["doc_id_overlap"] == pytest.approx(0.75, abs=0.06)
+    lenient = definitions(min_row_ratio=0.7).resolve_job_def("export")
+    checks = {dg.AssetCheckKey(key("markdown_parquet/wet"), name) for name in ("row_counts_agree", "schema")}
+    rerun = lenient.get_subset(asset_selection=set(), asset_check_selection=checks).execute_in_process(instance=instance)
+    assert [e.passed for e in rerun.get_asset_check_evaluations()] == [True, True]
+
+
+def test_the_report_is_an_asset(export, definitions, instance, out):
+    export("--extractor", "raw,wet")
+    assert dg.materialize([definitions().resolve_assets_def("extractor_comparison")], instance=instance).success
+    assert (out / "report.html").exists()
+
+
+def test_retiring_a_crawl_keeps_its_history(export, definitions, instance, cli):
+    def retire():
+        config = {"ops": {"retire": {"config": {"crawl": "2026-30"}}}}
+        return definitions().resolve_job_def("retire_crawl").execute_in_process(config, instance, raise_on_error=False).success
+
+    export("--shards", "0")
+    assert not retire()
+    export()
+    assert retire()
+    assert instance.get_dynamic_partitions("shards") == []
+    assert sorted(Ledger(instance).versions(key(CHAIN[1]))) == KEYS
+    assert json.loads(cli("status", "--json").out)[0]["done"] == 3
+    assert export().counts == "0 written, 3 skipped, 0 failed of 3"
+
+
+def test_the_schedule_bounds_its_queue_and_its_retries(definitions, instance, source, monkeypatch):
+    monkeypatch.setattr(partitions, "SHARDS_PER_RUN", 1)
+    monkeypatch.setenv("CCRAWL_ASSETS_MAX_BATCHES", "2")
+    built = definitions(shards="0-99", extractor="raw")
+    job = built.resolve_job_def("export")
+
+    def tick():
+        context = dg.build_schedule_context(instance, repository_def=built.get_repository_def())
+        return built.resolve_schedule_def("new_crawls").evaluate_tick(context).run_requests
+
+    def run_all(requests):
+        for request in requests:
+            job.execute_in_process(request.run_config, instance, asset_selection=request.asset_selection, tags=request.tags, raise_on_error=False)
+        return [int(request.tags[schedule.BATCH_TAG]) for request in requests]
+
+    listing = (source.root / "collinfo.json").read_text()
+    for waiting in ("[]", '[{"id": "CC-MAIN-2026-99"}]'):
+        (source.root / "collinfo.json").write_text(waiting)
+        assert tick() == []
+    (source.root / "collinfo.json").write_text(listing)
+    source.fault("00001.warc", status(503), times=99)
+    assert [run_all(tick()) for _ in range(4)] == [[0, 1], [2, 1], [1], []]
+    assert instance.get_dynamic_partitions("shards") == KEYS
+    write_crawl(source.root, "CC-MAIN-2026-34", shards())
+    for request in tick():
+        instance.create_run_for_job(job, run_config=request.run_config, tags=request.tags)
+    assert len(instance.get_runs()) == 7
+    assert tick() == []
+
+
+def test_only_dead_runs_are_failed(definitions, instance):
+    job = definitions().resolve_job_def("register_crawl")
+    here = process_tags()[PROCESS_TAG]
+    processes = {"alive": here, "dead": here.rpartition(":")[0] + ":4194000", "elsewhere": "other:1"}
+    for name, process in processes.items():
+        instance.create_run_for_job(job, status=dg.DagsterRunStatus.STARTED, tags={PROCESS_TAG: process, HEARTBEAT_TAG: "0", "name": name})
+    assert fail_dead_runs(instance) == 1
+    assert [run.tags["name"] for run in instance.get_runs() if run.is_failure] == ["dead"]
+
+
+def test_a_temporary_history_is_warned_of(definitions, capfd):
+    config = {"ops": {"export_shards": {"config": {"shard_keys": KEYS[:1]}}}}
+    definitions().resolve_job_def("export").execute_in_process(config, asset_selection=[key("wet_shard")])
+    assert "Set DAGSTER_HOME" in capfd.readouterr().err
+
+
+def test_a_crawl_of_100000_shards_is_registered_in_order_and_counted(export, cli, source, instance):
+    write_manifest(source.root, CRAWL, "warc", [shard_path(CRAWL, number % 3) for number in range(100_000)])
+    assert export("--shards", "5,99999").code == 0
+    assert instance.get_dynamic_partitions("shards") == [Shard(CRAWL, number).key for number in range(100_000)]
+    (state,) = json.loads(cli("status", "--json").out)
+    assert (state["done"], state["pending"], state["seconds_left"] > 0) == (2, 99_998, True)

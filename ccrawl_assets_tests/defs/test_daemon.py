@@ -1,0 +1,107 @@
+"""The schedule under a real daemon, and batches on Celery workers."""
+
+import glob
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import psutil
+import pytest
+
+from ccrawl_assets.crawl.shards import Shard
+from ccrawl_assets.defs import partitions
+from ccrawl_assets.defs.instance import open_instance
+from ccrawl_assets.demo.crawl import write_crawl
+from ccrawl_assets_tests.defs.deployment import START_SCHEDULE, Deployment
+from ccrawl_assets_tests.processes import end_tree, eventually
+from ccrawl_assets_tests.samples import CRAWL, REPO, shards
+from ccrawl_assets_tests.servers.base import free_port
+
+DEPLOY = Path(__file__).parents[2] / "deploy"
+INITDB = shutil.which("initdb") or next(iter(glob.glob("/usr/lib/postgresql/*/bin/initdb")), None)
+needs_cluster = pytest.mark.skipif(
+    not (INITDB and shutil.which("redis-server") and importlib.util.find_spec("dagster_celery")),
+    reason="needs PostgreSQL, Redis and the cluster extra",
+)
+
+
+def published(hub):
+    return len(hub.datasets[REPO].data_paths) if REPO in hub.datasets else 0
+
+
+def test_the_schedule_exports_each_new_crawl_once(spawn, instance, source, hub, out, tmp_path):
+    flags = ["--source", source.url, "--out", out, "--repo", REPO, "--extractor", "raw", "--shards", "0-1"]
+    ui = Deployment(spawn, tmp_path / "ui.log", *flags)
+    assert ui.ask(START_SCHEDULE)["startSchedule"]["__typename"] == "ScheduleStateResult"
+    eventually(lambda: instance.get_runs(), 150)
+    write_crawl(source.root, "CC-MAIN-2026-34", shards())
+    eventually(lambda: published(hub) == 4 and all(run.is_success for run in instance.get_runs()), 240)
+    members = ui.process.children(recursive=True)
+    assert ui.stop() == 0
+    assert (len(instance.get_runs()), len(source.requested(r"\d\.warc\.gz")), hub.datasets[REPO].card_totals()) == (2, 4, (4, 16))
+    eventually(lambda: not any(member.is_running() and member.status() != psutil.STATUS_ZOMBIE for member in members), 60)
+
+
+@pytest.fixture
+def start(tmp_path):
+    started = []
+
+    def run(*command, **settings):
+        with (tmp_path / f"process-{len(started)}.log").open("w") as log:
+            started.append(psutil.Popen(list(map(str, command)), stdout=log, stderr=subprocess.STDOUT, **settings))
+        return started[-1]
+
+    yield run
+    for process in reversed(started):
+        end_tree(process)
+
+
+@pytest.fixture
+def servers(start, monkeypatch):
+    owner = {"user": "postgres"} if os.geteuid() == 0 else {}  # PostgreSQL refuses to run as root
+    postgres_port, redis_port, programs = free_port(), free_port(), Path(INITDB).resolve().parent
+    with tempfile.TemporaryDirectory() as data:
+        if owner:
+            shutil.chown(data, "postgres")
+        subprocess.run([INITDB, "-D", data, "-U", "dagster", "-A", "trust", "--no-sync"], check=True, capture_output=True, cwd=data, **owner)
+        postgres = start(programs / "postgres", "-D", data, "-F", "-h", "127.0.0.1", "-p", postgres_port, "-k", data, cwd=data, **owner)
+        start("redis-server", "--bind", "127.0.0.1", "--port", redis_port, "--save", "")
+        eventually(lambda: not subprocess.call([programs / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(postgres_port)]))
+        monkeypatch.setenv("CCRAWL_ASSETS_POSTGRES_URL", f"postgresql+psycopg2://dagster@127.0.0.1:{postgres_port}/postgres")
+        monkeypatch.setenv("CCRAWL_ASSETS_REDIS_URL", f"redis://127.0.0.1:{redis_port}/0")
+        yield
+        end_tree(postgres)
+
+
+@needs_cluster
+def test_a_backfill_survives_a_killed_worker(servers, start, spawn, source, hub, home, tmp_path, monkeypatch):
+    count = partitions.SHARDS_PER_RUN + 5
+    write_crawl(source.root, CRAWL, shards(count, 1))
+    shutil.copytree(DEPLOY, home)
+    monkeypatch.setenv("CCRAWL_ASSETS_HEARTBEAT_TIMEOUT", "30")
+    settings = {"SOURCE": source.url, "REPO": REPO, "COMMIT_BATCH": "20", "MIN_FREE_GB": "0", "WORKERS": "1"}
+    for name, value in settings.items():
+        monkeypatch.setenv(f"CCRAWL_ASSETS_{name}", value)
+    with open_instance() as instance:
+        partitions.register(instance, [Shard(CRAWL, number) for number in range(count)])
+        ui, workers = Deployment(spawn, tmp_path / "ui.log"), {}
+        for name in ("a", "b"):
+            shutil.copytree(DEPLOY, tmp_path / name)
+            own = dict.fromkeys(("DAGSTER_HOME", "PYTHONPATH", "XDG_DATA_HOME"), str(tmp_path / name))
+            command = [sys.executable, "-m", "celery", "-A", "dagster_celery.app", "worker", "-P", "solo", "-Q", "dagster", "-n", name]
+            workers[name] = start(*command, env=os.environ | own)
+        source.fault("00050.warc", source.stall)
+        backfill = ui.backfill(["warc_shard", "markdown_parquet/raw", "hub_commit/raw"], instance.get_dynamic_partitions("shards"))
+        eventually(lambda: source.requested("00050.warc") and published(hub) >= 20, 180)
+        (busy,) = (name for name in workers if list((tmp_path / name).rglob("*000050.lock")))
+        workers[busy].kill()
+        eventually(lambda: instance.get_backfill(backfill).status.value.startswith("COMPLETED"), 300)
+        assert ui.partitions("hub_commit/raw") == [list(range(count)), []]
+        assert instance.get_backfill(backfill).status.value == "COMPLETED_SUCCESS"
+    dataset = hub.datasets[REPO]
+    assert sorted(path for commit in dataset.commits for path in commit if path.startswith("data/")) == dataset.data_paths
+    assert dataset.card_totals() == (count, count)
