@@ -15,7 +15,7 @@ from ccrawl_assets.options import Options
 
 def build_definitions(defaults: Options, command: Command | None = None) -> dg.Definitions:
     return dg.Definitions(
-        assets=[*(shard_assets(pipeline, defaults) for pipeline in PIPELINES), report_asset(defaults), *fields_assets(defaults)],
+        assets=[shard_assets(defaults), report_asset(defaults), *fields_assets(defaults)],
         jobs=[*map(pipeline_job, PIPELINES), register_crawl_job(defaults), retire_crawl],
         schedules=[crawl_schedule(defaults)],
         sensors=[dead_runs],

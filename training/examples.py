@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from ccrawl_assets.extract.html.tree import parse
-from ccrawl_assets.extract.sift.features import LEXICON_SLOTS, token_scales
+from ccrawl_assets.extract.sift.features import LEXICON_SLOTS, pair_slot, token_scales
 from ccrawl_assets.extract.sift.layout import Layout
 from training.pages import LabelledPage, words
 
@@ -15,7 +15,7 @@ RUN_LENGTHS = (8, 3)
 SHORT_BLOCK_BONUS = 2  # words; stray labels cost little F1 but spoil the reading
 MIN_REFERENCE_FOUND = 0.5  # below this the page was saved garbled, or its label is of another version
 SNIPPET_WEIGHT = 0.12
-SMALL_COLLECTION_PAGES = 200
+SMALL_COLLECTION_PAGES = 300
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,8 @@ class Example:
     targets: np.ndarray
     weights: np.ndarray
     markup: sparse.csr_matrix  # blocks by token slots, summed over their ancestors
-    text: sparse.csr_matrix  # blocks by word slots
+    text: sparse.csr_matrix  # blocks by word slots, then by slots of opening words
+    page_tokens: sparse.csr_matrix  # one row
 
 
 def examples_of(pages: list[LabelledPage]) -> list[Example]:
@@ -48,7 +49,14 @@ def _example(labelled: LabelledPage, importance: float) -> Example:
     tokens = _matrix([element[2] for element in elements], token_scales(layout), LEXICON_SLOTS)
     markup = _matrix([ancestry[block[1]] for block in blocks], [1] * len(blocks), len(elements)) @ tokens
     text = _matrix([block[3] for block in blocks], [max(len(block[3]), 1) ** -0.5 for block in blocks], LEXICON_SLOTS)
-    return Example(labelled, layout, targets, weights * importance, markup, text)
+    openings = _matrix([_opening(block[3]) for block in blocks], [1] * len(blocks), LEXICON_SLOTS)
+    distinct = sorted({token for element in elements for token in element[2]})
+    page_tokens = _matrix([distinct], [len(distinct) ** -0.5], LEXICON_SLOTS)
+    return Example(labelled, layout, targets, weights * importance, markup, sparse.hstack([text, openings], "csr"), page_tokens)
+
+
+def _opening(slots: list[int]) -> list[int]:
+    return [slots[0], pair_slot(*[*slots, -1][:2])] if slots else []
 
 
 def _matrix(rows: list[list[int]], scales: list[float], width: int) -> sparse.csr_matrix:

@@ -5,7 +5,7 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from ccrawl_assets.extract.sift.context import add_context
-from ccrawl_assets.extract.sift.features import LEXICON_SLOTS, FIRST_PASS_WIDTH, ROW_WIDTH, describe
+from ccrawl_assets.extract.sift.features import FIRST_PASS_WIDTH, ROW_WIDTH, describe
 from ccrawl_assets.extract.sift.forest import TREE_DEPTH
 from ccrawl_assets.extract.sift.model import SECOND_PASS_FROM, Model, Trees
 from training.examples import Example
@@ -16,7 +16,9 @@ LEAVES = 2**TREE_DEPTH
 # Blocks lighter than this are sampled, and those drawn stand for the rest.
 SAMPLE_WEIGHT = 0.012
 MIN_PAGES_FOR_TOKEN = 4
-PENALTIES = {"markup": 0.35, "text": 0.25}
+PENALTIES = {"markup": 0.3, "text": 0.12}
+KIND_PENALTY = 0.03
+PAGE_KINDS = (("article", "mixed"), ("forum",), ("product",), ("collection", "listing"))
 # Most of the web is in languages that the word weights have never seen, so some pages go without them.
 PAGES_WITHOUT_WORDS = 0.15
 BOOSTING = {
@@ -50,11 +52,14 @@ def fit(examples: list[Example]) -> Model:
     selections = [folds != fold for fold in range(INNER_FOLDS + 1)]
 
     matrices = {name: _common_columns([getattr(e, name) for e in examples])[drawn] for name in PENALTIES}
-    lexicons = [
-        np.concatenate([_logistic(matrices[name][chosen], targets[chosen], weights[chosen], PENALTIES[name]) for name in PENALTIES])
-        for chosen in selections
-    ]
-    wordless = [np.where(np.arange(2 * LEXICON_SLOTS) < LEXICON_SLOTS, lexicon, 0) for lexicon in lexicons]
+    # Labels and headings weigh little in F1, but their words say most about what follows.
+    flatter = np.sqrt(weights * SAMPLE_WEIGHT)
+    lexicons, wordless = [], []
+    for fold, chosen in enumerate(selections):
+        markup, text = (_logistic(matrices[name][chosen], targets[chosen], flatter[chosen], PENALTIES[name]) for name in PENALTIES)
+        kinds = _page_kinds([example for example, own in zip(examples, page_folds, strict=True) if own != fold])
+        lexicons.append(np.concatenate([markup, text, kinds]))
+        wordless.append(np.concatenate([markup, np.zeros_like(text), kinds]))
     rows = [
         describe(example.layout, (wordless if random.random() < PAGES_WITHOUT_WORDS else lexicons)[fold])
         for example, fold in zip(examples, page_folds, strict=True)
@@ -71,18 +76,25 @@ def fit(examples: list[Example]) -> Model:
     return Model(lexicons[-1].tobytes(), firsts[-1], _boost(table[chosen], targets[chosen], weights[chosen], SECOND))
 
 
+def _page_kinds(examples: list[Example]) -> np.ndarray:
+    """A weight for each token and kind of page. Pages with no stated kind are news and blogs."""
+    matrix = _common_columns([example.page_tokens for example in examples])
+    targets = (np.array([example.page.kind in kinds for example in examples], float) for kinds in PAGE_KINDS)
+    return np.stack([_logistic(matrix, is_kind, np.ones(len(examples)), KIND_PENALTY) for is_kind in targets], axis=1).ravel()
+
+
 def _table(rows: list[memoryview]) -> np.ndarray:
     return np.concatenate([np.asarray(page_rows) for page_rows in rows]).reshape(-1, ROW_WIDTH)
 
 
 def _common_columns(matrices: list[sparse.csr_matrix]) -> sparse.csr_matrix:
     """Without the tokens of single sites, which could only be memorised."""
-    pages = np.bincount(np.concatenate([np.unique(matrix.indices) for matrix in matrices]), minlength=LEXICON_SLOTS)
+    pages = np.bincount(np.concatenate([np.unique(matrix.indices) for matrix in matrices]), minlength=matrices[0].shape[1])
     return sparse.vstack(matrices, "csr") @ sparse.diags((pages >= MIN_PAGES_FOR_TOKEN).astype(np.float32))
 
 
 def _logistic(matrix: sparse.csr_matrix, targets: np.ndarray, weights: np.ndarray, penalty: float) -> np.ndarray:
-    used = np.unique(matrix.indices)
+    used, lexicon = np.unique(matrix.indices), np.zeros(matrix.shape[1], np.float32)
     matrix = matrix[:, used].astype(np.float64)
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
@@ -92,7 +104,6 @@ def _logistic(matrix: sparse.csr_matrix, targets: np.ndarray, weights: np.ndarra
         return value, np.concatenate([[errors.sum()], matrix.T @ errors + penalty * slopes])
 
     best = optimize.minimize(loss, np.zeros(len(used) + 1), jac=True, method="L-BFGS-B", options={"maxiter": 40}).x
-    lexicon = np.zeros(LEXICON_SLOTS, np.float32)
     lexicon[used] = np.round(best[1:] * 256) / 256
     return lexicon
 

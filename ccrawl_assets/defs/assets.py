@@ -1,4 +1,4 @@
-"""The shard assets. Each pipeline is one step, so a shard is read once and committed while others convert."""
+"""The shard assets. They are one step, so a shard is read once and committed while others convert."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +9,7 @@ from ccrawl_assets.corpus.columns import columns_of
 from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.defs.checks import check_specs
 from ccrawl_assets.defs.config import batch_config_class
-from ccrawl_assets.defs.keys import commit_key, extractors_of, parquet_key, source_key
+from ccrawl_assets.defs.keys import PIPELINES, assets_of, commit_key, extractors_of, parquet_key, source_key
 from ccrawl_assets.defs.partitions import SHARDS, SHARDS_PER_RUN
 from ccrawl_assets.defs.step import Step
 from ccrawl_assets.extract.registry import ENGINES
@@ -45,19 +45,20 @@ def _specs(pipeline: str) -> Iterator[dg.AssetSpec]:
         )
 
 
-def shard_assets(pipeline: str, defaults: Options) -> dg.AssetsDefinition:
-    config_class = batch_config_class(pipeline, defaults)
+def shard_assets(defaults: Options) -> dg.AssetsDefinition:
+    config_class = batch_config_class(defaults)
 
     @dg.multi_asset(
-        name=f"{pipeline}_shards",
-        specs=list(_specs(pipeline)),
-        check_specs=check_specs(pipeline),
+        specs=[spec for pipeline in PIPELINES for spec in _specs(pipeline)],
+        check_specs=[spec for pipeline in PIPELINES for spec in check_specs(pipeline)],
         can_subset=True,
         partitions_def=SHARDS,
         backfill_policy=dg.BackfillPolicy.multi_run(SHARDS_PER_RUN),
         required_resource_keys={"command"},
     )
     def shards(context: dg.AssetExecutionContext, config: config_class) -> Iterator[Any]:  # type: ignore[valid-type]
-        yield from Step(context, config, pipeline).events()
+        selected = {*context.selected_asset_keys, *(check.asset_key for check in context.selected_asset_check_keys)}
+        for pipeline in [pipeline for pipeline in PIPELINES if selected & assets_of(pipeline)] or ["export"]:
+            yield from Step(context, config, pipeline).events()
 
     return shards

@@ -7,14 +7,13 @@ from typing import Any
 import dagster as dg
 import pydantic
 
-from ccrawl_assets.options import Options, Use, options_for
+from ccrawl_assets.options import RUNS, Options, Use, options_for
 
-USES = {"export": Use.EXPORT, "refetch": Use.REFETCH}
 KEYS_HELP = "partition keys, for a run that is not launched on partitions"
 
 
-def launchpad_options(pipeline: str) -> list[str]:
-    return [option.name for option in options_for(USES[pipeline]) if Use.SELECTION not in option.metadata["use"]]
+def launchpad_options() -> list[str]:
+    return [option.name for option in options_for(RUNS) if Use.SELECTION not in option.metadata["use"]]
 
 
 def config_class(name: str, defaults: Options, names: Iterable[str], **extra: Any) -> type[dg.Config]:
@@ -26,15 +25,15 @@ def config_class(name: str, defaults: Options, names: Iterable[str], **extra: An
     return pydantic.create_model(name, __base__=dg.Config, **schema, **extra)
 
 
-def batch_config_class(pipeline: str, defaults: Options) -> type[dg.Config]:
+def batch_config_class(defaults: Options) -> type[dg.Config]:
     keys = (list[str], pydantic.Field([], description=KEYS_HELP))
-    return config_class(f"{pipeline.title()}Config", defaults, launchpad_options(pipeline), shard_keys=keys)
+    return config_class("ShardsConfig", defaults, launchpad_options(), shard_keys=keys)
 
 
 def options_from(config: dg.Config, **selection: Any) -> Options:
     return Options(**config.model_dump(include={option.name for option in fields(Options)}) | selection)
 
 
-def run_config(pipeline: str, options: Options, keys: list[str]) -> dict[str, Any]:
-    values = {name: getattr(options, name) for name in launchpad_options(pipeline)}
-    return {"ops": {f"{pipeline}_shards": {"config": values | {"shard_keys": keys}}}}
+def run_config(options: Options, keys: list[str]) -> dict[str, Any]:
+    values = {name: getattr(options, name) for name in launchpad_options()}
+    return {"ops": {"shards": {"config": values | {"shard_keys": keys}}}}

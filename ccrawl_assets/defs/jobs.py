@@ -7,6 +7,7 @@ from ccrawl_assets.crawl.catalog import Catalog
 from ccrawl_assets.crawl.shards import crawl_id
 from ccrawl_assets.defs import partitions
 from ccrawl_assets.defs.config import config_class, options_from
+from ccrawl_assets.defs.keys import source_key
 from ccrawl_assets.defs.status import crawl_statuses
 from ccrawl_assets.errors import Failure
 from ccrawl_assets.monitor import Monitor
@@ -15,7 +16,7 @@ from ccrawl_assets.retry import Retry
 
 
 def pipeline_job(pipeline: str) -> "dg.UnresolvedAssetJobDefinition":  # type: ignore[name-defined]
-    return dg.define_asset_job(pipeline, dg.AssetSelection.groups(pipeline), description=f"Runs {pipeline} on a batch of shards.")
+    return dg.define_asset_job(pipeline, dg.AssetSelection.groups(pipeline) | dg.AssetSelection.assets(source_key("warc")), description=f"Runs {pipeline} on a batch of shards.")
 
 
 def register_crawl_job(defaults: Options) -> dg.JobDefinition:

@@ -25,5 +25,10 @@ def commit_key(pipeline: str, extractor: str) -> dg.AssetKey:
 
 def chain(pipeline: str, extractor: str, publishes: bool) -> list[dg.AssetKey]:
     """The assets that a run of one extractor materializes."""
-    keys = [source_key(ENGINES[extractor].source_kind)] if pipeline == "export" else []
-    return [*keys, parquet_key(pipeline, extractor), *([commit_key(pipeline, extractor)] if publishes else [])]
+    keys = [source_key(ENGINES[extractor].source_kind), parquet_key(pipeline, extractor), commit_key(pipeline, extractor)]
+    return keys if publishes else keys[:2]
+
+
+def assets_of(pipeline: str) -> set[dg.AssetKey]:
+    """Without the source assets, which pipelines share."""
+    return {key for extractor in extractors_of(pipeline) for key in chain(pipeline, extractor, True)[1:]}

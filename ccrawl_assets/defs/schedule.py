@@ -102,7 +102,7 @@ def _crawl_requests(instance: dg.DagsterInstance, context: Context, crawl: str) 
                 is_registered = True
             yield dg.RunRequest(
                 run_key=f"{name}.{start}.{len(runs)}",
-                run_config=run_config("export", plan.options, keys),
+                run_config=run_config(plan.options, keys),
                 asset_selection=sorted(assets),
                 tags={EXPORT_TAG: name, BATCH_TAG: str(start), "dagster/max_retries": "0"},
             )

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from ccrawl_assets.corpus.blocklist import Blocklist
@@ -57,6 +57,8 @@ class Work:
 class Plan:
     def __init__(self, options: Options, pipeline: str, unpublished: Collection[str] = ()) -> None:
         """The files of the `unpublished` extractors stay local even where a repo is named."""
+        # One configuration serves both pipelines in Dagster, and these two would rename an export's files.
+        options = options if pipeline == "refetch" else replace(options, fetch_only=False, snapshot="")
         self.options, self.pipeline, self._unpublished = options, pipeline, unpublished
         self.extractors = _extractors(options, pipeline)
         self.crawl = crawl_id(options.crawl)

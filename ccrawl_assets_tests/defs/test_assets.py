@@ -169,7 +169,7 @@ def test_only_dead_runs_are_failed(definitions, instance):
 
 
 def test_a_temporary_history_is_warned_of(definitions, capfd):
-    config = {"ops": {"export_shards": {"config": {"shard_keys": KEYS[:1]}}}}
+    config = {"ops": {"shards": {"config": {"shard_keys": KEYS[:1]}}}}
     definitions().resolve_job_def("export").execute_in_process(config, asset_selection=[key("wet_shard")])
     assert "Set DAGSTER_HOME" in capfd.readouterr().err
 

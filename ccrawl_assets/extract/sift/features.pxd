@@ -1,6 +1,7 @@
 cdef enum:
-    OWN_FEATURES = 160  # room in a block's row for what `describe` writes
-    ROW_FLOATS = 200  # with what `add_context` writes
+    OWN_FEATURES = 164  # room in a block's row for what `describe` writes
+    ROW_FLOATS = 204  # with what `add_context` writes
+    PAGE_KINDS = 4  # that the lexicon tells apart: see `training/fit.py`
     LEVELS = 4  # of wider and wider ancestors
 
 

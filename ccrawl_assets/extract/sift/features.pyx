@@ -6,15 +6,28 @@ Nothing here reads a URL or a script, and lengths and punctuation count in every
 cimport cython
 from cpython.mem cimport PyMem_Free
 from libc.math cimport sqrt
+from libc.string cimport memset
 
 from ccrawl_assets.extract.html.node cimport *
 
 from .layout cimport GROUP_COUNT, TOKEN_SLOTS, Block, Counts, Element, Layout, Totals, zeroed
 
+from ccrawl_assets.extract.sift.vocabulary import GROUPS
+
 ROW_WIDTH, FIRST_PASS_WIDTH, LEXICON_SLOTS = ROW_FLOATS, OWN_FEATURES, TOKEN_SLOTS
 
 cdef enum:
     FAR = 1000
+    PAGE_FEATURES = 16
+    # Where each table starts in the lexicon.
+    WORD_WEIGHTS = TOKEN_SLOTS
+    OPENING_WEIGHTS = 2 * TOKEN_SLOTS  # for a block's first word, and its first two
+    KIND_WEIGHTS = 3 * TOKEN_SLOTS
+    LEXICON_SIZE = (3 + PAGE_KINDS) * TOKEN_SLOTS
+
+# Groups whose share of the whole page says what kind of page it is.
+cdef int PAGE_GROUPS[6]
+PAGE_GROUPS[:] = [list(GROUPS).index(name) for name in ("article", "post", "comment", "review", "product", "card")]
 
 
 cdef struct Inherited:
@@ -39,6 +52,10 @@ def token_scales(Layout layout not None):
     return [token_scale(&layout.elements[index], &layout.elements[0].totals) for index in range(layout.element_count)]
 
 
+cpdef int pair_slot(int first, int second) noexcept:
+    return (first * 31 + second + 1) * 40503u >> 3 & (TOKEN_SLOTS - 1)
+
+
 @cython.final
 cdef class Describer:
     cdef Layout layout
@@ -52,6 +69,7 @@ cdef class Describer:
     cdef int* copy_of
     cdef int* order  # the blocks that have text
     cdef float* text_scores
+    cdef float* opening_scores
     cdef int count, headline, densest
     cdef float* out
 
@@ -61,7 +79,8 @@ cdef class Describer:
         self.page = &layout.elements[0].totals
         self.inherited = <Inherited*>zeroed(layout.element_count, sizeof(Inherited))
         self.kin = <Kin*>zeroed(most, sizeof(Kin))
-        self.text_scores = <float*>zeroed(most, sizeof(float))
+        self.text_scores = <float*>zeroed(2 * most, sizeof(float))
+        self.opening_scores = self.text_scores + most
         self.order = <int*>zeroed(4 * most, sizeof(int))
         self.kin_of, self.copies, self.copy_of = self.order + most, self.order + 2 * most, self.order + 3 * most
         for index in range(most):
@@ -110,15 +129,21 @@ cdef class Describer:
         cdef Counts paths = Counts(self.count), texts = Counts(self.count)
         cdef float* density = <float*>zeroed(self.layout.element_count, sizeof(float))
         cdef float score, best_headline = 0
-        cdef int position, word, wider
+        cdef int position, word, second, wider
+        cdef unsigned short* words = self.layout.words
         cdef Block* block
         cdef Kin* kin
         for position in range(self.count):
             block = &self.blocks[self.order[position]]
             score = 0
             for word in range(block.first_word, block.end_word):
-                score += weights[self.layout.words[word]]
-            self.text_scores[position] = score / sqrt(max(block.end_word - block.first_word, 1))
+                score += weights[WORD_WEIGHTS + words[word]]
+            score /= sqrt(max(block.end_word - block.first_word, 1))
+            word = block.first_word
+            if word < block.end_word:
+                second = words[word + 1] if word + 1 < block.end_word else -1
+                self.opening_scores[position] = weights[OPENING_WEIGHTS + words[word]] + weights[OPENING_WEIGHTS + pair_slot(words[word], second)]
+            self.text_scores[position] = score + self.opening_scores[position]
             self.kin_of[position] = paths.index(self.elements[block.element].path)
             kin = &self.kin[self.kin_of[position]]
             kin.blocks, kin.size, kin.link_size = kin.blocks + 1, kin.size + block.size, kin.link_size + block.link_size
@@ -160,6 +185,10 @@ cdef class Describer:
         self.put(block.kind == TABLE)
         self.put(block.kind == CODE_BLOCK or block.kind == MATH_BLOCK)
         self.put(self.text_scores[position])
+        self.put(self.opening_scores[position])
+        self.put(block.currency_signs)
+        # Text straight after a picture is often its caption.
+        self.put(self.order[position] > 0 and (block - 1).images > 0 and (block - 1).size == 0)
         self.put(self.copies[self.copy_of[position]])
         cdef Kin* kin = &self.kin[self.kin_of[position]]
         self.put(kin.blocks)
@@ -221,7 +250,34 @@ cdef class Describer:
         self.put(self.text_scores[position])
         self.put(2 * (block.heading_level > 0) + (self.kin_of[position] == self.kin_of[own]))
 
+    cdef void put_page_kinds(self, const float* weights) noexcept:
+        """The learned signs of an article, a forum and so on, from the page's distinct class words."""
+        cdef unsigned char seen[TOKEN_SLOTS >> 3]
+        cdef int index, kind, token, distinct = 0
+        memset(seen, 0, sizeof(seen))
+        memset(self.out, 0, PAGE_KINDS * sizeof(float))
+        for index in range(self.layout.token_count):
+            token = self.layout.tokens[index]
+            if not seen[token >> 3] >> (token & 7) & 1:
+                seen[token >> 3] |= 1 << (token & 7)
+                distinct += 1
+                for kind in range(PAGE_KINDS):
+                    self.out[kind] += weights[KIND_WEIGHTS + PAGE_KINDS * token + kind]
+        for kind in range(PAGE_KINDS):
+            self.put(self.out[0] / sqrt(max(distinct, 1)))
+
     cdef void put_page(self) noexcept:
+        cdef int index, group, size, prices = 0
+        cdef float coverage
+        for group in PAGE_GROUPS:
+            size = 0
+            for index in range(self.layout.block_count):
+                coverage = self.inherited[self.blocks[index].element].coverage[group]
+                size += (self.blocks[index].size - self.blocks[index].link_size) * (0 <= coverage < 0.95)
+            self.put(share(size, self.page.size - self.page.link_size))
+        for index in range(self.layout.block_count):
+            prices += self.blocks[index].currency_signs > 0 and self.blocks[index].size < 40
+        self.put(prices)
         cdef Totals* densest = &self.elements[self.densest].totals
         self.put(self.page.size)
         self.put(self.page.prose_size)
@@ -229,13 +285,14 @@ cdef class Describer:
         self.put(share(densest.prose_size, self.page.prose_size))
         self.put(densest.prose_size)
 
-    cdef int write_rows(self, float* rows) except -1:
+    cdef int write_rows(self, float* rows, const float* weights) except -1:
         cdef int position, offset, index, heading = -1, size_before = 0, prose_before = 0, last_prose = -FAR, seen = 0
         cdef int headline = self.order[self.headline]
         cdef Element* densest = &self.elements[self.densest]
         cdef Block* block
-        cdef float page[5]
+        cdef float page[PAGE_FEATURES]
         self.out = page
+        self.put_page_kinds(weights)
         self.put_page()
         for position in range(self.count):
             index = self.order[position]
@@ -256,7 +313,7 @@ cdef class Describer:
             self.put(share(prose_before, self.page.prose_size))
             self.put(min(position - last_prose, FAR))
             self.put(self.copy_of[position] < seen)
-            for offset in range(5):
+            for offset in range(PAGE_FEATURES):
                 self.put(page[offset])
             seen = max(seen, self.copy_of[position] + 1)
             size_before += block.size
@@ -280,12 +337,12 @@ cdef int ending(Py_UCS4 char) noexcept:
 
 
 def describe(Layout layout not None, const float[::1] lexicon not None):
-    """ROW_FLOATS floats for each block that has text. `lexicon` has a weight for each markup slot, then for each word slot."""
-    if lexicon.shape[0] != 2 * TOKEN_SLOTS:
+    """ROW_FLOATS floats for each block that has text."""
+    if lexicon.shape[0] != LEXICON_SIZE:
         raise ValueError("The lexicon has the wrong size.")
     cdef Describer describer = Describer(layout)
     cdef bytearray rows = bytearray(describer.count * ROW_FLOATS * sizeof(float))
     describer.inherit(&lexicon[0])
-    describer.survey(&lexicon[TOKEN_SLOTS])
-    describer.write_rows(<float*><char*>rows)
+    describer.survey(&lexicon[0])
+    describer.write_rows(<float*><char*>rows, &lexicon[0])
     return memoryview(rows).cast("f")

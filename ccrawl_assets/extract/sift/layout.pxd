@@ -39,7 +39,7 @@ cdef struct Block:
     int first_word, end_word
     int size, link_size, strong_size, control_size
     int links, images, breaks, controls
-    int stops, commas, digits, capitals, title_words
+    int currency_signs, stops, commas, digits, capitals, title_words
     unsigned int inline_groups
     unsigned int fingerprint
     Py_UCS4 last_char
@@ -66,6 +66,7 @@ cdef class Layout:
     cdef int measure(self, Node node) except -1
     cdef int measure_text(self, str text) except -1
     cdef void close_block(self) noexcept
+    cdef str text_of(self, int index)
     cdef int relate_elements(self) except -1
 
 

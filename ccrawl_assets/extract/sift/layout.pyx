@@ -108,7 +108,7 @@ cdef class Layout:
         element.first_token, element.signature = self.token_count, HASH_START
         element.groups = self.add_tokens(node.tag, False, &element.signature)
         cdef unsigned int unused = 0
-        if node.attrs and parent >= 0:
+        if node.attrs:
             element.groups |= self.add_tokens(node.get("class"), True, &element.signature)
             if len(node.attrs) > ("class" in node.attrs):
                 for name in ("id", "role", "itemprop"):
@@ -116,6 +116,7 @@ cdef class Layout:
                 if node.get("aria-hidden") == "true":
                     element.groups |= HIDDEN_GROUP
         element.end_token = self.token_count
+        element.groups = element.groups if parent >= 0 else 0
         if parent >= 0:
             element.depth = self.elements[parent].depth + 1
             element.path = self.elements[parent].path * 31 + element.signature
@@ -254,18 +255,21 @@ cdef class Layout:
                 block.digits += code - 48u < 10u
                 block.stops += char in ".!?"
                 block.commas += char in ",;"
+                block.currency_signs += char == "$"
                 code = 48 if code - 48u < 10u else code
             else:
                 in_word = char.isalpha()
                 block.capitals += in_word and char.isupper()
                 block.stops += char in "。！？؟।۔։።"
                 block.commas += char in "，、،；"
+                block.currency_signs += char in "£¥" or 0x20A0 <= code <= 0x20BF
                 size += 2 * (in_word and (0x3040 <= code < 0xA000 or 0xAC00 <= code < 0xD7B0))
             size += 1
             if self.word_count < limit:
                 if in_word:
                     state = hash_step(state, code)
-                elif state != HASH_START:
+                elif state != HASH_START or char in "©|»›→@[·•%$€":
+                    state = hash_step(state, code) if state == HASH_START else state  # such a sign is a word
                     self.words[self.word_count] = slot_of(state)
                     self.word_count += 1
                     state = HASH_START
@@ -328,13 +332,14 @@ cdef class Layout:
         PyMem_Free(sizes)
         return 0
 
+    cdef str text_of(self, int index):
+        nodes = self.block_nodes[self.blocks[index].first_node:self.blocks[index].end_node]
+        return " ".join([node.plain_text() for node in nodes])
+
     # For training
 
     def block_texts(self):
-        return [
-            " ".join([node.plain_text() for node in self.block_nodes[block.first_node:block.end_node]])
-            for block in self.blocks[:self.block_count]
-        ]
+        return [self.text_of(index) for index in range(self.block_count)]
 
     def block_facts(self):
         """Each block's element, size and word slots."""

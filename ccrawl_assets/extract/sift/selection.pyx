@@ -6,7 +6,7 @@ from cpython.mem cimport PyMem_Free
 from ccrawl_assets.extract.html.node cimport *
 
 from .features cimport share
-from .layout cimport Block, Element, Layout, zeroed
+from .layout cimport Block, Counts, Element, Layout, zeroed
 
 from ccrawl_assets.extract.sift.vocabulary import GROUPS
 
@@ -15,8 +15,11 @@ cdef unsigned int group_bits(str names):
 
 cdef unsigned int POST_GROUPS = group_bits("post comment article review"), BYLINE_GROUP = group_bits("byline")
 cdef unsigned int CLUTTER_GROUPS = group_bits("navigation social promotion related byline button overlay form hidden")
-cdef float BETWEEN_KEPT = 0.1  # the score that is enough for a block between two kept siblings
-cdef float ABOVE_KEPT = 0.05  # and for a heading above a kept block
+cdef float OF_BEST = 0.5  # no block is kept on less than this share of the best score
+cdef float BETWEEN_KEPT = 0.25  # the score that is enough for a block between two kept siblings
+cdef float ABOVE_KEPT = 0.15  # and for a heading above a kept block
+cdef float CLEARLY_LIKELIER = 0.1
+cdef int COPY_SIZE = 70
 
 
 @cython.final
@@ -81,10 +84,11 @@ cdef class Selection:
 
     cdef void apply_threshold(self) noexcept:
         """Expected F1 is highest where the threshold is half of it, so a page of doubtful blocks keeps its best."""
-        cdef double mass = 0, kept_mass, kept_size, threshold = 0
+        cdef double mass = 0, kept_mass, kept_size, threshold = 0, best = 0
         cdef int index, _round
         for index in range(self.count):
             mass += self.scores[index] * self.blocks[index].size
+            best = max(best, self.scores[index])
         for _round in range(5):
             kept_mass = kept_size = 0
             for index in range(self.count):
@@ -92,8 +96,32 @@ cdef class Selection:
                     kept_mass += self.scores[index] * self.blocks[index].size
                     kept_size += self.blocks[index].size
             threshold = share(kept_mass, kept_size + mass)
+        threshold = max(threshold, OF_BEST * best)
         for index in range(self.count):
             self.keep[index] = self.blocks[index].size > 0 and self.scores[index] >= threshold
+
+    cdef int drop_copies(self) except -1:
+        """Of a paragraph that stands twice, for small screens or as a pull quote, keeps the likelier."""
+        cdef Counts texts = Counts(self.count)
+        cdef int* best = <int*>zeroed(self.count, sizeof(int))
+        cdef int index, text, known
+        for index in range(self.count):
+            if self.keep[index] and self.blocks[index].size >= COPY_SIZE and self.blocks[index].kind == BLOCK:
+                known, text = texts.used, texts.index(self.blocks[index].fingerprint)
+                if text == known:
+                    best[text] = index
+                elif not self.has_same_text(index, best[text]):
+                    continue
+                elif self.scores[index] > self.scores[best[text]] + CLEARLY_LIKELIER:
+                    self.keep[best[text]], best[text] = False, index
+                else:
+                    self.keep[index] = False
+        PyMem_Free(best)
+        return 0
+
+    cdef bint has_same_text(self, int one, int other):
+        # Fingerprints see only a block's first words, and all digits alike.
+        return self.layout.text_of(one) == self.layout.text_of(other)
 
     cdef int container(self, int index) noexcept:
         cdef int element = self.blocks[index].element
@@ -121,13 +149,16 @@ cdef class Selection:
     cdef void tie_headings(self) noexcept:
         """A heading is kept with the start of its section, and dropped when nothing of its section is kept."""
         cdef bint section_kept[7]
+        cdef bint leads_text
         cdef int index, level, other
         for level in range(7):
             section_kept[level] = False
         for index in range(self.count - 1, -1, -1):
             level = self.blocks[index].heading_level
             if level and self.blocks[index].size:
-                if self.is_kept(self.following[index]) and self.scores[index] >= ABOVE_KEPT:
+                other = self.following[index]
+                leads_text = self.is_kept(other) and not 0 < self.blocks[other].heading_level <= level
+                if leads_text and self.scores[index] >= ABOVE_KEPT * (1 + 2 * (self.blocks[index].link_size > 0)):
                     self.keep[index] = True
                 elif level > 1 and not section_kept[level] and self.scores[index] < 0.6:
                     self.keep[index] = False
@@ -188,12 +219,14 @@ cdef class Selection:
                     (<Node>self.layout.block_nodes[node]).dropped = True
         return 0
 
-    cdef void decide(self) noexcept:
+    cdef int decide(self) except -1:
         self.average_lists()
         self.apply_threshold()
         self.fill_gaps()
+        self.drop_copies()
         self.tie_headings()
         self.follow_neighbours()
+        return 0
 
 
 def prune(Layout layout not None, const float[::1] scores not None):

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from statistics import mean
+from statistics import fmean
 from typing import Any
 
 from ccrawl_assets.fields.learn.candidates import Candidate, Proposer
@@ -15,7 +15,7 @@ Json = dict[str, Any]
 Labels = dict[int, list[Any]]  # a field's values by page number; an empty list says that the page has none
 
 VALUES_PER_PAGE = 3  # of a list, from which selectors are proposed
-MAX_TRIED = 600
+MAX_TRIED = 400
 MAX_FINALISTS = 60
 MAX_SELECTORS = 4
 MIN_F1 = 0.3
@@ -88,7 +88,7 @@ class FieldLearner:
         return trial
 
     def _seed_f1(self, *trials: Trial, rule: str = "first") -> float:
-        return mean(_f1(_combined(trials, number, rule), values) for number, values in self._labels.items())
+        return fmean(_f1(_combined(trials, number, rule), values) for number, values in self._labels.items())
 
     def _cover(self, trials: list[Trial], rule: str) -> tuple[float, str, list[Trial]]:
         """Adds selectors while the examples gain by it, since a site may have several layouts."""
@@ -97,7 +97,8 @@ class FieldLearner:
         while len(chosen) < MAX_SELECTORS and score < 1:
             # In a chain, a selector that is sometimes wrong would hide those after it.
             gains = [self._seed_f1(*chosen, trial, rule=rule) - 0.5 * self._error_rate(trial, chosen, rule) for trial in trials]
-            best = self._best([trial for trial, gain in zip(trials, gains, strict=True) if gain >= max(gains) - 1e-9])
+            enough = max(gains) - 1e-9
+            best = self._best([trial for trial, gain in zip(trials, gains, strict=True) if gain >= enough])
             if (improved := self._seed_f1(*chosen, best, rule=rule)) <= score + 1e-9:
                 break
             chosen, score = [*chosen, best], improved
@@ -129,14 +130,14 @@ class FieldLearner:
                 for n in self._others
                 if trial.values[n]
             ]
-            ambiguity = 0 if self._is_list else mean(len(nodes) > 1 for nodes in trial.nodes.values())
+            ambiguity = 0 if self._is_list else fmean(len(nodes) > 1 for nodes in trial.nodes.values())
             return sum(evidence) / max(len(self._others), 1) - 0.03 * trial.candidate.path.cost - 0.02 * ambiguity
 
         return max(finalists, key=merit)
 
     def _plausibility(self, trial: Trial, number: int) -> float:
         """How like the examples a page's values are, in form and in the label before them."""
-        likeness = mean(map(self._likeness, trial.values[number][:10]))
+        likeness = fmean(map(self._likeness, trial.values[number][:10]))
         labels = {self._label(trial, seed) for seed, values in self._labels.items() if values and trial.values[seed]}
         label = self._label(trial, number)
         if len(labels) == 1 and label not in labels and self._sample.is_label(min(labels)):

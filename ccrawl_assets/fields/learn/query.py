@@ -12,12 +12,13 @@ from ccrawl_assets.fields.learn.vocabulary import form_of, related, stem, words
 from ccrawl_assets.fields.runtime import type_of, typed, visible_text
 
 Json = dict[str, Any]
+SEARCHED_PAGES = 8
 GUESSED_PAGES = 4
 MIN_SCORE = 0.3
 MAX_VALUE_CHARS = 300
 MAX_LIST_ITEMS = 20
 INLINE_LABEL = re.compile(r"([^:\d]{2,40}\d{0,2})[:：]\s+(.+)")
-NOT_CONTENT = "ancestor-or-self::*[self::select or self::button or self::nav or self::footer or self::title]"
+NOT_CONTENT = ("select", "button", "nav", "footer", "title")
 HEADLINE = "headline"
 
 
@@ -65,8 +66,11 @@ def _values_after(sample: Sample, page: SamplePage, label: TextNode) -> tuple[st
 
 def _visible(sample: Sample, page: SamplePage) -> Iterator[Clue]:
     title = " ".join(page.root.xpath("string(/html/head/title)").split())
+    title_words = set(words(title))
+    furniture = {inner for element in page.root.iter(*NOT_CONTENT) for inner in element.iter()}
+    headings = {inner: element.tag for element in page.root.iter("h1", "h2") for inner in element.iter()}
     for text in page.texts:
-        if len(text.text) > MAX_VALUE_CHARS or text.parent.xpath(NOT_CONTENT):
+        if len(text.text) > MAX_VALUE_CHARS or text.parent in furniture:
             continue
         depth, constancy = text.position / len(page.texts), sample.constancy(text.text)
         place = f"{text.parent.tag}.{text.parent.get('class')} in {text.parent.getparent() is not None and text.parent.getparent().get('class')}"
@@ -83,21 +87,23 @@ def _visible(sample: Sample, page: SamplePage) -> Iterator[Clue]:
                 if mark and constancy < 1:
                     yield Clue(f"mark {level} {text.parent.tag}", mark, (text.text,), 0.75 - 0.15 * level, depth)
         yield Clue(f"form {place}", "", (text.text,), 0.55, depth)
-        heading = next((e.tag for e in (text.parent, *text.parent.iterancestors()) if e.tag in ("h1", "h2")), "")
-        in_title = len(set(words(text.text)) & set(words(title))) / max(len(words(text.text)), 1)
-        if constancy < 0.9 and (heading == "h1" or in_title > 0.7):
+        heading, own_words = headings.get(text.parent, ""), words(text.text) if constancy < 0.9 else []
+        in_title = len(title_words.intersection(own_words)) / max(len(own_words), 1)
+        if own_words and (heading == "h1" or in_title > 0.7):
             weight = 0.3 + {"h1": 0.45, "h2": 0.2, "": 0}[heading] + 0.3 * in_title * min(1, len(text.text) / max(len(title) / 2, 1))
             yield Clue(f"{HEADLINE} {place}", "", (text.text,), weight, depth)
 
 
 class Field:
     def __init__(self, name: str, schema: Json, subject_words: set[str], is_first: bool) -> None:
-        self._schema, self._subject_words, self._is_first = schema, subject_words, is_first
+        self._schema, self._is_first = schema, is_first
         self._words = words(name) or [name]
         # In `product_name`, asked of a product, only `name` needs a match.
         self._needed = [word for word in self._words if stem(word) not in subject_words] or self._words
         self._hints = set(map(stem, words(f"{schema.get('title', '')} {schema.get('description', '')}")))
         self._form = form_of([*self._needed[-1:], *self._needed[:1], schema.get("format", "")])
+        self._is_subject = "name" in related(self._needed[-1]) and len(self._needed) == 1
+        self._accounted = {meaning for word in self._words for meaning in related(word) | {stem(word)}} | subject_words | self._hints
         self._matches: dict[str, float] = {}
 
     def _name_match(self, name: str) -> float:
@@ -107,24 +113,22 @@ class Field:
         found = [1.0 if stem(word) in stems else 0.75 if related(word) & stems else 0.0 for word in self._needed]
         if "".join(self._needed) in "".join(words(name)) and len("".join(self._needed)) > 4:
             found = [max(0.9, score) for score in found]
-        accounted = {meaning for word in self._words for meaning in related(word) | {stem(word)}} | self._subject_words | self._hints
-        return max(sum(found) / len(found), 0.6 * (stems <= self._hints)) * (0.5 + 0.5 * len(stems & accounted) / len(stems))
+        return max(sum(found) / len(found), 0.6 * (stems <= self._hints)) * (0.5 + 0.5 * len(stems & self._accounted) / len(stems))
 
     def score(self, clue: Clue) -> float:
-        if not clue.values or not typed(list(clue.values), self._schema) and typed(list(clue.values), self._schema) != 0:
+        if clue.name not in self._matches:
+            self._matches[clue.name] = self._name_match(clue.name)
+        if (clue.name and not self._matches[clue.name]) or typed(list(clue.values), self._schema) in (None, [], ""):
             return 0.0
         fit = max((len(found[0]) for found in self._form.finditer(clue.values[0])), default=0) / max(len(clue.values[0]), 1) if self._form else 0
-        is_subject = "name" in related(self._needed[-1]) and len(self._needed) == 1
         if clue.source.startswith(HEADLINE):
             # With nothing else to go by, the first field asked for is the thing that the page is about.
-            match = 1.05 if is_subject else 0.6 * (self._is_first and not self._form)
+            match = 1.05 if self._is_subject else 0.6 * (self._is_first and not self._form)
         elif clue.source.startswith("form"):
             match = fit if fit > 0.5 else 0
         else:
-            if clue.name not in self._matches:
-                self._matches[clue.name] = self._name_match(clue.name)
             match = self._matches[clue.name] * (0.5 + 0.7 * fit**0.5 if self._form else 1)
-            match *= 0.75 if is_subject and clue.source.startswith("mark") else 1
+            match *= 0.75 if self._is_subject and clue.source.startswith("mark") else 1
         return match * clue.weight * (1 - 0.2 * clue.depth)
 
     def guesses(self, clues: list[list[Clue]]) -> dict[int, list[str]]:
@@ -152,7 +156,7 @@ class Field:
 
 def guess_examples(sample: Sample, schema: Json, query: str) -> dict[int, Json]:
     """By page number, in the form of labelled examples."""
-    clues = [[*_declared(page), *_visible(sample, page)] for page in sample.pages]
+    clues = [[*_declared(page), *_visible(sample, page)] for page in sample.pages[:SEARCHED_PAGES]]
     names = Counter(stem(word) for name in schema["properties"] for word in set(words(name)))
     last_words = {stem(words(name)[-1]) for name in schema["properties"] if words(name)}
     subject = {word for word in map(stem, words(query)) if word not in names} | {w for w, n in names.items() if n > 1 and w not in last_words}

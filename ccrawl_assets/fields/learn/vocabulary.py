@@ -1,6 +1,7 @@
 """General knowledge for matching a field's name to a page: words that mean the same, and how values look."""
 
 import re
+from functools import lru_cache
 
 # After schema.org's most used properties, and the labels that pages give them.
 SYNONYMS = [
@@ -50,10 +51,12 @@ def words(text: str) -> list[str]:
     return [word for word in re.findall(r"[^\W\d_]+|\d+", spaced.lower()) if word not in FILLERS]
 
 
+@lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     return (word.removesuffix("s") if len(word) > 3 else word)[:STEM_LETTERS]
 
 
+@lru_cache(maxsize=1000)
 def related(word: str) -> set[str]:
     return {stem(other) for group in SYNONYMS if stem(word) in set(map(stem, group)) for other in group}
 
