@@ -37,7 +37,7 @@ BOOSTING = {
     "verbose": -1,
 }
 FIRST = {"num_iterations": 64, "learning_rate": 0.16}
-SECOND = {"num_iterations": 200, "learning_rate": 0.04, "extra_trees": True}
+SECOND = {"num_iterations": 128, "learning_rate": 0.07, "extra_trees": True}
 
 
 def fit(examples: list[Example]) -> Model:

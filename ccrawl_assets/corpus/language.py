@@ -10,7 +10,7 @@ from ccrawl_assets.corpus.prose import prose
 from ccrawl_assets.errors import UsageError
 
 MIN_CHARS = 40
-WINDOW_CHARS = 400
+WINDOW_CHARS = 300
 WINDOWS = 4
 # CLD2 calls Bokmål Norwegian and means Bihari as a group; its codes for scripts and Pig Latin name no language.
 SPECIAL_CODES = {"nob": "nor", "bh": "bih", "un": "", "xxx": "", "zzp": ""}

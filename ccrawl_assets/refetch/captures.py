@@ -42,6 +42,7 @@ def live_capture(url: str, archived: dict[str, Any], fetch: "Fetch") -> Capture:
         "error": str(fetch.error or ""),
     }
     refusal = "not_fetched" if fetch.error else "not_html" if content_type and not is_html_type(content_type) else ""
+    columns["html_length"] = 0 if refusal else len(reply.body)
     headers = _headers(reply.headers or {}, content_type)
     return Capture(url, b"" if refusal else reply.body, headers, fetch.final_url, digest=digest, refusal=refusal, columns=columns)
 

@@ -77,7 +77,7 @@ def _code_cells(table: Node) -> list[Node]:
         is_listing = _only_numbers(numbers) and numbers.chars > 0
     else:
         named = GUTTER.search(numbers.get("class")) and "code" in code.get("class").lower()
-        is_listing = bool(named or "data-line-number" in numbers.attrs) and all(_only_numbers(row[0]) for row in rows)
+        is_listing = bool(named or numbers.has("data-line-number")) and all(_only_numbers(row[0]) for row in rows)
     return [row[1] for row in rows] if is_listing else []
 
 
@@ -147,10 +147,11 @@ class _Lines:
 
 
 def _leading_elements(node: Node) -> list[Node]:
-    """The element, and those inside it that wrap most of its text, innermost first."""
+    """The element, and those inside it that wrap its <code> or most of its text, innermost first."""
     chain = [node]
     while len(chain) < LANGUAGE_LEVELS:
-        inner = next((child for child in chain[0].children if 2 * child.chars > node.chars), None)
+        wraps_code = (child for child in chain[0].children if child.holds(Kind.CODE) or child.kind == Kind.CODE)
+        inner = next(wraps_code, None) or next((child for child in chain[0].children if 2 * child.chars > node.chars), None)
         if inner is None or inner.kind < Kind.CODE:
             break
         chain.insert(0, inner)

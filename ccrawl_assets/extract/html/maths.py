@@ -1,10 +1,12 @@
 """Recovers each formula's TeX, once, from the markup of the common maths renderers."""
 
+import html
 import re
 from urllib.parse import parse_qs, unquote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from ccrawl_assets.extract.html.fragment import Fragment
 from ccrawl_assets.extract.html.mathml import to_tex
 from ccrawl_assets.extract.html.node import Kind, Node, collapse, leaf
 
@@ -15,33 +17,32 @@ FORMULA_CLASS = re.compile(r"(?:^|[\s_-])(?:latex|tex|math|equation|formula)(?:[
 FORMULA_SERVICE = re.compile(
     r"codecogs\.com|latex\.php|m(?:ime|ath)tex|cht=tx|/math/render/|/render/math|/equation\?tex=|quicklatex|/_images/math/"
 )
+# MathJax 2 leaves a preview, a rendering and the source script in a row.
+MATHJAX_2 = re.compile(r"(?:\S+ )*(?:MathJax|MJXc)")
+AFTER_RENDERING = re.compile(r"\s*<script")
+AFTER_PREVIEW = re.compile(r'\s*<(?:script|\w+ [^>]*class="[^"]*(?:MathJax|MJXc))')
 TEX_SIGNS = re.compile(r"[\\^{=]|\w_\w(?!\w)")
 DELIMITED = re.compile(r"\$\$(.*)\$\$|\\\[(.*)\\\]|\$(.*)\$|\\\((.*)\\\)", re.S)
 STYLE_WRAPPER = re.compile(r"\{\\(?:display|text|script)style\s(.*)\}", re.S)
 COMMENT = re.compile(r"(?<!\\)%.*\n")
 
 
-def may_be_formula_image(attrs: dict[str, str | None]) -> bool:
-    source = attrs.get("src") or ""
-    return "tex" in source or "math" in source or "cht=tx" in source
-
-
-def formula(source: LexborNode, node: Node) -> Node | None:
+def formula(source: Fragment, node: Node) -> Node | None:
     """The formula that an element shows: None if it shows none, an empty one if it is a second copy."""
     classes = node.get("class")
     if node.tag == "script":
-        return _from_script(source, node.get("type"))
+        return _from_script(source.inner, node.get("type"))
     if node.kind == Kind.IMAGE:
         return _from_image(node)
-    if ("MathJax" in classes or "MJXc" in classes) and _is_copy(source, classes):
+    if MATHJAX_2.match(classes) and (AFTER_PREVIEW if "Preview" in classes else AFTER_RENDERING).match(source.following):
         return leaf(Kind.MATH, "")
     display = bool(DISPLAYED.search(classes)) or node.get("display") in ("block", "true")
     if tex := next(filter(None, map(node.get, TEX_ATTRIBUTES)), ""):
         return _formula(tex, display or node.tag == "div")
-    if node.tag in ("math", "m:math", "mml:math", "mjx-container") or RENDERED.search(classes):
-        return _from_rendering(source, node, display or node.get("mode") == "display")
-    if "math" in classes.split() and all(child.is_text_node for child in source.iter(include_text=True)):
-        text = source.text().strip()
+    if node.kind == Kind.MATH or RENDERED.search(classes):
+        return _from_rendering(source.element, node, display or node.get("mode") == "display")
+    if "math" in classes.split() and "<" not in source.inner:
+        text = html.unescape(source.inner).strip()
         if DELIMITED.fullmatch(text) or ("$" not in text and "\\(" not in text and TEX_SIGNS.search(text)):
             return _formula(text, display or node.tag == "div")
     return None
@@ -59,20 +60,8 @@ def _formula(tex: str, display: bool) -> Node:
     return leaf(Kind.MATH_BLOCK if display else Kind.MATH, re.sub(r"(?<!\\)\$", r"\\$", tex))
 
 
-def _is_copy(source: LexborNode, classes: str) -> bool:
-    """MathJax 2 leaves a preview, a rendering and the source script in a row."""
-    sibling = source.next
-    for _ in range(4):
-        if sibling is None or (sibling.is_text_node and not sibling.is_empty_text_node):
-            break
-        if sibling.tag == "script" or ("Preview" in classes and "MathJax" in (sibling.attributes.get("class") or "")):
-            return True
-        sibling = sibling.next
-    return False
-
-
-def _from_script(script: LexborNode, media_type: str) -> Node:
-    text = script.text().replace("% <![CDATA[", "").replace("%]]>", "")
+def _from_script(source: str, media_type: str) -> Node:
+    text = source.replace("% <![CDATA[", "").replace("%]]>", "")
     if "mml" in media_type:
         math = LexborHTMLParser(text).css_first("math")
         text = _tex_of(math) if math else ""

@@ -3,9 +3,12 @@
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 
-from .names cimport PyUnicode_FromKindAndData
+from .names cimport PyUnicode_FindChar, PyUnicode_FromKindAndData, char_at
 
-cdef dict NO_ATTRS = {}
+import re
+
+ATTRIBUTE = re.compile(r' ([^ =]+)(?:="([^"]*)")?')
+
 cdef list NO_CHILDREN = []
 
 
@@ -25,7 +28,38 @@ cdef class Node:
 
     cpdef str get(self, str name):
         """An attribute's value, or an empty string."""
-        return self.attrs.get(name) or ""
+        if self.parsed_attrs is not None:
+            return self.parsed_attrs.get(name) or ""
+        cdef Py_ssize_t start = self.find_value(name)
+        if start < 0 or char_at(self.source, start) != "=":
+            return ""
+        return unescaped(self.source[start + 2:PyUnicode_FindChar(self.source, '"', start + 2, self.attrs_end, 1)])
+
+    cpdef bint has(self, str name):
+        return name in self.parsed_attrs if self.parsed_attrs is not None else self.find_value(name) >= 0
+
+    cdef Py_ssize_t find_value(self, str name) noexcept:
+        """The index just after an attribute's name, or -1."""
+        cdef Py_ssize_t index = self.attrs_start, length = len(name), matched
+        while index < self.attrs_end:
+            index, matched = index + 1, 0
+            while matched < length and char_at(self.source, index) == char_at(name, matched):
+                index, matched = index + 1, matched + 1
+            if matched == length and char_at(self.source, index) in "= >":
+                return index
+            while index < self.attrs_end and char_at(self.source, index) not in "= ":
+                index += 1
+            if char_at(self.source, index) == "=":
+                index = PyUnicode_FindChar(self.source, '"', index + 2, self.attrs_end, 1) + 1 or self.attrs_end
+        return -1
+
+    @property
+    def attrs(self):
+        """All attributes, in a dictionary that may be changed."""
+        if self.parsed_attrs is None:
+            found = ATTRIBUTE.findall(self.source, self.attrs_start, self.attrs_end) if self.attrs_end else ()
+            self.parsed_attrs = {name: unescaped(value) for name, value in found}
+        return self.parsed_attrs
 
     def holds(self, *kinds):
         cdef int kind
@@ -46,10 +80,18 @@ cdef class Node:
             (<Node>child).collect_text(parts)
 
 
-cdef Node new_node(int kind, str tag, dict attrs):
+cdef Node new_node(int kind, str tag):
     cdef Node node = Node.__new__(Node)
-    node.kind, node.tag, node.attrs, node.children, node.text = kind, tag, attrs, NO_CHILDREN, ""
+    node.kind, node.tag, node.children, node.text = kind, tag, NO_CHILDREN, ""
     return node
+
+
+cdef str unescaped(str text):
+    """Undoes the five escapes that HTML serialisation makes."""
+    if PyUnicode_FindChar(text, "&", 0, len(text), 1) < 0:
+        return text
+    text = text.replace("&nbsp;", "\xa0").replace("&lt;", "<").replace("&gt;", ">")
+    return text.replace("&quot;", '"').replace("&amp;", "&")
 
 
 cdef int count_visible(str text) noexcept:
@@ -61,21 +103,36 @@ cdef int count_visible(str text) noexcept:
 
 
 cpdef Node leaf(int kind, str text, dict attrs=None):
-    cdef Node node = new_node(kind, "", NO_ATTRS if attrs is None else attrs)
-    node.text, node.chars = text, count_visible(text)
+    cdef Node node = new_node(kind, "")
+    node.text, node.chars, node.parsed_attrs = text, count_visible(text), attrs
     return node
+
+
+cdef inline bint is_plain(unsigned int code) noexcept:
+    return code - 33u < 94u or (0xAE <= code < 0x1680) or (0x2010 <= code < 0x2028) or (0x3001 <= code < 0xFEFF)
+
+
+cdef bint is_collapsed(str text) noexcept:
+    cdef Py_UCS4 char, previous = 0
+    for char in text:
+        if not is_plain(char) and (char != " " or previous == " "):
+            return False
+        previous = char
+    return True
 
 
 cpdef str collapse(str text):
     """Each run of white space as one space, without control characters, soft hyphens or byte order marks."""
+    if is_collapsed(text):
+        return text
     cdef Py_UCS4* out = <Py_UCS4*>PyMem_Malloc(4 * len(text) + 4)
     if not out:
         raise MemoryError
     cdef Py_ssize_t size = 0
-    cdef bint spaced = False, changed = False
+    cdef bint spaced = False
     cdef Py_UCS4 char
     for char in text:
-        if 32 < char < 127 or not (char < 0xA0 or char in "\xad\ufeff\ufffe\uffff" or char.isspace()):
+        if is_plain(char) or not (char < 0xA0 or char in "\xad\ufeff\ufffe\uffff" or char.isspace()):
             out[size] = char
             size += 1
             spaced = False
@@ -83,10 +140,7 @@ cpdef str collapse(str text):
             out[size] = " "
             size += 1
             spaced = True
-            changed |= char != " "
-        else:
-            changed = True
     try:
-        return PyUnicode_FromKindAndData(4, out, size) if changed else text
+        return PyUnicode_FromKindAndData(4, out, size)
     finally:
         PyMem_Free(out)

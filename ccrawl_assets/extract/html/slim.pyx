@@ -83,6 +83,31 @@ cdef inline bint is_space(Py_UCS4 char) noexcept:
     return char in " \n\t\r\f"
 
 
+ctypedef fused Unit:
+    unsigned char
+    unsigned short
+    unsigned int
+
+
+cdef inline bint narrow(const Unit* units, Py_ssize_t count, unsigned char* out) noexcept:
+    # Without a branch in the loop, the compiler copies many characters at a time.
+    cdef Unit seen = 0
+    cdef Py_ssize_t index
+    for index in range(count):
+        seen |= units[index]
+        out[index] = <unsigned char>units[index]
+    return seen < 128
+
+
+cdef inline bint copy_ascii(int kind, void* data, Py_ssize_t start, Py_ssize_t stop, unsigned char* out) noexcept:
+    """Tells whether the slice was all ASCII; if not, what it wrote is of no use."""
+    if kind == 1:
+        return narrow(<const unsigned char*>data + start, stop - start, out)
+    if kind == 2:
+        return narrow(<const unsigned short*>data + start, stop - start, out)
+    return narrow(<const unsigned int*>data + start, stop - start, out)
+
+
 @cython.final
 cdef class Slimmer:
     cdef str html, title
@@ -138,7 +163,11 @@ cdef class Slimmer:
         cdef void* data = self.data
         cdef unsigned int code
         cdef Py_ssize_t index
-        for index in range(start, min(stop, self.end)):
+        stop = min(stop, self.end)
+        if stop - start > 12 and copy_ascii(kind, data, start, stop, out):
+            self.size += stop - start
+            return
+        for index in range(start, stop):
             code = PyUnicode_READ(kind, data, index)
             if code < 0x80:
                 out[0] = code

@@ -1,13 +1,18 @@
-"""Builds the tree from lexbor's document in one walk."""
+"""Builds the tree from lexbor's document.
+
+It reads the document as lexbor serialises it, which is balanced and spelled one way only. That is cheaper
+than visiting each node through a Python object, and lets attributes stay unread until they are needed.
+"""
 
 cimport cython
 
-from .names cimport NameTable
+from .names cimport *
 from .node cimport *
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from ccrawl_assets.extract.html import code, images, maths, tables
+from ccrawl_assets.extract.html.fragment import Fragment
 from ccrawl_assets.extract.html.visibility import Visibility
 
 cdef enum:
@@ -20,7 +25,8 @@ cdef enum:
 cdef dict KINDS = {
     tag: kind
     for kind, tags in {
-        UNSEEN: "head svg canvas audio video datalist map rp meta link base source track param col colgroup",
+        UNSEEN: "head svg canvas audio video datalist map rp template meta link base source track param col colgroup",
+        SPAN: "span font small u label time abbr picture noscript wbr embed area keygen basefont bgsound frame",
         LINK: "a",
         STRONG: "b strong",
         EMPHASIS: "i em",
@@ -57,40 +63,134 @@ cdef NameTable HINTS = NameTable({
     MATH_HINT: "katex mathjax math latex tex equation formula",
     CODE_HINT: "code codeblock codemirror cm highlight sourcecode syntaxhighlighter hljs blob lines",
 })
-cdef size_t TEXT_NODE = LexborHTMLParser("x").body.first_child.tag_id
-cdef size_t COMMENT_NODE = LexborHTMLParser("x<!---->").body.last_child.tag_id
+
+cdef enum:
+    VOID = 1 << 8
+    RAW_TEXT = 1 << 9
+    NUMBER_BITS = 255
+
+cdef list TAG_NAMES = ["", *KINDS]
+cdef int TAG_KINDS[NUMBER_BITS]
+for number, tag in enumerate(TAG_NAMES):
+    TAG_KINDS[number] = KINDS.get(tag, SPAN)
+cdef NameTable TAGS = NameTable({number: tag for number, tag in enumerate(TAG_NAMES)} | {
+    VOID: "area base basefont bgsound br col embed frame hr img input keygen link meta param source track wbr",
+    RAW_TEXT: "script xmp noframes plaintext",
+})
+cdef NameTable ATTRIBUTES = NameTable({
+    HAS_CLASS: "class", HAS_NAMES: "id role itemprop aria-hidden", MAY_HIDE: "style hidden", HAS_HREF: "href",
+})
+cdef int DIALOG = TAG_NAMES.index("dialog"), NOSCRIPT = TAG_NAMES.index("noscript"), SOURCE = TAG_NAMES.index("source")
 
 
 @cython.final
 cdef class Builder:
+    cdef str markup
+    cdef int char_kind
+    cdef void* data
+    cdef Py_ssize_t position, end
     cdef object visibility
     cdef list ancestors
+    cdef Node picture_source
     cdef bint reveal
     cdef int hidden, in_code, in_pre
     cdef int code_depth  # of the last code block
+    cdef unsigned int tag_flags  # of the start tag just read
 
-    def __init__(self, document, bint reveal):
-        self.visibility, self.ancestors, self.reveal = Visibility(document), [], reveal
+    def __init__(self, str markup, bint reveal):
+        self.markup, self.end, self.char_kind, self.data = markup, len(markup), PyUnicode_KIND(markup), PyUnicode_DATA(markup)
+        self.visibility, self.ancestors, self.reveal = Visibility(markup), [], reveal
 
-    cdef int fill(self, Node parent, object element) except -1:
+    cdef inline Py_UCS4 at(self, Py_ssize_t index) noexcept:
+        return PyUnicode_READ(self.char_kind, self.data, index) if index < self.end else ">"
+
+    cdef inline Py_ssize_t find(self, Py_UCS4 char, Py_ssize_t start) noexcept:
+        cdef Py_ssize_t found = PyUnicode_FindChar(self.markup, char, start, self.end, 1)
+        return found if found >= 0 else self.end
+
+    cdef inline Py_ssize_t name_end(self, Py_ssize_t index, Py_UCS4 stop, unsigned int* name) noexcept:
+        cdef Py_UCS4 char = self.at(index)
+        name[0] = HASH_START
+        while char != " " and char != ">" and char != stop:
+            name[0] = hash_step(name[0], char)
+            index += 1
+            char = self.at(index)
+        return index
+
+    cdef Node start_tag(self):
+        cdef unsigned int name, flags
+        cdef Py_ssize_t start = self.position + 1, index = self.name_end(start, 0x110000, &name), value
+        self.tag_flags = TAGS.get(name)
+        cdef int number = self.tag_flags & NUMBER_BITS
+        cdef Node node = new_node(TAG_KINDS[number], TAG_NAMES[number] if number else self.markup[start:index])
+        node.source, node.attrs_start = self.markup, index
+        while self.at(index) == " ":
+            index = self.name_end(index + 1, "=", &name)
+            flags = ATTRIBUTES.get(name)
+            node.attr_flags |= flags
+            if self.at(index) == "=":
+                value, index = index + 2, self.find('"', index + 2) + 1
+                if flags & HAS_CLASS:
+                    node.class_start, node.class_end = value, index - 1
+        node.attrs_end, self.position = min(index, self.end), index + 1
+        return node
+
+    cdef bint end_tag(self) noexcept:
+        """Tells whether it closes anything: inside SVG and MathML, void names have end tags too."""
+        cdef unsigned int name
+        self.position = self.name_end(self.position + 2, 0x110000, &name) + 1
+        return not TAGS.get(name) & VOID
+
+    cdef str raw_text(self, Node node):
+        cdef Py_ssize_t start = self.position, stop = self.markup.find(f"</{node.tag}>", start)
+        stop = self.end if stop < 0 else stop
+        self.position = stop + len(node.tag) + 3
+        return self.markup[start:stop]
+
+    cdef int skip_content(self, Node node) except -1:
+        cdef int depth = 0
+        while True:
+            if node is not None:
+                if self.tag_flags & RAW_TEXT:
+                    self.raw_text(node)
+                else:
+                    depth += not self.tag_flags & VOID
+            if not depth:
+                return 0
+            self.position, node = self.find("<", self.position), None
+            if self.position >= self.end:
+                return 0
+            if self.at(self.position + 1) == "/":
+                depth -= self.end_tag()
+            else:
+                node = self.start_tag()
+
+    cdef Node root(self):
+        cdef Node body = self.start_tag()
+        self.fill(body)
+        return body
+
+    cdef int fill(self, Node parent) except -1:
         cdef Node child
-        cdef str text
-        cdef int chars
-        cdef size_t tag_id
+        cdef Py_ssize_t start
         cdef bint at_block_edge = parent.kind >= BLOCK
         self.ancestors.append(parent)
-        for source in element.iter(True):
-            tag_id = source.tag_id
-            if tag_id == TEXT_NODE:
-                text = source.text_content or ""
-                chars = count_visible(text)
-                if not chars and at_block_edge and not self.in_code:
-                    continue
-                child = leaf(TEXT, text)
-            elif tag_id == COMMENT_NODE:
+        while self.position < self.end:
+            start = self.position
+            if self.at(start) != "<":
+                if at_block_edge and not self.in_code:
+                    while self.at(self.position) <= 32:
+                        self.position += 1
+                    if self.at(self.position) == "<":
+                        continue
+                self.position = self.find("<", self.position)
+                child = leaf(TEXT, unescaped(self.markup[start:self.position]))
+            elif self.at(start + 1) == "/":
+                if self.end_tag():
+                    break
                 continue
             else:
-                child = self.element(source, parent)
+                child = self.element(parent)
                 if child is None:
                     continue
             parent.adopt(child)
@@ -98,50 +198,64 @@ cdef class Builder:
         self.ancestors.pop()
         return 0
 
-    cdef Node element(self, object source, Node parent):
-        cdef str tag = source.tag or ""
-        cdef int kind = KINDS.get(tag, SPAN)
+    cdef Node element(self, Node parent):
+        cdef Py_ssize_t start = self.position
+        cdef Node node = self.start_tag(), stand_in = None
+        cdef int kind = node.kind, number = self.tag_flags & NUMBER_BITS
+        cdef unsigned int hints = HINTS.of_words(self.markup, node.class_start, node.class_end)
         if kind == UNSEEN:
-            return None
-        cdef dict attrs = source.attributes
-        if tag == "noscript" and not self.reveal:
+            if number == SOURCE and self.picture_source is None and parent.tag == "picture":
+                self.picture_source = node
+        elif number == NOSCRIPT and not self.reveal:
             self.hidden += 1
-            return images.from_noscript(source, parent)
-        if ("style" in attrs or "hidden" in attrs or tag == "dialog") and not self.reveal:
-            if self.visibility.hides(tag, attrs, parent):
-                self.hidden += 1
-                return None
-        cdef Node node = new_node(kind, tag, attrs)
-        cdef str classes = attrs.get("class")
-        cdef unsigned int hints = HINTS.of_words(classes, 0, len(classes)) if classes else 0
-        if kind == MATH or hints & MATH_HINT or (kind == IMAGE and maths.may_be_formula_image(attrs)):
-            formula = maths.formula(source, node)
-            if formula is not None:
-                return formula if (<Node>formula).text else None
-            if kind == MATH:
-                node.kind = SPAN
-        if kind == IMAGE and parent.tag == "picture":
-            images.inherit_source_set(node, source.parent)
-        if kind == CHECKBOX:
-            return node if node.get("type") == "checkbox" and parent.kind == ITEM and not parent.chars else None
-        if kind == LINK and "href" not in attrs:
-            node.kind = SPAN
-        if len(self.ancestors) >= MAX_DEPTH:
-            return leaf(TEXT, source.text(separator=" "))
+            if parent.kinds_below & 1u << IMAGE:
+                stand_in = images.from_noscript(Fragment(self.markup, node.tag, start, self.position), parent)
+        elif (node.attr_flags & MAY_HIDE or number == DIALOG) and not self.reveal and self.visibility.hides(node, parent):
+            self.hidden += 1
+        else:
+            if kind == MATH or hints & MATH_HINT or (kind == IMAGE and may_be_formula(node.get("src"))):
+                stand_in = maths.formula(Fragment(self.markup, node.tag, start, self.position), node)
+            if stand_in is None:
+                return self.visible(node, parent, hints & CODE_HINT)
+            stand_in = stand_in if stand_in.text else None
+        self.skip_content(node)
+        return stand_in
 
-        cdef bint keeps_spaces = "style" in attrs and "pre" in node.get("style")
-        cdef bint codelike = kind == CODE_BLOCK or kind == CODE or hints & CODE_HINT or keeps_spaces
-        self.in_code += codelike
-        self.in_pre += kind == CODE_BLOCK
-        self.fill(node, source)
-        self.in_code -= codelike
-        self.in_pre -= kind == CODE_BLOCK
+    cdef Node visible(self, Node node, Node parent, bint named_as_code):
+        if node.kind == MATH or (node.kind == LINK and not node.attr_flags & HAS_HREF):
+            node.kind = SPAN
+        cdef int kind = node.kind
+        if kind == IMAGE and self.picture_source is not None:
+            if parent.tag == "picture":
+                images.inherit_source_set(node, self.picture_source)
+            self.picture_source = None
+        if self.tag_flags & VOID:
+            is_task = kind == CHECKBOX and parent.kind == ITEM and not parent.chars and node.get("type") == "checkbox"
+            return node if kind != CHECKBOX or is_task else None
+        cdef bint keeps_spaces = node.attr_flags & MAY_HIDE and "pre" in node.get("style")
+        cdef bint codelike = kind == CODE_BLOCK or kind == CODE or named_as_code or keeps_spaces
+        if self.tag_flags & RAW_TEXT:
+            text = self.raw_text(node)
+            if kind == CODE_BLOCK:
+                node.adopt(leaf(TEXT, text))
+        elif len(self.ancestors) >= MAX_DEPTH:
+            raise RecursionError
+        else:
+            self.in_code += codelike
+            self.in_pre += kind == CODE_BLOCK
+            self.fill(node)
+            self.in_code -= codelike
+            self.in_pre -= kind == CODE_BLOCK
         return node if self.in_pre else self.classify(node, codelike)
 
     cdef Node classify(self, Node node, bint codelike):
         """Settles what an element is, now that its content is known."""
         cdef int depth = len(self.ancestors)
-        if codelike or node.kind == TABLE:
+        # Most <code> is a word in a sentence, and needs no closer look.
+        cdef bint is_plain_inline = node.kind < BLOCK and not node.kinds_below >> BREAK and not (
+            node.attr_flags & MAY_HIDE or (node.attr_flags & HAS_CLASS and node.chars > 20)
+        )
+        if (codelike and not is_plain_inline) or node.kind == TABLE:
             block = code.as_block(node, self.ancestors)
             if block is not None:
                 self.code_depth = depth
@@ -158,24 +272,22 @@ cdef class Builder:
         return node
 
 
+cdef bint may_be_formula(str image_address):
+    return "tex" in image_address or "math" in image_address or "cht=tx" in image_address
+
+
 def parse(bytes markup not None):
     """The visible tree of slimmed markup, and the page's `<base href>`."""
     document = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
-    cdef Node root = new_node(BLOCK, "body", {}), revealed
-    body = document.body
-    if body is None:
-        return root, ""
-    root.attrs = body.attributes
-    cdef Builder builder = Builder(document, False)
-    builder.fill(root, body)
+    cdef str body = "<body>" if document.body is None else document.body.html
+    cdef Builder builder = Builder(body, False)
+    cdef Node root = builder.root(), revealed
     cdef int prose = root.chars - root.link_chars
     if builder.hidden and prose < EMPTY_PAGE_CHARS:
         # Some pages hide everything until a script has run, or keep their content in <noscript>.
-        revealed = new_node(BLOCK, "body", root.attrs)
-        Builder(document, True).fill(revealed, body)
+        revealed = Builder(body, True).root()
         if revealed.chars - revealed.link_chars > 3 * prose + 2 * EMPTY_PAGE_CHARS:
             root = revealed
-    for base in document.tags("base"):
-        if base.attributes.get("href"):
-            return root, base.attributes["href"]
-    return root, ""
+    # A stray tag can end the head early, which leaves its <base> in the body.
+    base = document.head.css_first("base[href]") or ("<base " in body and document.css_first("base[href]"))
+    return root, base and base.attributes["href"] or ""

@@ -7,14 +7,14 @@ character is judged among its final neighbours.
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 
-from ccrawl_assets.extract.html.names cimport PyUnicode_FromKindAndData, is_ascii_letter
+from ccrawl_assets.extract.html.names cimport PyUnicode_FromKindAndData, char_at, is_ascii_letter
 
 cdef enum:
     LOOKAHEAD = 40  # longer than any entity name or list number
 
 
 cdef inline bint is_ascii_punctuation(Py_UCS4 char) noexcept:
-    return 32 < char < 127 and not char.isalnum()
+    return 32 < char < 127 and not (is_ascii_letter(char) or "0" <= char <= "9")
 
 
 cdef inline bint is_blank(Py_UCS4 char) noexcept:
@@ -166,6 +166,17 @@ cdef class Paragraph:
         return PyUnicode_FromKindAndData(4, self.out, size)
 
 
+cdef bint is_plain(str marked) noexcept:
+    """Most paragraphs start with a letter and hold nothing that Markdown could misread."""
+    cdef Py_UCS4 char
+    for char in marked:
+        if char < "a" and char in "\x01\n*_`\\]<&" or char == "~":
+            return False
+    return is_ascii_letter(char_at(marked, 0)) or char_at(marked, 0) > 127
+
+
 cdef str escape(str marked, bint own_lines):
     """With `own_lines`, lines start where block syntax counts, and newlines become hard breaks."""
+    if is_plain(marked):
+        return marked
     return Paragraph(marked).escaped(own_lines)

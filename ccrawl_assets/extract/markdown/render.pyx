@@ -40,7 +40,7 @@ cdef class ListState:
 
 
 cdef long number_in(Node node, str attribute, long default):
-    found = NUMBER.fullmatch(node.get(attribute)) if attribute in node.attrs else None
+    found = NUMBER.fullmatch(node.get(attribute)) if node.has(attribute) else None
     return int(found[1]) if found else default
 
 
@@ -131,7 +131,7 @@ cdef class Renderer:
         elif kind == SCRIPT:
             self.script(node)
         elif kind == CHECKBOX:
-            self.inline.add_text("[x] " if "checked" in node.attrs else "[ ] ", 0, None)
+            self.inline.add_text("[x] " if node.has("checked") else "[ ] ", 0, None)
         else:
             self.inline.add_text(" ", self.style, self.href)
             self.children(node)
@@ -268,7 +268,7 @@ cdef class Renderer:
         state.ordered, state.depth = node.tag == "ol", len(self.document.containers)
         state.number, state.step, state.delimiter = 1, 1, "."
         if state.ordered:
-            if "reversed" in node.attrs:
+            if node.has("reversed"):
                 state.number, state.step = sum([(<Node>child).kind == ITEM for child in node.children]), -1
             state.number = number_in(node, "start", state.number)
             # Straight after another numbered list, only a new delimiter starts a new count.

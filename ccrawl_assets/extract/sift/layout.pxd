@@ -60,7 +60,7 @@ cdef class Layout:
     cdef int in_link, in_strong, in_control, heading_level
 
     cdef int add_element(self, Node node, int parent) except -1
-    cdef unsigned int add_tokens(self, str names, bint first_only, unsigned int* signature) except? 0
+    cdef unsigned int add_tokens(self, str names, Py_ssize_t start, Py_ssize_t stop, unsigned int* signature) except? 0
     cdef int add_children(self, Node node, int element) except -1
     cdef int add_to_block(self, Node node, int element) except -1
     cdef int measure(self, Node node) except -1

@@ -4,7 +4,7 @@ cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
 from libc.string cimport memset
 
-from ccrawl_assets.extract.html.names cimport HASH_START, NameTable, hash_step, is_ascii_letter
+from ccrawl_assets.extract.html.names cimport *
 from ccrawl_assets.extract.html.node cimport *
 
 from ccrawl_assets.extract.sift.vocabulary import GROUPS, OFF_SCREEN
@@ -70,8 +70,7 @@ cdef class Counts:
 cdef bint is_out_of_sight(Node node):
     if node.tag == "select" or node.tag == "textarea":
         return True
-    classes = node.attrs.get("class")
-    return classes is not None and node.chars < 200 and not OFF_SCREEN_CLASSES.isdisjoint((<str>classes).split())
+    return node.chars < 200 and not OFF_SCREEN_CLASSES.isdisjoint(node.get("class").split())
 
 
 @cython.final
@@ -106,15 +105,16 @@ cdef class Layout:
         memset(element, 0, sizeof(Element))
         element.parent, element.kind, element.first_block = parent, node.kind, self.block_count
         element.first_token, element.signature = self.token_count, HASH_START
-        element.groups = self.add_tokens(node.tag, False, &element.signature)
+        element.groups = self.add_tokens(node.tag, 0, len(node.tag), &element.signature)
+        element.groups |= self.add_tokens(node.source, node.class_start, node.class_end, &element.signature)
         cdef unsigned int unused = 0
-        if node.attrs:
-            element.groups |= self.add_tokens(node.get("class"), True, &element.signature)
-            if len(node.attrs) > ("class" in node.attrs):
-                for name in ("id", "role", "itemprop"):
-                    element.groups |= self.add_tokens(node.get(name), False, &unused)
-                if node.get("aria-hidden") == "true":
-                    element.groups |= HIDDEN_GROUP
+        cdef str names
+        if node.attr_flags & HAS_NAMES:
+            for name in ("id", "role", "itemprop"):
+                names = node.get(name)
+                element.groups |= self.add_tokens(names, 0, len(names), &unused)
+            if node.get("aria-hidden") == "true":
+                element.groups |= HIDDEN_GROUP
         element.end_token = self.token_count
         element.groups = element.groups if parent >= 0 else 0
         if parent >= 0:
@@ -133,19 +133,23 @@ cdef class Layout:
         self.elements[index].end_block = self.block_count
         return 0
 
-    cdef unsigned int add_tokens(self, str names, bint first_only, unsigned int* signature) except? 0:
+    cdef unsigned int add_tokens(self, str names, Py_ssize_t start, Py_ssize_t stop, unsigned int* signature) except? 0:
         """Stores the words of a name such as `postBody main-col`, and returns their groups.
 
         The signature takes the first name only, and no digits, so that `post odd` and `post even` match.
         """
-        if not names:
+        if start >= stop:
             return 0
         make_room(<void**>&self.tokens, &self.rooms[1], self.token_count + MAX_TOKENS + 1, sizeof(short))
         cdef unsigned int state = HASH_START, groups = 0
         cdef int limit = self.token_count + MAX_TOKENS
         cdef bint signing = True
         cdef Py_UCS4 char, previous = " "
-        for char in names:
+        cdef int kind = PyUnicode_KIND(names)
+        cdef void* data = PyUnicode_DATA(names)
+        cdef Py_ssize_t index
+        for index in range(start, stop):
+            char = PyUnicode_READ(kind, data, index)
             if state != HASH_START and (not is_ascii_letter(char) or (char <= "Z" and previous >= "a")):
                 groups |= GROUP_WORDS.get(state)
                 self.tokens[self.token_count] = slot_of(state)
@@ -155,7 +159,7 @@ cdef class Layout:
                 state = HASH_START
                 if self.token_count == limit:
                     return groups
-                signing &= not (first_only and char == " ")
+                signing &= char != " "
             if is_ascii_letter(char):
                 state = hash_step(state, char)
             previous = char
@@ -210,11 +214,9 @@ cdef class Layout:
         cdef unsigned int groups = 0
         if kind == TEXT:
             return self.measure_text(node.text)
-        if node.attrs and node.chars:
-            classes = node.attrs.get("class")
-            if classes is not None:
-                groups = GROUP_WORDS.of_words(classes, 0, len(<str>classes))
-        if (groups & HIDDEN_GROUP or kind == CONTROL or kind == SPAN) and kind < BLOCK and is_out_of_sight(node):
+        if node.attr_flags & HAS_CLASS and node.chars:
+            groups = GROUP_WORDS.of_words(node.source, node.class_start, node.class_end)
+        if (groups & HIDDEN_GROUP or kind == CONTROL) and kind < BLOCK and is_out_of_sight(node):
             node.dropped = True
             block.controls += kind == CONTROL
             return 0

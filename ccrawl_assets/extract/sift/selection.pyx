@@ -20,6 +20,7 @@ cdef float BETWEEN_KEPT = 0.25  # the score that is enough for a block between t
 cdef float ABOVE_KEPT = 0.15  # and for a heading above a kept block
 cdef float CLEARLY_LIKELIER = 0.1
 cdef int COPY_SIZE = 70
+cdef list NOTHING = []
 
 
 @cython.final
@@ -31,7 +32,7 @@ cdef class Selection:
     cdef float* scores
     cdef int* previous  # the nearest block with text, or -1
     cdef int* following
-    cdef int* kept_before  # running total of kept size
+    cdef int* kept_before  # running total of what is kept
     cdef unsigned char* keep
 
     def __cinit__(self, Layout layout, const float[::1] scores):
@@ -217,6 +218,11 @@ cdef class Selection:
             if not self.keep[index]:
                 for node in range(self.blocks[index].first_node, self.blocks[index].end_node):
                     (<Node>self.layout.block_nodes[node]).dropped = True
+            self.kept_before[index + 1] = self.kept_before[index] + self.keep[index]
+        # An empty element is skipped whole, but still ends the paragraph before it.
+        for index in range(self.layout.element_count):
+            if not self.kept_size(&self.elements[index]):
+                (<Node>self.layout.element_nodes[index]).children = NOTHING
         return 0
 
     cdef int decide(self) except -1:
@@ -233,8 +239,8 @@ def prune(Layout layout not None, const float[::1] scores not None):
     """Leaves only the main content in the layout's tree. `scores` has one entry for each block with text."""
     cdef Selection selection = Selection(layout, scores)
     selection.decide()
-    selection.mark_nodes()
     selection.separate_posts()
+    selection.mark_nodes()
 
 
 def kept_blocks(Layout layout not None, const float[::1] scores not None):

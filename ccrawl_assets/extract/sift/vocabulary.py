@@ -26,7 +26,7 @@ GROUPS = {
     "description": "description details detail summary specs specifications features overview intro lead excerpt",
     "card": "card cards teaser tile grid carousel slider slide swiper listing results",
     "figure": "figure figcaption caption credit image photo gallery media video",
-    "hidden": "hidden hide none sr invisible visually mobile print",
+    "hidden": "hidden hide none sr invisible visually visuallyhidden reader editsection mobile print",
     "contents": "toc tableofcontents",
     "folded": "faq faqs accordion tab tabs tabpanel panel collapse",
     "quote": "blockquote quote signature",
