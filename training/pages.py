@@ -31,10 +31,14 @@ class LabelledPage:
     wanted: tuple[str, ...]
     unwanted: tuple[str, ...]
 
-    def page(self) -> Page:
+    @property
+    def content_type(self) -> str:
         # The HTTP headers are lost, and many pages were saved as UTF-8 under their old declaration.
         is_utf8 = self.body.decode(errors="ignore").encode() == self.body
-        return Page(decode(self.body, "text/html; charset=utf-8" if is_utf8 else "text/html"), self.url)
+        return "text/html; charset=utf-8" if is_utf8 else "text/html"
+
+    def page(self) -> Page:
+        return Page(decode(self.body, self.content_type), self.url)
 
     def fold(self, folds: int, salt: str = "") -> int:
         """All pages of a host are in one fold."""

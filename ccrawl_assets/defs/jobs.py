@@ -1,5 +1,7 @@
 """The jobs that run a pipeline's assets, and those that add and remove a crawl's partitions."""
 
+from dataclasses import replace
+
 import dagster as dg
 import pydantic
 
@@ -20,7 +22,7 @@ def pipeline_job(pipeline: str) -> "dg.UnresolvedAssetJobDefinition":  # type: i
 
 
 def register_crawl_job(defaults: Options) -> dg.JobDefinition:
-    register_config = config_class("RegisterConfig", defaults, ("crawl", "source", "retries", "timeout"))
+    register_config = config_class("RegisterConfig", replace(defaults, shards="all"), ("crawl", "shards", "source", "retries", "timeout"))
 
     @dg.op
     def register(context: dg.OpExecutionContext, config: register_config) -> None:  # type: ignore[valid-type]
@@ -28,12 +30,12 @@ def register_crawl_job(defaults: Options) -> dg.JobDefinition:
             options = options_from(config)
             catalog = Catalog(options.source, options.timeout, Retry(options.retries, Monitor()))
             crawl = catalog.latest("warc") if crawl_id(options.crawl) == "latest" else crawl_id(options.crawl)
-            added = partitions.register_crawl(context.instance, catalog, crawl, "warc")
+            added = partitions.register(context.instance, catalog.select(crawl, "warc", options.shards, 0))
         except Failure as error:
             raise dg.Failure(str(error)) from None
         context.log.info(f"Registered {added:,} shards of {crawl}.")
 
-    @dg.job(description="Adds a partition for every shard of a crawl.")
+    @dg.job(description="Adds a partition for each shard of a crawl, or of a range of it.")
     def register_crawl() -> None:
         register()
 

@@ -95,7 +95,7 @@ def pack(folder: Path, part: str, release: Path) -> Path:
     """The same files always give the same bytes."""
 
     def plain(member: tarfile.TarInfo) -> tarfile.TarInfo:
-        return member.replace(mtime=0, uid=0, gid=0, uname="", gname="", mode=0o755 if member.isdir() else 0o644)
+        return member.replace(mtime=0, uid=0, gid=0, uname="", gname="", mode=0o755 if member.isdir() else 0o644, deep=False)
 
     archive = release / f"{part}.tar.gz"
     (folder / part).mkdir(exist_ok=True)

@@ -1,0 +1,1 @@
+"""Measurements of speed, memory and quality; docs/benchmarks.md has the commands and the figures."""

@@ -1,0 +1,41 @@
+"""Runs a command and measures its whole process tree."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+COMMAND = [sys.executable, "-m", "ccrawl_assets"]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_mib: float
+
+
+def measure(command: list, home: Path, watch: Callable[[float], None] = lambda mib: None, **variables: str) -> Cost:
+    """`watch` hears the resident memory ten times a second."""
+    quiet = dict.fromkeys(("HF_HUB_DISABLE_XET", "HF_HUB_DISABLE_TELEMETRY", "DAGSTER_DISABLE_TELEMETRY"), "1")
+    environment = os.environ | quiet | {"DAGSTER_HOME": str(home)} | variables
+    started, peak = time.monotonic(), 0.0
+    process = psutil.Popen(list(map(str, command)), env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        with suppress(psutil.Error):
+            mib = sum(member.memory_info().rss for member in (process, *process.children(recursive=True))) / 2**20
+            peak = max(peak, mib)
+            watch(mib)
+        time.sleep(0.1)
+    if ended[1]:
+        raise SystemExit(f"This failed: {' '.join(map(str, command))}")
+    return Cost(time.monotonic() - started, ended[2].ru_utime + ended[2].ru_stime, peak)
+
+
+def export(source: object, out: Path, *flags: object, pipeline: str = "export") -> list:
+    return [*COMMAND, "markdown", pipeline, "--source", source, "--out", out, "--shards", "all", "--min-free-gb", 0, *flags]

@@ -1,0 +1,110 @@
+import json
+import subprocess
+import sys
+
+import dagster as dg
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ccrawl_assets.defs.fields import fields_assets
+from ccrawl_assets.demo.crawl import archive, write_crawl
+from ccrawl_assets.fields.learn.paths import literal
+from ccrawl_assets.fields.runtime import located, parse_html, typed
+from ccrawl_assets.options import Options
+from ccrawl_assets_tests.fields.shop import SCHEMA, article, product
+from ccrawl_assets_tests.samples import CRAWL, SHARED, needs_shared, rows_in
+from ccrawl_assets_tests.servers.base import Server, status
+
+NAMES = [f"{number}.html" for number in range(12)]
+
+
+@pytest.fixture
+def learn(cli, tmp_path):
+    def run(labelled, *flags, site="shop.example", schema=SCHEMA):
+        lines = []
+        for number, name in enumerate(NAMES):
+            (tmp_path / name).write_bytes(product(number, site)[0].body)
+            lines.append({"page": name} | ({"values": product(number)[1]} if number < labelled else {}))
+        (tmp_path / "examples.jsonl").write_text("\ufeff" + "\r\n\r\n".join(map(json.dumps, lines)), newline="")
+        (tmp_path / "schema.json").write_text(json.dumps(schema))
+        learned = cli("fields", "learn", "--schema", "schema.json", "--examples", "examples.jsonl", "--out", "scraper.json", *flags)
+        return learned, [json.loads(line)["values"] for line in cli("fields", "apply", "scraper.json", *NAMES).out.splitlines()]
+
+    return run
+
+
+def test_three_examples_survive_moved_rows_missing_fields_and_lists(learn, cli, tmp_path):
+    expected = [product(number)[1] for number in range(12)]
+    assert learn(3)[1] == expected
+    (tmp_path / "program.py").write_text(cli("fields", "export", "scraper.json").out)
+    printed = subprocess.check_output([sys.executable, "program.py", *NAMES], text=True)
+    assert [json.loads(line)["values"] for line in printed.splitlines()] == expected
+    assert "ccrawl" not in (tmp_path / "program.py").read_text()
+    (tmp_path / "a.warc.gz").write_bytes(archive([product(20)[0], product(21, "other.example")[0]]))
+    cli("fields", "apply", "scraper.json", "a.warc.gz", "--site", "shop.example")
+    assert [{name: row[name] for name in SCHEMA["properties"]} for row in rows_in(tmp_path)] == [product(20)[1]]
+
+
+def test_a_query_alone_finds_labels_headlines_and_json_ld_and_warns_of_the_rest(learn):
+    schema = {"properties": {name: SCHEMA["properties"].get(name, {}) for name in ("name", "price", "material", "colours", "sku", "draught")}}
+    learned, values = learn(0, "--query", "Extract these facts of the lamp", site="other.example", schema=schema)
+    assert values == [{name: product(number)[1].get(name) for name in schema["properties"]} for number in range(12)]
+    assert "could not learn 'draught'" in learned.err
+
+
+def test_a_models_answers_are_checked_against_the_page(learn, tmp_path, waits):
+    def reply(content):
+        return lambda exchange: exchange.reply(200, {"choices": [{"message": {"content": content}}]})
+
+    fields = {"name": {"item_ids": [3, 999], "values": [product(2)[1]["name"]]}, "material": {"item_ids": [3], "values": ["Gold"]}, "sku": 7}
+    with Server() as server:
+        for action in (status(503), reply("I cannot {"), lambda exchange: exchange.reply(200, b"[]"), reply(f"```json\n{json.dumps({'fields': fields})}\n```")):
+            server.fault("/v1/chat/completions", action)
+        _, values = learn(0, "--query", "lamps", "--model-url", f"{server.url}/v1", "--model", "stand-in")
+    assert [(row["name"], row["material"]) for row in values] == [(product(number)[1]["name"], None) for number in range(12)]
+    assert json.loads((tmp_path / "scraper.json").read_text())["labels"] == "model-labelled"
+    assert json.loads((tmp_path / "scraper_labels/0002_ids.json").read_text())["useful_item_ids"] == ["3"]
+
+
+@pytest.mark.parametrize(
+    ("locator", "values"),
+    [
+        ({"selectors": [{"xpath": "//p"}, {"xpath": "//a", "value_mode": "attribute", "attribute": "href"}]}, ["a b c, d", "/x"]),
+        ({"selectors": [{"xpath": "//p/text()"}], "combine": "join", "separator": "|"}, ["a|c, d"]),
+        ({"selectors": [{"xpath": "//h1"}, {"xpath": "count(//a)"}, {"xpath": "//p"}], "combine": "first"}, ["1"]),
+        ({"selectors": [{"xpath": "//p", "after": "b", "split": ","}]}, ["c", "d"]),
+    ],
+)
+def test_locators(locator, values):
+    assert located(parse_html("<p>a <a href=/x>b</a><script>s</script><br>c, d"), locator) == values
+
+
+@pytest.mark.parametrize(("text", "number"), [("$1,299.50", 1299.5), ("1.299,50 €", 1299.5), ("1 200", 1200), ("1,200", 1200), ("4,5", 4.5), ("K-12", 12), ("-0.125", -0.125), ("none", None)])
+def test_numbers(text, number):
+    assert typed([text], {"type": ["number", "null"]}) == number
+
+
+@given(st.text(st.characters(categories=("L", "P", "S", "Zs"))))
+def test_any_label_is_a_safe_xpath_literal(text):
+    assert parse_html("<p>").xpath(literal(text)) == text
+
+
+def test_the_assets_go_from_shards_to_a_table_and_check_its_fill_rate(source, instance, out, tmp_path):
+    write_crawl(source.root, CRAWL, [[product(n)[0] for n in range(start, 10, 2)] + [article(start + 1)] for start in (0, 1)])
+    (tmp_path / "schema.json").write_text(json.dumps(SCHEMA))
+    (tmp_path / "examples.jsonl").write_text("\n".join(json.dumps({"page": product(n)[0].url, "values": product(n)[1]}) for n in range(3)))
+    config = {
+        "fields__page_groups": {"config": {"site": "shop.example"}},
+        "fields__scraper": {"config": {"schema_file": "schema.json", "examples_file": "examples.jsonl"}},
+        "fields__values": {"config": {"min_fill_rate": 0.9}},
+    }
+    result = dg.materialize(fields_assets(Options(source=source.url, out=str(out), shards="all")), run_config={"ops": config}, instance=instance)
+    assert len(rows_in(out / "fields")) == 10
+    (check,) = result.get_asset_check_evaluations()
+    assert (check.passed, [row.data["field"] for row in check.metadata["fields"].records if not row.data["passed"]]) == (False, ["material"])
+
+
+@needs_shared
+def test_accuracy_floor(cli):
+    assert json.loads(cli("fields", "evaluate", SHARED / "fields/swde-release", "--json").out)["f1"] >= 0.96
