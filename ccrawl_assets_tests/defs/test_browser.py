@@ -1,6 +1,7 @@
 """A user registers a crawl and launches a backfill in the browser. Set SCREENSHOTS to a folder to keep pictures."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 from urllib.parse import quote
@@ -24,13 +25,15 @@ pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
 @pytest.fixture
 def browser():
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE).new_page(viewport={"width": 1500, "height": 950})
+        page = playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE).new_page(viewport={"width": 1500, "height": 950}, reduced_motion="reduce")
         page.set_default_timeout(60_000)
         page.add_init_script("localStorage.setItem('communityNux', '1')")
         yield page
 
 
-def screenshot(page, name, tmp_path):
+def screenshot(page, ui, name, tmp_path):
+    page.goto(f"{ui.url}/assets/hub_commit/raw?view=partitions")
+    page.get_by_text(f"{CRAWL}/000002").first.wait_for()
     page.screenshot(path=Path(os.environ.get("SCREENSHOTS", tmp_path)) / f"{name}.png")
 
 
@@ -51,12 +54,14 @@ def launch_backfill(page, ui, shards):
     page.get_by_role("button", name="Save config").wait_for()
     type_config(page, f"ops: {{shards: {{config: {{repo: {REPO}, retries: 1}}}}}}")
     page.get_by_role("button", name="Save config").click()
-    page.get_by_role("button", name="Launch backfill").click()
+    with page.expect_response(lambda response: "Launch" in response.url):
+        page.get_by_role("button", name=re.compile("^Launch (backfill|.*run)")).click()
+    page.goto("about:blank")  # an open graph keeps a core busy
 
 
 def test_a_backfill_from_the_browser(browser, spawn, export, instance, source, hub, out, tmp_path):
-    def finished_backfills():
-        return [backfill for backfill in instance.get_backfills() if backfill.status.value.startswith("COMPLETED")]
+    def finished_runs():
+        return sum(run.is_finished for run in instance.get_runs())
 
     ui = Deployment(spawn, tmp_path / "ui.log", "--source", source.url, "--out", out)
     browser.goto(f"{ui.url}/locations/ccrawl_assets/jobs/register_crawl/playground")
@@ -67,13 +72,13 @@ def test_a_backfill_from_the_browser(browser, spawn, export, instance, source, h
 
     source.fault("00001.warc", status(503))
     launch_backfill(browser, ui, "All")
-    eventually(finished_backfills, 240)
-    screenshot(browser, "one-shard-failed", tmp_path)
+    eventually(lambda: finished_runs() == 3, 240)
+    screenshot(browser, ui, "one-shard-failed", tmp_path)
     assert ui.partitions("hub_commit/raw") == [[0, 2], [1]]
 
     launch_backfill(browser, ui, "Failed and missing")
-    eventually(lambda: len(finished_backfills()) == 2, 240)
-    screenshot(browser, "all-done", tmp_path)
+    eventually(lambda: finished_runs() == 4, 240)
+    screenshot(browser, ui, "all-done", tmp_path)
     assert ui.partitions("hub_commit/raw") == [[0, 1, 2], []]
     assert [len(source.requested(f"0000{n}.warc")) for n in range(3)] == [1, 2, 1]
     assert hub.datasets[REPO].card_totals() == (3, 12)

@@ -19,6 +19,8 @@ cdef float OF_BEST = 0.5  # no block is kept on less than this share of the best
 cdef float BETWEEN_KEPT = 0.25  # the score that is enough for a block between two kept siblings
 cdef float ABOVE_KEPT = 0.15  # and for a heading above a kept block
 cdef float CLEARLY_LIKELIER = 0.1
+cdef unsigned int ACTION_GROUPS = group_bits("button social")
+cdef int ACTION_BAR_SIZE = 30
 cdef int COPY_SIZE = 70
 cdef list NOTHING = []
 
@@ -99,7 +101,14 @@ cdef class Selection:
             threshold = share(kept_mass, kept_size + mass)
         threshold = max(threshold, OF_BEST * best)
         for index in range(self.count):
-            self.keep[index] = self.blocks[index].size > 0 and self.scores[index] >= threshold
+            self.keep[index] = self.blocks[index].size > 0 and self.scores[index] >= threshold and not self.is_action_bar(index)
+
+    cdef bint is_action_bar(self, int index) noexcept:
+        """Reply, Quote, Share: too short to matter to the model, but a reader sees them under every post."""
+        cdef Block* block = &self.blocks[index]
+        if block.link_size + block.control_size < block.size or block.size > ACTION_BAR_SIZE or block.heading_level:
+            return False
+        return self.elements[block.element].groups & ACTION_GROUPS != 0
 
     cdef int drop_copies(self) except -1:
         """Of a paragraph that stands twice, for small screens or as a pull quote, keeps the likelier."""
