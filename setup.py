@@ -1,12 +1,22 @@
 """Compiles the hot loops; everything else is in pyproject.toml."""
 
 import os
+import shlex
+import shutil
+import sysconfig
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 # No fused multiply-add, so that sift's scores are the same on every processor.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off"]
+
+compiler = shlex.split(os.environ.get("CC") or sysconfig.get_config_var("CC") or "cc")[0]
+if not shutil.which(compiler):
+    raise SystemExit(
+        f"ccrawl-assets compiles its hot loops and found no C compiler ({compiler}). Install one: "
+        "`apt install build-essential python3-dev` on Debian, `xcode-select --install` on macOS."
+    )
 
 setup(
     ext_modules=cythonize(

@@ -24,8 +24,12 @@ parser.add_argument("--rows", type=int, default=10_000_000)
 rows = parser.parse_args().rows
 with tempfile.TemporaryDirectory() as scratch:
     for start in range(0, rows, ROWS_PER_FILE):
-        duckdb.execute(f"COPY ({ROWS}) TO $file (FORMAT parquet)", {"start": start, "file": f"{scratch}/{start}.parquet"})
+        duckdb.execute(
+            f"COPY ({ROWS}) TO $file (FORMAT parquet)", {"start": start, "file": f"{scratch}/{start}.parquet"}
+        )
     keep_list = Path(scratch, "keep/list.parquet")
     cost = measure([*COMMAND, "dedup", scratch, "--keep-list", keep_list], Path(scratch, "home"))
-    kept, largest = duckdb.execute("SELECT count(*), max(cluster_size) FROM read_parquet(?)", [str(keep_list)]).fetchone()
+    kept, largest = duckdb.execute(
+        "SELECT count(*), max(cluster_size) FROM read_parquet(?)", [str(keep_list)]
+    ).fetchone()
     print(f"{rows:,} rows, {kept:,} kept, largest cluster {largest:,}: {cost}")

@@ -38,7 +38,9 @@ def texts_in(out: Path) -> dict[str, str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+", help="labelled pages in WCXB's layout")
-    parser.add_argument("--full-shard", type=Path, help="a source with one full-size shard of those pages, to time the fast engines on")
+    parser.add_argument(
+        "--full-shard", type=Path, help="a source with one full-size shard of those pages, to time the fast engines on"
+    )
     parser.add_argument("--datatrove-python", help="the Python of an environment that has datatrove")
     parser.add_argument("--out", type=Path, default=Path("docs/images"))
     args = parser.parse_args()
@@ -46,24 +48,40 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
         headers = [(("Content-Type", page.content_type),) for page in pages]
-        write_crawl(root / "crawl", DEMO_CRAWL, [[SamplePage(address(p), p.body, h) for p, h in zip(pages, headers, strict=True)]])
+        write_crawl(
+            root / "crawl",
+            DEMO_CRAWL,
+            [[SamplePage(address(p), p.body, h) for p, h in zip(pages, headers, strict=True)]],
+        )
         pythons = {"trafilatura": sys.executable, "resiliparse": sys.executable, "datatrove": args.datatrove_python}
         warc, script = root / "crawl" / shard_path(DEMO_CRAWL, 0), Path(__file__).with_name("peers.py")
         commands = {name: export(root / "crawl", root / name, "--extractor", name, "--workers", 1) for name in ENGINES}
         commands |= {name: [python, script, name, warc, root / name] for name, python in pythons.items() if python}
         for name in FAST_ENGINES if args.full_shard else ():
-            commands[f"full {name}"] = export(args.full_shard, root / f"full {name}", "--extractor", name, "--workers", 1)
+            commands[f"full {name}"] = export(
+                args.full_shard, root / f"full {name}", "--extractor", name, "--workers", 1
+            )
         # All at once, so that a machine whose speed drifts treats them alike. Only CPU time is compared.
         with ThreadPoolExecutor(len(commands)) as threads:
-            runs = {name: threads.submit(measure, command, root / f"{name} history") for name, command in commands.items()}
+            runs = {
+                name: threads.submit(measure, command, root / f"{name} history") for name, command in commands.items()
+            }
             held_out = held_out_markdown(examples_of(pages))
         results = {}
         for name in (name for name in commands if not name.startswith("full")):
             found = texts_in(root / name)
             texts = held_out if name == "sift" else [found.get(address(page), "") for page in pages]
             timed = f"full {name}" if f"full {name}" in runs else name
-            count = sum(Summary.read(path).pages for path in (root / timed).glob("*.parquet")) if name in ENGINES else len(pages)
-            results[name] = figures(runs[timed].result(), count, quality(pages, texts if name in PLAIN_TEXT else list(map(rendered_text, texts))))
+            count = (
+                sum(Summary.read(path).pages for path in (root / timed).glob("*.parquet"))
+                if name in ENGINES
+                else len(pages)
+            )
+            results[name] = figures(
+                runs[timed].result(),
+                count,
+                quality(pages, texts if name in PLAIN_TEXT else list(map(rendered_text, texts))),
+            )
             print(name, json.dumps(results[name]), flush=True)
     draw(results, args.out / "quality-cost.svg")
 

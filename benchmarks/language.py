@@ -21,7 +21,11 @@ for folder in sorted(Path(sys.argv[1]).glob("[a-z][a-z]")):
     for path in folder.glob("LC_MESSAGES/[!i]*.mo"):
         with path.open("rb") as file, suppress(ValueError, IndexError):
             catalog = gettext.GNUTranslations(file)._catalog
-            messages |= {text for key, text in catalog.items() if key and text != key and len(text) > 30 and not NOT_PROSE.search(text)}
+            messages |= {
+                text
+                for key, text in catalog.items()
+                if key and text != key and len(text) > 30 and not NOT_PROSE.search(text)
+            }
     with suppress(UsageError):
         if len(messages) >= 300 and (code := parse_codes(folder.name)):
             languages.append(code)
@@ -29,8 +33,20 @@ for folder in sorted(Path(sys.argv[1]).glob("[a-z][a-z]")):
                 for seed in range(SAMPLES):
                     found, confidence = identify(" ".join(random.Random(seed).sample(sorted(messages), 40))[:size])
                     right, sure = found == code, confidence >= 0.8
-                    counts.update({(size, "all"): 1, (size, "right"): right, (size, "sure"): sure, (size, "sure and right"): sure and right})
+                    counts.update(
+                        {
+                            (size, "all"): 1,
+                            (size, "right"): right,
+                            (size, "sure"): sure,
+                            (size, "sure and right"): sure and right,
+                        }
+                    )
 print(len(languages), "languages:", *languages)
 for size in SIZES:
     right, sure, both = (counts[size, name] for name in ("right", "sure", "sure and right"))
-    print(f"{size} characters: {right / counts[size, 'all']:.1%} right; {sure / counts[size, 'all']:.1%} reach 0.8, and {both / sure:.1%} of those are right")
+    print(
+
+            f"{size} characters: {right / counts[size, 'all']:.1%} right; {sure / counts[size, 'all']:.1%} "
+            f"reach 0.8, and {both / sure:.1%} of those are right"
+
+    )

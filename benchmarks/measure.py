@@ -25,7 +25,9 @@ def measure(command: list, home: Path, watch: Callable[[float], None] = lambda m
     quiet = dict.fromkeys(("HF_HUB_DISABLE_XET", "HF_HUB_DISABLE_TELEMETRY", "DAGSTER_DISABLE_TELEMETRY"), "1")
     environment = os.environ | quiet | {"DAGSTER_HOME": str(home)} | variables
     started, peak = time.monotonic(), 0.0
-    process = psutil.Popen(list(map(str, command)), env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = psutil.Popen(
+        list(map(str, command)), env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
         with suppress(psutil.Error):
             mib = sum(member.memory_info().rss for member in (process, *process.children(recursive=True))) / 2**20
@@ -38,4 +40,17 @@ def measure(command: list, home: Path, watch: Callable[[float], None] = lambda m
 
 
 def export(source: object, out: Path, *flags: object, pipeline: str = "export") -> list:
-    return [*COMMAND, "markdown", pipeline, "--source", source, "--out", out, "--shards", "all", "--min-free-gb", 0, *flags]
+    return [
+        *COMMAND,
+        "markdown",
+        pipeline,
+        "--source",
+        source,
+        "--out",
+        out,
+        "--shards",
+        "all",
+        "--min-free-gb",
+        0,
+        *flags,
+    ]

@@ -36,11 +36,19 @@ def datatrove(warc: Path, out: Path) -> None:
     from datatrove.pipeline.readers import WarcReader
     from datatrove.pipeline.writers import ParquetWriter
 
-    writer = ParquetWriter(str(out), adapter=lambda _, document: {"url": document.metadata["url"], "text": document.text})
-    steps = [WarcReader(str(warc.parent), glob_pattern=warc.name), Trafilatura(favour_precision=True, timeout=60), writer]
+    writer = ParquetWriter(
+        str(out), adapter=lambda _, document: {"url": document.metadata["url"], "text": document.text}
+    )
+    steps = [
+        WarcReader(str(warc.parent), glob_pattern=warc.name),
+        Trafilatura(favour_precision=True, timeout=60),
+        writer,
+    ]
     LocalPipelineExecutor(steps, logging_dir=str(out / "logs")).run()
 
 
 if __name__ == "__main__":
     Path(sys.argv[3]).mkdir(parents=True)
-    {"trafilatura": trafilatura, "resiliparse": resiliparse, "datatrove": datatrove}[sys.argv[1]](*map(Path, sys.argv[2:]))
+    {"trafilatura": trafilatura, "resiliparse": resiliparse, "datatrove": datatrove}[sys.argv[1]](
+        *map(Path, sys.argv[2:])
+    )

@@ -17,7 +17,10 @@ from ccrawl_assets_tests.servers.base import free_port
 
 HOSTS, PAGES_PER_HOST, LATENCY = 3000, 7, 0.1
 BODY = f"<p>{prose(1, 5000)}".encode()
-REPLIES = {True: b"HTTP/1.1 404 No\r\nContent-Length: 0\r\n\r\n", False: b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: %d\r\n\r\n%s" % (len(BODY), BODY)}
+REPLIES = {
+    True: b"HTTP/1.1 404 No\r\nContent-Length: 0\r\n\r\n",
+    False: b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: %d\r\n\r\n%s" % (len(BODY), BODY),
+}
 ADDRESSES = [f"127.1.{number // 250}.{number % 250 + 1}" for number in range(HOSTS)]
 
 
@@ -31,7 +34,10 @@ class Answerer(asyncio.Protocol):
 
 async def serve(port: int) -> None:
     live = [address for number, address in enumerate(ADDRESSES) if number % 3]
-    servers = [await asyncio.get_running_loop().create_server(Answerer, sock=socket.create_server((address, port))) for address in live]
+    servers = [
+        await asyncio.get_running_loop().create_server(Answerer, sock=socket.create_server((address, port)))
+        for address in live
+    ]
     await servers[0].serve_forever()
 
 
@@ -60,12 +66,23 @@ def main() -> None:
         write_crawl(Path(scratch, "crawl"), CRAWL, [[page(url, "a") for url in urls]])
         for concurrency in (1000, 100):
             flags = "--fetch-only", "--allow-private", "--parallel", 1, "--fetch-workers", concurrency
-            cost = measure(export(Path(scratch, "crawl"), Path(scratch, str(concurrency)), *flags, pipeline="refetch"), Path(scratch, "home"))
-            print(f"refetch at {concurrency}: {len(urls) / cost.seconds:.0f} URLs/s, {1000 * cost.cpu_seconds / len(urls):.2f} ms of CPU each, {cost.peak_mib:.0f} MiB")
+            cost = measure(
+                export(Path(scratch, "crawl"), Path(scratch, str(concurrency)), *flags, pipeline="refetch"),
+                Path(scratch, "home"),
+            )
+            print(
+
+                    f"refetch at {concurrency}: {len(urls) / cost.seconds:.0f} URLs/s, "
+                    f"{1000 * cost.cpu_seconds / len(urls):.2f} "
+                    f"ms of CPU each, {cost.peak_mib:.0f} MiB"
+
+            )
     started, cpu_started = time.monotonic(), time.process_time()
     asyncio.run(bare_loop(urls, 1000))
     seconds, cpu_seconds = time.monotonic() - started, time.process_time() - cpu_started
-    print(f"bare aiohttp at 1000: {len(urls) / seconds:.0f} URLs/s, {1000 * cpu_seconds / len(urls):.2f} ms of CPU each")
+    print(
+        f"bare aiohttp at 1000: {len(urls) / seconds:.0f} URLs/s, {1000 * cpu_seconds / len(urls):.2f} ms of CPU each"
+    )
 
 
 if __name__ == "__main__":

@@ -31,6 +31,9 @@ for name, (size, make) in SHAPES.items():
 kept = total = 0
 for labelled in read_pages(map(Path, sys.argv[1:])):
     html = labelled.page().text
-    seen, found = (Counter(words(" ".join(visible_words(page)))) for page in (html, GFM.render(to_markdown(html, labelled.url, "raw"))))
+    seen, found = (
+        Counter(words(" ".join(visible_words(page))))
+        for page in (html, GFM.render(to_markdown(html, labelled.url, "raw")))
+    )
     kept, total = kept + (seen & found).total(), total + seen.total()
 print(f"{kept:,} of {total:,} visible words kept: {kept / max(total, 1):.3%}")

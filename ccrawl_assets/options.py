@@ -79,7 +79,9 @@ class Options:
     snapshot: str = option("", Use.REFETCH, "label under which to fetch the same shards again")
 
     min_yield: float = option(0.5, RUNS, "check: least share of unfiltered pages that give a row", most=1)
-    min_overlap: float = option(0.9, Use.EXPORT, "check: least share of documents that extractors have in common", most=1)
+    min_overlap: float = option(
+        0.9, Use.EXPORT, "check: least share of documents that extractors have in common", most=1
+    )
     min_row_ratio: float = option(0.9, Use.EXPORT, "check: least ratio of two extractors' row counts", most=1)
     max_identical: float = option(0.9, Use.EXPORT, "check: greatest share of identical text between extractors", most=1)
 
@@ -94,7 +96,9 @@ class Options:
     def from_environment(cls) -> "Options":
         """The defaults of a Dagster deployment: CCRAWL_ASSETS_REPO, CCRAWL_ASSETS_SHARDS and so on."""
         typed = ((declared, os.environ.get(variable_of(declared))) for declared in fields(cls))
-        return cls(**{declared.name: parse_value(declared, text, variable_of(declared)) for declared, text in typed if text})
+        return cls(
+            **{declared.name: parse_value(declared, text, variable_of(declared)) for declared, text in typed if text}
+        )
 
 
 def options_for(use: Use) -> list["Field[Any]"]:

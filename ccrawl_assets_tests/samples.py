@@ -32,21 +32,31 @@ def page(name, content=None, head="", **headers):
 def shards(count=3, pages=4):
     menu = '<nav><a href="/">Home</a> <a href="/about">About</a></nav>'
     return [
-        [page(f"{shard}-{n}", f"{menu}<article><h1>Note {n}</h1><p>{prose(f'{shard}-{n}')}</p></article>") for n in range(pages)]
+        [
+            page(f"{shard}-{n}", f"{menu}<article><h1>Note {n}</h1><p>{prose(f'{shard}-{n}')}</p></article>")
+            for n in range(pages)
+        ]
         for shard in range(count)
     ]
 
 
 def record(kind, block, url="https://site.example/", version="1.0", **fields):
     """One uncompressed WARC record."""
-    named = {"WARC-Type": kind, "WARC-Target-URI": url, "WARC-Date": "2026-07-20T12:00:00Z", "WARC-Record-ID": "<urn:uuid:1>"}
+    named = {
+        "WARC-Type": kind,
+        "WARC-Target-URI": url,
+        "WARC-Date": "2026-07-20T12:00:00Z",
+        "WARC-Record-ID": "<urn:uuid:1>",
+    }
     named |= {name.replace("_", "-"): value for name, value in fields.items()} | {"Content-Length": len(block)}
     head = "".join(f"{name}: {value}\r\n" for name, value in named.items())
     return f"WARC/{version}\r\n{head}\r\n".encode() + block + b"\r\n\r\n"
 
 
 def response(body, headers="", status="200 OK", content_type="text/html", **fields):
-    return record("response", f"HTTP/1.1 {status}\r\nContent-Type: {content_type}\r\n{headers}\r\n".encode() + body, **fields)
+    return record(
+        "response", f"HTTP/1.1 {status}\r\nContent-Type: {content_type}\r\n{headers}\r\n".encode() + body, **fields
+    )
 
 
 def by_record(*records):

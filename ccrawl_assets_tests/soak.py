@@ -36,11 +36,25 @@ def soak(folder, kills, seed=1):
     with HubServer() as hub, CrawlServer(folder / "crawl") as source:
         hub.clock = iter(range(0, 10**9, 60)).__next__  # no quota, however short the commits
         quiet = dict.fromkeys(("HF_HUB_DISABLE_XET", "HF_HUB_DISABLE_TELEMETRY"), "1")
-        environment = os.environ | quiet | {"HF_ENDPOINT": hub.url, "HF_TOKEN": WRITE_TOKEN, "DAGSTER_HOME": str(folder / "home")}
+        environment = (
+            os.environ | quiet | {"HF_ENDPOINT": hub.url, "HF_TOKEN": WRITE_TOKEN, "DAGSTER_HOME": str(folder / "home")}
+        )
 
         def start(name):
-            flags = f"--source {source.url} --shards all --extractor raw --commit-batch 2 --min-free-gb 0 --repo soak/{name}"
-            command = [sys.executable, "-m", "ccrawl_assets", "markdown", "export", *flags.split(), "--out", folder / name]
+            flags = (
+                f"--source {source.url} --shards all --extractor raw --commit-batch "
+                f"2 --min-free-gb 0 --repo soak/{name}"
+            )
+            command = [
+                sys.executable,
+                "-m",
+                "ccrawl_assets",
+                "markdown",
+                "export",
+                *flags.split(),
+                "--out",
+                folder / name,
+            ]
             return psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
         landed = 0
@@ -73,4 +87,8 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        print("{} kills landed; {} shards and {} rows, each published once.".format(*soak(Path(scratch), args.kills, args.seed)))
+        print(
+            "{} kills landed; {} shards and {} rows, each published once.".format(
+                *soak(Path(scratch), args.kills, args.seed)
+            )
+        )

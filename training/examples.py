@@ -37,7 +37,9 @@ def examples_of(pages: list[LabelledPage]) -> list[Example]:
 def _example(labelled: LabelledPage, importance: float) -> Example:
     page = labelled.page()
     layout = Layout(parse(page.markup)[0], page.title)
-    blocks = [(text, *facts) for text, facts in zip(layout.block_texts(), layout.block_facts(), strict=True) if facts[1]]
+    blocks = [
+        (text, *facts) for text, facts in zip(layout.block_texts(), layout.block_facts(), strict=True) if facts[1]
+    ]
     elements, texts = layout.element_facts(), [block[0] for block in blocks]
     if labelled.reference is None:
         targets, weights = _from_snippets(texts, [elements[block[1]][1] for block in blocks], labelled)
@@ -52,7 +54,9 @@ def _example(labelled: LabelledPage, importance: float) -> Example:
     openings = _matrix([_opening(block[3]) for block in blocks], [1] * len(blocks), LEXICON_SLOTS)
     distinct = sorted({token for element in elements for token in element[2]})
     page_tokens = _matrix([distinct], [len(distinct) ** -0.5], LEXICON_SLOTS)
-    return Example(labelled, layout, targets, weights * importance, markup, sparse.hstack([text, openings], "csr"), page_tokens)
+    return Example(
+        labelled, layout, targets, weights * importance, markup, sparse.hstack([text, openings], "csr"), page_tokens
+    )
 
 
 def _opening(slots: list[int]) -> list[int]:

@@ -56,7 +56,9 @@ def fit(examples: list[Example]) -> Model:
     flatter = np.sqrt(weights * SAMPLE_WEIGHT)
     lexicons, wordless = [], []
     for fold, chosen in enumerate(selections):
-        markup, text = (_logistic(matrices[name][chosen], targets[chosen], flatter[chosen], PENALTIES[name]) for name in PENALTIES)
+        markup, text = (
+            _logistic(matrices[name][chosen], targets[chosen], flatter[chosen], PENALTIES[name]) for name in PENALTIES
+        )
         kinds = _page_kinds([example for example, own in zip(examples, page_folds, strict=True) if own != fold])
         lexicons.append(np.concatenate([markup, text, kinds]))
         wordless.append(np.concatenate([markup, np.zeros_like(text), kinds]))
@@ -80,7 +82,9 @@ def _page_kinds(examples: list[Example]) -> np.ndarray:
     """A weight for each token and kind of page. Pages with no stated kind are news and blogs."""
     matrix = _common_columns([example.page_tokens for example in examples])
     targets = (np.array([example.page.kind in kinds for example in examples], float) for kinds in PAGE_KINDS)
-    return np.stack([_logistic(matrix, is_kind, np.ones(len(examples)), KIND_PENALTY) for is_kind in targets], axis=1).ravel()
+    return np.stack(
+        [_logistic(matrix, is_kind, np.ones(len(examples)), KIND_PENALTY) for is_kind in targets], axis=1
+    ).ravel()
 
 
 def _table(rows: list[memoryview]) -> np.ndarray:
@@ -89,7 +93,9 @@ def _table(rows: list[memoryview]) -> np.ndarray:
 
 def _common_columns(matrices: list[sparse.csr_matrix]) -> sparse.csr_matrix:
     """Without the tokens of single sites, which could only be memorised."""
-    pages = np.bincount(np.concatenate([np.unique(matrix.indices) for matrix in matrices]), minlength=matrices[0].shape[1])
+    pages = np.bincount(
+        np.concatenate([np.unique(matrix.indices) for matrix in matrices]), minlength=matrices[0].shape[1]
+    )
     return sparse.vstack(matrices, "csr") @ sparse.diags((pages >= MIN_PAGES_FOR_TOKEN).astype(np.float32))
 
 

@@ -61,7 +61,10 @@ def read_pages(folders: Iterable[Path]) -> list[LabelledPage]:
                     gzip.decompress(packed.read_bytes()) if packed.exists() else plain.read_bytes(),
                     kind.get("primary", "article") if isinstance(kind, dict) else kind,
                     truth["main_content"] or "" if "main_content" in truth else None,
-                    *(tuple(" ".join(snippet.split()) for snippet in truth.get(side) or ()) for side in ("with", "without")),
+                    *(
+                        tuple(" ".join(snippet.split()) for snippet in truth.get(side) or ())
+                        for side in ("with", "without")
+                    ),
                 )
             )
     return pages

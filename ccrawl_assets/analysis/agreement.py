@@ -49,7 +49,9 @@ class Agreement(NamedTuple):
 
     @property
     def row_ratio(self) -> float:
-        return min(self.rows, self.other_rows) / max(self.rows, self.other_rows) if self.rows != self.other_rows else 1.0
+        return (
+            min(self.rows, self.other_rows) / max(self.rows, self.other_rows) if self.rows != self.other_rows else 1.0
+        )
 
     @property
     def identical_share(self) -> float:

@@ -73,7 +73,10 @@ def check_file(path: Path, summary: Summary, min_yield: float) -> CheckedFile:
         Finding(
             "counts_add_up",
             adds_up and not wrong_lengths,
-            f"{summary.pages} pages, {rows} rows, {skipped} skipped, {filtered} filtered, {wrong_lengths} wrong lengths",
+            (
+                f"{summary.pages} pages, {rows} rows, {skipped} skipped, {filtered} "
+                f"filtered, {wrong_lengths} wrong lengths"
+            ),
         ),
         Finding("doc_id_matches_url", not wrong_ids, f"{wrong_ids} wrong ids, {repeats} URLs captured again"),
         Finding("one_extractor", not other_stamps, f"{other_stamps} rows not stamped {summary.extractor}"),
@@ -84,4 +87,6 @@ def check_file(path: Path, summary: Summary, min_yield: float) -> CheckedFile:
             f"{rows} rows from {offered} pages, with --min-yield {min_yield}",
         ),
     ]
-    return CheckedFile(summary, [finding for finding in findings if finding.check in checks_for(summary.recipe.pipeline)])
+    return CheckedFile(
+        summary, [finding for finding in findings if finding.check in checks_for(summary.recipe.pipeline)]
+    )

@@ -66,7 +66,9 @@ def _files_by_engine(folder: Path) -> dict[str, dict[Path, Summary]]:
         if summary := Summary.read(path):
             files[summary.recipe.extractor + ("" if summary.recipe.pipeline == "export" else LIVE)][path] = summary
     if not files:
-        raise UsageError(f"{folder} holds no Parquet files of ours. Name an export's --out; with --repo, pass --keep-parquet.")
+        raise UsageError(
+            f"{folder} holds no Parquet files of ours. Name an export's --out; with --repo, pass --keep-parquet."
+        )
     return files
 
 
@@ -79,7 +81,9 @@ def compare(folder: Path, refetch_folder: Path | None = None) -> Comparison:
     if refetch_folder and not comparison.live_web:
         raise UsageError(f"{refetch_folder} holds no refetch with an extractor that {folder} has an export of.")
     with connect() as database:
-        database.execute("CREATE TABLE documents (name TEXT, doc_id TEXT, text UBIGINT, simhash UBIGINT, length BIGINT, file TEXT)")
+        database.execute(
+            "CREATE TABLE documents (name TEXT, doc_id TEXT, text UBIGINT, simhash UBIGINT, length BIGINT, file TEXT)"
+        )
         for name in names:
             database.execute(DOCUMENTS, {"name": name, "paths": literal_paths(files[name])})
         pairs = {(a, b): counts for a, b, *counts in database.execute(PAIRS).fetchall()}
@@ -111,7 +115,9 @@ def _disputed(database: duckdb.DuckDBPyConnection, names: list[str]) -> dict[str
     judges = [name for name in names if name not in WHOLE_PAGE_ENGINES]
     if len(names) < 2:
         return {}
-    ids = database.execute(DISPUTED, {"names": judges if len(judges) > 1 else names, "limit": DISPUTED_PAGES}).fetchall()
+    ids = database.execute(
+        DISPUTED, {"names": judges if len(judges) > 1 else names, "limit": DISPUTED_PAGES}
+    ).fetchall()
     places = "SELECT name, parse_filename(file) FROM documents WHERE doc_id = ?"
     return {doc_id: dict(database.execute(places, [doc_id]).fetchall()) for (doc_id,) in ids}
 

@@ -28,6 +28,10 @@ JOINED = """
 def drift(export: Iterable[Path], refetch: Iterable[Path]) -> dict[str, int]:
     """Pages by fate. Of several fetches of a URL the latest counts. The first four fates are the pages alive."""
     with connect() as database:
-        found = dict(database.execute(JOINED, {"export": literal_paths(export), "refetch": literal_paths(refetch), "near": NEAR_BITS}).fetchall())
+        found = dict(
+            database.execute(
+                JOINED, {"export": literal_paths(export), "refetch": literal_paths(refetch), "near": NEAR_BITS}
+            ).fetchall()
+        )
     counts = {fate: found.get(fate, 0) for fate in FATES}
     return {"alive": sum(counts[fate] for fate in FATES[:4]), **counts}

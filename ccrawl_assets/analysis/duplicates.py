@@ -3,6 +3,7 @@
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import pyarrow as pa
@@ -14,7 +15,11 @@ from ccrawl_assets.errors import UsageError
 
 MEMORY_LIMIT = "2GB"  # DuckDB spills the rest to disk
 LARGEST_LISTED = 5
-KEEP_LIST_FORMATS = {".parquet": "FORMAT parquet, COMPRESSION zstd", ".jsonl": "FORMAT json", ".tsv": "HEADER, DELIMITER '\t'"}
+KEEP_LIST_FORMATS = {
+    ".parquet": "FORMAT parquet, COMPRESSION zstd",
+    ".jsonl": "FORMAT json",
+    ".tsv": "HEADER, DELIMITER '\t'",
+}
 
 # A row's place is its file's number and its row number in one integer, so the lowest place is the first row.
 # Extractors are kept apart: one page through two of them is a comparison, not a duplicate.
@@ -33,12 +38,14 @@ TEXTS = """
 # The longest text of a cluster is kept, and of equal ones the first.
 KEPT = """
     CREATE TABLE kept AS
-    SELECT arg_min(place, place - (bytes::HUGEINT << 64)) AS place, sum(copies) AS size, count(*) AS texts, max(bytes) AS bytes
+    SELECT arg_min(place, place - (bytes::HUGEINT << 64)) AS place,
+           sum(copies) AS size, count(*) AS texts, max(bytes) AS bytes
     FROM texts JOIN clusters USING (engine, simhash) GROUP BY engine, root
     UNION ALL SELECT place, copies, 1, bytes FROM texts WHERE simhash IS NULL
 """
 WITH_URLS = """
-    SELECT list_extract($names, (file_index + 1)::BIGINT) AS file, file_row_number AS row, doc_id, url, size::BIGINT AS cluster_size
+    SELECT list_extract($names, (file_index + 1)::BIGINT) AS file, file_row_number AS row,
+           doc_id, url, size::BIGINT AS cluster_size
     FROM read_parquet($paths, union_by_name = true, hive_partitioning = false)
     JOIN {kept} kept ON kept.place = (file_index::BIGINT << 32) + file_row_number
 """
@@ -78,33 +85,49 @@ def find_duplicates(folder: Path, distance: int, min_bytes: int, keep_list: Path
     files = corpus_files(folder)
     columns = {name for names in files.values() for name in names}
     source = {"paths": literal_paths(files), "names": [str(path.relative_to(folder)) for path in files]}
-    with tempfile.TemporaryDirectory() as scratch, connect(memory_limit=MEMORY_LIMIT, temp_directory=scratch) as database:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        connect(memory_limit=MEMORY_LIMIT, temp_directory=scratch) as database,
+    ):
         database.execute("SET preserve_insertion_order = false")
         engine = "coalesce(split_part(extractor, '@', 1), 'h2m')" if "extractor" in columns else "'h2m'"
         simhash = "simhash::UBIGINT" if "simhash" in columns else "NULL::UBIGINT"
         database.execute(ROWS.format(engine=engine, simhash=simhash), {"paths": source["paths"]})
-        rows, size, unhashed = database.execute("SELECT count(*), coalesce(sum(bytes), 0), count(*) - count(simhash) FROM rows").fetchall()[0]
+        rows, size, unhashed = database.execute(
+            "SELECT count(*), coalesce(sum(bytes), 0), count(*) - count(simhash) FROM rows"
+        ).fetchall()[0]
         database.execute(TEXTS, {"min_bytes": min_bytes})
         database.execute("DROP TABLE rows")
         _cluster(database, distance)
         database.execute(KEPT)
-        totals = "SELECT count(*), coalesce(sum(texts), 0), count(*) FILTER (size > 1), coalesce(sum(bytes), 0) FROM kept"
+        totals = (
+            "SELECT count(*), coalesce(sum(texts), 0), count(*) FILTER (size > 1), coalesce(sum(bytes), 0) FROM kept"
+        )
         kept, texts, clusters, kept_size = database.execute(totals).fetchall()[0]
         top = f"(FROM kept WHERE size > 1 ORDER BY size DESC, place LIMIT {LARGEST_LISTED})"
         largest = database.execute(WITH_URLS.format(kept=top) + " ORDER BY size DESC, place", source).fetchall()
         if keep_list:
             _write_keep_list(database, source, keep_list)
     listed: list[dict[str, object]] = [{"rows": int(row[4]), "url": row[3]} for row in largest]
-    return Duplicates(len(files), rows, rows - texts, texts - kept, kept, clusters, size, kept_size, unhashed, distance, listed)
+    return Duplicates(
+        len(files), rows, rows - texts, texts - kept, kept, clusters, size, kept_size, unhashed, distance, listed
+    )
 
 
 def _cluster(database: duckdb.DuckDBPyConnection, distance: int) -> None:
     database.execute("CREATE TABLE clusters (engine TEXT, simhash UBIGINT, root UINTEGER)")
     for (engine,) in database.execute("SELECT DISTINCT engine FROM texts WHERE simhash IS NOT NULL").fetchall():
-        distinct = database.execute("SELECT DISTINCT simhash FROM texts WHERE engine = ? AND simhash IS NOT NULL", [engine])
-        values = distinct.to_arrow_table()["simhash"].combine_chunks()
+        distinct = database.execute(
+            "SELECT DISTINCT simhash FROM texts WHERE engine = ? AND simhash IS NOT NULL", [engine]
+        )
+        values: Any = distinct.to_arrow_table()["simhash"].combine_chunks()
         roots = cluster(memoryview(values.buffers()[1]).cast("B")[: 8 * len(values)].cast("Q"), distance)
-        database.register("found", pa.table({"simhash": values, "root": pa.Array.from_buffers(pa.uint32(), len(roots), [None, pa.py_buffer(roots)])}))
+        database.register(
+            "found",
+            pa.table(
+                {"simhash": values, "root": pa.Array.from_buffers(pa.uint32(), len(roots), [None, pa.py_buffer(roots)])}
+            ),
+        )
         database.execute("INSERT INTO clusters SELECT ?, simhash, root FROM found", [engine])
         database.unregister("found")
 
@@ -113,4 +136,7 @@ def _write_keep_list(database: duckdb.DuckDBPyConnection, source: dict[str, list
     path.parent.mkdir(parents=True, exist_ok=True)
     database.execute("SET preserve_insertion_order = true")
     query = WITH_URLS.format(kept="kept") + " ORDER BY place"
-    database.execute(f"COPY ({query}) TO $target ({KEEP_LIST_FORMATS.get(path.suffix.lower(), 'FORMAT csv, HEADER')})", source | {"target": str(path.absolute())})
+    database.execute(
+        f"COPY ({query}) TO $target ({KEEP_LIST_FORMATS.get(path.suffix.lower(), 'FORMAT csv, HEADER')})",
+        source | {"target": str(path.absolute())},
+    )

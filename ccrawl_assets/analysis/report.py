@@ -12,7 +12,9 @@ SHOWN_CHARS = 5000
 
 
 def write_report(comparison: Comparison, folder: Path, destination: Path) -> None:
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined)
+    environment = jinja2.Environment(
+        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
     environment.filters["number"] = "{:,}".format
     template = environment.from_string(files(__package__).joinpath("report.html.j2").read_text("utf-8"))
     pages = [_page(folder, doc_id, places) for doc_id, places in comparison.disputed.items()]
@@ -23,7 +25,9 @@ def write_report(comparison: Comparison, folder: Path, destination: Path) -> Non
 
 def _page(folder: Path, doc_id: str, places: dict[str, str]) -> dict[str, object]:
     rows = {
-        name: pq.read_table(folder / file, columns=["url", "markdown"], filters=[("doc_id", "=", doc_id)], partitioning=None).to_pylist()[0]
+        name: pq.read_table(
+            folder / file, columns=["url", "markdown"], filters=[("doc_id", "=", doc_id)], partitioning=None
+        ).to_pylist()[0]
         for name, file in places.items()
     }
     return {"url": next(iter(rows.values()))["url"], "texts": {name: row["markdown"] for name, row in rows.items()}}

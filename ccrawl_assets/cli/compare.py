@@ -34,7 +34,9 @@ def print_comparison(comparison: Comparison) -> None:
     print_table(("Engine", "Languages", "Skipped", "Filtered"), counts, labels=4)
     for name, fates in comparison.live_web.items():
         print()
-        print_table((f"Since the crawl ({name})", "Pages"), ((fate.replace("_", " "), count) for fate, count in fates.items()))
+        print_table(
+            (f"Since the crawl ({name})", "Pages"), ((fate.replace("_", " "), count) for fate, count in fates.items())
+        )
 
 
 def _commonest(counts: dict[str, int]) -> str:

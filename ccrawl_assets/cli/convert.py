@@ -31,7 +31,9 @@ def run(args: argparse.Namespace) -> int:
             raise UsageError(f"{path} is {'a folder. Name the files in it' if path.is_dir() else 'no file'}.")
     if any(map(is_html, paths)):
         if len(paths) > 1 or len(plan.extractors) > 1 or plan.kinds != ["warc"]:
-            raise UsageError("An HTML file goes to standard output, so give one file and one extractor that reads HTML.")
+            raise UsageError(
+                "An HTML file goes to standard output, so give one file and one extractor that reads HTML."
+            )
         return _print_page(paths[0], args.url, plan)
     if repeated := [name for name, count in Counter(path.name for path in paths).items() if count > 1]:
         raise UsageError(f"Two inputs are named {repeated[0]}, and so would their results be. Give each its own --out.")
@@ -57,9 +59,13 @@ def _recipes(file: LocalFile, plan: Plan, is_chosen: bool) -> dict[str, Recipe]:
         recipes = list(Plan(replace(plan.options, extractor="wet"), "export").recipes.values())
     recipes = [recipe for recipe in recipes if file.kind in ("", ENGINES[recipe.extractor].source_kind)]
     if not recipes:
-        advice = "holds only text. Use --extractor wet" if file.kind == "wet" else "holds HTML. Choose another extractor"
+        advice = (
+            "holds only text. Use --extractor wet" if file.kind == "wet" else "holds HTML. Choose another extractor"
+        )
         raise UsageError(f"{file.path} {advice}.")
-    return {f"{file.path.name}.{recipe.extractor}.parquet": replace(recipe, pipeline=file.pipeline) for recipe in recipes}
+    return {
+        f"{file.path.name}.{recipe.extractor}.parquet": replace(recipe, pipeline=file.pipeline) for recipe in recipes
+    }
 
 
 def _write_files(paths: list[Path], plan: Plan, is_chosen: bool) -> int:
@@ -91,7 +97,12 @@ def _write(file: LocalFile, recipes: dict[str, Recipe], maker: FileMaker, displa
         with ExitStack() as claims:
             for name in sorted(recipes):
                 claims.enter_context(maker.folder.claim(name, display))
-            results = maker.make(file.captures(), file.crawl, recipes, lambda pages: display.advance(file.path.name, pages, file.share_read()))
+            results = maker.make(
+                file.captures(),
+                file.crawl,
+                recipes,
+                lambda pages: display.advance(file.path.name, pages, file.share_read()),
+            )
     except BadContent as error:
         tally.failed += len(recipes)
         display.notice(f"Cannot use {file.path}: {error}.")
@@ -103,4 +114,6 @@ def _write(file: LocalFile, recipes: dict[str, Recipe], maker: FileMaker, displa
             display.notice(f"{made.path} failed its checks: {made.checked.problems}")
         else:
             tally.add_finished(made.checked.summary)
-            display.notice(f"{made.path.name}: {made.checked.summary.rows} rows from {made.checked.summary.pages} pages")
+            display.notice(
+                f"{made.path.name}: {made.checked.summary.rows} rows from {made.checked.summary.pages} pages"
+            )

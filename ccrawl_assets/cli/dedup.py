@@ -25,8 +25,15 @@ def run(args: argparse.Namespace) -> int:
         f"near duplicates (distance {found.distance})": found.near_duplicates,
         "to keep": found.kept,
     }
-    print_table(("", "Rows", "Share"), ((name, count, f"{count / max(found.rows, 1):.1%}") for name, count in counts.items()))
-    print(f"\nKeeping one row of each cluster leaves {format_bytes(found.kept_bytes)} of {format_bytes(found.markdown_bytes)}.")
+    print_table(
+        ("", "Rows", "Share"), ((name, count, f"{count / max(found.rows, 1):.1%}") for name, count in counts.items())
+    )
+    print(
+
+            f"\nKeeping one row of each cluster leaves {format_bytes(found.kept_bytes)} "
+            f"of {format_bytes(found.markdown_bytes)}."
+
+    )
     if found.rows_without_simhash:
         print(f"{found.rows_without_simhash:,} rows have no simhash and were compared for exact copies only.")
     if found.largest:

@@ -24,6 +24,9 @@ def run(args: argparse.Namespace) -> int:
         comparison = compare(plan.out)
         write_report(comparison, plan.out, plan.out / "report.html")
         print_comparison(comparison)
-        print(f"\nOpen {plan.out / 'report.html'} to read the pages. `ccrawl-assets ui` shows the assets and checks.", file=sys.stderr)
+        print(
+            f"\nOpen {plan.out / 'report.html'} to read the pages. `ccrawl-assets ui` shows the assets and checks.",
+            file=sys.stderr,
+        )
 
     return ShardRun(plan, on_success=show_results).run()

@@ -57,9 +57,17 @@ def _labeller(args: argparse.Namespace) -> Labeller | None:
 
 def _print_statistics(statistics: dict[str, Counter[str]]) -> None:
     rows = statistics | {"Total": sum(statistics.values(), Counter())}
-    print_table(("Split", *verifier.STATISTICS), ((split, *(int(counts[name]) for name in verifier.STATISTICS)) for split, counts in rows.items()))
+    print_table(
+        ("Split", *verifier.STATISTICS),
+        ((split, *(int(counts[name]) for name in verifier.STATISTICS)) for split, counts in rows.items()),
+    )
     if results := rows["Total"]["Locator results"]:
-        print(f"\nThe reference locators reproduce {rows['Total']['Reproduced']:,} of {results:,} entries of the ground truth.")
+        print(
+
+                f"\nThe reference locators reproduce {rows['Total']['Reproduced']:,} "
+                f"of {results:,} entries of the ground truth."
+
+        )
 
 
 def verify(args: argparse.Namespace) -> int:
@@ -87,7 +95,8 @@ def group(args: argparse.Namespace) -> int:
 
 
 def _examples(path: Path, schema: dict[str, Any]) -> tuple[list[HtmlPage], dict[int, dict[str, Any]]]:
-    pages, examples = [], {}
+    pages = []
+    examples: dict[int, dict[str, Any]] = {}
     for index, (place, entry) in enumerate(read_json_lines(path)):
         name, values = check_example(entry, schema, place)
         beside = path.parent / name
@@ -108,8 +117,15 @@ def learn(args: argparse.Namespace) -> int:
     for index, record in learned.ids_records.items():
         write_scraper(record, args.out.with_name(f"{args.out.stem}_labels") / f"{index:04d}_ids.json")
     for name in learned.unlearned:
-        Notices().notice(f"warning: could not learn {name!r}, so its values will be null. Give examples that match the page's text.")
-    print(f"Wrote {args.out}: {len(learned.scraper['locators'])} of {len(schema['properties'])} fields, labels {learned.scraper['labels']}.")
+        Notices().notice(
+            f"warning: could not learn {name!r}, so its values will be null. Give examples that match the page's text."
+        )
+    print(
+
+            f"Wrote {args.out}: {len(learned.scraper['locators'])} of {len(schema['properties'])} "
+            f"fields, labels {learned.scraper['labels']}."
+
+    )
     return 0
 
 
@@ -121,9 +137,15 @@ def apply(args: argparse.Namespace) -> int:
         return 0
     out = args.out or Path(f"{args.scraper.stem}.parquet")
     out = out if out.suffix == ".parquet" else out / f"{args.scraper.stem}.parquet"
-    pages = (page for page in usable(_pages(args.paths), Notices()) if args.site.lower().removeprefix("www.") in ("", page.site))
+    pages = (
+        page
+        for page in usable(_pages(args.paths), Notices())
+        if args.site.lower().removeprefix("www.") in ("", page.site)
+    )
     rows, filled = write_values(pages, scraper, out)
-    print(f"Wrote {rows:,} rows to {out}. Filled: " + ", ".join(f"{name} {share:.0%}" for name, share in filled.items()))
+    print(
+        f"Wrote {rows:,} rows to {out}. Filled: " + ", ".join(f"{name} {share:.0%}" for name, share in filled.items())
+    )
     return 0
 
 
@@ -142,7 +164,11 @@ def evaluate(args: argparse.Namespace) -> int:
         return 0
     rows = [(f"{s.site}/{s.group}/{s.query_id}", s.field, s.precision, s.recall, s.f1) for s in result.fields]
     rows.append(("Macro average", "", result.precision, result.recall, result.f1))
-    print_table(("Site", "Field", "Precision", "Recall", "F1"), ((*row[:2], *(f"{x:.3f}" for x in row[2:])) for row in rows), labels=2)
+    print_table(
+        ("Site", "Field", "Precision", "Recall", "F1"),
+        ((*row[:2], *(f"{x:.3f}" for x in row[2:])) for row in rows),
+        labels=2,
+    )
     print(f"\nPerfect pages: {result.perfect_pages:.1%} of {result.pages:,}")
     return 0
 
@@ -151,5 +177,9 @@ def build(args: argparse.Namespace) -> int:
     if not 0 <= args.rft_share <= 1:
         raise UsageError("--rft-share must be from 0 to 1.")
     requests = builder.read_requests(args.queries)
-    _print_statistics(builder.build(_pages(_require_files(args.paths)), requests, args.out, args.rft_share, _labeller(args), Notices()))
+    _print_statistics(
+        builder.build(
+            _pages(_require_files(args.paths)), requests, args.out, args.rft_share, _labeller(args), Notices()
+        )
+    )
     return 0

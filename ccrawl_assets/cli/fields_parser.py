@@ -8,8 +8,14 @@ Adder = Callable[[str, str, str], argparse.ArgumentParser]
 
 
 def _add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model-url", metavar="URL", help="an OpenAI-compatible API, such as http://127.0.0.1:8080/v1; its key is OPENAI_API_KEY")
-    parser.add_argument("--model", metavar="NAME", help="the model there that labels seed pages when there are no examples")
+    parser.add_argument(
+        "--model-url",
+        metavar="URL",
+        help="an OpenAI-compatible API, such as http://127.0.0.1:8080/v1; its key is OPENAI_API_KEY",
+    )
+    parser.add_argument(
+        "--model", metavar="NAME", help="the model there that labels seed pages when there are no examples"
+    )
 
 
 def add_fields_commands(command: Adder) -> None:
@@ -22,7 +28,9 @@ def add_fields_commands(command: Adder) -> None:
 
     learn = command("learn", "fields:learn", "learn a scraper from example pages, or from a query")
     learn.add_argument("--schema", type=Path, required=True, metavar="FILE", help="JSON Schema of the fields")
-    learn.add_argument("--examples", type=Path, required=True, metavar="FILE", help='JSON lines: {"page": path, "values": {...}}')
+    learn.add_argument(
+        "--examples", type=Path, required=True, metavar="FILE", help='JSON lines: {"page": path, "values": {...}}'
+    )
     learn.add_argument("--out", type=Path, required=True, metavar="SCRAPER")
     learn.add_argument("--query", default="", metavar="TEXT", help="what to extract, when no line has values")
     _add_model(learn)
@@ -30,7 +38,9 @@ def add_fields_commands(command: Adder) -> None:
     apply = command("apply", "fields:apply", "apply a scraper: JSON lines for HTML files, Parquet for archives")
     apply.add_argument("scraper", type=Path, metavar="SCRAPER")
     apply.add_argument("paths", nargs="+", type=Path, metavar="PAGE")
-    apply.add_argument("--out", type=Path, metavar="FILE", help="the Parquet file, or its folder (default: the scraper's name)")
+    apply.add_argument(
+        "--out", type=Path, metavar="FILE", help="the Parquet file, or its folder (default: the scraper's name)"
+    )
     apply.add_argument("--site", default="", metavar="HOST", help="only this site's pages of the archives")
 
     export = command("export", "fields:export", "print a scraper as a Python program that needs only lxml")
@@ -45,7 +55,15 @@ def add_fields_commands(command: Adder) -> None:
 
     build = command("build", "fields:build", "write a release in RWDE's layout from archives and queries")
     build.add_argument("paths", nargs="+", type=Path, metavar="WARC")
-    build.add_argument("--queries", type=Path, required=True, metavar="FILE", help="JSON lines with query, schema, and site or examples")
+    build.add_argument(
+        "--queries",
+        type=Path,
+        required=True,
+        metavar="FILE",
+        help="JSON lines with query, schema, and site or examples",
+    )
     build.add_argument("--out", type=Path, required=True, metavar="DIR")
-    build.add_argument("--rft-share", type=float, default=0.2, metavar="X", help="share of the sites that go to RFT (default: 0.2)")
+    build.add_argument(
+        "--rft-share", type=float, default=0.2, metavar="X", help="share of the sites that go to RFT (default: 0.2)"
+    )
     _add_model(build)

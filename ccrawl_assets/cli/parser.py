@@ -53,7 +53,12 @@ def _examples(name: str) -> str | None:
 
 
 def _command(commands: Any, name: str, handler: str, summary: str) -> Parser:
-    parser = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".", epilog=_examples(name) if not handler.startswith("fields:") else None)
+    parser = commands.add_parser(
+        name,
+        help=summary,
+        description=summary[0].upper() + summary[1:] + ".",
+        epilog=_examples(name) if not handler.startswith("fields:") else None,
+    )
     parser.set_defaults(handler=handler)
     return parser
 
@@ -85,7 +90,9 @@ def _add_run_options(parser: Parser, use: Use) -> None:
 
 
 def build_parser() -> Parser:
-    parser = Parser(prog="ccrawl-assets", description="Turn Common Crawl into Markdown Parquet datasets.", epilog=_examples(""))
+    parser = Parser(
+        prog="ccrawl-assets", description="Turn Common Crawl into Markdown Parquet datasets.", epilog=_examples("")
+    )
     parser.add_argument("--version", action="version", version=f"ccrawl-assets {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
 
@@ -94,12 +101,24 @@ def build_parser() -> Parser:
 
     markdown = _command(commands, "markdown", "", "make Markdown Parquet: export, refetch, convert")
     kinds = markdown.add_subparsers(metavar="COMMAND", required=True)
-    _add_run_options(_command(kinds, "export", "markdown:export", "convert archived shards, and publish them"), Use.EXPORT)
-    _add_run_options(_command(kinds, "refetch", "markdown:refetch", "fetch the shards' URLs live, and publish them"), Use.REFETCH)
+    _add_run_options(
+        _command(kinds, "export", "markdown:export", "convert archived shards, and publish them"), Use.EXPORT
+    )
+    _add_run_options(
+        _command(kinds, "refetch", "markdown:refetch", "fetch the shards' URLs live, and publish them"), Use.REFETCH
+    )
     convert = _command(kinds, "convert", "convert", "convert local archives to Parquet, or one HTML file to Markdown")
-    convert.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="WARC, WET, ARC, fetch-only Parquet or HTML")
+    convert.add_argument(
+        "paths", nargs="+", type=Path, metavar="PATH", help="WARC, WET, ARC, fetch-only Parquet or HTML"
+    )
     convert.add_argument("--url", default="", help="the HTML file's address, against which its links are resolved")
     _add_options(convert, Use.CONVERT)
+
+    doctor = _command(commands, "doctor", "doctor", "check your access to the crawl and to the Hub")
+    doctor.add_argument("--source", default="https", help="as for export (default: https)")
+    doctor.add_argument(
+        "--repo", default="", help="also prove write access to this dataset, creating it as private if need be"
+    )
 
     status = _command(commands, "status", "status", "show what is done, failed and pending")
     status.add_argument("--json", action="store_true", help="print JSON")
@@ -112,14 +131,22 @@ def build_parser() -> Parser:
     compare.add_argument("folder", type=Path, metavar="DIR")
     compare.add_argument("--json", action="store_true", help="print JSON")
     compare.add_argument("--html", type=Path, metavar="FILE", help="also write a report with charts and example pages")
-    compare.add_argument("--refetch", type=Path, metavar="DIR", help="a refetch of the same shards, to see what has changed")
+    compare.add_argument(
+        "--refetch", type=Path, metavar="DIR", help="a refetch of the same shards, to see what has changed"
+    )
 
     dedup = _command(commands, "dedup", "dedup", "find exact and near duplicates")
     dedup.add_argument("folder", type=Path, metavar="DIR")
     dedup.add_argument("--json", action="store_true", help="print JSON")
-    dedup.add_argument("--keep-list", type=Path, metavar="FILE", help="write the rows to keep: .parquet, .jsonl, .tsv, else CSV")
-    dedup.add_argument("--distance", type=int, default=3, metavar="N", help="most simhash bits that differ (default: 3)")
-    dedup.add_argument("--min-bytes", type=int, default=512, metavar="N", help="shorter texts must match exactly (default: 512)")
+    dedup.add_argument(
+        "--keep-list", type=Path, metavar="FILE", help="write the rows to keep: .parquet, .jsonl, .tsv, else CSV"
+    )
+    dedup.add_argument(
+        "--distance", type=int, default=3, metavar="N", help="most simhash bits that differ (default: 3)"
+    )
+    dedup.add_argument(
+        "--min-bytes", type=int, default=512, metavar="N", help="shorter texts must match exactly (default: 512)"
+    )
 
     structured = _command(commands, "fields", "", "extract structured fields, and read and write the RWDE format")
     add_fields_commands(partial(_command, structured.add_subparsers(metavar="COMMAND", required=True)))
@@ -129,7 +156,8 @@ def build_parser() -> Parser:
 def parse(arguments: list[str]) -> argparse.Namespace:
     """Switches take `=false` as in ccrawl, which argparse allows only if they may also swallow the next word."""
     switches = {flag_of(option): option for option in fields(Options) if option.type is bool}
-    values, plain = {}, []
+    values: dict[str, bool] = {}
+    plain: list[str] = []
     for argument in arguments:
         flag, equals, text = argument.partition("=")
         if flag in switches:
@@ -140,9 +168,13 @@ def parse(arguments: list[str]) -> argparse.Namespace:
             plain.append(flag if flag in switches or flag == "--skip-errors" else argument)
     args = build_parser().parse_args(plain or ["--help"])
     typed = (option for option in fields(Options) if option.type in (int, float) and hasattr(args, option.name))
-    vars(args).update(values, **{option.name: parse_value(option, getattr(args, option.name), flag_of(option)) for option in typed})
+    vars(args).update(
+        values, **{option.name: parse_value(option, getattr(args, option.name), flag_of(option)) for option in typed}
+    )
     if getattr(args, "ledger", None) is not None:
-        raise UsageError("There is no ledger file: Dagster's history is the ledger. Set DAGSTER_HOME to choose its place.")
+        raise UsageError(
+            "There is no ledger file: Dagster's history is the ledger. Set DAGSTER_HOME to choose its place."
+        )
     return args
 
 

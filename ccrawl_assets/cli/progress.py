@@ -17,7 +17,9 @@ class Display(Monitor):
     def __init__(self) -> None:
         super().__init__()
         columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}")
-        self._bar = Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4, redirect_stdout=False)
+        self._bar = Progress(
+            *columns, console=Console(stderr=True), transient=True, refresh_per_second=4, redirect_stdout=False
+        )
         self._task = self._bar.add_task("starting", total=None)
         self._lock = threading.Lock()
         self._in_flight: dict[str, float] = {}  # share read, by shard

@@ -32,7 +32,7 @@ class ShardRun:
             require_token()
 
         from ccrawl_assets.defs.instance import open_instance  # Dagster takes two seconds to import
-        from ccrawl_assets.defs.launch import Launcher
+        from ccrawl_assets.launch import Launcher
 
         with open_instance() as instance:
             launcher = Launcher(instance, context)
@@ -52,12 +52,20 @@ class ShardRun:
         tally.total, tally.skipped = len(everything), len(done) + len(set_aside)
         crawls = ", ".join(sorted({work.shard.crawl for work in everything}))
         repos = ", ".join(sorted({work.repo for work in everything}))
-        notice(f"{crawls} with {', '.join(self._plan.extractors)} into {self._plan.out}" + (f", then to {repos}" if repos else ""))
+        notice(
+            f"{crawls} with {', '.join(self._plan.extractors)} into {self._plan.out}"
+            + (f", then to {repos}" if repos else "")
+        )
         if done:
             notice(f"history in {dagster_home()} already records {len(done)} of {tally.total} as done")
         if set_aside:
             names = ", ".join(work.label for work in set_aside[:MAX_LISTED]) + (", …" if set_aside[MAX_LISTED:] else "")
-            notice(f"{len(set_aside)} set aside after failing three runs (`status` says why, --retry-failed tries again): {names}")
+            notice(
+
+                    f"{len(set_aside)} set aside after failing three runs (`status` says "
+                    f"why, --retry-failed tries again): {names}"
+
+            )
         self._unwritten, self._unwritten_by_shard = set(to_do), Counter(work.shard.key for work in to_do)
         self._display.begin(len(self._unwritten_by_shard))
 
@@ -79,7 +87,9 @@ class ShardRun:
         elif outcome.seconds:
             summary = outcome.checked.summary
             tally.seconds.update(outcome.seconds)
-            notice(f"{work.label}: {summary.rows} rows from {summary.pages} pages, {format_bytes(summary.parquet_bytes)}")
+            notice(
+                f"{work.label}: {summary.rows} rows from {summary.pages} pages, {format_bytes(summary.parquet_bytes)}"
+            )
             if not work.repo:
                 tally.add_finished(summary)
         elif not work.repo:

@@ -44,6 +44,8 @@ def _print_failures(statuses: list[Status]) -> None:
         for failure in status.failures:
             failures[failure].append(_name(status))
     for failure, names in list(failures.items())[:MAX_LISTED]:
-        print(f"\n{failure.shard} {', '.join(names)} {'set aside' if failure.set_aside else 'failed'}: {failure.reason}")
+        print(
+            f"\n{failure.shard} {', '.join(names)} {'set aside' if failure.set_aside else 'failed'}: {failure.reason}"
+        )
     if len(failures) > MAX_LISTED:
         print(f"\n--json lists {len(failures) - MAX_LISTED} more.")

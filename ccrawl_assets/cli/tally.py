@@ -30,14 +30,33 @@ class Tally:
     def details(self) -> list[str]:
         total, lines = self._sum, []
         if total.skipped or total.filtered:
-            causes = (f" + {c.total()} {name} ({_pairs(c)})" for name, c in (("skipped", total.skipped), ("filtered", total.filtered)) if c)
+            causes = (
+                f" + {c.total()} {name} ({_pairs(c)})"
+                for name, c in (("skipped", total.skipped), ("filtered", total.filtered))
+                if c
+            )
             lines.append(f"pages: {total.pages} = {total.rows} rows{''.join(causes)}")
         if total.recipe.lang and (detected := total.languages + total.filtered_languages):
-            mix = ", ".join(f"{code or 'unknown'} {count / detected.total():.1%}" for code, count in detected.most_common(8))
-            lines.append(f"language: kept {total.rows} of {detected.total()} ({total.rows / detected.total():.1%}); detected {mix}")
+            mix = ", ".join(
+                f"{code or 'unknown'} {count / detected.total():.1%}" for code, count in detected.most_common(8)
+            )
+            lines.append(
+
+                    f"language: kept {total.rows} of {detected.total()} "
+                    f"({total.rows / detected.total():.1%}); detected {mix}"
+
+            )
         if total.recipe.pipeline == "refetch" and "fetch" in self.seconds:
-            phases = {"extract": "extract", "fetch": "fetch", "convert": "convert", "export": "read_and_write", "publish": "publish"}
-            lines.append("phase totals: " + " ".join(f"{name}={self.seconds[phase]:.0f}s" for name, phase in phases.items()))
+            phases = {
+                "extract": "extract",
+                "fetch": "fetch",
+                "convert": "convert",
+                "export": "read_and_write",
+                "publish": "publish",
+            }
+            lines.append(
+                "phase totals: " + " ".join(f"{name}={self.seconds[phase]:.0f}s" for name, phase in phases.items())
+            )
             split = " ".join(f"{name}={total.errors[name]}" for name in FAILURE_CLASSES)
             lines.append(f"failures: {total.errors.total()} total | {split}")
         return lines

@@ -34,9 +34,25 @@ def run(args: argparse.Namespace) -> int:
 
     with open_instance() as instance:
         fail_dead_runs(instance)
-    print(f"Starting http://{HOST}:{args.port} on the history in {os.environ['DAGSTER_HOME']}. Ctrl-C stops it.", flush=True)
+    print(
+        f"Starting http://{HOST}:{args.port} on the history in {os.environ['DAGSTER_HOME']}. Ctrl-C stops it.",
+        flush=True,
+    )
     server = subprocess.Popen(
-        [sys.executable, "-m", "dagster", "dev", "-w", WORKSPACE, "-h", HOST, "-p", str(args.port), "--log-level", "warning"],
+        [
+            sys.executable,
+            "-m",
+            "dagster",
+            "dev",
+            "-w",
+            WORKSPACE,
+            "-h",
+            HOST,
+            "-p",
+            str(args.port),
+            "--log-level",
+            "warning",
+        ],
         env={"PYTHONWARNINGS": "ignore", **os.environ, **defaults},
         cwd=os.environ["DAGSTER_HOME"],
         stdin=subprocess.DEVNULL,

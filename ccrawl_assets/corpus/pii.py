@@ -5,7 +5,10 @@ import re
 
 # Reserved for documentation, so the stand-ins read naturally and belong to nobody.
 EMAIL_MASK, IPV4_MASK, IPV6_MASK = "email@example.com", "192.0.2.1", "2001:db8::1"
-EMAIL = r"(?<![\w.%+\\-])(?:[a-z0-9.%+_-]|\\_){1,64}@(?:[a-z0-9-]{1,63}\.){1,8}(?!(?:png|jpe?g|gif|webp|svg)\b)[a-z]{2,24}\b"
+EMAIL = (
+    r"(?<![\w.%+\\-])(?:[a-z0-9.%+_-]|\\_){1,64}@(?:[a-z0-9-]{1,63}\.){1,8}(?!(?:png|"
+    r"jpe?g|gif|webp|svg)\b)[a-z]{2,24}\b"
+)
 TOKENS = re.compile(
     r"(?P<code>(?<![\\`])(?P<fence>`+)(?!`).*?(?<!`)(?P=fence)(?!`))"
     r"|\]\((?P<target>mailto:[^\s)]*)\)"

@@ -56,8 +56,9 @@ class Summary:
         if stored["format_version"] > FORMAT_VERSION:
             raise UsageError(f"A newer release wrote this corpus, in format {stored['format_version']}. Upgrade.")
         values = {field.name: stored[field.name] for field in fields(cls) if field.name in stored}
-        counters = {name: Counter(values.get(name)) for name in COUNTERS}
-        return cls(**values | counters | {"recipe": Recipe.from_json(stored["recipe"])})
+        values |= {name: Counter(values.get(name)) for name in COUNTERS}
+        values["recipe"] = Recipe.from_json(stored["recipe"])
+        return cls(**values)
 
     @classmethod
     def from_metadata(cls, metadata: pq.FileMetaData, size: int) -> "Summary | None":

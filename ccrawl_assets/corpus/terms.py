@@ -14,7 +14,9 @@ LICENCE_URL = re.compile(
     r"(?:/(?P<version>\d\.\d))?",
     re.I,
 )
-LICENCE_NAME = re.compile(r"\bCC[ -]?(?:(?P<terms>BY(?:[ -](?:NC|ND|SA)){0,2})|(?P<free>0))\b[ -]?(?P<version>\d\.\d)?", re.I)
+LICENCE_NAME = re.compile(
+    r"\bCC[ -]?(?:(?P<terms>BY(?:[ -](?:NC|ND|SA)){0,2})|(?P<free>0))\b[ -]?(?P<version>\d\.\d)?", re.I
+)
 LICENCE_LINK_HEADER = re.compile(r"<([^<>]*)>[^<]{0,200}?rel=\"?[\w ]*license", re.I)
 
 

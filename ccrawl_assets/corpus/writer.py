@@ -77,7 +77,7 @@ class ShardWriter:
         self.summary = Summary(recipe, stamp)
         self.cpu_seconds = 0.0
         columns = columns_of(recipe)
-        self._defaults = {column.name: EMPTY_VALUES.get(column.type, 0) for column in columns}
+        self._defaults: dict[str, Any] = {column.name: EMPTY_VALUES.get(column.type, 0) for column in columns}
         self._defaults |= {"markdown": b"", "extractor": stamp, "crawl_id": crawl}
         self._rows, self._skipped = _Table(draft, columns), _Table(skipped_draft, SKIPPED)
         self._sampler = Sampler()
@@ -93,7 +93,9 @@ class ShardWriter:
                 summary.filtered_languages[result.language] += 1
         elif summary.recipe.pipeline == "refetch":
             # That a page is gone, or has no text, is a result too.
-            self._add_row({"doc_id": doc_id(capture.url), "url": capture.url, "host": host_of(capture.url)} | capture.columns)
+            self._add_row(
+                {"doc_id": doc_id(capture.url), "url": capture.url, "host": host_of(capture.url)} | capture.columns
+            )
             if not capture.columns["error"]:
                 self._list_skipped(capture.url, result.reason)
         else:

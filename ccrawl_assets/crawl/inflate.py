@@ -19,9 +19,9 @@ class Inflater(io.RawIOBase):
 
     def __init__(self, chunks: Iterator[bytes], offset: int = 0) -> None:
         self._pieces = (
-            view[start : start + INPUT_BYTES]
-            for view in map(memoryview, chunks)
-            for start in range(0, len(view), INPUT_BYTES)
+            memoryview(chunk)[start : start + INPUT_BYTES]
+            for chunk in chunks
+            for start in range(0, len(chunk), INPUT_BYTES)
         )
         self._input: bytes | memoryview = b""
         self._member: Any = None
@@ -61,7 +61,7 @@ class Inflater(io.RawIOBase):
             fed = len(self._input)
             try:
                 data: bytes = self._member.decompress(self._input, size)
-            except isal_zlib.error as error:
+            except isal_zlib.error as error:  # type: ignore[misc]
                 raise BadContent(f"its gzip data is corrupt near byte {self._offset} ({error})") from error
             self._input = self._member.unused_data if self._member.eof else self._member.unconsumed_tail
             self._offset += fed - len(self._input)

@@ -45,7 +45,9 @@ Entry = tuple[str, dict[str, Any] | str]  # where it stands, and its fields or w
 class LocationReader:
     def __init__(self, named: str, fallback_crawl: str) -> None:
         path = Path("/dev/stdin" if named == "-" else named).expanduser()
-        matches = path.glob("*.parquet") if path.is_dir() else [path] if path.exists() else map(Path, glob.glob(str(path)))
+        matches = (
+            path.glob("*.parquet") if path.is_dir() else [path] if path.exists() else map(Path, glob.glob(str(path)))
+        )
         self._paths, self._fallback_crawl = sorted(matches), fallback_crawl
         if not self._paths:
             raise UsageError(f"Cannot read --locations {named}: there is no such file.")
@@ -98,14 +100,25 @@ def _entries(path: Path) -> Iterator[Entry]:
             if file.read(4) == b"PAR1":
                 yield from _parquet_entries(path)
                 return
-    lines = ((number, line) for number, line in enumerate(read_lines(path), 1) if line.strip(" \t,;") and line.lstrip()[0] != "#")
-    passed_over = []
+    lines = (
+        (number, line)
+        for number, line in enumerate(read_lines(path), 1)
+        if line.strip(" \t,;") and line.lstrip()[0] != "#"
+    )
+    passed_over: list[tuple[int, str]] = []
     for number, line in lines:
         if JSON_LINE.fullmatch(line):
-            yield from (_json_entry(*entry) for part in (passed_over, [(number, line)], lines) for entry in part if entry[1].strip() not in "[]")
+            yield from (
+                _json_entry(*entry)
+                for part in (passed_over, [(number, line)], lines)
+                for entry in part
+                if entry[1].strip() not in "[]"
+            )
             return
         for delimiter in ",;\t|":
-            header = list(map(_standard_name, next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))))
+            header = list(
+                map(_standard_name, next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True)))
+            )
             if set(NEEDED) <= set(header):
                 yield from (_csv_entry(number, line, header, delimiter) for number, line in lines)
                 return
@@ -118,7 +131,9 @@ def _entries(path: Path) -> Iterator[Entry]:
 def _json_entry(number: int, line: str) -> Entry:
     found = JSON_LINE.fullmatch(line)
     try:
-        return f"line {number}", {_standard_name(name): value for name, value in json.loads(found[1] if found else "").items()}
+        return f"line {number}", {
+            _standard_name(name): value for name, value in json.loads(found[1] if found else "").items()
+        }
     except (ValueError, RecursionError):
         return f"line {number}", "it is not one JSON object"
 

@@ -17,7 +17,9 @@ from ccrawl_assets.errors import Failure
 from ccrawl_assets.home import state_folder
 
 ROWS_AT_ONCE = 50_000
-SCHEMA = pa.schema({"crawl": pa.string(), "filename": pa.string(), "offset": pa.int64(), "length": pa.int64(), "url": pa.string()})
+SCHEMA = pa.schema(
+    {"crawl": pa.string(), "filename": pa.string(), "offset": pa.int64(), "length": pa.int64(), "url": pa.string()}
+)
 # The order of a list, and repeats in it, change nothing.
 SORTED = 'SELECT crawl, filename, "offset", length, max(url) FROM locations GROUP BY ALL ORDER BY ALL'
 
@@ -42,7 +44,9 @@ def store_parts(locations: Iterable[dict[str, Any]], part_size: int) -> list[Sha
         for crawl, rows in groupby(_sorted(iter(locations), scratch), lambda row: row[0]):
             for number, part in enumerate(_chunks((Location(*row[1:]) for row in rows), part_size)):
                 digest.update(repr((crawl, [location[:3] for location in part])).encode())
-                pq.write_table(pa.Table.from_pylist([location._asdict() for location in part]), _file(draft, crawl, number))
+                pq.write_table(
+                    pa.Table.from_pylist([location._asdict() for location in part]), _file(draft, crawl, number)
+                )
                 names.append((crawl, number))
         listing = digest.hexdigest()[:12]
         if names and not (state_folder("locations") / listing).exists():

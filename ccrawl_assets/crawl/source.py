@@ -153,7 +153,9 @@ class S3Source:
             meta = error.response["ResponseMetadata"]
             if meta["HTTPStatusCode"] == 416:
                 raise BadContent(f"{address} ends before byte {start}.") from error
-            raise _status_error(meta["HTTPStatusCode"], address, meta["HTTPHeaders"].get("retry-after"), advice) from error
+            raise _status_error(
+                meta["HTTPStatusCode"], address, meta["HTTPHeaders"].get("retry-after"), advice
+            ) from error
         except (exceptions.BotoCoreError, HTTPError) as error:
             raise Transient(str(error)) from error
 

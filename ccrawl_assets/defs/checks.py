@@ -56,7 +56,9 @@ def check_specs(pipeline: str) -> list[dg.AssetCheckSpec]:
 def about_latest(ledger: Ledger, result: dg.AssetCheckEvaluation) -> dg.AssetCheckEvaluation:
     """Names the asset's latest materialization, which AssetCheckResult can do only in a run on partitions."""
     for record in ledger.recent(result.asset_key, 1):
-        target = AssetCheckEvaluationTargetMaterializationData(storage_id=record.storage_id, run_id=record.run_id, timestamp=record.timestamp)
+        target = AssetCheckEvaluationTargetMaterializationData(
+            storage_id=record.storage_id, run_id=record.run_id, timestamp=record.timestamp
+        )
         return copy(result, target_materialization_data=target)
     return result
 
@@ -81,11 +83,17 @@ def file_results(asset: dg.AssetKey, files: Mapping[str, CheckedFile]) -> Iterat
         ]
         if rows:
             failed = sum(not row["passed"] for row in rows)
-            metadata = {"files": len(rows), "failed": failed, "shards": table(sorted(rows, key=lambda row: bool(row["passed"])))}
+            metadata = {
+                "files": len(rows),
+                "failed": failed,
+                "shards": table(sorted(rows, key=lambda row: bool(row["passed"]))),
+            }
             yield dg.AssetCheckEvaluation(asset_key=asset, check_name=name, passed=not failed, metadata=metadata)  # type: ignore[arg-type]
 
 
-def cross_results(ledger: Ledger, extractors: list[str], keys: list[str], options: Options) -> Iterator[dg.AssetCheckEvaluation]:
+def cross_results(
+    ledger: Ledger, extractors: list[str], keys: list[str], options: Options
+) -> Iterator[dg.AssetCheckEvaluation]:
     """Compares with whatever history holds for the same shards, so the files need not exist."""
     summaries: dict[tuple[str, str], Summary] = {
         (key, extractor): summary
@@ -96,7 +104,8 @@ def cross_results(ledger: Ledger, extractors: list[str], keys: list[str], option
     for extractor in extractors:
         for name, check in CROSS_CHECKS.items():
             rows = [
-                pair._asdict() | {name: round(check.figure(pair), 4), "passed": check.holds(check.figure(pair), options)}
+                pair._asdict()
+                | {name: round(check.figure(pair), 4), "passed": check.holds(check.figure(pair), options)}
                 for pair in pairs
                 if pair.extractor == extractor and _same_filters(summaries, pair)
             ]

@@ -19,14 +19,17 @@ def launchpad_options() -> list[str]:
 def config_class(name: str, defaults: Options, names: Iterable[str], **extra: Any) -> type[dg.Config]:
     declared = {option.name: option for option in options_for(~Use(0))}
     schema: dict[str, Any] = {
-        option: (declared[option].type, pydantic.Field(getattr(defaults, option), description=declared[option].metadata["help"]))
+        option: (
+            declared[option].type,
+            pydantic.Field(getattr(defaults, option), description=declared[option].metadata["help"]),
+        )
         for option in names
     }
     return pydantic.create_model(name, __base__=dg.Config, **schema, **extra)
 
 
 def batch_config_class(defaults: Options) -> type[dg.Config]:
-    keys = (list[str], pydantic.Field([], description=KEYS_HELP))
+    keys: Any = (list[str], pydantic.Field([], description=KEYS_HELP))
     return config_class("ShardsConfig", defaults, launchpad_options(), shard_keys=keys)
 
 

@@ -28,8 +28,12 @@ MAX_LISTED_GROUPS = 100
 
 class ScraperConfig(dg.Config):
     schema_file: str = pydantic.Field("", description="JSON Schema of the fields")
-    examples_file: str = pydantic.Field("", description='JSON lines: {"page": URL, "values": {...}}; they choose the group')
-    query: str = pydantic.Field("", description="what to extract, when there are no examples; the largest group is used")
+    examples_file: str = pydantic.Field(
+        "", description='JSON lines: {"page": URL, "values": {...}}; they choose the group'
+    )
+    query: str = pydantic.Field(
+        "", description="what to extract, when there are no examples; the largest group is used"
+    )
 
 
 class ValuesConfig(dg.Config):
@@ -53,7 +57,9 @@ def _path_of(context: dg.AssetExecutionContext, asset: dg.AssetKey) -> Path:
 
 def fields_assets(defaults: Options) -> list[dg.AssetsDefinition]:
     site = (str, pydantic.Field("", description="the host whose pages are wanted"))
-    groups_config = config_class("GroupsConfig", defaults, ("crawl", "shards", "source", "out", "retries", "timeout"), site=site)
+    groups_config = config_class(
+        "GroupsConfig", defaults, ("crawl", "shards", "source", "out", "retries", "timeout"), site=site
+    )
 
     @dg.asset(key=GROUPS, deps=[source_key("warc")], group_name="fields")
     def page_groups(config: groups_config) -> dg.MaterializeResult:  # type: ignore[valid-type]
@@ -64,14 +70,21 @@ def fields_assets(defaults: Options) -> list[dg.AssetsDefinition]:
                 raise UsageError("Set `site` to the host whose pages are wanted.")
             run = Context(Plan(options_from(config), "export"), Monitor())
             crawl = run.catalog.latest("warc") if run.plan.crawl == "latest" else run.plan.crawl
-            feeds = (ArchiveFeed(shard, "warc", run.catalog, run.retry) for shard in run.catalog.select(crawl, "warc", run.plan.options.shards, 0))
+            feeds = (
+                ArchiveFeed(shard, "warc", run.catalog, run.retry)
+                for shard in run.catalog.select(crawl, "warc", run.plan.options.shards, 0)
+            )
             captures = (capture for feed in feeds for capture in feed.captures() if wanted in capture.url.lower())
             (run.plan.out / "fields").mkdir(parents=True, exist_ok=True)
-            store = PageStore.create(run.plan.out / "fields/pages.sqlite", (p for p in pages_of(captures) if p.site == wanted), run.monitor)
+            store = PageStore.create(
+                run.plan.out / "fields/pages.sqlite", (p for p in pages_of(captures) if p.site == wanted), run.monitor
+            )
             groups = [{"group": group_id, "pages": size} for _, group_id, size in store.groups()]
             if not groups:
                 raise UsageError(f"These shards hold no page of {wanted}.")
-        return dg.MaterializeResult(metadata={"path": dg.MetadataValue.path(store.path), "groups": table(groups[:MAX_LISTED_GROUPS])})
+        return dg.MaterializeResult(
+            metadata={"path": dg.MetadataValue.path(store.path), "groups": table(groups[:MAX_LISTED_GROUPS])}
+        )
 
     return [page_groups, scraper, values]
 
@@ -82,19 +95,31 @@ def scraper(context: dg.AssetExecutionContext, config: ScraperConfig) -> dg.Mate
     with _plain_failures():
         if not (config.schema_file and (config.examples_file or config.query)):
             raise UsageError("Set `schema_file`, and `examples_file` or `query`.")
-        store, schema = PageStore(_path_of(context, GROUPS)), check_schema(read_json(Path(config.schema_file)), config.schema_file)
+        store, schema = (
+            PageStore(_path_of(context, GROUPS)),
+            check_schema(read_json(Path(config.schema_file)), config.schema_file),
+        )
         lines = read_json_lines(Path(config.examples_file)) if config.examples_file else ()
-        examples = {url: given for url, given in (check_example(entry, schema, place) for place, entry in lines) if given}
+        examples = {
+            url: given for url, given in (check_example(entry, schema, place) for place, entry in lines) if given
+        }
         group = next(filter(None, map(store.group_of, examples)), None) if examples else store.groups()[0][:2]
         if group is None:
             raise UsageError("None of the examples' URLs is among the site's pages.")
         pages = store.pages(*group)
-        learned = learn(pages, {index: examples[page.name] for index, page in enumerate(pages) if page.name in examples}, schema, config.query)
+        learned = learn(
+            pages,
+            {index: examples[page.name] for index, page in enumerate(pages) if page.name in examples},
+            schema,
+            config.query,
+        )
     for name in learned.unlearned:
         context.log.warning(f"Could not learn {name!r}, so its values will be null.")
     path = store.path.with_name("scraper.json")
     write_scraper(learned.scraper | {"group": group}, path)
-    return dg.MaterializeResult(metadata={"path": dg.MetadataValue.path(path), "group": group[1], "locators": learned.scraper["locators"]})
+    return dg.MaterializeResult(
+        metadata={"path": dg.MetadataValue.path(path), "group": group[1], "locators": learned.scraper["locators"]}
+    )
 
 
 @dg.asset(
@@ -110,6 +135,12 @@ def values(context: dg.AssetExecutionContext, config: ValuesConfig) -> dg.Materi
         learned, store = read_scraper(_path_of(context, SCRAPER)), PageStore(_path_of(context, GROUPS))
     path = store.path.with_name("values.parquet")
     rows, filled = write_values(store.pages(*learned["group"]), learned, path)
-    rates = [{"field": name, "fill_rate": rate, "passed": rate >= config.min_fill_rate} for name, rate in filled.items()]
-    check = dg.AssetCheckResult(passed=all(rate["passed"] for rate in rates), metadata={"fields": table(rates)} if rates else {})
-    return dg.MaterializeResult(metadata={"path": dg.MetadataValue.path(path), "dagster/row_count": rows}, check_results=[check])
+    rates = [
+        {"field": name, "fill_rate": rate, "passed": rate >= config.min_fill_rate} for name, rate in filled.items()
+    ]
+    check = dg.AssetCheckResult(
+        passed=all(rate["passed"] for rate in rates), metadata={"fields": table(rates)} if rates else {}
+    )
+    return dg.MaterializeResult(
+        metadata={"path": dg.MetadataValue.path(path), "dagster/row_count": rows}, check_results=[check]
+    )

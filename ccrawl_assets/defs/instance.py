@@ -29,7 +29,9 @@ def open_instance() -> dg.DagsterInstance:
                 draft.replace(home / "dagster.yaml")
             return dg.DagsterInstance.from_ref(InstanceRef.from_dir(str(home), overrides={"compute_logs": NO_CAPTURE}))
     except OSError as error:
-        raise Failure(f"Cannot keep history in {home}: {error.strerror}. Set DAGSTER_HOME to a writable folder.") from error
+        raise Failure(
+            f"Cannot keep history in {home}: {error.strerror}. Set DAGSTER_HOME to a writable folder."
+        ) from error
 
 
 def is_temporary(instance: dg.DagsterInstance) -> bool:

@@ -1,6 +1,7 @@
 """The jobs that run a pipeline's assets, and those that add and remove a crawl's partitions."""
 
 from dataclasses import replace
+from typing import Any
 
 import dagster as dg
 import pydantic
@@ -17,12 +18,18 @@ from ccrawl_assets.options import Options
 from ccrawl_assets.retry import Retry
 
 
-def pipeline_job(pipeline: str) -> "dg.UnresolvedAssetJobDefinition":  # type: ignore[name-defined]
-    return dg.define_asset_job(pipeline, dg.AssetSelection.groups(pipeline) | dg.AssetSelection.assets(source_key("warc")), description=f"Runs {pipeline} on a batch of shards.")
+def pipeline_job(pipeline: str) -> Any:
+    return dg.define_asset_job(
+        pipeline,
+        dg.AssetSelection.groups(pipeline) | dg.AssetSelection.assets(source_key("warc")),
+        description=f"Runs {pipeline} on a batch of shards.",
+    )
 
 
 def register_crawl_job(defaults: Options) -> dg.JobDefinition:
-    register_config = config_class("RegisterConfig", replace(defaults, shards="all"), ("crawl", "shards", "source", "retries", "timeout"))
+    register_config = config_class(
+        "RegisterConfig", replace(defaults, shards="all"), ("crawl", "shards", "source", "retries", "timeout")
+    )
 
     @dg.op
     def register(context: dg.OpExecutionContext, config: register_config) -> None:  # type: ignore[valid-type]

@@ -25,7 +25,11 @@ def commit_key(pipeline: str, extractor: str) -> dg.AssetKey:
 
 def chain(pipeline: str, extractor: str, publishes: bool) -> list[dg.AssetKey]:
     """The assets that a run of one extractor materializes."""
-    keys = [source_key(ENGINES[extractor].source_kind), parquet_key(pipeline, extractor), commit_key(pipeline, extractor)]
+    keys = [
+        source_key(ENGINES[extractor].source_kind),
+        parquet_key(pipeline, extractor),
+        commit_key(pipeline, extractor),
+    ]
     return keys if publishes else keys[:2]
 
 

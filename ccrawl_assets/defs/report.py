@@ -15,7 +15,9 @@ from ccrawl_assets.pipeline.plan import Plan
 def report_asset(defaults: Options) -> dg.AssetsDefinition:
     report_config = config_class("ReportConfig", defaults, ["out"])
 
-    @dg.asset(deps=[parquet_key("export", name) for name in extractors_of("export")], group_name="reports", kinds={"duckdb"})
+    @dg.asset(
+        deps=[parquet_key("export", name) for name in extractors_of("export")], group_name="reports", kinds={"duckdb"}
+    )
     def extractor_comparison(config: report_config) -> dg.MaterializeResult:  # type: ignore[valid-type]
         """The extractors whose files are in the output folder, side by side, written to report.html there."""
         try:
@@ -29,7 +31,10 @@ def report_asset(defaults: Options) -> dg.AssetsDefinition:
             metadata={
                 "report": dg.MetadataValue.path(folder / "report.html"),
                 "extractors": table(figure_rows(comparison)),
-                **{title: table([{"extractor": name, **row} for name, row in matrix.items()]) for title, matrix in matrices.items()},
+                **{
+                    title: table([{"extractor": name, **row} for name, row in matrix.items()])
+                    for title, matrix in matrices.items()
+                },
             }
         )
 

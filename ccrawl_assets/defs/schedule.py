@@ -33,7 +33,9 @@ def crawl_schedule(options: Options) -> dg.ScheduleDefinition:
     @dg.schedule(job_name="export", cron_schedule=os.environ.get("CCRAWL_ASSETS_CRON") or "* * * * *")
     def new_crawls(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
         """Registers and exports the newest crawl, with the extractors, shards and repo of the deployment."""
-        unfinished = dg.RunsFilter(job_name="export", statuses=[status for status in dg.DagsterRunStatus if status not in ENDED])
+        unfinished = dg.RunsFilter(
+            job_name="export", statuses=[status for status in dg.DagsterRunStatus if status not in ENDED]
+        )
         room = most_queued - sum(EXPORT_TAG in run.tags for run in context.instance.get_runs(unfinished))
         if room <= 0:
             return dg.SkipReason(f"{most_queued} batches are queued or running.")

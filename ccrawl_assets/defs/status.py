@@ -64,7 +64,9 @@ def _statuses(ledger: Ledger, pipeline: str, extractor: str, registered: Counter
     unpublished = [key for key in ever_failed if key not in committed]
     failures = ledger.latest(asset, unpublished[:MAX_LISTED_FAILURES], failures=True)
     rewritten = ledger.latest(asset, [key for key in failures if key in written])
-    failed = {key for key in unpublished if key not in rewritten or rewritten[key].storage_id < failures[key].storage_id}
+    failed = {
+        key for key in unpublished if key not in rewritten or rewritten[key].storage_id < failures[key].storage_id
+    }
     done_by_series = Counter(map(_series, (written.keys() | committed.keys()) - failed))
     committed_by_series, failed_by_series = Counter(map(_series, committed)), Counter(map(_series, failed))
     rates = _rates(ledger, asset) if written else {}
@@ -72,12 +74,28 @@ def _statuses(ledger: Ledger, pipeline: str, extractor: str, registered: Counter
         done, failed_count, rate = done_by_series[series], failed_by_series[series], rates.get(series)
         pending = max(0, registered[series] - done - failed_count)
         listed = [
-            ShardFailure(key, _reason(failures[key]), FailureCount.parse(ever_failed[key]).content_failures >= RUNS_BEFORE_SET_ASIDE)
+            ShardFailure(
+                key,
+                _reason(failures[key]),
+                FailureCount.parse(ever_failed[key]).content_failures >= RUNS_BEFORE_SET_ASIDE,
+            )
             for key in sorted(failed & failures.keys())
             if _series(key) == series
         ]
         total, seconds_left = done + failed_count + pending, 3600 * pending / rate if rate else None
-        yield Status(series, pipeline, extractor, total, done, committed_by_series[series], failed_count, pending, rate, seconds_left, listed)
+        yield Status(
+            series,
+            pipeline,
+            extractor,
+            total,
+            done,
+            committed_by_series[series],
+            failed_count,
+            pending,
+            rate,
+            seconds_left,
+            listed,
+        )
 
 
 def _reason(record: dg.EventLogRecord) -> str:
@@ -90,5 +108,7 @@ def _rates(ledger: Ledger, asset: dg.AssetKey) -> dict[str, float]:
     times = defaultdict(list)
     for record in ledger.recent(asset, RATE_EVENTS):
         times[_series(record.partition_key or "")].append(record.timestamp)
-    gaps = {series: [a - b for a, b in pairwise(stamps) if 0 < a - b < IDLE_SECONDS] for series, stamps in times.items()}
+    gaps = {
+        series: [a - b for a, b in pairwise(stamps) if 0 < a - b < IDLE_SECONDS] for series, stamps in times.items()
+    }
     return {series: 3600 * len(busy) / sum(busy) for series, busy in gaps.items() if busy}

@@ -85,7 +85,9 @@ class Step:
         if not self._keys:
             raise UsageError("No shards are chosen. Launch on partitions; the register_crawl job adds a crawl's.")
         shards, selected = [Shard.from_key(key) for key in self._keys], self._run.selected_asset_keys
-        extractors = [name for name in extractors_of(self._pipeline) if selected & {*chain(self._pipeline, name, True)[-2:]}]
+        extractors = [
+            name for name in extractors_of(self._pipeline) if selected & {*chain(self._pipeline, name, True)[-2:]}
+        ]
         context = self._command.context if self._command else self._open_context(extractors)
         works = [context.plan.work(shard, name) for shard in shards for name in extractors]
         if works:
@@ -111,7 +113,9 @@ class Step:
             self._failures |= dict.fromkeys(sorted_works.set_aside, "set aside")
             yield from self._repeat_history([work for work in works if work not in self._failures])
 
-    def _event(self, outcome: Outcome, earlier_failures: dict[Work, int]) -> dg.AssetMaterialization | dg.AssetObservation:
+    def _event(
+        self, outcome: Outcome, earlier_failures: dict[Work, int]
+    ) -> dg.AssetMaterialization | dg.AssetObservation:
         if isinstance(outcome, Written | Failed) and outcome.checked:
             self._checked[file_key(outcome.work)][outcome.work.shard.key] = outcome.checked
         if not isinstance(outcome, Failed):
@@ -142,7 +146,9 @@ class Step:
                 repeated = earlier[key].asset_materialization if key in earlier else None
                 yield repeated or dg.AssetMaterialization(asset, "Found already done.", partition=key, tags=tags)
 
-    def _probe_sources(self, context: Context, shards: list[Shard], extractors: list[str]) -> Iterator[dg.AssetMaterialization]:
+    def _probe_sources(
+        self, context: Context, shards: list[Shard], extractors: list[str]
+    ) -> Iterator[dg.AssetMaterialization]:
         """For a source asset that is selected without any of its extractors."""
         for kind in ("warc", "wet"):
             is_read = any(source_key(kind) in chain(self._pipeline, name, False) for name in extractors)
@@ -164,7 +170,11 @@ class Step:
         if self._pipeline == "export" and extractors:
             results += checks.cross_results(self._ledger, extractors, self._keys, options_from(self._config))
         selected = {(key.asset_key, key.name) for key in self._run.selected_asset_check_keys}
-        return (checks.about_latest(self._ledger, result) for result in results if (result.asset_key, result.check_name) in selected)
+        return (
+            checks.about_latest(self._ledger, result)
+            for result in results
+            if (result.asset_key, result.check_name) in selected
+        )
 
     def _recheck(self) -> Iterator[dg.AssetCheckEvaluation]:
         """A run of checks alone looks at the chosen shards, or else at the latest ones."""

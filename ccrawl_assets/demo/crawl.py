@@ -49,7 +49,9 @@ def archive(pages: Iterable[SamplePage], kind: str = "warc") -> bytes:
         else:
             body, settings = _plain_text(page.body), {"warc_content_type": "text/plain"}
         record_type = "response" if kind == "warc" else "conversion"
-        record = writer.create_warc_record(page.url, record_type, io.BytesIO(body), len(body), warc_headers_dict=fields, **settings)
+        record = writer.create_warc_record(
+            page.url, record_type, io.BytesIO(body), len(body), warc_headers_dict=fields, **settings
+        )
         writer.write_record(record)
     return out.getvalue()
 

@@ -48,7 +48,10 @@ class Grouper:
     def add(self, site: str, page: Sketch) -> None:
         probes = [(site, value) for value in heapq.nsmallest(PROBES, page)]
         votes = Counter(exemplar for probe in probes for exemplar in self._index.get(probe, ()))
-        alike = [(similarity(page, known), group) for known, group in (self._exemplars[n] for n, _ in votes.most_common(CANDIDATES))]
+        alike = [
+            (similarity(page, known), group)
+            for known, group in (self._exemplars[n] for n, _ in votes.most_common(CANDIDATES))
+        ]
         groups = {self._root(group) for score, group in alike if score >= SAME_STRUCTURE}
         own = min(groups, default=len(self._parents))
         self._parents += [] if groups else [own]

@@ -56,7 +56,9 @@ def _json_object(text: str, path: Path, first_line: int) -> dict[str, Any]:
     except json.JSONDecodeError as error:
         raise UsageError(f"{path}, line {first_line + error.lineno - 1}: invalid JSON ({error.msg}).") from error
     except (RecursionError, ValueError) as error:
-        raise UsageError(f"{path}, line {first_line}: the JSON is nested too deeply, or has too long a number.") from error
+        raise UsageError(
+            f"{path}, line {first_line}: the JSON is nested too deeply, or has too long a number."
+        ) from error
     if not isinstance(value, dict):
         raise UsageError(f"{path}, line {first_line}: expected a JSON object.")
     return value

@@ -56,5 +56,7 @@ class PageStore:
         return next(iter(self._query("SELECT site, group_id FROM pages WHERE url = ?", url)), None)
 
     def pages(self, site: str, group_id: str, limit: int = -1) -> list[HtmlPage]:
-        rows = self._query("SELECT url, html FROM pages WHERE site = ? AND group_id = ? ORDER BY rowid LIMIT ?", site, group_id, limit)
+        rows = self._query(
+            "SELECT url, html FROM pages WHERE site = ? AND group_id = ? ORDER BY rowid LIMIT ?", site, group_id, limit
+        )
         return [HtmlPage(url, zlib.decompress(html).decode()) for url, html in rows]

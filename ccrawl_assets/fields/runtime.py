@@ -56,7 +56,12 @@ def json_values(value: Any, path: list[str]) -> Iterator[str]:
 
 def cut(text: str, selector: dict[str, Any]) -> list[str]:
     """The part of a text that a selector asks for; nothing if a marker is missing."""
-    for rule, split, side in (("after", str.partition, 2), ("after_last", str.rpartition, 2), ("before", str.partition, 0), ("before_last", str.rpartition, 0)):
+    for rule, split, side in (
+        ("after", str.partition, 2),
+        ("after_last", str.rpartition, 2),
+        ("before", str.partition, 0),
+        ("before_last", str.rpartition, 0),
+    ):
         if selector.get(rule):
             parts = split(text, selector[rule])
             text = parts[side] if parts[1] else ""
@@ -73,7 +78,9 @@ def node_values(node: Any, selector: dict[str, Any]) -> list[str]:
         except (ValueError, RecursionError):
             texts = []
     else:
-        texts = [node.get(selector["attribute"], "") if selector.get("value_mode") == "attribute" else visible_text(node)]
+        texts = [
+            node.get(selector["attribute"], "") if selector.get("value_mode") == "attribute" else visible_text(node)
+        ]
     return [value for text in texts for value in cut(" ".join(text.split()), selector)]
 
 
@@ -118,7 +125,13 @@ def typed(texts: list[str], schema: dict[str, Any]) -> Any:
         items = (typed([text], schema.get("items") or {}) for text in texts)
         return list(dict.fromkeys(item for item in items if item is not None))
     for text in texts:
-        value = BOOLEANS.get(text.lower()) if kind == "boolean" else number_in(text) if kind in ("number", "integer") else text
+        value = (
+            BOOLEANS.get(text.lower())
+            if kind == "boolean"
+            else number_in(text)
+            if kind in ("number", "integer")
+            else text
+        )
         if kind == "integer" and isinstance(value, float):
             value = int(value) if value.is_integer() and abs(value) < 2**63 else None
         if value is not None:

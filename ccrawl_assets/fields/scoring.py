@@ -51,7 +51,9 @@ def evaluate(root: Path, seeds: int, from_query: bool, labeller: Labeller | None
             by_page = _score_pages(group, query, seeds, from_query, labeller)
             perfect += [all(right == found == expected for right, found, expected in page.values()) for page in by_page]
             for name in query.schema["properties"]:
-                right, found, expected = (sum(page[name][index] for page in by_page if name in page) for index in range(3))
+                right, found, expected = (
+                    sum(page[name][index] for page in by_page if name in page) for index in range(3)
+                )
                 if found or expected:
                     shares = right / max(found, 1), right / max(expected, 1), 2 * right / (found + expected)
                     fields.append(FieldScore(group.site, group.group_id, query.query_id, name, *shares))
@@ -61,16 +63,26 @@ def evaluate(root: Path, seeds: int, from_query: bool, labeller: Labeller | None
     return Evaluation(*means, perfect_pages=mean(perfect), pages=len(perfect), fields=fields)  # type: ignore[misc]
 
 
-def _score_pages(group: Group, query: Query, seeds: int, from_query: bool, labeller: Labeller | None) -> list[dict[str, tuple[int, int, int]]]:
+def _score_pages(
+    group: Group, query: Query, seeds: int, from_query: bool, labeller: Labeller | None
+) -> list[dict[str, tuple[int, int, int]]]:
     """The first pages are the seeds. The others help the learner only as unlabelled pages."""
     page_ids, truths = group.page_ids(), group.truths(query)
     pages = [page_in(group.view("raw_html", page_id)) for page_id in page_ids]
-    values = [{name: truth.rows[page_id].values for name, truth in truths.items() if page_id in truth.rows} for page_id in page_ids]
+    values = [
+        {name: truth.rows[page_id].values for name, truth in truths.items() if page_id in truth.rows}
+        for page_id in page_ids
+    ]
     learned = learn(pages, {} if from_query else dict(enumerate(values[:seeds])), query.schema, query.text, labeller)
     scored = []
     for index, page in enumerate(pages):
         if index >= seeds and index not in learned.ids_records and values[index]:
             root, locators = page.root(), learned.scraper["locators"]
             found = {name: located(root, locators[name]) if name in locators else [] for name in values[index]}
-            scored.append({name: matches(found[name], truth, query.schema["properties"][name]) for name, truth in values[index].items()})
+            scored.append(
+                {
+                    name: matches(found[name], truth, query.schema["properties"][name])
+                    for name, truth in values[index].items()
+                }
+            )
     return scored

@@ -14,7 +14,7 @@ from ccrawl_assets.fields.runtime import parse_html, selected
 SCRAPER_VERSION = 1
 COMBINE_RULES = ("direct", "first", "join")
 CUTS = ("after", "after_last", "before", "before_last", "split")
-PROGRAM_END = '''
+PROGRAM_END = """
 
 SCRAPER = json.loads({scraper})
 
@@ -28,7 +28,7 @@ if __name__ == "__main__":
         is_utf8 = page.decode(errors="ignore").encode() == page
         root = parse_html(page.decode()) if is_utf8 else etree.HTML(page)
         print(json.dumps({{"page": path, "values": scrape(root, SCRAPER)}}))
-'''
+"""
 
 Json = dict[str, Any]
 
@@ -43,13 +43,19 @@ def check_schema(schema: Any, place: str) -> Json:
     if not isinstance(properties, dict) or not all(
         isinstance(field, dict) and isinstance(field.get("items", {}), dict) for field in properties.values()
     ):
-        raise UsageError(f'{place}: a schema looks like {{"type": "object", "properties": {{"price": {{"type": "number"}}}}}}.')
+        raise UsageError(
+            f'{place}: a schema looks like {{"type": "object", "properties": {{"price": {{"type": "number"}}}}}}.'
+        )
     return schema
 
 
 def check_example(entry: Any, schema: Json, place: str) -> tuple[str, Json | None]:
     """The page's name, and its values unless it is unlabelled."""
-    if not isinstance(entry, dict) or not isinstance(entry.get("page"), str) or not isinstance(entry.get("values"), dict | None):
+    if (
+        not isinstance(entry, dict)
+        or not isinstance(entry.get("page"), str)
+        or not isinstance(entry.get("values"), dict | None)
+    ):
         raise UsageError(f'{place}: an example looks like {{"page": "a.html", "values": {{"price": "$5"}}}}.')
     if "values" not in entry and "values" in map(str.lower, entry):
         raise UsageError(f'{place}: write the key "values" in lower case.')
@@ -85,9 +91,13 @@ def _check_selector(selector: Any, place: str) -> None:
     mode, path = selector.get("value_mode", "text"), selector.get("json_path") or []
     if mode not in ("text", "attribute"):
         raise UsageError(f"{place}: the value_mode {mode!r} is unknown. Known are text and attribute.")
-    if mode == "attribute" and not (isinstance(selector.get("attribute"), str) and selector["attribute"].isprintable() and selector["attribute"]):
+    if mode == "attribute" and not (
+        isinstance(selector.get("attribute"), str) and selector["attribute"].isprintable() and selector["attribute"]
+    ):
         raise UsageError(f"{place}: value_mode attribute needs the attribute's name.")
-    if not isinstance(path, list) or not all(isinstance(text, str) for text in (*path, *(selector.get(cut) or "" for cut in CUTS))):
+    if not isinstance(path, list) or not all(
+        isinstance(text, str) for text in (*path, *(selector.get(cut) or "" for cut in CUTS))
+    ):
         raise UsageError(f"{place}: {', '.join(CUTS)} take text, and json_path a list of keys.")
     try:
         selected(parse_html("<p>text"), selector)
@@ -111,4 +121,8 @@ def write_scraper(scraper: Json, path: Path) -> None:
 def as_program(scraper: Json) -> str:
     """A Python program that needs only lxml."""
     runtime = files(__package__).joinpath("runtime.py").read_text("utf-8").partition("\n")[2]
-    return '"""Prints the fields of each HTML file named, as JSON lines."""\n' + runtime + PROGRAM_END.format(scraper=repr(json.dumps(scraper)))
+    return (
+        '"""Prints the fields of each HTML file named, as JSON lines."""\n'
+        + runtime
+        + PROGRAM_END.format(scraper=repr(json.dumps(scraper)))
+    )

@@ -27,8 +27,12 @@ def write_values(pages: Iterable[HtmlPage], scraper: dict[str, Any], path: Path)
     fields = scraper["schema"]["properties"]
     # A field may itself be called url.
     id_name, url_name = (f"page_{name}" if name in fields else name for name in ("doc_id", "url"))
-    schema = pa.schema({id_name: pa.string(), url_name: pa.string()} | {name: _arrow_type(field) for name, field in fields.items()})
-    rows: Iterator[dict[str, Any]] = ({id_name: doc_id(page.name), url_name: page.name} | scrape(page.root(), scraper) for page in pages)
+    schema = pa.schema(
+        {id_name: pa.string(), url_name: pa.string()} | {name: _arrow_type(field) for name, field in fields.items()}
+    )
+    rows: Iterator[dict[str, Any]] = (
+        {id_name: doc_id(page.name), url_name: page.name} | scrape(page.root(), scraper) for page in pages
+    )
     filled, count, draft = Counter[str](), 0, path.with_suffix(".draft")
     path.parent.mkdir(parents=True, exist_ok=True)
     try:

@@ -36,12 +36,20 @@ class Item:
         holder = etree.Element("p")
         holder.extend(map(copy.deepcopy, self.elements))
         inner = visible_text(holder)
-        is_spaced = bool(self.elements) and (self.elements[0].tag == "br" or (self.elements[0].text or "")[:1].isspace())
+        is_spaced = bool(self.elements) and (
+            self.elements[0].tag == "br" or (self.elements[0].text or "")[:1].isspace()
+        )
         return " ".join(f"{self.leading_text}{' ' * is_spaced}{inner}".split())
 
     def addresses(self) -> list[tuple[str, str]]:
-        found = ((node.tag, node.get("href" if node.tag == "a" else "src")) for top in self.elements for node in top.iter("a", "img"))
-        return [(tag, address) for tag, address in found if address and not address.startswith(("data:", "javascript:"))]
+        found = (
+            (node.tag, node.get("href" if node.tag == "a" else "src"))
+            for top in self.elements
+            for node in top.iter("a", "img")
+        )
+        return [
+            (tag, address) for tag, address in found if address and not address.startswith(("data:", "javascript:"))
+        ]
 
 
 class Views:
@@ -53,19 +61,36 @@ class Views:
         self._owners: dict[tuple[Any, bool], int] = {}  # by element, and whether its tail is meant
         for number, item in self.items.items():
             self._owners[(item.parent, False) if item.after is None else (item.after, True)] = number
-            self._owners |= {(node, is_tail): number for top in item.elements for node in top.iter() for is_tail in (False, True)}
+            self._owners |= {
+                (node, is_tail): number for top in item.elements for node in top.iter() for is_tail in (False, True)
+            }
 
     def simplified(self) -> str:
         lines = []
         for number, item in self.items.items():
             tag = item.parent.tag if item.parent.tag in ITEM_BLOCKS - {"html", "head", "body"} else "p"
-            tag = {"td": "div", "th": "div", "title": "h1", "option": "div"}.get(tag, tag) if tag not in ("tr", "table", "tbody") else "div"
-            marks = "".join(f' {name}="{html.escape(value[:100])}"' for name in ("id", "class", "itemprop") if (value := item.parent.get(name)))
+            tag = (
+                {"td": "div", "th": "div", "title": "h1", "option": "div"}.get(tag, tag)
+                if tag not in ("tr", "table", "tbody")
+                else "div"
+            )
+            marks = "".join(
+                f' {name}="{html.escape(value[:100])}"'
+                for name in ("id", "class", "itemprop")
+                if (value := item.parent.get(name))
+            )
             links = "".join(
-                f'<a href="{html.escape(address[:200])}"></a>' if kind == "a" else f'<img src="{html.escape(address[:200])}">'
+                f'<a href="{html.escape(address[:200])}"></a>'
+                if kind == "a"
+                else f'<img src="{html.escape(address[:200])}">'
                 for kind, address in item.addresses()[:MAX_LINKS]
             )
-            lines.append(f'<{tag} {ITEM_ID}="{number}"{marks}>{html.escape(self.texts[number][:MAX_ITEM_CHARS], False)}{links}</{tag}>')
+            lines.append(
+
+                    f'<{tag} {ITEM_ID}="{number}"{marks}>'
+                    f"{html.escape(self.texts[number][:MAX_ITEM_CHARS], False)}{links}</{tag}>"
+
+            )
         return '<html><head><meta charset="utf-8"></head><body>\n' + "\n".join(lines) + "\n</body></html>\n"
 
     def _mapped_tree(self) -> Any:
@@ -93,7 +118,9 @@ class Views:
 
     def extracted(self, numbers: set[int]) -> str:
         root = self._mapped_tree()
-        chosen = {element for element in root.iterfind(f".//*[@{ITEM_ID}]") if element.get(ITEM_ID) in set(map(str, numbers))}
+        chosen = {
+            element for element in root.iterfind(f".//*[@{ITEM_ID}]") if element.get(ITEM_ID) in set(map(str, numbers))
+        }
         ancestors = {ancestor for element in chosen for ancestor in element.iterancestors()} | {root}
         for ancestor in ancestors:
             ancestor[:] = [child for child in ancestor if child in chosen or child in ancestors]
@@ -106,7 +133,12 @@ class Views:
             nodes = [node for node in selected(self._root, selector) if node_values(node, selector)]
             for node in nodes:
                 if etree.iselement(node):
-                    places = [(inner, is_tail) for inner in node.iter() for is_tail in (False, True) if not (is_tail and inner is node)]
+                    places = [
+                        (inner, is_tail)
+                        for inner in node.iter()
+                        for is_tail in (False, True)
+                        if not (is_tail and inner is node)
+                    ]
                 else:
                     places = [(node.getparent(), node.is_tail)] if hasattr(node, "getparent") else []
                 numbers += [self._owners[place] for place in places if place in self._owners]

@@ -88,7 +88,7 @@ class Client:
     def head(self) -> str:
         with self._sorted_failures():
             # Without `expand`, the reply lists every file.
-            return self._api.repo_info(**self._where, revision="main", expand=["sha"]).sha or "main"
+            return self._api.dataset_info(self.repo, revision="main", expand=["sha"]).sha or "main"
 
     def read(self, path: str, revision: str, span: range | None = None) -> bytes | None:
         """Not through the client's cache, which would keep a copy for every commit."""
@@ -121,7 +121,9 @@ class Client:
 
     def commit(self, additions: list[hub.CommitOperationAdd], message: str, parent: str) -> str:
         with self._sorted_failures():
-            return self._api.create_commit(**self._where, operations=additions, commit_message=message, parent_commit=parent).oid
+            return self._api.create_commit(
+                **self._where, operations=additions, commit_message=message, parent_commit=parent
+            ).oid
 
 
 def _named_wait(headers: httpx2.Headers, message: str) -> float | None:

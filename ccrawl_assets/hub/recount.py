@@ -19,7 +19,9 @@ def remote_summary(client: Client, entry: RepoFile, revision: str, recipe: Recip
         file = pq.ParquetFile(RemoteFile(client, entry, revision))
         if summary := Summary.from_metadata(file.metadata, entry.size):
             return summary
-        table = file.read([name for name in ("html_length", "markdown_length", "extractor") if name in file.schema.names])
+        table = file.read(
+            [name for name in ("html_length", "markdown_length", "extractor") if name in file.schema.names]
+        )
         html_bytes, markdown_bytes = (pc.sum(table[name]).as_py() or 0 for name in ("html_length", "markdown_length"))
     except (pa.ArrowInvalid, KeyError) as error:
         raise UsageError(f"{entry.path} in {client.repo} is no Markdown corpus file. Name another repo.") from error

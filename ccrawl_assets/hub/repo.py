@@ -129,7 +129,9 @@ class Repo:
             self._summaries[key] = remote_summary(self._client, entry, head, self._recipe)
         return self._summaries[key]
 
-    def _commit(self, uploads: list[Upload], additions: dict[Slot, CommitOperationAdd], overwrite: bool) -> dict[Slot, Receipt]:
+    def _commit(
+        self, uploads: list[Upload], additions: dict[Slot, CommitOperationAdd], overwrite: bool
+    ) -> dict[Slot, Receipt]:
         """Decides from the repo's present state alone, so a commit that landed unseen is not counted twice."""
         revision = self._client.head()
         totals, existing = self._totals(revision), self._existing(list(additions), revision)
@@ -146,7 +148,9 @@ class Repo:
                 totals.add(slot, upload.checked.summary)
             changes[slot] = CommitOperationAdd(there.path, upload.path) if there else addition
         if changes:
-            card = updated_card((self._client.read("README.md", revision) or b"").decode(errors="replace"), self.name, totals)
+            card = updated_card(
+                (self._client.read("README.md", revision) or b"").decode(errors="replace"), self.name, totals
+            )
             records = [CommitOperationAdd("README.md", card.encode()), CommitOperationAdd(TOTALS_PATH, totals.encode())]
             revision = self._client.commit([*changes.values(), *records], _message(list(changes)), revision)
             existing = self._existing(list(additions), revision)
@@ -155,7 +159,9 @@ class Repo:
                 # The client will not commit an addition twice.
                 additions |= {upload.slot: CommitOperationAdd(upload.slot.path, upload.path) for upload in uploads}
                 raise Transient(f"the Hub does not show {slot.path} as it was sent")
-        return {slot: Receipt(revision, there.path, _is_same(there, additions[slot])) for slot, there in existing.items()}
+        return {
+            slot: Receipt(revision, there.path, _is_same(there, additions[slot])) for slot, there in existing.items()
+        }
 
 
 def is_copy(there: RepoFile, path: Path) -> bool:

@@ -38,7 +38,7 @@ class Totals:
     def remove(self, slot: Slot, summary: Summary) -> None:
         self.crawls[slot.crawl].subtract(summary)
         self.slots[slot.crawl, slot.series].discard(slot.number)
-        self.versions -= {summary.extractor: 1}  # type: ignore[arg-type]
+        self.versions -= {summary.extractor: 1}
 
     def encode(self) -> bytes:
         stored = {

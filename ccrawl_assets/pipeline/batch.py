@@ -59,12 +59,16 @@ def _already_published(context: Context, works: list[Work]) -> dict[Work, Commit
     for name, repo in context.repos.items():
         by_slot = {work.slot: work for work in works if work.repo == name}
         for slot, there in repo.existing(list(by_slot)).items():
-            found[by_slot[slot]] = Committed(by_slot[slot], there.path, supersedes_file=is_copy(there, by_slot[slot].path))
+            found[by_slot[slot]] = Committed(
+                by_slot[slot], there.path, supersedes_file=is_copy(there, by_slot[slot].path)
+            )
     return found
 
 
 class _Batch:
-    def __init__(self, context: Context, works: list[Work], pool: Pool, open_feed: Callable[[Shard, str], Feed]) -> None:
+    def __init__(
+        self, context: Context, works: list[Work], pool: Pool, open_feed: Callable[[Shard, str], Feed]
+    ) -> None:
         self._context, self._open_feed = context, open_feed
         self._options, self._monitor = context.plan.options, context.monitor
         passes = defaultdict(list)  # the works that share one reading of a file
@@ -151,7 +155,9 @@ class _Batch:
 
     def _as_failure(self, error: Exception) -> Failure:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            return Fatal(f"The disk of {self._context.plan.out} is full. Free some space and run the same command again.")
+            return Fatal(
+                f"The disk of {self._context.plan.out} is full. Free some space and run the same command again."
+            )
         return error if isinstance(error, Failure) else Failure(f"{type(error).__name__}: {error}")
 
     def _adopt(self, work: Work) -> Written | Failed | None:
@@ -172,13 +178,17 @@ class _Batch:
         with self._disk_gate:
             if folder.free_gb() >= least:
                 return
-            self._monitor.notice(f"paused: {folder.free_gb():.1f} GiB free in {folder.path}, below --min-free-gb {least:g}")
+            self._monitor.notice(
+                f"paused: {folder.free_gb():.1f} GiB free in {folder.path}, below --min-free-gb {least:g}"
+            )
             while folder.free_gb() < least:
                 self._publisher.flush()  # files that wait for a full batch may be what fills the disk
                 self._monitor.sleep(DISK_POLL_SECONDS)
             self._monitor.notice("resumed: there is disk space again")
 
-    def _convert(self, shard: Shard, kind: str, works: list[Work], may_restart: bool = True) -> dict[Work, Written | Failed]:
+    def _convert(
+        self, shard: Shard, kind: str, works: list[Work], may_restart: bool = True
+    ) -> dict[Work, Written | Failed]:
         feed = self._open_feed(shard, kind)
         recipes = {work.path.name: work.recipe for work in works}
         try:
@@ -190,7 +200,10 @@ class _Batch:
             return self._convert(shard, kind, works, may_restart=False)
         self._events.put(feed.source())
         own_phases = {phase: seconds / len(works) for phase, seconds in feed.seconds.items()}
-        return {work: _outcome(work, made._replace(seconds=made.seconds | own_phases)) for work, made in zip(works, files, strict=True)}
+        return {
+            work: _outcome(work, made._replace(seconds=made.seconds | own_phases))
+            for work, made in zip(works, files, strict=True)
+        }
 
     def _advance(self, shard: Shard, feed: Feed, pages: int) -> None:
         self._monitor.check_stop()
@@ -199,5 +212,7 @@ class _Batch:
 
 def _outcome(work: Work, made: Made) -> Written | Failed:
     if made.checked.problems:
-        return Failed(work, f"The file failed its checks ({made.checked.problems}) and is now {made.path}.", True, made.checked)
+        return Failed(
+            work, f"The file failed its checks ({made.checked.problems}) and is now {made.path}.", True, made.checked
+        )
     return Written(work, made.checked, made.seconds, preview(made.path))

@@ -46,4 +46,6 @@ class Context:
     def notice_upgrade(self, earlier: str, extractor: str, crawl: str) -> None:
         if extractor != "wet" and earlier not in self._noticed_stamps and earlier != (now := stamp(extractor, crawl)):
             self._noticed_stamps.add(earlier)
-            self.monitor.notice(f"this corpus has shards from {earlier} and continues with {now}; --overwrite redoes them")
+            self.monitor.notice(
+                f"this corpus has shards from {earlier} and continues with {now}; --overwrite redoes them"
+            )

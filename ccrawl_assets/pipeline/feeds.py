@@ -1,6 +1,6 @@
 """Where a shard's pages come from."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import Protocol
 
 from ccrawl_assets.crawl.archive import read_captures
@@ -31,7 +31,7 @@ class ArchiveFeed:
         self._shard, self._kind, self._path = shard, kind, catalog.path(shard, kind)
         self._download = Download(catalog.source, self._path, retry)
 
-    def captures(self) -> Iterator[Capture]:
+    def captures(self) -> Generator[Capture, None, None]:
         chunks = self._download.chunks()
         try:
             for capture in read_captures(chunks, self._path, is_shard=True):

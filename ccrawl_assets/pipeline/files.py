@@ -34,7 +34,9 @@ class FileMaker(NamedTuple):
     blocklist: Blocklist
     min_yield: float
 
-    def make(self, captures: Iterator[Capture], crawl: str, recipes: dict[str, Recipe], advance: Callable[[int], None]) -> list[Made]:
+    def make(
+        self, captures: Iterator[Capture], crawl: str, recipes: dict[str, Recipe], advance: Callable[[int], None]
+    ) -> list[Made]:
         """One file for each name in `recipes`. The caller holds the folder's claim on each."""
         started, thread_started = time.monotonic(), time.thread_time()
         with ExitStack() as cleanup:

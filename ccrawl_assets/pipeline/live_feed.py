@@ -39,7 +39,9 @@ class LiveFeed:
                 if self._steps % 100 == 0:
                     monitor.advance(self._key, 0, self.share_read())
 
-            wanted = {index: url for index, (url, _) in enumerate(pages) if not self._context.plan.blocklist.blocks(url)}
+            wanted = {
+                index: url for index, (url, _) in enumerate(pages) if not self._context.plan.blocklist.blocks(url)
+            }
             self._engine.fetch_all(wanted, keep)
             self.seconds["fetch"] = time.monotonic() - started - self.seconds["extract"]
             for index, (url, _) in enumerate(pages):

@@ -44,7 +44,9 @@ class LocalFile:
 
     def _read_as_fetched(self, summary: Summary) -> None:
         if not summary.recipe.fetch_only:
-            raise UsageError(f"{self.path} holds no HTML. To extract its pages again, pass it to `markdown export --locations`.")
+            raise UsageError(
+                f"{self.path} holds no HTML. To extract its pages again, pass it to `markdown export --locations`."
+            )
         self.pipeline, self.kind = "refetch", "warc"
 
     def _chunks(self) -> Iterator[bytes]:

@@ -42,7 +42,9 @@ class PartFeed:
         """Short where the file is. A network failure raises, and fails the part."""
         stop, content = max(location.offset + location.length for location in span), bytearray()
         with suppress(BadContent, NotFound):
-            for chunk in Download(self._context.catalog.source, span[0].filename, self._context.retry, span[0].offset, stop).chunks():
+            for chunk in Download(
+                self._context.catalog.source, span[0].filename, self._context.retry, span[0].offset, stop
+            ).chunks():
                 content += chunk
         return bytes(content)
 
@@ -63,7 +65,9 @@ class PartFeed:
                     self._context.monitor.notice(f"cannot read the record at {place}: {error}")
                 yield Capture(location.url or place, refusal="unreadable_record")
             else:
-                yield from [c for c in captures if not c.is_plain_text] or [Capture(location.url or place, refusal="not_a_page")]
+                yield from [c for c in captures if not c.is_plain_text] or [
+                    Capture(location.url or place, refusal="not_a_page")
+                ]
 
     def share_read(self) -> float:
         return self._done / len(self._locations)

@@ -102,23 +102,31 @@ class Plan:
     def _check_combinations(self) -> None:
         options = self.options
         if self.publishes and not REPO_NAME.fullmatch(re.sub("{crawl}|{extractor}", "x", options.repo)):
-            raise UsageError(f"{options.repo!r} is no repo name. Write owner/name, with {{crawl}} or {{extractor}} if wanted.")
+            raise UsageError(
+                f"{options.repo!r} is no repo name. Write owner/name, with {{crawl}} or {{extractor}} if wanted."
+            )
         if self.publishes and len({*self.extractors} - {*self._unpublished}) > 1 and "{extractor}" not in options.repo:
             raise UsageError("One repo holds one extractor's rows. Put {extractor} in --repo, or choose one extractor.")
         if any(parent.exists() and not parent.is_dir() for parent in (self.out, *self.out.parents)):
             raise UsageError(f"--out {self.out} is a file, or lies under one. Name a folder.")
         if options.snapshot and not LABEL.fullmatch(options.snapshot):
-            raise UsageError(f"{options.snapshot!r} is no snapshot label. Use up to 64 letters, digits, dots and dashes.")
+            raise UsageError(
+                f"{options.snapshot!r} is no snapshot label. Use up to 64 letters, digits, dots and dashes."
+            )
         if not (options.contact.isascii() and options.contact.isprintable()):
             raise UsageError("--contact goes into a header, so it must be one line of ASCII.")
         for name in ("lang", "mask_pii", "signals"):
             if options.fetch_only and getattr(options, name):
                 flag = "--" + name.replace("_", "-")
-                raise UsageError(f"{flag} needs the text, and --fetch-only extracts none. Pass it to `markdown convert` later.")
+                raise UsageError(
+                    f"{flag} needs the text, and --fetch-only extracts none. Pass it to `markdown convert` later."
+                )
         if options.fetch_only and len(self.extractors) > 1:
             raise UsageError("--fetch-only runs no extractor. Choose them at `markdown convert`.")
         if "wet" in self.extractors and options.respect_opt_out:
-            raise UsageError("WET files hold no headers or meta tags, so --respect-opt-out cannot work with extractor 'wet'.")
+            raise UsageError(
+                "WET files hold no headers or meta tags, so --respect-opt-out cannot work with extractor 'wet'."
+            )
         if "wet" in self.extractors and options.locations:
             raise UsageError("The index points into WARC files, so --locations cannot work with extractor 'wet'.")
 
@@ -133,7 +141,9 @@ def _extractors(options: Options, pipeline: str) -> list[str]:
             raise UsageError(f"There is no extractor {name!r}. Choose from {', '.join(ENGINES)}.")
         needs = ENGINES[name].source_kind
         if pipeline == "refetch" and needs == "wet":
-            raise UsageError("Extractor 'wet' passes on Common Crawl's text, and a live fetch has none. Choose another.")
+            raise UsageError(
+                "Extractor 'wet' passes on Common Crawl's text, and a live fetch has none. Choose another."
+            )
         if kind and kind != needs:
             raise UsageError(
                 f"Extractor {name!r} reads {needs.upper()} files, not {kind.upper()}. "

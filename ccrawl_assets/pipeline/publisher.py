@@ -22,7 +22,9 @@ Ready = tuple[Work, CheckedFile]
 
 
 class Publisher:
-    def __init__(self, repos: dict[str, Repo], options: Options, monitor: Monitor, emit: Callable[[Outcome], None]) -> None:
+    def __init__(
+        self, repos: dict[str, Repo], options: Options, monitor: Monitor, emit: Callable[[Outcome], None]
+    ) -> None:
         self._repos, self._options, self._monitor, self._emit = repos, options, monitor, emit
         self._ready: dict[str, list[Ready]] = defaultdict(list)
         self._changed = threading.Condition()
@@ -78,7 +80,11 @@ class Publisher:
         seconds = (time.monotonic() - started) / len(batch)
         for work, checked in batch:
             if receipt := receipts.get(work.slot):
-                self._emit(Committed(work, receipt.path, receipt.revision, checked.summary if receipt.is_ours else None, seconds))
+                self._emit(
+                    Committed(
+                        work, receipt.path, receipt.revision, checked.summary if receipt.is_ours else None, seconds
+                    )
+                )
             else:
                 self._emit(Failed(work, f"{work.path} was removed before its commit."))
 

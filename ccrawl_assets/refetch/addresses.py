@@ -21,7 +21,9 @@ LOOKUP_SECONDS = 10
 def is_public(text: str) -> bool:
     address = ipaddress.ip_address(text.partition("%")[0])
     if isinstance(address, ipaddress.IPv6Address):
-        embedded = ipaddress.IPv4Address(address.packed[-4:]) if address in NAT64 else address.ipv4_mapped or address.sixtofour
+        embedded = (
+            ipaddress.IPv4Address(address.packed[-4:]) if address in NAT64 else address.ipv4_mapped or address.sixtofour
+        )
         if embedded is not None:
             return is_public(str(embedded))
         if address not in GLOBAL_UNICAST:
@@ -62,7 +64,9 @@ class Resolver(AbstractResolver):
             raise FetchError("dns", f"{name}: {result}")
         return result
 
-    async def resolve(self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET) -> list[ResolveResult]:
+    async def resolve(
+        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
+    ) -> list[ResolveResult]:
         flags = socket.AI_NUMERICHOST | socket.AI_NUMERICSERV
         return [
             {"hostname": host, "host": address, "port": port, "family": _family(address), "proto": 0, "flags": flags}
@@ -87,6 +91,8 @@ def _family(address: str) -> int:
 def _system_lookup(name: str) -> list[str] | str:
     """The addresses, or why there are none."""
     try:
-        return list(dict.fromkeys(str(entry[4][0]) for entry in socket.getaddrinfo(name, None, type=socket.SOCK_STREAM)))
+        return list(
+            dict.fromkeys(str(entry[4][0]) for entry in socket.getaddrinfo(name, None, type=socket.SOCK_STREAM))
+        )
     except (OSError, ValueError) as error:
         return getattr(error, "strerror", None) or str(error)

@@ -44,7 +44,9 @@ def live_capture(url: str, archived: dict[str, Any], fetch: "Fetch") -> Capture:
     refusal = "not_fetched" if fetch.error else "not_html" if content_type and not is_html_type(content_type) else ""
     columns["html_length"] = 0 if refusal else len(reply.body)
     headers = _headers(reply.headers or {}, content_type)
-    return Capture(url, b"" if refusal else reply.body, headers, fetch.final_url, digest=digest, refusal=refusal, columns=columns)
+    return Capture(
+        url, b"" if refusal else reply.body, headers, fetch.final_url, digest=digest, refusal=refusal, columns=columns
+    )
 
 
 def stored_captures(path: Path) -> Iterator[Capture]:
@@ -55,4 +57,6 @@ def stored_captures(path: Path) -> Iterator[Capture]:
                 # The text was decoded before it was stored.
                 headers = _headers(json.loads(row["resp_headers"] or "{}"), "text/html; charset=utf-8")
                 refusal = "not_fetched" if row["error"] else "" if html else "not_html"
-                yield Capture(url, html.encode(), headers, row["final_url"], digest=row["digest"], refusal=refusal, columns=row)
+                yield Capture(
+                    url, html.encode(), headers, row["final_url"], digest=row["digest"], refusal=refusal, columns=row
+                )

@@ -37,7 +37,12 @@ def fetch_workers(options: Options, monitor: Monitor) -> int:
     affordable = max(1, (limit - RESERVED_FILES) // FILES_PER_FETCH // options.parallel)
     workers = options.fetch_workers or min(affordable, MAX_AUTOMATIC_WORKERS)
     if not options.fetch_workers:
-        monitor.notice(f"fetch-workers={workers} for each of {options.parallel} shards in flight, with a limit of {limit} open files")
+        monitor.notice(
+
+                f"fetch-workers={workers} for each of {options.parallel} shards in "
+                f"flight, with a limit of {limit} open files"
+
+        )
     return workers
 
 
@@ -105,5 +110,9 @@ class Engine:
         fetcher = self._fetcher
         if fetcher.silences >= silences and fetcher.witnesses:
             async with self._asking:
-                if fetcher.silences >= silences and not await fetcher.witness_answers() and fetcher.silences >= silences:
+                if (
+                    fetcher.silences >= silences
+                    and not await fetcher.witness_answers()
+                    and fetcher.silences >= silences
+                ):
                     raise Failure(NETWORK_DOWN)

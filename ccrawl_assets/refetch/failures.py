@@ -31,7 +31,10 @@ def classified(error: Exception) -> FetchError:
     if number in OUR_OWN:
         raise Failure(f"This machine ran out of connections ({cause}). Lower --fetch-workers.") from error
     if isinstance(error, TimeoutError):
-        return FetchError("timeout", "no connection" if isinstance(error, aiohttp.ConnectionTimeoutError) else "no whole reply in time")
+        return FetchError(
+            "timeout",
+            "no connection" if isinstance(error, aiohttp.ConnectionTimeoutError) else "no whole reply in time",
+        )
     if number in UNREACHABLE:
         return FetchError("refused", errno.errorcode[number])
     return FetchError("other", f"{type(error).__name__} {error}")

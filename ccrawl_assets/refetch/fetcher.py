@@ -144,7 +144,10 @@ class Fetcher:
             async with origin.opening:
                 if not origin.is_known:
                     try:
-                        origin.robots, origin.failure = await self._robots(url.with_path("/robots.txt"), host, slots), None
+                        origin.robots, origin.failure = (
+                            await self._robots(url.with_path("/robots.txt"), host, slots),
+                            None,
+                        )
                     except FetchError as error:
                         origin.failure = error.again()
                     origin.read_at, origin.silences = time.monotonic(), 0
@@ -186,7 +189,9 @@ class Fetcher:
 
     def forget(self, everything: bool = False) -> None:
         """Drops what is known of idle hosts, so that memory stays flat over a crawl."""
-        oldest = time.monotonic() - (MAX_WAIT_SECONDS if everything or len(self._hosts) > MAX_IDLE_HOSTS else MEMORY_SECONDS)
+        oldest = time.monotonic() - (
+            MAX_WAIT_SECONDS if everything or len(self._hosts) > MAX_IDLE_HOSTS else MEMORY_SECONDS
+        )
         self._hosts = {name: host for name, host in self._hosts.items() if host.users or host.last_request > oldest}
         self._resolver.known = {name: found for name, found in self._resolver.known.items() if name in self._hosts}
         for host in self._hosts.values() if everything else ():

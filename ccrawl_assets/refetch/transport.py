@@ -56,7 +56,11 @@ class Transport:
                 socket_factory=resolver.open_socket,
                 keepalive_timeout=KEEP_ALIVE_SECONDS,
             ),
-            headers={"User-Agent": agent, "Accept": "text/html,application/xhtml+xml,*/*;q=0.5", "Accept-Encoding": "gzip, br, zstd"},
+            headers={
+                "User-Agent": agent,
+                "Accept": "text/html,application/xhtml+xml,*/*;q=0.5",
+                "Accept-Encoding": "gzip, br, zstd",
+            },
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(total=None, sock_connect=CONNECT_SECONDS),
             response_class=_Response,
@@ -71,7 +75,10 @@ class Transport:
         """Fills `reply` as far as it gets. A body longer than `cut_at` is cut there instead of refused."""
         started, headers = time.monotonic(), {} if keep_alive else {"Connection": "close"}
         try:
-            async with asyncio.timeout(seconds), self._session.get(url, allow_redirects=False, headers=headers) as response:
+            async with (
+                asyncio.timeout(seconds),
+                self._session.get(url, allow_redirects=False, headers=headers) as response,
+            ):
                 reply.status, reply.headers = response.status, _headers(response)
                 reply.address, reply.first_byte_seconds = getattr(response, "peer", ""), time.monotonic() - started
                 # The status is the result, so a page that is gone cannot fail again over its body.

@@ -80,6 +80,9 @@ def test_a_local_file_that_was_tampered_with_is_not_published(export, hub, out):
     export("--shards", "0")
     path = next(out.glob("*.parquet"))
     table = pq.read_table(path)
-    pq.write_table(table.slice(1).replace_schema_metadata({b"ccrawl_assets": pq.read_metadata(path).metadata[b"ccrawl_assets"]}), path)
+    pq.write_table(
+        table.slice(1).replace_schema_metadata({b"ccrawl_assets": pq.read_metadata(path).metadata[b"ccrawl_assets"]}),
+        path,
+    )
     assert "counts_add_up" in export("--shards", "0", "--repo", REPO).err
     assert hub.datasets[REPO].data_paths == []

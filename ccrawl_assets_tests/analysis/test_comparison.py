@@ -5,11 +5,17 @@ import lxml.html
 from ccrawl_assets.demo.crawl import write_crawl
 from ccrawl_assets_tests.samples import CRAWL, page
 
-HOSTILE = "&lt;/pre&gt;&lt;script&gt;alert(1)&lt;/script&gt; &lt;img src=//evil.example/x&gt; <img src=//evil.example/y>"
+HOSTILE = (
+    "&lt;/pre&gt;&lt;script&gt;alert(1)&lt;/script&gt; &lt;img src=//evil.example/x&gt; <img src=//evil.example/y>"
+)
 
 
 def test_figures_and_a_report_in_which_page_text_stays_text(export, cli, source, out):
-    write_crawl(source.root, CRAWL, [[page("a"), page('"><script>', HOSTILE), page("b", "")._replace(body=b"Same."), page("c", "")]])
+    write_crawl(
+        source.root,
+        CRAWL,
+        [[page("a"), page('"><script>', HOSTILE), page("b", "")._replace(body=b"Same."), page("c", "")]],
+    )
     export("--extractor", "raw,wet")
     found = json.loads(cli("compare", out, "--json", "--html", "report.html").out)
     raw = found["extractors"]["raw"]

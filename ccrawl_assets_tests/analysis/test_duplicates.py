@@ -27,27 +27,54 @@ def by_brute_force(values, distance):
 def test_clusters_equal_brute_force(distance):
     chance = random.Random(distance)
     centres = [chance.getrandbits(64) for _ in range(100)]
-    values = list({flipped(chance.choice([centres[0], chance.choice(centres)]), chance.randrange(6), chance) for _ in range(1500)})
+    values = list(
+        {flipped(chance.choice([centres[0], chance.choice(centres)]), chance.randrange(6), chance) for _ in range(1500)}
+    )
     assert list(cluster(memoryview(array("Q", values)), distance)) == by_brute_force(values, distance)
 
 
 def write(path, *rows, extractor="h2m@1"):
     path.parent.mkdir(parents=True, exist_ok=True)
     urls, texts, hashes = zip(*rows, strict=True)
-    pq.write_table(pa.table({"doc_id": urls, "url": urls, "markdown": texts, "extractor": [extractor] * len(rows), "simhash": pa.array(hashes, pa.uint64())}), path)
+    pq.write_table(
+        pa.table(
+            {
+                "doc_id": urls,
+                "url": urls,
+                "markdown": texts,
+                "extractor": [extractor] * len(rows),
+                "simhash": pa.array(hashes, pa.uint64()),
+            }
+        ),
+        path,
+    )
 
 
 def test_exact_and_near_duplicates_across_files(cli, out):
     long, top = "x" * 600, 2**63
     write(out / "a.parquet", ("a", long, top + 1), ("short", "s", 1), ("far", long + "f", 255))
-    write(out / "data/crawl=B/it's.parquet", ("copy", long, top + 1), ("longer", long + "yy", top + 15), ("short2", "t", 1), ("gone", "", 0), extractor="h2m@2")
+    write(
+        out / "data/crawl=B/it's.parquet",
+        ("copy", long, top + 1),
+        ("longer", long + "yy", top + 15),
+        ("short2", "t", 1),
+        ("gone", "", 0),
+        extractor="h2m@2",
+    )
     write(out / "raw.parquet", ("a", long, top + 1), extractor="raw@1")
     found = json.loads(cli("dedup", out, "--json", "--keep-list", "keep.csv").out)
     assert [found[name] for name in ("rows", "exact_duplicates", "near_duplicates", "kept")] == [7, 1, 1, 5]
     with open("keep.csv") as file:
         kept = [(row["file"], row["row"], row["url"], row["cluster_size"]) for row in csv.DictReader(file)]
-    assert kept[:3] == [("a.parquet", "1", "short", "1"), ("a.parquet", "2", "far", "1"), ("data/crawl=B/it's.parquet", "1", "longer", "3")]
-    assert "near duplicates (distance 2)     0" in cli("dedup", out, "--distance", "2", "--keep-list", out / "keep.parquet").out
+    assert kept[:3] == [
+        ("a.parquet", "1", "short", "1"),
+        ("a.parquet", "2", "far", "1"),
+        ("data/crawl=B/it's.parquet", "1", "longer", "3"),
+    ]
+    assert (
+        "near duplicates (distance 2)     0"
+        in cli("dedup", out, "--distance", "2", "--keep-list", out / "keep.parquet").out
+    )
     assert cli("dedup", out).code == 0
 
 

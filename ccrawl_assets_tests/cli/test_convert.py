@@ -24,7 +24,12 @@ def test_archives_are_named_after_their_input_and_a_bad_one_fails_alone(cli, tmp
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [("missing.warc", "is no file"), (".", "a folder"), ("b.wet.gz --extractor h2m", "only text"), ("b.wet.gz sub/b.wet.gz", "Two inputs")],
+    [
+        ("missing.warc", "is no file"),
+        (".", "a folder"),
+        ("b.wet.gz --extractor h2m", "only text"),
+        ("b.wet.gz sub/b.wet.gz", "Two inputs"),
+    ],
 )
 def test_usage_errors(cli, tmp_path, arguments, message):
     (tmp_path / "sub").mkdir()

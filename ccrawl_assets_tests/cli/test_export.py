@@ -15,7 +15,10 @@ from ccrawl_assets_tests.samples import CRAWL, REPO, SHARED, needs_shared, page,
 from ccrawl_assets_tests.servers.base import status
 
 SIZE = r"[\d.]+ (?:B|[KMG]iB)"
-SUMMARY = rf"markdown: 3 written, 0 skipped, 0 failed of 3 \| 12 rows \| html={SIZE} md={SIZE} parquet={SIZE} \| \w+ elapsed \([\d.]+ shards/hour\)\n"
+SUMMARY = (
+    rf"markdown: 3 written, 0 skipped, 0 failed of 3 \| 12 rows \| html={SIZE} md={SIZE} "
+    rf"parquet={SIZE} \| \w+ elapsed \([\d.]+ shards/hour\)\n"
+)
 
 
 def test_writes_rows_in_source_order_and_one_summary_line(export, out, source):
@@ -29,7 +32,9 @@ def test_writes_rows_in_source_order_and_one_summary_line(export, out, source):
     row = rows[1]
     assert (row["host"], row["crawl_id"], row["title"], row["language"]) == ("site.example", CRAWL, "Note 0-1", "eng")
     assert row["markdown_length"] == len(row["markdown"].encode())
-    assert duckdb.sql("SELECT count(*), avg(markdown_length) > 0 FROM read_parquet('out/*.parquet')").fetchall() == [(12, True)]
+    assert duckdb.sql("SELECT count(*), avg(markdown_length) > 0 FROM read_parquet('out/*.parquet')").fetchall() == [
+        (12, True)
+    ]
     assert all(re.fullmatch(r"ccrawl-assets/\d.*", headers["User-Agent"]) for _, headers in source.requests)
 
 
@@ -37,14 +42,23 @@ def test_all_extractors_share_one_reading_of_each_shard(export, out, source):
     assert export("--extractor", "sift,h2m,readability,raw,wet").counts == "15 written, 0 skipped, 0 failed of 15"
     assert len(source.requested(r"\d\.warc\.gz")) == len(source.requested(r"\.warc\.wet\.gz")) == 3
     assert {row["extractor"] for row in rows_in(out, "*.wet.*")} == {f"wet@{CRAWL}"}
-    ids = [{row["doc_id"] for row in rows_in(out, f"*.{name}.*")} for name in ("sift", "h2m", "readability", "raw", "wet")]
+    ids = [
+        {row["doc_id"] for row in rows_in(out, f"*.{name}.*")} for name in ("sift", "h2m", "readability", "raw", "wet")
+    ]
     assert all(len(found) == 12 and found == ids[0] for found in ids)
 
 
 def test_every_page_is_a_row_or_a_listed_reason(export, out, source):
-    write_crawl(source.root, CRAWL, [[page("text"), page("blank", "<script>1</script>"), page("pdf")._replace(body=b"%PDF-1.7")]])
+    write_crawl(
+        source.root,
+        CRAWL,
+        [[page("text"), page("blank", "<script>1</script>"), page("pdf")._replace(body=b"%PDF-1.7")]],
+    )
     assert "pages: 3 = 1 rows + 2 skipped" in export().err
-    assert [(row["url"][-3:], row["reason"]) for row in rows_in(out / "skipped")] == [("ank", "empty"), ("pdf", "not_html")]
+    assert [(row["url"][-3:], row["reason"]) for row in rows_in(out / "skipped")] == [
+        ("ank", "empty"),
+        ("pdf", "not_html"),
+    ]
     summary = Summary.read(next(out.glob("*.parquet")))
     assert (summary.pages, summary.rows, summary.skipped.total()) == (3, 1, 2)
 
@@ -162,14 +176,23 @@ def test_usage_errors_are_one_line_and_come_before_any_request(export, source, h
     assert finished.err.count("\n") == 1
 
 
-@pytest.mark.parametrize(("flags", "message"), [("--shards 3", "has shards 0 to 2"), ("-c 2020-10", f"newest are {CRAWL}")])
+@pytest.mark.parametrize(
+    ("flags", "message"), [("--shards 3", "has shards 0 to 2"), ("-c 2020-10", f"newest are {CRAWL}")]
+)
 def test_usage_errors_that_need_the_catalog(export, flags, message):
     finished = export(*flags.split())
     assert finished.code == 2
     assert message in finished.err
 
 
-@pytest.mark.parametrize("statement", ["from ccrawl_assets.cli import main, markdown", "import ccrawl_assets.corpus.worker", "import ccrawl_assets; ccrawl_assets.to_markdown('<p>x')"])
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "from ccrawl_assets.cli import main, markdown",
+        "import ccrawl_assets.corpus.worker",
+        "import ccrawl_assets; ccrawl_assets.to_markdown('<p>x')",
+    ],
+)
 def test_help_workers_and_the_api_load_neither_dagster_nor_pyarrow(statement):
     script = f"import sys; {statement}; print({{'dagster', 'pyarrow'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
@@ -188,3 +211,9 @@ def test_a_real_capture_and_its_wet_file_share_a_doc_id(cli, out):
     page_row, text_row = rows_in(out)
     assert page_row["doc_id"] == text_row["doc_id"] == "d14b329a19dd094fd7870bfd85a62898"
     assert (page_row["crawl_id"], text_row["extractor"]) == ("CC-MAIN-2024-22", "wet@CC-MAIN-2024-22")
+
+
+def test_doctor_tries_the_source_and_the_token(cli, source, hub, monkeypatch):
+    assert cli("doctor", "--source", source.url, "--repo", REPO).out.count("ok: ") == 3
+    monkeypatch.setenv("HF_TOKEN", "hf_unknown")
+    assert cli("doctor", "--source", source.url, "--repo", REPO).code == 1

@@ -20,7 +20,9 @@ def test_kill_9_loses_nothing_and_leaves_no_run_started(tmp_path, instance):
 
 
 @pytest.mark.parametrize(("number", "stalled"), [(signal.SIGINT, "download"), (signal.SIGTERM, "commit")])
-def test_a_signal_stops_a_stalled_run_in_good_order(spawn, export, export_arguments, source, hub, instance, out, number, stalled):
+def test_a_signal_stops_a_stalled_run_in_good_order(
+    spawn, export, export_arguments, source, hub, instance, out, number, stalled
+):
     server, pattern = (source, "00002.warc") if stalled == "download" else (hub, "/commit/")
     server.fault(pattern, server.stall)
     process = spawn(*export_arguments, "--repo", REPO, "--parallel", "1")
@@ -38,7 +40,9 @@ def test_a_signal_stops_a_stalled_run_in_good_order(spawn, export, export_argume
 
 
 @pytest.mark.parametrize("second", [[], ["--out", "elsewhere"]], ids=["one folder", "two machines"])
-def test_two_commands_at_once_publish_each_shard_once(spawn, export_arguments, source, hub, tmp_path, monkeypatch, second):
+def test_two_commands_at_once_publish_each_shard_once(
+    spawn, export_arguments, source, hub, tmp_path, monkeypatch, second
+):
     write_crawl(source.root, CRAWL, shards(16))
     processes = [spawn(*export_arguments, "--repo", REPO, "--commit-batch", "2")]
     if second:
@@ -47,14 +51,20 @@ def test_two_commands_at_once_publish_each_shard_once(spawn, export_arguments, s
     errors = [process.communicate()[1] for process in processes]
     assert [process.returncode for process in processes] == [0, 0], errors
     dataset = hub.datasets[REPO]
-    assert sorted(path for commit in dataset.commits for path in commit if path.startswith("data/")) == dataset.data_paths
+    assert (
+        sorted(path for commit in dataset.commits for path in commit if path.startswith("data/")) == dataset.data_paths
+    )
     assert dataset.card_totals() == (16, 64)
 
 
 def test_a_write_that_fails_leaves_no_file_and_says_why(spawn, export, export_arguments, source, out):
     write_crawl(source.root, CRAWL, [[page(n, prose(n, 20_000)) for n in range(80)]])
     limit = 600_000  # above Dagster's databases, below the Parquet file
-    process = spawn(*export_arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)), stderr=subprocess.STDOUT)
+    process = spawn(
+        *export_arguments,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+        stderr=subprocess.STDOUT,
+    )
     output = process.communicate()[0]
     assert (process.returncode, "is full" in output, "Traceback" in output) == (1, True, False)
     assert not [path for path in out.rglob("*") if path.is_file()]

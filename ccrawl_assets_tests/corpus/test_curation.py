@@ -16,11 +16,15 @@ from ccrawl_assets_tests.samples import CRAWL, REPO, page, prose, rows_in
     [
         ({}, '<META NAME="Robots" CONTENT="NoIndex, noai">', ("noai,noindex", "")),
         ({}, '<meta name=robots content="index, max-image-preview:none, noimageai">', ("", "")),
-        ({}, '<meta name=googlebot content=noindex><!-- <meta name=robots content=noai> --><p>noai', ("", "")),
+        ({}, "<meta name=googlebot content=noindex><!-- <meta name=robots content=noai> --><p>noai", ("", "")),
         ({}, "<meta content=1 name=tdm-reservation>", ("tdm", "")),
         ({"tdm-reservation": "0", "x-robots-tag": "googlebot: nofollow, noindex"}, "", ("", "")),
         ({"tdm-reservation": "1", "x-robots-tag": "otherbot: noai\nCCBot: none"}, "", ("noindex,tdm", "")),
-        ({}, '<a rel="noopener license" href="//creativecommons.org/licenses/by-nc-sa/3.0/de/">', ("", "CC-BY-NC-SA-3.0")),
+        (
+            {},
+            '<a rel="noopener license" href="//creativecommons.org/licenses/by-nc-sa/3.0/de/">',
+            ("", "CC-BY-NC-SA-3.0"),
+        ),
         ({}, '<meta name="DC.rights" content="CC BY 4.0">', ("", "CC-BY-4.0")),
         ({}, '<a href="https://creativecommons.org/licenses/by/2.0/">Photo</a>', ("", "")),
         ({"link": '<https://creativecommons.org/publicdomain/zero/1.0/>; rel="license"'}, "", ("", "CC0-1.0")),
@@ -31,11 +35,26 @@ def test_declared_terms(headers, html, expected):
 
 
 def test_a_host_list_as_people_keep_one(tmp_path):
-    lines = ["\ufeff# mine", "", "Ads.Example.  # why", "127.0.0.1 localhost", "0.0.0.0 a.example b.example", "https://c.example:8080/x?y", "*.d.example", "||e.example^", "Bücher.example"]
+    lines = [
+        "\ufeff# mine",
+        "",
+        "Ads.Example.  # why",
+        "127.0.0.1 localhost",
+        "0.0.0.0 a.example b.example",
+        "https://c.example:8080/x?y",
+        "*.d.example",
+        "||e.example^",
+        "Bücher.example",
+    ]
     (tmp_path / "hosts").write_text("\r\n".join(lines), newline="")
     blocklist = Blocklist.read(tmp_path / "hosts")
     assert blocklist.hosts == {f"{name}.example" for name in ("ads", *"abcde", "xn--bcher-kva")}
-    urls = ["http://WWW.ads.example/", "http://bücher.example", "http://notads.example/", "http://x.example/ads.example"]
+    urls = [
+        "http://WWW.ads.example/",
+        "http://bücher.example",
+        "http://notads.example/",
+        "http://x.example/ads.example",
+    ]
     assert list(map(blocklist.blocks, urls)) == [True, True, False, False]
 
 
@@ -61,7 +80,9 @@ def test_masking(text, masked):
 
 
 def test_signals():
-    markdown = "A line.\n\nA line.\n\n[ab](https://a.example/x_(y)) $x^2$ 港の\n\n```\n| --- |\n$a$\n```\n\n| a |\n| --- |"
+    markdown = (
+        "A line.\n\nA line.\n\n[ab](https://a.example/x_(y)) $x^2$ 港の\n\n```\n| --- |\n$a$\n```\n\n| a |\n| --- |"
+    )
     assert signals(markdown) == {
         "word_count": 9,
         "repeated_line_share": 0.25,
@@ -75,7 +96,13 @@ def test_signals():
 
 def test_filters_drop_nothing_unless_asked_and_count_what_they_drop(export, source, out, hub, tmp_path):
     kept = page("kept", f"<p>{prose(1)} Ask me@harbour.org</p>")
-    pages = [kept, kept._replace(url="https://site.example/copy"), page("de", GERMAN), page("no", X_Robots_Tag="noai"), page("https://www.spam.example/")]
+    pages = [
+        kept,
+        kept._replace(url="https://site.example/copy"),
+        page("de", GERMAN),
+        page("no", X_Robots_Tag="noai"),
+        page("https://www.spam.example/"),
+    ]
     write_crawl(source.root, CRAWL, [pages])
     (tmp_path / "hosts").write_text("spam.example")
     export()

@@ -25,7 +25,9 @@ def test_ids_equal_ccrawls():
 def simhash_by_its_definition(text):
     tokens = "".join(c.lower()[0] if re.match("L|Nd", unicodedata.category(c)) else " " for c in text).split()
     features = {" ".join(tokens[at : at + 3]) for at in range(len(tokens) - 2)} or set(tokens)
-    hashes = [reduce(lambda h, byte: (h ^ byte) * 0x100000001B3 % 2**64, f.encode(), 0xCBF29CE484222325) for f in features]
+    hashes = [
+        reduce(lambda h, byte: (h ^ byte) * 0x100000001B3 % 2**64, f.encode(), 0xCBF29CE484222325) for f in features
+    ]
     return sum(1 << bit for bit in range(64) if 2 * sum(value >> bit & 1 for value in hashes) > len(hashes))
 
 
@@ -36,7 +38,9 @@ def test_simhash_follows_its_definition(text):
 
 def test_language_is_of_the_prose_alone():
     english = prose(1)
-    assert identify(f"{GERMAN} [Hafen](https://a.example/{english.replace(' ', '-')})\n\n```\n{english}\n```")[0] == "deu"
+    assert (
+        identify(f"{GERMAN} [Hafen](https://a.example/{english.replace(' ', '-')})\n\n```\n{english}\n```")[0] == "deu"
+    )
     assert identify("Too short to tell. https://a.example/a-very-long-address-with-english-words") == ("", 0)
 
 
@@ -45,6 +49,8 @@ def test_confidence_is_the_share_of_the_main_language():
     assert 0.4 < identify(f"{GERMAN}\n" * 4 + "港の朝はとても静かで、船は潮が満ちるのを待っています。" * 3)[1] < 0.8
 
 
-@pytest.mark.parametrize(("typed", "codes"), [("vie,DE", "deu,vie"), ("cmn, zho;zh", "zho"), ("nb", "nor"), ("ger tl", "deu,fil")])
+@pytest.mark.parametrize(
+    ("typed", "codes"), [("vie,DE", "deu,vie"), ("cmn, zho;zh", "zho"), ("nb", "nor"), ("ger tl", "deu,fil")]
+)
 def test_language_codes(typed, codes):
     assert parse_codes(typed) == codes

@@ -13,7 +13,11 @@ from ccrawl_assets.errors import BadContent, PageRefused
 from ccrawl_assets_tests.samples import by_record, record, response
 
 HTML = b"<p>Slack water at noon.</p>"
-RECORDS = [record("warcinfo", b"software: test"), response(HTML, url="https://a.example/1"), response(HTML, url="https://a.example/2")]
+RECORDS = [
+    record("warcinfo", b"software: test"),
+    response(HTML, url="https://a.example/1"),
+    response(HTML, url="https://a.example/2"),
+]
 PLAIN, PACKED = b"".join(RECORDS), by_record(*RECORDS)
 
 
@@ -29,23 +33,39 @@ def test_offsets_select_exactly_their_record(piece):
 
 
 @pytest.mark.parametrize(
-    "content", [PLAIN, gzip.compress(PLAIN), by_record(*(PLAIN[at : at + 100] for at in range(0, len(PLAIN), 100))), PLAIN.replace(b"WARC/1.0", b"WARC/1.1")]
+    "content",
+    [
+        PLAIN,
+        gzip.compress(PLAIN),
+        by_record(*(PLAIN[at : at + 100] for at in range(0, len(PLAIN), 100))),
+        PLAIN.replace(b"WARC/1.0", b"WARC/1.1"),
+    ],
 )
 def test_other_packings_give_the_same_pages_without_offsets(content):
-    assert [(c.url[-1], c.body, c.columns["warc_offset"]) for c in captures(content)] == [("1", HTML, None), ("2", HTML, None)]
+    assert [(c.url[-1], c.body, c.columns["warc_offset"]) for c in captures(content)] == [
+        ("1", HTML, None),
+        ("2", HTML, None),
+    ]
 
 
 def test_which_records_are_pages():
     content = by_record(
         response(HTML, url="<https://a.example/bracketed>", WARC_Truncated="length"),
-        response(HTML, url="https://a.example/identified", content_type="text/plain", WARC_Identified_Payload_Type="text/html"),
+        response(
+            HTML,
+            url="https://a.example/identified",
+            content_type="text/plain",
+            WARC_Identified_Payload_Type="text/html",
+        ),
         record("resource", HTML, "https://a.example/resource", Content_Type="application/xhtml+xml"),
         response(HTML, status="404 Not Found"),
         response(b"{}", content_type="application/json"),
         record("revisit", b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n"),
         record("response", b"", "dns:a.example"),
     )
-    found = [(capture.url.removeprefix("https://a.example/"), capture.columns["truncated"]) for capture in captures(content)]
+    found = [
+        (capture.url.removeprefix("https://a.example/"), capture.columns["truncated"]) for capture in captures(content)
+    ]
     assert found == [("bracketed", True), ("identified", False), ("resource", False)]
 
 
@@ -55,7 +75,11 @@ def test_arc():
     content = b"filedesc://a.arc 0.0.0.0 20090101000000 text/plain %d\n%s\n" % (len(version), version)
     content += b"http://a.example/ 192.0.2.1 20090203040506 text/html %d\n%s\n" % (len(http), http)
     (capture,) = captures(content)
-    assert (capture.body, capture.columns["crawl_date"], capture.columns) == (HTML, "2009-02-03", captures(content)[0].columns)
+    assert (capture.body, capture.columns["crawl_date"], capture.columns) == (
+        HTML,
+        "2009-02-03",
+        captures(content)[0].columns,
+    )
 
 
 def test_every_cut_inside_a_member_and_every_flipped_byte_is_noticed():
@@ -81,7 +105,10 @@ def test_every_cut_inside_a_member_and_every_flipped_byte_is_noticed():
         (PLAIN[: len(RECORDS[0]) + 40], "cut or corrupt headers"),
         (RECORDS[0] + b"junk\r\n" + RECORDS[1], "no record starts"),
         (PACKED + b"trailing junk", "corrupt"),
-        (by_record(record("request", b"GET /"), RECORDS[1], record("request", b"GET /")), "between a request and its response"),
+        (
+            by_record(record("request", b"GET /"), RECORDS[1], record("request", b"GET /")),
+            "between a request and its response",
+        ),
     ],
     ids=range(8),
 )
@@ -101,7 +128,10 @@ def test_an_archive_that_unpacks_without_end_is_refused():
         captures(gzip.compress(header) + gzip.compress(bytes(16 << 20)) * 200)
 
 
-@given(st.lists(st.tuples(st.integers(0, len(PLAIN)), st.integers(0, 20), st.binary(max_size=8)), max_size=4), st.booleans())
+@given(
+    st.lists(st.tuples(st.integers(0, len(PLAIN)), st.integers(0, 20), st.binary(max_size=8)), max_size=4),
+    st.booleans(),
+)
 def test_damaged_archives_give_pages_or_bad_content(edits, packed):
     content = PLAIN
     for at, removed, inserted in edits:

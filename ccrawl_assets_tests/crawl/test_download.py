@@ -17,7 +17,9 @@ CONTENT = bytes(range(256)) * 400
 @pytest.fixture
 def download(source, waits):
     (source.root / "file").write_bytes(CONTENT)
-    return lambda *span, attempts=4: b"".join(Download(open_source(source.url, 1), "file", Retry(attempts, Monitor()), *span).chunks())
+    return lambda *span, attempts=4: b"".join(
+        Download(open_source(source.url, 1), "file", Retry(attempts, Monitor()), *span).chunks()
+    )
 
 
 def test_backoff_grows_and_heeds_retry_after(download, source, waits):
@@ -54,7 +56,9 @@ def test_a_server_that_ignores_range(download, source, span):
 
 
 def test_a_cut_reply_that_states_no_length_is_completed(download, source):
-    source.fault("file", lambda exchange: (exchange.reply(200, CONTENT[:500], {"Content-Length": None}), exchange.hang_up()))
+    source.fault(
+        "file", lambda exchange: (exchange.reply(200, CONTENT[:500], {"Content-Length": None}), exchange.hang_up())
+    )
     assert download() == CONTENT
 
 
@@ -72,11 +76,17 @@ def test_a_range_past_the_end_is_the_contents_fault(download):
 
 def test_an_export_through_every_fault_gives_the_same_bytes(export, source, out, tmp_path, waits):
     export("--out", tmp_path / "calm")
-    for action in (status(503), lambda exchange: exchange.reply(200, b"<html>Please reduce your rate</html>"), source.cut(700)):
+    for action in (
+        status(503),
+        lambda exchange: exchange.reply(200, b"<html>Please reduce your rate</html>"),
+        source.cut(700),
+    ):
         for pattern in ("collinfo", "00000.warc", "00002.warc"):
             source.fault(pattern, action)
     assert export().code == 0
-    assert [path.read_bytes() for path in sorted(out.glob("*.parquet"))] == [p.read_bytes() for p in sorted(tmp_path.glob("calm/*.parquet"))]
+    assert [path.read_bytes() for path in sorted(out.glob("*.parquet"))] == [
+        p.read_bytes() for p in sorted(tmp_path.glob("calm/*.parquet"))
+    ]
 
 
 def test_a_shard_that_changes_midway_is_read_again_whole(export, source, out, waits):

@@ -30,11 +30,21 @@ def convert(cli, source, history, tmp_path):
 )
 def test_lists_as_people_save_them(tmp_path, text):
     (tmp_path / "list").write_text(text, newline="")
-    assert list(LocationReader("list", "")) == [{"crawl": CRAWL, "filename": FILE, "offset": 1200, "length": 30, "url": ""}]
+    assert list(LocationReader("list", "")) == [
+        {"crawl": CRAWL, "filename": FILE, "offset": 1200, "length": 30, "url": ""}
+    ]
 
 
 def test_bad_lines_are_counted_and_named(tmp_path):
-    lines = [f"{FILE},1,2", f"{FILE},-1,2", f"{FILE},1.2E+09,2", f"{FILE},1", "../x,1,2", "other.warc.gz,1,2", f"{FILE},1,0"]
+    lines = [
+        f"{FILE},1,2",
+        f"{FILE},-1,2",
+        f"{FILE},1.2E+09,2",
+        f"{FILE},1",
+        "../x,1,2",
+        "other.warc.gz,1,2",
+        f"{FILE},1,0",
+    ]
     (tmp_path / "list").write_text("\n".join(["filename,offset,length", *lines]))
     reader = LocationReader("list", "")
     assert (len(list(reader)), reader.bad_count) == (1, 6)
@@ -49,7 +59,12 @@ def test_a_file_without_the_columns_names_them(tmp_path):
 
 def test_near_ranges_merge_up_to_the_longest_span():
     places = [Location(*place, 10, "") for place in [("a", 0), ("a", 15), ("a", 30), ("a", 100), ("b", 105)]]
-    assert [[place.offset for place in span] for span in merged(places, gap=5, max_span=30)] == [[0, 15], [30], [100], [105]]
+    assert [[place.offset for place in span] for span in merged(places, gap=5, max_span=30)] == [
+        [0, 15],
+        [30],
+        [100],
+        [105],
+    ]
 
 
 def test_our_output_is_a_list_and_gives_the_same_rows_in_parts(export, convert, source, out, hub, tmp_path):
@@ -68,7 +83,21 @@ def test_unreadable_records_are_listed(export, spawn, source, out, tmp_path):
     export("--shards", "0")
     good = {name: rows_in(out)[1][f"warc_{name}"] for name in ("filename", "offset", "length")}
     lines = [good, good | {"offset": good["offset"] + 1}, good | {"offset": 10**7, "url": "https://gone.example/"}]
-    process = spawn("markdown", "export", "--source", source.url, "--locations", "-", "--extractor", "raw", "--out", "picked", "--min-free-gb", "0", stdin=-1)
+    process = spawn(
+        "markdown",
+        "export",
+        "--source",
+        source.url,
+        "--locations",
+        "-",
+        "--extractor",
+        "raw",
+        "--out",
+        "picked",
+        "--min-free-gb",
+        "0",
+        stdin=-1,
+    )
     _, errors = process.communicate("\n".join([*map(json.dumps, lines), "{oops"]))
     assert process.returncode == 0
     assert "line 4" in errors

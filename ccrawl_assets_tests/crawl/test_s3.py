@@ -17,7 +17,9 @@ class Relay(Server):
     def answer(self, exchange, cut_at=None):
         headers = {name: value for name, value in exchange.headers.items() if name != "Host"}
         reply = httpx.get(self.upstream + exchange.path, headers=headers)
-        kept = {name: reply.headers[name] for name in ("ETag", "Content-Range", "Content-Type") if name in reply.headers}
+        kept = {
+            name: reply.headers[name] for name in ("ETag", "Content-Range", "Content-Type") if name in reply.headers
+        }
         exchange.reply(reply.status_code, reply.content, kept, cut_at)
 
 
@@ -27,7 +29,12 @@ def s3(source, monkeypatch):
     server.start()
     upstream = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
     with Relay(upstream) as relay:
-        for name, value in {"ACCESS_KEY_ID": "a", "SECRET_ACCESS_KEY": "b", "DEFAULT_REGION": "us-east-1", "ENDPOINT_URL": relay.url}.items():
+        for name, value in {
+            "ACCESS_KEY_ID": "a",
+            "SECRET_ACCESS_KEY": "b",
+            "DEFAULT_REGION": "us-east-1",
+            "ENDPOINT_URL": relay.url,
+        }.items():
             monkeypatch.setenv(f"AWS_{name}", value)
         client = boto3.session.Session().client("s3", endpoint_url=upstream)
         client.create_bucket(Bucket="mirror")

@@ -23,7 +23,18 @@ class Deployment:
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
         with log.open("w") as file:
-            self.process = spawn("ui", "--port", port, "--min-free-gb", "0", "--workers", "1", *flags, stdout=file, stderr=subprocess.STDOUT)
+            self.process = spawn(
+                "ui",
+                "--port",
+                port,
+                "--min-free-gb",
+                "0",
+                "--workers",
+                "1",
+                *flags,
+                stdout=file,
+                stderr=subprocess.STDOUT,
+            )
         eventually(self._is_up)
 
     def _is_up(self):
@@ -32,7 +43,9 @@ class Deployment:
             return self.ask(LOCATIONS)["repositoriesOrError"].get("nodes")
 
     def ask(self, query, **variables):
-        return httpx.post(f"{self.url}/graphql", json={"query": query, "variables": variables}, timeout=60).json()["data"]
+        return httpx.post(f"{self.url}/graphql", json={"query": query, "variables": variables}, timeout=60).json()[
+            "data"
+        ]
 
     def backfill(self, assets, keys):
         params = {"assetSelection": [{"path": asset.split("/")} for asset in assets], "partitionNames": keys}

@@ -37,9 +37,14 @@ def backfill(definitions, instance):
     def run(assets, **options):
         built = definitions(**options)
         built.resolve_job_def("register_crawl").execute_in_process(instance=instance)
-        span = {"dagster/asset_partition_range_start": KEYS[0], "dagster/asset_partition_range_end": instance.get_dynamic_partitions("shards")[-1]}
+        span = {
+            "dagster/asset_partition_range_start": KEYS[0],
+            "dagster/asset_partition_range_end": instance.get_dynamic_partitions("shards")[-1],
+        }
         job = built.resolve_job_def("export")
-        return job.execute_in_process(instance=instance, asset_selection=list(map(key, assets)), tags=span, raise_on_error=False)
+        return job.execute_in_process(
+            instance=instance, asset_selection=list(map(key, assets)), tags=span, raise_on_error=False
+        )
 
     return run
 
@@ -83,7 +88,10 @@ def test_a_backfill_skips_the_commands_work_and_fails_only_the_bad_shard(backfil
 
 
 def test_parts_of_the_chain_run_alone(backfill, source, hub, out):
-    assert materialized(backfill(["wet_shard"]), "wet_shard")[KEYS[1]]["bytes"].value == (source.root / shard_path(CRAWL, 1, "wet")).stat().st_size
+    assert (
+        materialized(backfill(["wet_shard"]), "wet_shard")[KEYS[1]]["bytes"].value
+        == (source.root / shard_path(CRAWL, 1, "wet")).stat().st_size
+    )
     assert backfill(CHAIN[1:2], repo=REPO).success
     assert (hub.requests, len(list(out.glob("*.parquet")))) == ([], 3)
     assert "needs `repo`" in backfill(CHAIN[2:]).get_step_failure_events()[0].step_failure_data.error.message
@@ -91,7 +99,9 @@ def test_parts_of_the_chain_run_alone(backfill, source, hub, out):
     assert hub.datasets[REPO].card_totals() == (3, 12)
 
 
-def test_checks_compare_extractors_that_ran_apart_and_whose_files_are_gone(backfill, definitions, instance, source, hub, out):
+def test_checks_compare_extractors_that_ran_apart_and_whose_files_are_gone(
+    backfill, definitions, instance, source, hub, out
+):
     texts = [page(n)._replace(body=prose(n).encode()) for n in range(300)]
     write_crawl(source.root, CRAWL, [texts + [page(f"blank{n}", "") for n in range(100)]])
     assert failed_checks(backfill(["markdown_parquet/raw", "hub_commit/raw"], repo=REPO)) == set()
@@ -103,7 +113,9 @@ def test_checks_compare_extractors_that_ran_apart_and_whose_files_are_gone(backf
     assert overlap.metadata["extractors"].records[0].data["doc_id_overlap"] == pytest.approx(0.75, abs=0.06)
     lenient = definitions(min_row_ratio=0.7).resolve_job_def("export")
     checks = {dg.AssetCheckKey(key("markdown_parquet/wet"), name) for name in ("row_counts_agree", "schema")}
-    rerun = lenient.get_subset(asset_selection=set(), asset_check_selection=checks).execute_in_process(instance=instance)
+    rerun = lenient.get_subset(asset_selection=set(), asset_check_selection=checks).execute_in_process(
+        instance=instance
+    )
     assert [e.passed for e in rerun.get_asset_check_evaluations()] == [True, True]
 
 
@@ -116,7 +128,12 @@ def test_the_report_is_an_asset(export, definitions, instance, out):
 def test_retiring_a_crawl_keeps_its_history(export, definitions, instance, cli):
     def retire():
         config = {"ops": {"retire": {"config": {"crawl": "2026-30"}}}}
-        return definitions().resolve_job_def("retire_crawl").execute_in_process(config, instance, raise_on_error=False).success
+        return (
+            definitions()
+            .resolve_job_def("retire_crawl")
+            .execute_in_process(config, instance, raise_on_error=False)
+            .success
+        )
 
     export("--shards", "0")
     assert not retire()
@@ -140,7 +157,13 @@ def test_the_schedule_bounds_its_queue_and_its_retries(definitions, instance, so
 
     def run_all(requests):
         for request in requests:
-            job.execute_in_process(request.run_config, instance, asset_selection=request.asset_selection, tags=request.tags, raise_on_error=False)
+            job.execute_in_process(
+                request.run_config,
+                instance,
+                asset_selection=request.asset_selection,
+                tags=request.tags,
+                raise_on_error=False,
+            )
         return [int(request.tags[schedule.BATCH_TAG]) for request in requests]
 
     listing = (source.root / "collinfo.json").read_text()
@@ -163,7 +186,9 @@ def test_only_dead_runs_are_failed(definitions, instance):
     here = process_tags()[PROCESS_TAG]
     processes = {"alive": here, "dead": here.rpartition(":")[0] + ":4194000", "elsewhere": "other:1"}
     for name, process in processes.items():
-        instance.create_run_for_job(job, status=dg.DagsterRunStatus.STARTED, tags={PROCESS_TAG: process, HEARTBEAT_TAG: "0", "name": name})
+        instance.create_run_for_job(
+            job, status=dg.DagsterRunStatus.STARTED, tags={PROCESS_TAG: process, HEARTBEAT_TAG: "0", "name": name}
+        )
     assert fail_dead_runs(instance) == 1
     assert [run.tags["name"] for run in instance.get_runs() if run.is_failure] == ["dead"]
 

@@ -16,7 +16,11 @@ from ccrawl_assets_tests.servers.base import status
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 # No name resolves, so neither the browser nor the page can reach anything but the server.
-OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-background-networking", "--disable-quic"]
+OFFLINE = [
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--disable-background-networking",
+    "--disable-quic",
+]
 SELECTION = quote('+key:"hub_commit/raw"', safe="")
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
@@ -25,7 +29,9 @@ pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
 @pytest.fixture
 def browser():
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE).new_page(viewport={"width": 1500, "height": 950}, reduced_motion="reduce")
+        page = playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE).new_page(
+            viewport={"width": 1500, "height": 950}, reduced_motion="reduce"
+        )
         page.set_default_timeout(60_000)
         page.add_init_script("localStorage.setItem('communityNux', '1')")
         yield page

@@ -42,8 +42,14 @@ def test_the_schedule_exports_each_new_crawl_once(spawn, instance, source, hub, 
     eventually(lambda: published(hub) == 4 and all(run.is_success for run in instance.get_runs()), 240)
     members = ui.process.children(recursive=True)
     assert ui.stop() == 0
-    assert (len(instance.get_runs()), len(source.requested(r"\d\.warc\.gz")), hub.datasets[REPO].card_totals()) == (2, 4, (4, 16))
-    eventually(lambda: not any(member.is_running() and member.status() != psutil.STATUS_ZOMBIE for member in members), 60)
+    assert (len(instance.get_runs()), len(source.requested(r"\d\.warc\.gz")), hub.datasets[REPO].card_totals()) == (
+        2,
+        4,
+        (4, 16),
+    )
+    eventually(
+        lambda: not any(member.is_running() and member.status() != psutil.STATUS_ZOMBIE for member in members), 60
+    )
 
 
 @pytest.fixture
@@ -67,11 +73,34 @@ def servers(start, monkeypatch):
     with tempfile.TemporaryDirectory() as data:
         if owner:
             shutil.chown(data, "postgres")
-        subprocess.run([INITDB, "-D", data, "-U", "dagster", "-A", "trust", "--no-sync"], check=True, capture_output=True, cwd=data, **owner)
-        postgres = start(programs / "postgres", "-D", data, "-F", "-h", "127.0.0.1", "-p", postgres_port, "-k", data, cwd=data, **owner)
+        subprocess.run(
+            [INITDB, "-D", data, "-U", "dagster", "-A", "trust", "--no-sync"],
+            check=True,
+            capture_output=True,
+            cwd=data,
+            **owner,
+        )
+        postgres = start(
+            programs / "postgres",
+            "-D",
+            data,
+            "-F",
+            "-h",
+            "127.0.0.1",
+            "-p",
+            postgres_port,
+            "-k",
+            data,
+            cwd=data,
+            **owner,
+        )
         start("redis-server", "--bind", "127.0.0.1", "--port", redis_port, "--save", "")
-        eventually(lambda: not subprocess.call([programs / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(postgres_port)]))
-        monkeypatch.setenv("CCRAWL_ASSETS_POSTGRES_URL", f"postgresql+psycopg2://dagster@127.0.0.1:{postgres_port}/postgres")
+        eventually(
+            lambda: not subprocess.call([programs / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(postgres_port)])
+        )
+        monkeypatch.setenv(
+            "CCRAWL_ASSETS_POSTGRES_URL", f"postgresql+psycopg2://dagster@127.0.0.1:{postgres_port}/postgres"
+        )
         monkeypatch.setenv("CCRAWL_ASSETS_REDIS_URL", f"redis://127.0.0.1:{redis_port}/0")
         yield
         end_tree(postgres)
@@ -92,10 +121,25 @@ def test_a_backfill_survives_a_killed_worker(servers, start, spawn, source, hub,
         for name in ("a", "b"):
             shutil.copytree(DEPLOY, tmp_path / name)
             own = dict.fromkeys(("DAGSTER_HOME", "PYTHONPATH", "XDG_DATA_HOME"), str(tmp_path / name))
-            command = [sys.executable, "-m", "celery", "-A", "dagster_celery.app", "worker", "-P", "solo", "-Q", "dagster", "-n", name]
+            command = [
+                sys.executable,
+                "-m",
+                "celery",
+                "-A",
+                "dagster_celery.app",
+                "worker",
+                "-P",
+                "solo",
+                "-Q",
+                "dagster",
+                "-n",
+                name,
+            ]
             workers[name] = start(*command, env=os.environ | own)
         source.fault("00050.warc", source.stall)
-        backfill = ui.backfill(["warc_shard", "markdown_parquet/raw", "hub_commit/raw"], instance.get_dynamic_partitions("shards"))
+        backfill = ui.backfill(
+            ["warc_shard", "markdown_parquet/raw", "hub_commit/raw"], instance.get_dynamic_partitions("shards")
+        )
         eventually(lambda: source.requested("00050.warc") and published(hub) >= 20, 180)
         (busy,) = (name for name in workers if list((tmp_path / name).rglob("*000050.lock")))
         workers[busy].kill()
@@ -103,5 +147,7 @@ def test_a_backfill_survives_a_killed_worker(servers, start, spawn, source, hub,
         assert ui.partitions("hub_commit/raw") == [list(range(count)), []]
         assert instance.get_backfill(backfill).status.value == "COMPLETED_SUCCESS"
     dataset = hub.datasets[REPO]
-    assert sorted(path for commit in dataset.commits for path in commit if path.startswith("data/")) == dataset.data_paths
+    assert (
+        sorted(path for commit in dataset.commits for path in commit if path.startswith("data/")) == dataset.data_paths
+    )
     assert dataset.card_totals() == (count, count)

@@ -14,7 +14,10 @@ SEPARATING = re.compile(
     "address|article|aside|blockquote|br|button|caption|center|d[dlt]|details|div|fieldset|fig.*|footer|form|h[1-6r]|"
     "header|legend|li|main|menu|nav|[ou]l|opt.*|p|pre|rt|section|select|summary|t[dhr]|table|textarea"
 )
-UNSEEN = "script, style, template, noscript, svg, iframe, canvas, audio, video, datalist, title, dialog:not([open]), [hidden]"
+UNSEEN = (
+    "script, style, template, noscript, svg, iframe, canvas, audio, video, "
+    "datalist, title, dialog:not([open]), [hidden]"
+)
 HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 
 
@@ -34,7 +37,9 @@ def visible_words(html):
         node = pending.pop()
         if isinstance(node, str) or node.is_text_node:
             parts.append(node if isinstance(node, str) else node.text_content or "")
-        elif node.is_element_node and node.mem_id not in unseen and not HIDING.search(node.attributes.get("style") or ""):
+        elif (
+            node.is_element_node and node.mem_id not in unseen and not HIDING.search(node.attributes.get("style") or "")
+        ):
             edge = [" "] if SEPARATING.fullmatch(node.tag) else []
             pending += [*edge, *reversed(list(node.iter(include_text=True))), *edge]
     return "".join(parts).replace("\xad", "").split()

@@ -10,10 +10,16 @@ def grid(html):
 @pytest.mark.parametrize(
     ("rows", "expected"),
     [
-        ("<tr><th>a<th>b<th>c<tr><td rowspan=2>1<td colspan=2>2<tr><td>3<td>4", [["a", "b", "c"], ["1", "2", ""], ["", "3", "4"]]),
+        (
+            "<tr><th>a<th>b<th>c<tr><td rowspan=2>1<td colspan=2>2<tr><td>3<td>4",
+            [["a", "b", "c"], ["1", "2", ""], ["", "3", "4"]],
+        ),
         ("<tr><td>1<td>2<tr><td>3<td>4<td>5", [["", "", ""], ["1", "2", ""], ["3", "4", "5"]]),
         ("<tr><td><b>a</b><td><b>b</b><tr><td>1<td>2", [["a", "b"], ["1", "2"]]),
-        ("<tfoot><tr><td>5<td>6</tfoot><thead><tr><td>a<td>b</thead><tr><td>1<td>2", [["a", "b"], ["1", "2"], ["5", "6"]]),
+        (
+            "<tfoot><tr><td>5<td>6</tfoot><thead><tr><td>a<td>b</thead><tr><td>1<td>2",
+            [["a", "b"], ["1", "2"], ["5", "6"]],
+        ),
         ("<tr><th>a<th>b<tr><td>x\\|y<td><code>p|q</code>", [["a", "b"], ["x\\|y", "p|q"]]),
         ("<tr><th>a<th>b<tr><td><p>1</p><ul><li>2<li>3</ul><td><pre>x\ny</pre>", [["a", "b"], ["1 2 3", "x y"]]),
         ("<tr><th colspan=999999999>a<th>b<tr><td colspan=1000 rowspan=0>1<td>2", [["a", "b"], ["1", "2"]]),
@@ -42,7 +48,10 @@ def test_layout_tables_become_prose(html):
 
 
 def test_a_data_table_inside_a_layout_table_survives():
-    assert grid("<table><tr><td>x<td><table><tr><th>a<th>b<tr><td>1<td>2</table><tr><td>y<td>z</table>") == [["a", "b"], ["1", "2"]]
+    assert grid("<table><tr><td>x<td><table><tr><th>a<th>b<tr><td>1<td>2</table><tr><td>y<td>z</table>") == [
+        ["a", "b"],
+        ["1", "2"],
+    ]
 
 
 @pytest.mark.parametrize(

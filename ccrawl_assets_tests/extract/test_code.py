@@ -16,41 +16,59 @@ HIGHLIGHTERS = {
     'class="token-line"><br></span><span class="token-line">    b()<br></span></code></pre>',
     "highlight.js": '<pre><code class="hljs python"><table class="hljs-ln">'
     + "".join(
-        f'<tr><td class="hljs-ln-line hljs-ln-numbers" data-line-number="{n}"></td><td class="hljs-ln-line hljs-ln-code">{line}</td></tr>'
+        (
+            f'<tr><td class="hljs-ln-line hljs-ln-numbers" data-line-number="{n}"></td><td '
+            f'class="hljs-ln-line hljs-ln-code">{line}</td></tr>'
+        )
         for n, line in enumerate(["if a:", "", "    b()"])
     )
     + "</table></code></pre>",
-    "github readme": '<div class="highlight highlight-source-python"><pre>if a:\n\n    b()</pre><clipboard-copy></clipboard-copy></div>',
+    "github readme": (
+        '<div class="highlight highlight-source-python"><pre>if a:\n\n    b()</pre>'
+        "<clipboard-copy></clipboard-copy></div>"
+    ),
     "github file": '<table class="highlight" data-lang="Python">\n'
     + "".join(
         f'<tr>\n<td class="blob-num" data-line-number="{n}"></td>\n<td class="blob-code">{line}</td>\n</tr>\n'
         for n, line in enumerate(["if a:", "\n", "    <span>b</span>()"])
     )
     + "</table>",
-    "rouge": '<div class="language-python highlighter-rouge"><pre class="highlight"><code><table class="rouge-table"><tr>'
+    "rouge": '<div class="language-python highlighter-rouge"><pre class="highlight">'
+    '<code><table class="rouge-table"><tr>'
     '<td class="rouge-gutter gl"><pre class="lineno">1\n2\n3\n</pre></td><td class="rouge-code"><pre>if a:\n\n    b()\n'
     "</pre></td></tr></table></code></pre></div>",
-    "hexo": '<figure class="highlight python"><table><tr><td class="gutter"><pre><span class="line">1</span><br></pre></td>'
+    "hexo": '<figure class="highlight python"><table><tr><td class="gutter"><pre>'
+    '<span class="line">1</span><br></pre></td>'
     '<td class="code"><pre><span class="line">if a:</span><br><span class="line"></span><br><span class="line">    b()'
     "</span><br></pre></td></tr></table></figure>",
-    "shiki": '<div class="language-python"><button class="copy"></button><span class="lang">python</span><pre class="shiki">'
+    "shiki": '<div class="language-python"><button class="copy"></button><span '
+    'class="lang">python</span><pre class="shiki">'
     '<code><span class="line">if a:</span>\n<span class="line"></span>\n<span class="line">    b()</span></code></pre>'
     '<div class="line-numbers-wrapper"><span>1</span><br><span>2</span></div></div>',
-    "shiki without newlines": '<pre data-language="python"><code><span class="line">if a:</span><span class="line"></span>'
+    "shiki without newlines": '<pre data-language="python"><code><span class="line">if '
+    'a:</span><span class="line"></span>'
     '<span class="line">    b()</span></code></pre>',
-    "chroma": '<pre class="chroma"><code data-lang="python"><span class="line"><span class="ln">1</span><span class="cl">if a:\n'
+    "chroma": '<pre class="chroma"><code data-lang="python"><span class="line"><span '
+    'class="ln">1</span><span class="cl">if a:\n'
     '</span></span><span class="line"><span style="user-select:none">2</span><span class="cl">\n</span></span>'
     '<span class="line"><span class="ln">3</span><span class="cl">    b()\n</span></span></code></pre>',
     "div per line": '<pre lang="python"><div>if a:</div><div><br></div><div>    b()</div></pre>',
-    "div per line without pre": '<div class="code python">\n <div class="line">if a:</div>\n <div class="line"></div>\n '
+    "div per line without pre": '<div class="code python">\n <div class="line">if a:</div>'
+    '\n <div class="line"></div>\n '
     '<div class="line">&nbsp;&nbsp;&nbsp;&nbsp;b()</div>\n</div>',
-    "codemirror": '<div class="cm-content" data-language="python"><div class="cm-line">if a:</div><div class="cm-line"><br></div>'
+    "codemirror": '<div class="cm-content" data-language="python"><div class="cm-line">'
+    'if a:</div><div class="cm-line"><br></div>'
     '<div class="cm-line">    b()</div></div>',
-    "syntaxhighlighter": '<div class="syntaxhighlighter python"><table><tr><td class="gutter"><div class="line">1</div></td>'
-    '<td class="code"><div class="container"><div class="line"><code>if</code> <code>a:</code></div><div class="line"></div>'
+    "syntaxhighlighter": '<div class="syntaxhighlighter python"><table><tr><td class="gutter">'
+    '<div class="line">1</div></td>'
+    '<td class="code"><div class="container"><div class="line"><code>if</code> '
+    '<code>a:</code></div><div class="line"></div>'
     '<div class="line"><code>&nbsp;&nbsp;&nbsp;&nbsp;</code><code>b()</code></div></div></td></tr></table></div>',
-    "header bar": "<div><div><span>python</span><button>Copy code</button></div><div><pre>if a:\n\n    b()</pre></div></div>",
-    "header bar inside pre": '<pre><div><div><span>python</span><button>Copy code</button></div><div><code class="language-python">'
+    "header bar": (
+        "<div><div><span>python</span><button>Copy code</button></div><div><pre>if a:\n\n    b()</pre></div></div>"
+    ),
+    "header bar inside pre": "<pre><div><div><span>python</span><button>Copy code</button>"
+    '</div><div><code class="language-python">'
     "if a:\n\n    b()</code></div></div></pre>",
     "code with breaks": '<code class="lang-python">if a:<br><br>&nbsp;&nbsp;&nbsp;&nbsp;b()</code>',
 }

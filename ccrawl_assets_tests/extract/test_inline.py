@@ -18,7 +18,10 @@ from ccrawl_assets_tests.extract.reading import raw
         ("a<br>b<br> <br>c<br>", "a  \nb\n\nc"),
         ("a&nbsp;\n b so&shy;ft\x08\x1b", "a b soft"),
         ("<code>a`b</code> <kbd>Ctrl</kbd><code> x </code>y", "`` a`b `` `Ctrl` `x` y"),
-        ("10<sup>6</sup> H<sub>2</sub>O 2<sup>2<sup>n</sup></sup>", "10<sup>6</sup> H<sub>2</sub>O 2<sup>2<sup>n</sup></sup>"),
+        (
+            "10<sup>6</sup> H<sub>2</sub>O 2<sup>2<sup>n</sup></sup>",
+            "10<sup>6</sup> H<sub>2</sub>O 2<sup>2<sup>n</sup></sup>",
+        ),
         ("the 4<sup>th</sup> claim<sup>[2]</sup>", "the 4th claim[2]"),
         ("<h2><b>A</b><br>b <a href='#a'>¶</a></h2>", "## A b"),
         ("<h3>C #</h3>", "### C \\#"),
@@ -31,8 +34,8 @@ def test_inline_markup(html, markdown):
 
 @pytest.mark.parametrize(
     "text",
-    ["snake_case_name", "2 * 3 * 4", "Price* and tax*", "[1] and (2)", "a < b > c", "AT&T", "C:\\Users", "#tag", "3.14", "-5",
-     "~5 to ~10", "$5 or $10", "a | b", "it`s", "wow!", "x<y"],
+    ["snake_case_name", "2 * 3 * 4", "Price* and tax*", "[1] and (2)", "a < b > c", "AT&T", "C:\\Users", "#tag",
+     "3.14", "-5", "~5 to ~10", "$5 or $10", "a | b", "it`s", "wow!", "x<y"],
 )  # fmt: skip
 def test_no_needless_backslashes(text):
     assert raw(text.replace("&", "&amp;").replace("<", "&lt;")) == text

@@ -5,20 +5,31 @@ from ccrawl_assets_tests.extract.reading import raw
 MATHML = "<msup><mi>x</mi><mn>2</mn></msup>"
 ANNOTATED = f'<math><semantics>{MATHML}<annotation encoding="application/x-tex">x^2</annotation></semantics></math>'
 INLINE = {
-    "katex": f'<span class="katex"><span class="katex-mathml">{ANNOTATED}</span><span class="katex-html">x2</span></span>',
+    "katex": (
+        f'<span class="katex"><span class="katex-mathml">{ANNOTATED}</span><span class="katex-html">x2</span></span>'
+    ),
     "mathjax 2 source": '<script type="math/tex">x^2</script>',
-    "mathjax 2 rendered": '<span class="MathJax_Preview">x2</span><span class="MathJax"><nobr>x2</nobr></span><script type="math/tex">x^2</script>',
+    "mathjax 2 rendered": (
+        '<span class="MathJax_Preview">x2</span><span class="MathJax"><nobr>x2</nobr>'
+        '</span><script type="math/tex">x^2</script>'
+    ),
     "mathjax 2 without its script": f'<span class="MathJax" data-mathml="<math>{MATHML}</math>">x2</span>',
-    "mathjax 3": f"<mjx-container><mjx-math>x2</mjx-math><mjx-assistive-mml><math>{MATHML}</math></mjx-assistive-mml></mjx-container>",
-    "mathjax 3 glyphs": '<mjx-container><mjx-math><mjx-msup><mjx-mi><mjx-c class="mjx-c1D465 TEX-I"></mjx-c></mjx-mi><mjx-script>'
+    "mathjax 3": (
+        f"<mjx-container><mjx-math>x2</mjx-math><mjx-assistive-mml><math>{MATHML}</math>"
+        "</mjx-assistive-mml></mjx-container>"
+    ),
+    "mathjax 3 glyphs": '<mjx-container><mjx-math><mjx-msup><mjx-mi><mjx-c class="mjx-c1D465 '
+    'TEX-I"></mjx-c></mjx-mi><mjx-script>'
     '<mjx-mn><mjx-c class="mjx-c32"></mjx-c></mjx-mn></mjx-script></mjx-msup></mjx-math></mjx-container>',
-    "mathjax 3 svg": '<mjx-container><svg><g data-mml-node="math"><g data-mml-node="msup"><g data-mml-node="mi"><path data-c="1D465"/>'
+    "mathjax 3 svg": '<mjx-container><svg><g data-mml-node="math"><g data-mml-node="msup">'
+    '<g data-mml-node="mi"><path data-c="1D465"/>'
     '</g><g data-mml-node="mn"><use data-c="32"/></g></g></g></svg></mjx-container>',
     "mathml": f"<math>{MATHML}</math>",
     "prefixed mathml": "<m:math><m:msup><m:mi>x</m:mi><m:mn>2</m:mn></m:msup></m:math>",
     "annotation": ANNOTATED,
     "wikipedia": '<span class="mwe-math-element"><span style="display: none"><math alttext="{\\displaystyle x^2}">'
-    f'{MATHML}</math></span><img class="mwe-math-fallback-image-inline" src="/x.svg" alt="{{\\displaystyle x^2}}"></span>',
+    f'{MATHML}</math></span><img class="mwe-math-fallback-image-inline" '
+    f'src="/x.svg" alt="{{\\displaystyle x^2}}"></span>',
     "image with alt": '<img class="latex" src="/f.png" alt="x^2">',
     "image service": '<img src="https://latex.codecogs.com/gif.latex?x%5E2">',
     "pandoc": '<span class="math inline">\\(x^2\\)</span>',
@@ -50,10 +61,19 @@ def test_displayed_formulas(html):
     ("mathml", "tex"),
     [
         ("<mfrac><mi>π</mi><msqrt><mi>n</mi></msqrt></mfrac>", r"\frac{\pi}{\sqrt{n}}"),
-        ("<munderover><mo>∑</mo><mrow><mi>i</mi><mo>=</mo><mn>1</mn></mrow><mn>10</mn></munderover><mi>i</mi>", r"\sum_{i=1}^{10}i"),
+        (
+            "<munderover><mo>∑</mo><mrow><mi>i</mi><mo>=</mo><mn>1</mn></mrow><mn>10</mn></munderover><mi>i</mi>",
+            r"\sum_{i=1}^{10}i",
+        ),
         ("<mi>sin</mi><mo>&#x2061;</mo><mfenced><mi>a</mi><mi>b</mi></mfenced>", r"\sin (a,b)"),
-        ("<mover><mi>v</mi><mo>→</mo></mover><mtext> if </mtext><mroot><mi>x</mi><mn>3</mn></mroot>", r"\vec{v}\text{ if }\sqrt[3]{x}"),
-        ("<mtable><mtr><mtd><mn>1</mn></mtd><mtd><mn>2</mn></mtd></mtr><mtr><mtd><mn>3</mn></mtd></mtr></mtable>", r"\begin{matrix}1 & 2 \\ 3\end{matrix}"),
+        (
+            "<mover><mi>v</mi><mo>→</mo></mover><mtext> if </mtext><mroot><mi>x</mi><mn>3</mn></mroot>",
+            r"\vec{v}\text{ if }\sqrt[3]{x}",
+        ),
+        (
+            "<mtable><mtr><mtd><mn>1</mn></mtd><mtd><mn>2</mn></mtd></mtr><mtr><mtd><mn>3</mn></mtd></mtr></mtable>",
+            r"\begin{matrix}1 & 2 \\ 3\end{matrix}",
+        ),
     ],
 )
 def test_mathml_without_an_annotation(mathml, tex):

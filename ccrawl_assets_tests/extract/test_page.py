@@ -49,7 +49,9 @@ def test_a_page_that_waits_for_scripts_to_show_anything_is_read(wrapper):
     assert raw("<body>" + wrapper.format(prose(1, 200))) == prose(1, 200)
 
 
-@pytest.mark.parametrize("tags", ["<div>", "<span>", "<b>", "<blockquote>", "<ul><li>", "<table><tr><td>", "<font><center>"])
+@pytest.mark.parametrize(
+    "tags", ["<div>", "<span>", "<b>", "<blockquote>", "<ul><li>", "<table><tr><td>", "<font><center>"]
+)
 def test_thousands_of_nested_elements_lose_nothing(tags):
     assert rendered(raw(f"a {tags * 5000} b <p>c")).text_content().split() == ["a", "b", "c"]
 
@@ -83,7 +85,10 @@ def test_the_title_is_the_documents_own():
 
 @pytest.mark.parametrize("extractor", ["sift", "h2m", "readability", "raw"])
 def test_an_engine_does_not_depend_on_earlier_pages_and_takes_empty_ones(extractor):
-    html = f"<html><body><article><h1>T</h1><p>{prose(1)}</p><p>{prose(2)} <a href='/x'>more</a>.</p></article></body></html>"
+    html = (
+        f"<html><body><article><h1>T</h1><p>{prose(1)}</p><p>{prose(2)} <a "
+        "href='/x'>more</a>.</p></article></body></html>"
+    )
     results = [to_markdown(html, "https://a.example/", extractor) for _ in range(4)]
     assert len(set(results)) == 1
     assert prose(1) in results[0]

@@ -12,7 +12,27 @@ from ccrawl_assets.corpus.simhash import simhash
 from ccrawl_assets.extract.html.slim import slim
 from ccrawl_assets_tests.extract.reading import GFM, raw, visible_words
 
-PIECES = [*"*_`~[]()<>!#-+=|&;:.\"'/", "\\*", "\\", " ", " ", " ", "a", "word", "1", "12.", "文", "「", "。", "€", "amp;", "---", "```", "<b>", "a@b.c"]
+PIECES = [
+    *"*_`~[]()<>!#-+=|&;:.\"'/",
+    "\\*",
+    "\\",
+    " ",
+    " ",
+    " ",
+    "a",
+    "word",
+    "1",
+    "12.",
+    "文",
+    "「",
+    "。",
+    "€",
+    "amp;",
+    "---",
+    "```",
+    "<b>",
+    "a@b.c",
+]
 INLINE = ["b", "i", "em", "strong", "del", "span", "code", "sup", "sub", "a href='/x'", "a href='/y(z'"]
 BLOCKS = ["p", "div", "blockquote", "h2", "li", "dt", "dd"]
 
@@ -21,15 +41,21 @@ texts = st.lists(st.sampled_from(PIECES), max_size=6).map(lambda pieces: html.es
 
 
 def element(names, content):
-    return st.builds(lambda name, parts: f"<{name}>{''.join(parts)}</{name.split()[0]}>", st.sampled_from(names), st.lists(content, max_size=4))
+    return st.builds(
+        lambda name, parts: f"<{name}>{''.join(parts)}</{name.split()[0]}>",
+        st.sampled_from(names),
+        st.lists(content, max_size=4),
+    )
 
 
 inlines = st.recursive(texts | st.just("<br>"), lambda inner: element(INLINE, inner), max_leaves=8)
 blocks = st.recursive(
     inlines | element(["pre"], texts) | st.just("<hr>"),
-    lambda inner: element(BLOCKS, inner)
-    | element(["ul", "ol", "ol start=5"], element(["li"], inner))
-    | element(["table"], element(["tr"], element(["td", "th", "td colspan=2", "td rowspan=2"], inner))),
+    lambda inner: (
+        element(BLOCKS, inner)
+        | element(["ul", "ol", "ol start=5"], element(["li"], inner))
+        | element(["table"], element(["tr"], element(["td", "th", "td colspan=2", "td rowspan=2"], inner)))
+    ),
     max_leaves=12,
 )
 
@@ -42,9 +68,12 @@ def test_rendering_the_markdown_gives_the_visible_words_in_order(page):
 
 
 FRAGMENTS = [
-    *"<>/\"'= \n&\x00\ud800😀文", "<!--", "-->", "<script", "</script>", "<style>", "</style>", "<title>", "<textarea>", "<svg>",
-    "<math>", "<mfrac>", "<pre>", "<code>", "<table>", "<tr>", "<td", "<th>", "<ol", "<li>", "<h1>", "<a href=", "<img src=",
-    "<div", "</div>", "<p>", "<br>", "<noscript>", "<select>", " class=katex", " class=line", " hidden", " colspan=9", " start=",
+    *"<>/\"'= \n&\x00\ud800😀文", "<!--", "-->", "<script", "</script>", "<style>", "</style>", "<title>",
+    "<textarea>", "<svg>",
+    "<math>", "<mfrac>", "<pre>", "<code>", "<table>", "<tr>", "<td", "<th>", "<ol", "<li>", "<h1>",
+    "<a href=", "<img src=",
+    "<div", "</div>", "<p>", "<br>", "<noscript>", "<select>", " class=katex", " class=line", " hidden",
+    " colspan=9", " start=",
     " type=math/tex", "\\(", "\\)", "$", "`", "words and more words. ", "<plaintext>", "<sup>", "<b>", "](", "://",
 ]  # fmt: skip
 
@@ -57,7 +86,24 @@ def test_tag_soup_never_raises_or_leaks_control_characters(soup, extractor):
     assert 0 <= identify(markdown * 3)[1] <= 1
 
 
-TOKENIZER_FRAGMENTS = [*"<>\"'= !-a&", "<p", "<div ", "</div>", "<!--", "-->", "--!>", "<script>", "</script>", "</SCRIPT ", "<style>", "</style>", "<?", "</", "id=", "x="]
+TOKENIZER_FRAGMENTS = [
+    *"<>\"'= !-a&",
+    "<p",
+    "<div ",
+    "</div>",
+    "<!--",
+    "-->",
+    "--!>",
+    "<script>",
+    "</script>",
+    "</SCRIPT ",
+    "<style>",
+    "</style>",
+    "<?",
+    "</",
+    "id=",
+    "x=",
+]
 
 
 @given(st.lists(st.sampled_from(TOKENIZER_FRAGMENTS), max_size=30).map("".join))

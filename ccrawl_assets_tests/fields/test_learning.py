@@ -28,8 +28,20 @@ def learn(cli, tmp_path):
             lines.append({"page": name} | ({"values": product(number)[1]} if number < labelled else {}))
         (tmp_path / "examples.jsonl").write_text("\ufeff" + "\r\n\r\n".join(map(json.dumps, lines)), newline="")
         (tmp_path / "schema.json").write_text(json.dumps(schema))
-        learned = cli("fields", "learn", "--schema", "schema.json", "--examples", "examples.jsonl", "--out", "scraper.json", *flags)
-        return learned, [json.loads(line)["values"] for line in cli("fields", "apply", "scraper.json", *NAMES).out.splitlines()]
+        learned = cli(
+            "fields",
+            "learn",
+            "--schema",
+            "schema.json",
+            "--examples",
+            "examples.jsonl",
+            "--out",
+            "scraper.json",
+            *flags,
+        )
+        return learned, [
+            json.loads(line)["values"] for line in cli("fields", "apply", "scraper.json", *NAMES).out.splitlines()
+        ]
 
     return run
 
@@ -47,7 +59,12 @@ def test_three_examples_survive_moved_rows_missing_fields_and_lists(learn, cli, 
 
 
 def test_a_query_alone_finds_labels_headlines_and_json_ld_and_warns_of_the_rest(learn):
-    schema = {"properties": {name: SCHEMA["properties"].get(name, {}) for name in ("name", "price", "material", "colours", "sku", "draught")}}
+    schema = {
+        "properties": {
+            name: SCHEMA["properties"].get(name, {})
+            for name in ("name", "price", "material", "colours", "sku", "draught")
+        }
+    }
     learned, values = learn(0, "--query", "Extract these facts of the lamp", site="other.example", schema=schema)
     assert values == [{name: product(number)[1].get(name) for name in schema["properties"]} for number in range(12)]
     assert "could not learn 'draught'" in learned.err
@@ -57,12 +74,23 @@ def test_a_models_answers_are_checked_against_the_page(learn, tmp_path, waits):
     def reply(content):
         return lambda exchange: exchange.reply(200, {"choices": [{"message": {"content": content}}]})
 
-    fields = {"name": {"item_ids": [3, 999], "values": [product(2)[1]["name"]]}, "material": {"item_ids": [3], "values": ["Gold"]}, "sku": 7}
+    fields = {
+        "name": {"item_ids": [3, 999], "values": [product(2)[1]["name"]]},
+        "material": {"item_ids": [3], "values": ["Gold"]},
+        "sku": 7,
+    }
     with Server() as server:
-        for action in (status(503), reply("I cannot {"), lambda exchange: exchange.reply(200, b"[]"), reply(f"```json\n{json.dumps({'fields': fields})}\n```")):
+        for action in (
+            status(503),
+            reply("I cannot {"),
+            lambda exchange: exchange.reply(200, b"[]"),
+            reply(f"```json\n{json.dumps({'fields': fields})}\n```"),
+        ):
             server.fault("/v1/chat/completions", action)
         _, values = learn(0, "--query", "lamps", "--model-url", f"{server.url}/v1", "--model", "stand-in")
-    assert [(row["name"], row["material"]) for row in values] == [(product(number)[1]["name"], None) for number in range(12)]
+    assert [(row["name"], row["material"]) for row in values] == [
+        (product(number)[1]["name"], None) for number in range(12)
+    ]
     assert json.loads((tmp_path / "scraper.json").read_text())["labels"] == "model-labelled"
     assert json.loads((tmp_path / "scraper_labels/0002_ids.json").read_text())["useful_item_ids"] == ["3"]
 
@@ -70,7 +98,10 @@ def test_a_models_answers_are_checked_against_the_page(learn, tmp_path, waits):
 @pytest.mark.parametrize(
     ("locator", "values"),
     [
-        ({"selectors": [{"xpath": "//p"}, {"xpath": "//a", "value_mode": "attribute", "attribute": "href"}]}, ["a b c, d", "/x"]),
+        (
+            {"selectors": [{"xpath": "//p"}, {"xpath": "//a", "value_mode": "attribute", "attribute": "href"}]},
+            ["a b c, d", "/x"],
+        ),
         ({"selectors": [{"xpath": "//p/text()"}], "combine": "join", "separator": "|"}, ["a|c, d"]),
         ({"selectors": [{"xpath": "//h1"}, {"xpath": "count(//a)"}, {"xpath": "//p"}], "combine": "first"}, ["1"]),
         ({"selectors": [{"xpath": "//p", "after": "b", "split": ","}]}, ["c", "d"]),
@@ -80,7 +111,19 @@ def test_locators(locator, values):
     assert located(parse_html("<p>a <a href=/x>b</a><script>s</script><br>c, d"), locator) == values
 
 
-@pytest.mark.parametrize(("text", "number"), [("$1,299.50", 1299.5), ("1.299,50 €", 1299.5), ("1 200", 1200), ("1,200", 1200), ("4,5", 4.5), ("K-12", 12), ("-0.125", -0.125), ("none", None)])
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [
+        ("$1,299.50", 1299.5),
+        ("1.299,50 €", 1299.5),
+        ("1 200", 1200),
+        ("1,200", 1200),
+        ("4,5", 4.5),
+        ("K-12", 12),
+        ("-0.125", -0.125),
+        ("none", None),
+    ],
+)
 def test_numbers(text, number):
     assert typed([text], {"type": ["number", "null"]}) == number
 
@@ -91,18 +134,29 @@ def test_any_label_is_a_safe_xpath_literal(text):
 
 
 def test_the_assets_go_from_shards_to_a_table_and_check_its_fill_rate(source, instance, out, tmp_path):
-    write_crawl(source.root, CRAWL, [[product(n)[0] for n in range(start, 10, 2)] + [article(start + 1)] for start in (0, 1)])
+    write_crawl(
+        source.root, CRAWL, [[product(n)[0] for n in range(start, 10, 2)] + [article(start + 1)] for start in (0, 1)]
+    )
     (tmp_path / "schema.json").write_text(json.dumps(SCHEMA))
-    (tmp_path / "examples.jsonl").write_text("\n".join(json.dumps({"page": product(n)[0].url, "values": product(n)[1]}) for n in range(3)))
+    (tmp_path / "examples.jsonl").write_text(
+        "\n".join(json.dumps({"page": product(n)[0].url, "values": product(n)[1]}) for n in range(3))
+    )
     config = {
         "fields__page_groups": {"config": {"site": "shop.example"}},
         "fields__scraper": {"config": {"schema_file": "schema.json", "examples_file": "examples.jsonl"}},
         "fields__values": {"config": {"min_fill_rate": 0.9}},
     }
-    result = dg.materialize(fields_assets(Options(source=source.url, out=str(out), shards="all")), run_config={"ops": config}, instance=instance)
+    result = dg.materialize(
+        fields_assets(Options(source=source.url, out=str(out), shards="all")),
+        run_config={"ops": config},
+        instance=instance,
+    )
     assert len(rows_in(out / "fields")) == 10
     (check,) = result.get_asset_check_evaluations()
-    assert (check.passed, [row.data["field"] for row in check.metadata["fields"].records if not row.data["passed"]]) == (False, ["material"])
+    assert (
+        check.passed,
+        [row.data["field"] for row in check.metadata["fields"].records if not row.data["passed"]],
+    ) == (False, ["material"])
 
 
 @needs_shared

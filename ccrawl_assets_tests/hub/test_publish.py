@@ -77,7 +77,9 @@ def test_each_extractor_and_crawl_can_have_its_own_repo(export, hub):
     }
 
 
-@pytest.mark.parametrize(("token", "exists"), [("", False), (READ_TOKEN, False), (READ_TOKEN, True), ("hf_unknown", True)])
+@pytest.mark.parametrize(
+    ("token", "exists"), [("", False), (READ_TOKEN, False), (READ_TOKEN, True), ("hf_unknown", True)]
+)
 def test_a_token_that_cannot_write_fails_before_any_download(publish, hub, source, monkeypatch, token, exists):
     monkeypatch.setenv("HF_TOKEN", token)
     hub.datasets = {REPO: Dataset()} if exists else {}
@@ -87,7 +89,9 @@ def test_a_token_that_cannot_write_fails_before_any_download(publish, hub, sourc
     assert source.requests == []
 
 
-@pytest.mark.parametrize("route", ["/commit/", "/preupload/", "/lfs/", "/blobs/", "/paths-info/", "/revision/", "/resolve/", "validate-yaml"])
+@pytest.mark.parametrize(
+    "route", ["/commit/", "/preupload/", "/lfs/", "/blobs/", "/paths-info/", "/revision/", "/resolve/", "validate-yaml"]
+)
 def test_a_server_error_anywhere_is_retried(publish, hub, route):
     hub.fault(route, lambda exchange: exchange.reply(502, b"<html>Bad gateway</html>"))
     assert publish().code == 0
@@ -123,14 +127,23 @@ def test_a_commit_that_lands_unseen_counts_once(publish, hub, out, retries):
 
 
 def test_a_commit_that_claims_success_is_verified(publish, hub):
-    hub.fault("/commit/", lambda exchange: exchange.reply(200, {"commitOid": "0" * 40, "commitUrl": f"{hub.url}/datasets/{REPO}/commit/0"}))
+    hub.fault(
+        "/commit/",
+        lambda exchange: exchange.reply(
+            200, {"commitOid": "0" * 40, "commitUrl": f"{hub.url}/datasets/{REPO}/commit/0"}
+        ),
+    )
     assert publish().code == 0
     assert_published_once(hub.datasets[REPO])
 
 
 @pytest.mark.parametrize("code", [500, 401])
 def test_uncommitted_files_stay_and_no_token_is_kept(publish, hub, source, out, home, cli, code):
-    hub.fault("/commit/", lambda exchange: exchange.reply(code, {"error": f"bad {exchange.headers['Authorization']}"}), times=99)
+    hub.fault(
+        "/commit/",
+        lambda exchange: exchange.reply(code, {"error": f"bad {exchange.headers['Authorization']}"}),
+        times=99,
+    )
     finished = publish("--retries", "2")
     assert (finished.code, len(list(out.glob("*.parquet")))) == (1, 3)
     assert WRITE_TOKEN not in finished.err
@@ -166,8 +179,15 @@ def test_another_recipe_is_refused_by_name(publish, hub):
 def test_text_that_a_user_wrote_survives_wherever_it_stands(publish, hub):
     publish("--shards", "0")
     dataset = hub.datasets[REPO]
-    card = dataset.card.replace("license: other", "license: odc-by\npretty_name: Mine").replace("## Columns", "Inside note.\n\n## Columns")
-    dataset.edit("README.md", (card.replace("<!-- ccrawl", "Above note.\n\n<!-- ccrawl", 1) + "\n## Citation\n\nBelow note.\n").replace("\n", "\r\n").encode())
+    card = dataset.card.replace("license: other", "license: odc-by\npretty_name: Mine").replace(
+        "## Columns", "Inside note.\n\n## Columns"
+    )
+    dataset.edit(
+        "README.md",
+        (card.replace("<!-- ccrawl", "Above note.\n\n<!-- ccrawl", 1) + "\n## Citation\n\nBelow note.\n")
+        .replace("\n", "\r\n")
+        .encode(),
+    )
     publish("--commit-batch", "1")
     for text in ("Above note.", "Inside note.", "Below note.", "license: odc-by", "pretty_name: Mine", "## Columns"):
         assert dataset.card.count(text) == 1

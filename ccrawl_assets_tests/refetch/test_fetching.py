@@ -45,7 +45,9 @@ def other():
 def fetch(*urls, **options):
     """In the order they ended."""
     results = {}
-    with closing(Engine(Options(**{"allow_private": True, "rate": 0} | options), Monitor(), lambda url: False)) as engine:
+    with closing(
+        Engine(Options(**{"allow_private": True, "rate": 0} | options), Monitor(), lambda url: False)
+    ) as engine:
         engine.fetch_all(dict(enumerate(urls)), lambda index, result: results.update({urls[index]: result}))
     return results
 
@@ -55,15 +57,16 @@ def errors(*urls, **options):
     return [str(results[url].error or "") for url in urls]
 
 
-@pytest.mark.parametrize("address", ["93.184.216.34", "2606:2800:220:1::1", "::ffff:93.184.216.34", "64:ff9b::5db8:d822"])
+@pytest.mark.parametrize(
+    "address", ["93.184.216.34", "2606:2800:220:1::1", "::ffff:93.184.216.34", "64:ff9b::5db8:d822"]
+)
 def test_public_addresses(address):
     assert addresses.is_public(address)
 
 
 @pytest.mark.parametrize(
     "address",
-    "127.0.0.1 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 192.0.0.8 198.18.0.1 224.0.0.1 255.255.255.255 "  # noqa: SIM905
-    ":: ::1 fe80::1%eth0 fc00::1 fec0::1 ff0e::1 ::ffff:10.0.0.1 ::10.0.0.1 64:ff9b::a00:1 2002:7f00:1:: 2001::1 2001:db8::1".split(),
+    ["127.0.0.1", "0.0.0.0", "10.1.2.3", "172.16.0.1", "192.168.1.1", "169.254.1.1", "100.64.0.1", "192.0.0.8", "198.18.0.1", "224.0.0.1", "255.255.255.255", "::", "::1", "fe80::1%eth0", "fc00::1", "fec0::1", "ff0e::1", "::ffff:10.0.0.1", "::10.0.0.1", "64:ff9b::a00:1", "2002:7f00:1::", "2001::1", "2001:db8::1"],
 )
 def test_other_addresses(address):
     assert not addresses.is_public(address)
@@ -88,7 +91,10 @@ def test_each_failure_has_its_class(site):
     site.fault("/gone", status(410))
     site.fault("/loop", redirect("/loop"), times=99)
     site.fault("/slow", lambda exchange: (exchange.reply(200, b"<p>never ends", cut_at=3), site.stall(exchange)))
-    site.fault("/bomb", lambda exchange: exchange.reply(200, gzip.compress(bytes(MAX_PAGE_BYTES + 1)), {"Content-Encoding": "gzip"}))
+    site.fault(
+        "/bomb",
+        lambda exchange: exchange.reply(200, gzip.compress(bytes(MAX_PAGE_BYTES + 1)), {"Content-Encoding": "gzip"}),
+    )
     site.fault("/hangup", lambda exchange: exchange.hang_up(), times=9)
     expected = {
         f"{site.url}/fine": "",
@@ -106,7 +112,9 @@ def test_each_failure_has_its_class(site):
 
 
 def test_robots_rules_hold_on_redirects_too(site, other):
-    site.robots = "\ufeffUser-agent: *\nDisallow: /\n\nUser-agent: ccrawl-assets\nDisallow: /*.php$\nDisallow: /a\nAllow: /a/open"
+    site.robots = (
+        "\ufeffUser-agent: *\nDisallow: /\n\nUser-agent: ccrawl-assets\nDisallow: /*.php$\nDisallow: /a\nAllow: /a/open"
+    )
     other.fault("/robots.txt", status(500))
     site.fault("/hop", redirect("/a/shut"))
     found = errors(*(site.url + path for path in ("/a/open", "/b", "/a/shut", "/x.php", "/hop")), other.url)
@@ -137,7 +145,11 @@ def test_a_short_retry_after_is_waited_out_and_a_long_one_leaves_the_host_alone(
 def test_no_cookie_or_credential_travels_and_the_agent_names_a_contact(site, other):
     site.fault("/a", redirect(f"http://user:secret@127.0.0.2:{other.port}/b"))
     (result,) = fetch(f"http://user:secret@127.0.0.1:{site.port}/a", contact="crew@harbour.example").values()
-    assert (result.final_url, result.reply.address, "set-cookie" in result.reply.headers) == (f"{other.url}/b", "127.0.0.2", False)
+    assert (result.final_url, result.reply.address, "set-cookie" in result.reply.headers) == (
+        f"{other.url}/b",
+        "127.0.0.2",
+        False,
+    )
     for _, headers in site.requests + other.requests:
         assert (headers["Cookie"], headers["Authorization"]) == (None, None)
         assert headers["User-Agent"].endswith("(+crew@harbour.example)")
@@ -145,7 +157,9 @@ def test_no_cookie_or_credential_travels_and_the_agent_names_a_contact(site, oth
 
 def test_dead_hosts_are_proved_dead_once(site, other, lookups):
     other.fault("", other.stall, times=99)
-    found = errors(site.url, *(f"{base}/{n}" for base in ("http://dead.test", other.url) for n in range(30)), fetch_timeout=1)
+    found = errors(
+        site.url, *(f"{base}/{n}" for base in ("http://dead.test", other.url) for n in range(30)), fetch_timeout=1
+    )
     assert {error.partition(":")[0] for error in found} == {"", "dns", "timeout"}
     assert (lookups, other.routes) == (["dead.test"], ["/robots.txt"])
 
@@ -164,4 +178,6 @@ def test_a_network_that_fails_midway_is_noticed(site):
         engine.fetch_all({0: site.url}, lambda *_: None)
         site.fault("", lambda exchange: exchange.hang_up(), times=999)
         with pytest.raises(Failure, match="network seems to be down"):
-            engine.fetch_all({n: "http://dead.test/" if n % 2 else f"http://dead{n}.test/" for n in range(60)}, lambda *_: None)
+            engine.fetch_all(
+                {n: "http://dead.test/" if n % 2 else f"http://dead{n}.test/" for n in range(60)}, lambda *_: None
+            )

@@ -55,7 +55,9 @@ class Dataset:
 
 
 def folder_sizes(paths):
-    entries = {tuple(parts[:depth]) for parts in (path.split("/") for path in paths) for depth in range(1, len(parts) + 1)}
+    entries = {
+        tuple(parts[:depth]) for parts in (path.split("/") for path in paths) for depth in range(1, len(parts) + 1)
+    }
     return Counter(entry[:-1] for entry in entries)
 
 
@@ -97,7 +99,9 @@ class HubServer(Server):
                 with self._lock:
                     return exchange.reply(*self.commit(exchange))
             case "preupload":
-                return exchange.reply(200, {"files": [self._mode(files, file["path"]) for file in json.loads(exchange.body)["files"]]})
+                return exchange.reply(
+                    200, {"files": [self._mode(files, file["path"]) for file in json.loads(exchange.body)["files"]]}
+                )
             case "paths-info":
                 paths = parse_qs(exchange.body.decode()).get("paths", [])
                 return exchange.reply(200, [self._entry(path, files[path]) for path in paths if path in files])
@@ -108,14 +112,21 @@ class HubServer(Server):
     def _create(self, exchange, request):
         name = f"{request['organization']}/{request['name']}"
         fresh = Dataset(bool(request.get("private")) or request.get("visibility") == "private")
-        exchange.reply(200 if self.datasets.setdefault(name, fresh) is fresh else 409, {"url": f"{self.url}/datasets/{name}"})
+        exchange.reply(
+            200 if self.datasets.setdefault(name, fresh) is fresh else 409, {"url": f"{self.url}/datasets/{name}"}
+        )
 
     def _lfs_object(self, wanted):
         upload = {"actions": {"upload": {"href": f"{self.url}/blobs/{wanted['oid']}"}}}
         return wanted if wanted["oid"] in self.blobs else wanted | upload
 
     def _entry(self, path, content):
-        entry = {"type": "file", "path": path, "size": len(content), "oid": hashlib.sha1(b"blob %d\0%s" % (len(content), content)).hexdigest()}
+        entry = {
+            "type": "file",
+            "path": path,
+            "size": len(content),
+            "oid": hashlib.sha1(b"blob %d\0%s" % (len(content), content)).hexdigest(),
+        }
         lfs = {"oid": sha256(content), "size": len(content), "pointerSize": 130}
         return entry | {"lfs": lfs} if path.endswith(".parquet") else entry
 
@@ -130,7 +141,11 @@ class HubServer(Server):
             parts = path.removeprefix(prefix).split("/")
             for depth in range(1, len(parts) + 1 if is_recursive else 2):
                 name = prefix + "/".join(parts[:depth])
-                entries[name] = self._entry(path, files[path]) if name == path else {"type": "directory", "path": name, "oid": "0" * 40}
+                entries[name] = (
+                    self._entry(path, files[path])
+                    if name == path
+                    else {"type": "directory", "path": name, "oid": "0" * 40}
+                )
         exchange.reply(*((200, list(entries.values())) if entries else (404, b"", {"X-Error-Code": "EntryNotFound"})))
 
     def _resolve(self, exchange, dataset, revision, path):
@@ -150,7 +165,10 @@ class HubServer(Server):
         recent = [moment for moment in dataset.commit_times if moment > now - 3600]
         if len(recent) >= COMMITS_AN_HOUR:
             return 429, {"error": "too many commits"}, {"RateLimit": f'"api";r=0;t={int(recent[0] + 3601 - now)}'}
-        added = {file["path"]: self.blobs[file["oid"]] if "oid" in file else base64.b64decode(file["content"]) for file in operations}
+        added = {
+            file["path"]: self.blobs[file["oid"]] if "oid" in file else base64.b64decode(file["content"])
+            for file in operations
+        }
         if max(folder_sizes(dataset.files | added).values()) > FOLDER_ENTRIES:
             return 400, {"error": "too many files per directory"}
         dataset.advance(dataset.files | added)

@@ -96,7 +96,11 @@ def _is_chrome(node: Node) -> bool:
 
 def _is_title_bar(node: Node) -> bool:
     """A strip with a label and a copy button, above the code inside its <pre>."""
-    return node.chars <= MAX_CHROME_CHARS and node.holds(Kind.CONTROL) and not (node.holds(Kind.CODE) or LINE.search(node.get("class")))
+    return (
+        node.chars <= MAX_CHROME_CHARS
+        and node.holds(Kind.CONTROL)
+        and not (node.holds(Kind.CODE) or LINE.search(node.get("class")))
+    )
 
 
 class _Lines:
@@ -135,9 +139,15 @@ class _Lines:
                     self._write(child.text)
             elif kind == Kind.BREAK:
                 self._write("\n")
-            elif child.dropped or _is_gutter(child) or (kind != Kind.CODE and (_is_chrome(child) or _is_title_bar(child))):
+            elif (
+                child.dropped
+                or _is_gutter(child)
+                or (kind != Kind.CODE and (_is_chrome(child) or _is_title_bar(child)))
+            ):
                 continue
-            elif kind >= Kind.BLOCK or (kind != Kind.CODE and LINE.search(child.get("class")) and self._at_line_start()):
+            elif kind >= Kind.BLOCK or (
+                kind != Kind.CODE and LINE.search(child.get("class")) and self._at_line_start()
+            ):
                 self.add_line(child)
             else:
                 self._add_content(child)
@@ -151,7 +161,9 @@ def _leading_elements(node: Node) -> list[Node]:
     chain = [node]
     while len(chain) < LANGUAGE_LEVELS:
         wraps_code = (child for child in chain[0].children if child.holds(Kind.CODE) or child.kind == Kind.CODE)
-        inner = next(wraps_code, None) or next((child for child in chain[0].children if 2 * child.chars > node.chars), None)
+        inner = next(wraps_code, None) or next(
+            (child for child in chain[0].children if 2 * child.chars > node.chars), None
+        )
         if inner is None or inner.kind < Kind.CODE:
             break
         chain.insert(0, inner)

@@ -68,7 +68,9 @@ def _token(node: LexborNode, name: str) -> str:
     text = node.text().strip()
     if not text:
         drawn = (glyph.attributes for glyph in node.css("mjx-c, [data-c]"))
-        codes = re.findall(r"(?:^|mjx-c)([0-9A-F]{2,5})\b", "\n".join(g.get("data-c") or g.get("class") or "" for g in drawn), re.M)
+        codes = re.findall(
+            r"(?:^|mjx-c)([0-9A-F]{2,5})\b", "\n".join(g.get("data-c") or g.get("class") or "" for g in drawn), re.M
+        )
         text = unicodedata.normalize("NFKC", "".join(chr(int(code, 16)) for code in codes))
     if FUNCTION.fullmatch(text):
         return f"\\{text} "

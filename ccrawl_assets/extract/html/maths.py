@@ -34,7 +34,9 @@ def formula(source: Fragment, node: Node) -> Node | None:
         return _from_script(source.inner, node.get("type"))
     if node.kind == Kind.IMAGE:
         return _from_image(node)
-    if MATHJAX_2.match(classes) and (AFTER_PREVIEW if "Preview" in classes else AFTER_RENDERING).match(source.following):
+    if MATHJAX_2.match(classes) and (AFTER_PREVIEW if "Preview" in classes else AFTER_RENDERING).match(
+        source.following
+    ):
         return leaf(Kind.MATH, "")
     display = bool(DISPLAYED.search(classes)) or node.get("display") in ("block", "true")
     if tex := next(filter(None, map(node.get, TEX_ATTRIBUTES)), ""):

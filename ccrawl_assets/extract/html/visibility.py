@@ -26,7 +26,9 @@ class Visibility:
     def hides(self, node: Node, parent: Node) -> bool:
         if node.tag == "dialog":
             return not node.has("open")
-        is_hidden = node.get("hidden") != "until-found" if node.has("hidden") else HIDING_STYLE.search(node.get("style"))
+        is_hidden = (
+            node.get("hidden") != "until-found" if node.has("hidden") else HIDING_STYLE.search(node.get("style"))
+        )
         return bool(is_hidden) and not self._is_collapsed(node, parent)
 
     def _is_collapsed(self, node: Node, parent: Node) -> bool:

@@ -18,6 +18,8 @@ MAX_JSON_DEPTH = 6
 SPLITTERS = (",", ";", "|", "/", "·", "、")
 CUT_COST = 1.0
 
+Rules = tuple[tuple[str, str], ...]
+
 
 class Candidate(NamedTuple):
     path: Path
@@ -46,7 +48,9 @@ def json_ld_leaves(page: SamplePage) -> Iterator[tuple[tuple[str, ...], str]]:
         if isinstance(value, list):
             yield from (leaf for item in value for leaf in leaves(item, path))
         elif isinstance(value, dict) and len(path) < MAX_JSON_DEPTH:
-            yield from (leaf for key, item in value.items() for leaf in leaves(item, path if key == "@graph" else (*path, key)))
+            yield from (
+                leaf for key, item in value.items() for leaf in leaves(item, path if key == "@graph" else (*path, key))
+            )
         elif path and isinstance(value, str | int | float):
             yield path, " ".join((value if isinstance(value, str) else json.dumps(value)).split())
 
@@ -57,15 +61,17 @@ def json_ld_leaves(page: SamplePage) -> Iterator[tuple[tuple[str, ...], str]]:
             continue
 
 
-def _cuts(text: str, value: str, is_list: bool) -> Iterator[tuple[tuple[str, str], ...]]:
+def _cuts(text: str, value: str, is_list: bool) -> Iterator[Rules]:
     """Rules that take `value` out of `text`, with short markers and long ones."""
     before, _, after = text.partition(value)
     if before[-1:].isalnum() or after[:1].isalnum():
         return
-    heads = {found[0] for pattern in (r"\W+$", r"[^\w\s]\s*$", r"\w+\W*$") if (found := re.search(pattern, before[-40:]))}
+    heads = {
+        found[0] for pattern in (r"\W+$", r"[^\w\s]\s*$", r"\w+\W*$") if (found := re.search(pattern, before[-40:]))
+    }
     tails = {found[0] for pattern in (r"\W+", r"\s*[^\w\s]", r"\W*\w+") if (found := re.match(pattern, after))}
-    starts = [((rule, marker),) for marker in sorted(heads) for rule in ("after", "after_last")] or [()]
-    ends = [((rule, marker),) for marker in sorted(tails) for rule in ("before", "before_last")] or [()]
+    starts: list[Rules] = [((rule, marker),) for marker in sorted(heads) for rule in ("after", "after_last")] or [()]
+    ends: list[Rules] = [((rule, marker),) for marker in sorted(tails) for rule in ("before", "before_last")] or [()]
     options = [start + end for start in starts for end in ends]
     if is_list:
         label = (("after", ":"),) if ":" in before else ()
@@ -85,11 +91,15 @@ class Proposer:
         page = self._page
         for text in islice((text for text in page.texts if self._equals(text.text, value)), MAX_PLACES):
             yield from map(Candidate, self._to(text))
-        starts = (text for text in page.texts if isinstance(value, str) and text.text != value and value.startswith(text.text))
+        starts = (
+            text for text in page.texts if isinstance(value, str) and text.text != value and value.startswith(text.text)
+        )
         for text in islice(starts, 5 * MAX_PLACES):
             for element in islice((text.parent, *text.parent.iterancestors()), 3):
                 if visible_text(element) == value:
-                    yield from map(Candidate, (*paths.to_element(element), *paths.from_labels(self._sample, page, text, element)))
+                    yield from map(
+                        Candidate, (*paths.to_element(element), *paths.from_labels(self._sample, page, text, element))
+                    )
                     break
         holders = (
             (element, name)
@@ -98,9 +108,14 @@ class Proposer:
             if (name in VALUE_ATTRIBUTES or name.startswith("data-")) and self._equals(" ".join(held.split()), value)
         )
         for element, name in islice(holders, MAX_PLACES):
-            text = page.first_text(element)
-            found = (*paths.to_element(element), *(paths.from_labels(self._sample, page, text, element) if text else ()))
-            yield from (Candidate(path.then("", 0.3), (("value_mode", "attribute"), ("attribute", name))) for path in found)
+            inner = page.first_text(element)
+            found = (
+                *paths.to_element(element),
+                *(paths.from_labels(self._sample, page, inner, element) if inner else ()),
+            )
+            yield from (
+                Candidate(path.then("", 0.3), (("value_mode", "attribute"), ("attribute", name))) for path in found
+            )
         for keys, text_value in json_ld_leaves(page):
             if self._equals(text_value, value):
                 yield Candidate(Path(JSON_LD, "", 0.2), (("json_path", keys),))

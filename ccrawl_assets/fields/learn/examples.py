@@ -63,21 +63,38 @@ class FieldLearner:
             return None
         if rule == "first":
             chosen += self._fallbacks(chosen, trials)
-        return {"selectors": [trial.candidate.selector() for trial in chosen], "combine": rule if chosen[1:] else "direct", "separator": None}
+        return {
+            "selectors": [trial.candidate.selector() for trial in chosen],
+            "combine": rule if chosen[1:] else "direct",
+            "separator": None,
+        }
 
     def _trials(self, partial: bool) -> list[Trial]:
         proposed: dict[tuple[Any, ...], Candidate] = {}
         votes: Counter[tuple[Any, ...]] = Counter()
         for number, values in self._labels.items():
-            proposer = Proposer(self._sample, self._sample.pages[number], self._schema.get("items", {}) if self._is_list else self._schema, self._is_list)
-            found = [c for value in values[:VALUES_PER_PAGE] for c in (proposer.partial if partial else proposer.whole)(value)]
+            proposer = Proposer(
+                self._sample,
+                self._sample.pages[number],
+                self._schema.get("items", {}) if self._is_list else self._schema,
+                self._is_list,
+            )
+            found = [
+                c
+                for value in values[:VALUES_PER_PAGE]
+                for c in (proposer.partial if partial else proposer.whole)(value)
+            ]
             votes.update({candidate.key for candidate in found})
             for candidate in found:
-                proposed[candidate.key] = min(proposed.get(candidate.key, candidate), candidate, key=lambda c: c.path.cost)
+                proposed[candidate.key] = min(
+                    proposed.get(candidate.key, candidate), candidate, key=lambda c: c.path.cost
+                )
         # Those that several examples propose come first.
         ranked = sorted(proposed.values(), key=lambda c: (c.path.cost - 2 * votes[c.key], c.path.xpath))
         trials = [self._run(Trial(candidate), list(self._labels)) for candidate in ranked[:MAX_TRIED]]
-        return [trial for trial in trials if any(set(trial.values[n]) & set(values) for n, values in self._labels.items())]
+        return [
+            trial for trial in trials if any(set(trial.values[n]) & set(values) for n, values in self._labels.items())
+        ]
 
     def _run(self, trial: Trial, numbers: list[int]) -> Trial:
         for number in numbers:
@@ -96,7 +113,10 @@ class FieldLearner:
         score = 0.0
         while len(chosen) < MAX_SELECTORS and score < 1:
             # In a chain, a selector that is sometimes wrong would hide those after it.
-            gains = [self._seed_f1(*chosen, trial, rule=rule) - 0.5 * self._error_rate(trial, chosen, rule) for trial in trials]
+            gains = [
+                self._seed_f1(*chosen, trial, rule=rule) - 0.5 * self._error_rate(trial, chosen, rule)
+                for trial in trials
+            ]
             enough = max(gains) - 1e-9
             best = self._best([trial for trial, gain in zip(trials, gains, strict=True) if gain >= enough])
             if (improved := self._seed_f1(*chosen, best, rule=rule)) <= score + 1e-9:
@@ -106,12 +126,16 @@ class FieldLearner:
 
     def _error_rate(self, trial: Trial, earlier: list[Trial], rule: str) -> float:
         open_pages = [n for n in self._labels if rule == "direct" or not _combined(earlier, n, rule)]
-        return sum(1 - len(set(trial.values[n]) & set(self._labels[n])) / len(trial.values[n]) for n in open_pages if trial.values[n]) / len(self._labels)
+        return sum(
+            1 - len(set(trial.values[n]) & set(self._labels[n])) / len(trial.values[n])
+            for n in open_pages
+            if trial.values[n]
+        ) / len(self._labels)
 
     def _finalists(self, trials: list[Trial]) -> list[Trial]:
         """The cheapest, with room for every anchor."""
         seen: Counter[str] = Counter()
-        ranks = []
+        ranks: list[tuple[int, int, Trial]] = []
         for trial in sorted(trials, key=lambda trial: trial.candidate.path.cost):
             ranks.append((seen[trial.candidate.path.anchor], len(ranks), trial))
             seen[trial.candidate.path.anchor] += 1
@@ -126,7 +150,11 @@ class FieldLearner:
 
         def merit(trial: Trial) -> float:
             evidence = [
-                (self._plausibility(trial, n) - 0.4 + 0.3 * support[n][tuple(trial.values[n])] / max(support[n].values()))
+                (
+                    self._plausibility(trial, n)
+                    - 0.4
+                    + 0.3 * support[n][tuple(trial.values[n])] / max(support[n].values())
+                )
                 for n in self._others
                 if trial.values[n]
             ]
@@ -158,23 +186,34 @@ class FieldLearner:
         if self._sample.constancy(text) > 0.8 or text.endswith(":"):
             return 0.1
         return max(
-            (0.35 + 0.65 * len(shape & known) / len(shape | known)) * (min(len(text), size) / max(len(text), size, 1)) ** 0.15
+            (0.35 + 0.65 * len(shape & known) / len(shape | known))
+            * (min(len(text), size) / max(len(text), size, 1)) ** 0.15
             for known, size in self._shapes
         )
 
     def _fallbacks(self, chosen: list[Trial], trials: list[Trial]) -> list[Trial]:
         """Selectors that never contradict the chosen ones, for the pages where those find nothing."""
         added: list[Trial] = []
-        faultless = [trial for trial in trials if not self._error_rate(trial, [], "direct") and self._seed_f1(trial) >= 0.6]
+        faultless = [
+            trial for trial in trials if not self._error_rate(trial, [], "direct") and self._seed_f1(trial) >= 0.6
+        ]
         while len(chosen) + len(added) < MAX_SELECTORS:
             answers = {number: _combined(chosen + added, number, "first") for number in self._others}
             if all(answers.values()):
                 break
             gains = {}
             for index, trial in enumerate(finalists := self._finalists(faultless)):
-                filled = [self._plausibility(trial, n) - FALLBACK_PLAUSIBILITY for n in answers if trial.values[n] and not answers[n]]
+                filled = [
+                    self._plausibility(trial, n) - FALLBACK_PLAUSIBILITY
+                    for n in answers
+                    if trial.values[n] and not answers[n]
+                ]
                 conflicts = sum(bool(answers[n] and trial.values[n] and answers[n] != trial.values[n]) for n in answers)
-                gains[index] = sum(gain if gain > 0 else 3 * gain for gain in filled) - 0.2 * conflicts - 0.01 * trial.candidate.path.cost
+                gains[index] = (
+                    sum(gain if gain > 0 else 3 * gain for gain in filled)
+                    - 0.2 * conflicts
+                    - 0.01 * trial.candidate.path.cost
+                )
             if max(gains.values(), default=0) <= 0:
                 break
             added.append(finalists[max(gains, key=gains.__getitem__)])
@@ -188,7 +227,11 @@ def _combined(trials: Any, number: int, rule: str) -> list[Any]:
 
 def learn_locators(sample: Sample, schema: Json, labels: dict[str, Labels]) -> dict[str, Json]:
     """Fields that cannot be learned are left out."""
-    learned = {name: FieldLearner(sample, schema["properties"][name], labels[name]).locator() for name in labels if any(labels[name].values())}
+    learned = {
+        name: FieldLearner(sample, schema["properties"][name], labels[name]).locator()
+        for name in labels
+        if any(labels[name].values())
+    }
     return {name: locator for name, locator in learned.items() if locator}
 
 
@@ -196,7 +239,9 @@ def labels_from(examples: dict[int, Json], schema: Json) -> dict[str, Labels]:
     """By field. A field that an example leaves out is unknown there; null or an empty list says it is absent."""
     return {
         name: {
-            number: as_list(typed([text for item in as_list(values[name]) if (text := " ".join(str(item).split()))], field_schema))
+            number: as_list(
+                typed([text for item in as_list(values[name]) if (text := " ".join(str(item).split()))], field_schema)
+            )
             for number, values in examples.items()
             if name in values
         }

@@ -44,7 +44,11 @@ class Labeller:
         values, useful = {}, set()
         for name in schema["properties"]:
             answer = fields[name] if isinstance(fields.get(name), dict) else {}
-            items = [int(n) for n in map(str, as_list(answer.get("item_ids"))) if n.isdecimal() and len(n) < 9 and int(n) in views.items]
+            items = [
+                int(n)
+                for n in map(str, as_list(answer.get("item_ids")))
+                if n.isdecimal() and len(n) < 9 and int(n) in views.items
+            ]
             claimed = [" ".join(str(value).split()) for value in as_list(answer.get("values"))]
             borne_out = {value: [n for n in items if _holds(views, n, value)] for value in claimed if value}
             useful |= {n for holders in borne_out.values() for n in holders}
@@ -53,7 +57,9 @@ class Labeller:
         if not values:
             self.retry.monitor.notice(f"{self.model} gave no answer that a seed page bears out")
         reasoning = f"Model-labelled by {self.model}. {reply.get('reasoning', '')}".strip()
-        return Answer(values, {"reasoning": reasoning, "output": output, "useful_item_ids": list(map(str, sorted(useful)))})
+        return Answer(
+            values, {"reasoning": reasoning, "output": output, "useful_item_ids": list(map(str, sorted(useful)))}
+        )
 
     def _ask(self, question: str) -> str:
         key = os.environ.get("OPENAI_API_KEY")
@@ -61,7 +67,9 @@ class Labeller:
         messages = [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": question}]
         try:
             request = {"model": self.model, "messages": messages, "temperature": 0}
-            response = httpx.post(f"{self.url.rstrip('/')}/chat/completions", json=request, headers=headers, timeout=REPLY_SECONDS)
+            response = httpx.post(
+                f"{self.url.rstrip('/')}/chat/completions", json=request, headers=headers, timeout=REPLY_SECONDS
+            )
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise Transient(type(error).__name__) from error
         if response.status_code == 429 or response.status_code >= 500:

@@ -82,7 +82,10 @@ def _descents(chain: list[Any]) -> Iterator[tuple[str, float]]:
     marks = [next(_marks(element), ("", 0))[0] for element in chain]
     if any(marks):
         yield "/".join(map(str.__add__, tags, marks)), 0.15 * len(chain)
-        yield "/".join(tag + mark if mark else step for tag, mark, step in zip(tags, marks, exact, strict=True)), cost * 0.7
+        yield (
+            "/".join(tag + mark if mark else step for tag, mark, step in zip(tags, marks, exact, strict=True)),
+            cost * 0.7,
+        )
     if len(chain) > 1:
         yield f"descendant::{tags[-1]}{marks[-1]}", 0.4
         yield f"descendant::{tags[-1]}{marks[-1]}[1]", 0.6
@@ -106,7 +109,9 @@ def _labels_near(sample: Sample, page: SamplePage, text: TextNode) -> Iterator[t
     labels = [other for other in earlier if sample.is_label(other.text)][:LABELS_BEFORE]
     for rank, label in enumerate(labels):
         yield label, 0.8 * rank + 0.15 * (text.position - label.position - 1) + 0.2 * (not label.text.endswith(":"))
-    yield from ((label, 1.0) for label in page.texts[text.position + 1 : text.position + 2] if sample.is_label(label.text))
+    yield from (
+        (label, 1.0) for label in page.texts[text.position + 1 : text.position + 2] if sample.is_label(label.text)
+    )
 
 
 def _label_anchor(label: TextNode) -> tuple[str, str]:
@@ -133,7 +138,10 @@ def from_labels(sample: Sample, page: SamplePage, text: TextNode, element: Any) 
         origin, tag = (above[climb - 1] if climb else label.owner if label.is_tail else None), _tag(down[0])
         siblings = list(above[climb].iterchildren(tag) if origin is None else origin.itersiblings(tag))
         if down[0] in siblings:
-            steps = {f"following-sibling::{tag}[{siblings.index(down[0]) + 1}]": 0.4 * siblings.index(down[0]), f"following-sibling::{tag}": 0.3}
+            steps = {
+                f"following-sibling::{tag}[{siblings.index(down[0]) + 1}]": 0.4 * siblings.index(down[0]),
+                f"following-sibling::{tag}": 0.3,
+            }
             if climb:
                 own = f"preceding-sibling::{_tag(origin)}[1]/descendant::{test}"
                 steps[f"following-sibling::{tag}[{own}]"] = 0.2
@@ -143,7 +151,9 @@ def from_labels(sample: Sample, page: SamplePage, text: TextNode, element: Any) 
 def to_text(sample: Sample, page: SamplePage, text: TextNode) -> Iterator[Path]:
     """To the text node itself, where its element holds more."""
     filled = text.parent.xpath(f"text(){FILLED}")
-    rank = next((n for n, node in enumerate(filled, 1) if (node.getparent(), node.is_tail) == (text.owner, text.is_tail)), 1)
+    rank = next(
+        (n for n, node in enumerate(filled, 1) if (node.getparent(), node.is_tail) == (text.owner, text.is_tail)), 1
+    )
     steps = {f"text(){FILLED}": 0.1, f"text(){FILLED}[{rank}]": 0.15 + POSITION_COST * (rank > 1) / 2}
     if rank == len(filled) > 1:
         steps[f"text(){FILLED}[last()]"] = 0.5
@@ -157,4 +167,6 @@ def to_text(sample: Sample, page: SamplePage, text: TextNode) -> Iterator[Path]:
     for label, cost in _labels_near(sample, page, text):
         if label.position < text.position and _is_writable(xpath_text(label)):
             between = page.texts[label.position + 1 : text.position + 1]
-            yield Path(*_label_anchor(label), cost + 0.1).then(f"following::text()[translate(normalize-space(), '\xa0 ', '')][{len(between)}]")
+            yield Path(*_label_anchor(label), cost + 0.1).then(
+                f"following::text()[translate(normalize-space(), '\xa0 ', '')][{len(between)}]"
+            )

@@ -25,7 +25,8 @@ class TextNode:
 
 class SamplePage:
     def __init__(self, root: Any) -> None:
-        self.root, self.texts = root, []
+        self.root = root
+        self.texts: list[TextNode] = []
         for event, node in etree.iterwalk(root, ("start", "end", "comment", "pi")):
             is_tail = event != "start"
             source, parent = (node.tail, node.getparent()) if is_tail else (node.text, node)
@@ -63,7 +64,9 @@ class Sample:
 
     def constancy(self, text: str) -> float:
         """The share of the other pages that have this text too."""
-        return (self._pages_with[text] - 1) / (len(self.pages) - 1) if len(self.pages) > 1 else float(text.endswith(":"))
+        return (
+            (self._pages_with[text] - 1) / (len(self.pages) - 1) if len(self.pages) > 1 else float(text.endswith(":"))
+        )
 
     def is_label(self, text: str) -> bool:
         is_template = self.constancy(text) >= 0.3 or text.endswith((":", "："))

@@ -26,7 +26,9 @@ class Learned:
         return [name for name in self.scraper["schema"]["properties"] if name not in self.scraper["locators"]]
 
 
-def learn(pages: list[HtmlPage], examples: dict[int, Json], schema: Json, query: str = "", labeller: Labeller | None = None) -> Learned:
+def learn(
+    pages: list[HtmlPage], examples: dict[int, Json], schema: Json, query: str = "", labeller: Labeller | None = None
+) -> Learned:
     """`examples` are by index into `pages`. Without any, a model gives them, or else the schema's own words do."""
     others = [index for index in range(len(pages)) if index not in examples]
     # Spread over the group, since neighbouring pages tend to be alike.

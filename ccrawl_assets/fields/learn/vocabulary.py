@@ -38,7 +38,10 @@ FORMS = {
     "phone fax": r"(?:\+\d{1,3}[ .-]?)?\(?\d{2,4}\)?[ ./-] ?\d{3,4}[ .-]\d{3,4}",
     "email": r"[\w.+-]+@[\w-]+\.[\w.-]+",
     "website uri": r"(?:https?://|www\.)\S+",
-    "date": r"\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|(?:\d{1,2} )?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? (?:\d{1,2},? )?\d{4}",
+    "date": (
+        r"\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}|(?:\d{1,2} )?(?:jan|feb|mar|apr|may|jun|jul|aug|"
+        r"sep|oct|nov|dec)[a-z]*\.? (?:\d{1,2},? )?\d{4}"
+    ),
     "address": r"\d+\w? [\w .'-]+\b(?:st|street|ave|avenue|rd|road|blvd|dr|drive|lane|way|hwy|pl|square)\b.*",
 }
 FILLERS = frozenset(("the", "of", "a", "an", "this", "in", "on", "for", "s"))

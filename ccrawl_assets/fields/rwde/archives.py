@@ -80,8 +80,14 @@ def _unpack(archive: Path, part: str, folder: Path) -> None:
         with tarfile.open(archive, "r|gz") as tar:
             for count, member in enumerate(tar):
                 top = PurePosixPath(member.name).parts[:1]
-                if not (member.isfile() or member.isdir()) or not _stays_inside(member.name) or top not in ((part,), ()):
-                    raise UsageError(f"{archive} holds {member.name!r}, which is no plain file or folder under {part}/.")
+                if (
+                    not (member.isfile() or member.isdir())
+                    or not _stays_inside(member.name)
+                    or top not in ((part,), ())
+                ):
+                    raise UsageError(
+                        f"{archive} holds {member.name!r}, which is no plain file or folder under {part}/."
+                    )
                 room -= member.size
                 if room < 0 or count >= MAX_MEMBERS:
                     limits = f"{MAX_UNPACKED_BYTES >> 30} GiB, {MAX_RATIO} times its size or {MAX_MEMBERS:,} files"
@@ -95,7 +101,9 @@ def pack(folder: Path, part: str, release: Path) -> Path:
     """The same files always give the same bytes."""
 
     def plain(member: tarfile.TarInfo) -> tarfile.TarInfo:
-        return member.replace(mtime=0, uid=0, gid=0, uname="", gname="", mode=0o755 if member.isdir() else 0o644, deep=False)
+        return member.replace(
+            mtime=0, uid=0, gid=0, uname="", gname="", mode=0o755 if member.isdir() else 0o644, deep=False
+        )
 
     archive = release / f"{part}.tar.gz"
     (folder / part).mkdir(exist_ok=True)

@@ -40,7 +40,10 @@ def read_requests(path: Path) -> list[Request]:
     for number, (place, entry) in enumerate(read_json_lines(path), 1):
         query = parse_query({"query_id": f"q{number:02d}"} | entry, place)
         listed = entry.get("examples") or []
-        examples = dict(check_example(example, query.schema, place) for example in (listed if isinstance(listed, list) else [listed]))
+        examples = dict(
+            check_example(example, query.schema, place)
+            for example in (listed if isinstance(listed, list) else [listed])
+        )
         site = HtmlPage(f"//{str(entry.get('site') or '').rpartition('://')[2]}", "").site
         requests.append(Request(site, query, {url: values for url, values in examples.items() if values is not None}))
     if not requests:
@@ -50,7 +53,10 @@ def read_requests(path: Path) -> list[Request]:
 
 def _learned(request: Request, pages: list[HtmlPage], labeller: Labeller | None) -> Learned | None:
     """None where the query is not about this group."""
-    query, examples = request.query, {index: request.examples[page.name] for index, page in enumerate(pages) if page.name in request.examples}
+    query, examples = (
+        request.query,
+        {index: request.examples[page.name] for index, page in enumerate(pages) if page.name in request.examples},
+    )
     if request.examples and not examples:
         return None
     if query.locators:
@@ -62,11 +68,17 @@ def _learned(request: Request, pages: list[HtmlPage], labeller: Labeller | None)
     return learned if answered >= MIN_ANSWERED * len(roots) else None
 
 
-def _answered_groups(store: PageStore, requests: list[Request], labeller: Labeller | None) -> Iterator[tuple[str, str, list[tuple[Query, Learned]]]]:
+def _answered_groups(
+    store: PageStore, requests: list[Request], labeller: Labeller | None
+) -> Iterator[tuple[str, str, list[tuple[Query, Learned]]]]:
     for site, group_id, size in store.groups():
         if size >= MIN_GROUP_PAGES and FILE_NAME.fullmatch(site):
             pages = store.pages(site, group_id, MAX_GROUP_PAGES)
-            tried = ((request.query, _learned(request, pages, labeller)) for request in requests if request.site in ("", site))
+            tried = (
+                (request.query, _learned(request, pages, labeller))
+                for request in requests
+                if request.site in ("", site)
+            )
             if answered := [(query, learned) for query, learned in tried if learned]:
                 yield site, group_id, answered
 
@@ -78,30 +90,54 @@ def _rft_sites(sites: Iterable[str], share: float) -> set[str]:
     return set(ranked[: min(max(count, 1), len(ranked) - 1) if 0 < share < 1 else count])
 
 
-def build(pages: Iterable[HtmlPage], requests: list[Request], release: Path, rft_share: float, labeller: Labeller | None, monitor: Monitor) -> dict[str, Counter[str]]:
+def build(
+    pages: Iterable[HtmlPage],
+    requests: list[Request],
+    release: Path,
+    rft_share: float,
+    labeller: Labeller | None,
+    monitor: Monitor,
+) -> dict[str, Counter[str]]:
     """Returns the release's statistics."""
     sites = {request.site for request in requests}
     release.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=release) as scratch:
         root = Path(scratch)
-        store = PageStore.create(root / "pages.sqlite", (page for page in pages if "" in sites or page.site in sites), monitor)
+        store = PageStore.create(
+            root / "pages.sqlite", (page for page in pages if "" in sites or page.site in sites), monitor
+        )
         groups, labels = list(_answered_groups(store, requests, labeller)), defaultdict(list)
         if not groups:
-            raise Failure(f"No query found its fields in a group of {MIN_GROUP_PAGES} or more pages. Check the sites, or add examples.")
+            raise Failure(
+
+                    f"No query found its fields in a group of {MIN_GROUP_PAGES} or more "
+                    "pages. Check the sites, or add examples."
+
+            )
         rft_sites = _rft_sites({site for site, _, _ in groups}, rft_share)
         for site, group_id, answered in groups:
-            group, group_pages = Group(root, "RFT" if site in rft_sites else "SFT", site, group_id), store.pages(site, group_id, MAX_GROUP_PAGES)
+            group, group_pages = (
+                Group(root, "RFT" if site in rft_sites else "SFT", site, group_id),
+                store.pages(site, group_id, MAX_GROUP_PAGES),
+            )
             for index, page in enumerate(group_pages):
                 write_page(group, index, page)
             for query, learned in answered:
                 write_query(group, replace(query, locators=learned.scraper["locators"]), learned, group_pages)
                 labels[learned.scraper["labels"]].append(f"{site}/{group_id}/{query.query_id}")
                 for name in learned.unlearned:
-                    monitor.notice(f"{site}/{group_id}/{query.query_id}: could not learn {name!r}; its values are empty")
+                    monitor.notice(
+                        f"{site}/{group_id}/{query.query_id}: could not learn {name!r}; its values are empty"
+                    )
         statistics = verify(root)
         archives = [pack(root, part, release) for part in PARTS]
     listed = {archive.name: {"bytes": archive.stat().st_size, "sha256": sha256(archive)} for archive in archives}
-    manifest = {"built_with": f"ccrawl-assets {__version__}", "splits": statistics, "archives": listed, "labels": labels}
+    manifest = {
+        "built_with": f"ccrawl-assets {__version__}",
+        "splits": statistics,
+        "archives": listed,
+        "labels": labels,
+    }
     (release / "manifest.json").write_text(json.dumps(manifest, indent=1) + "\n")
     write_sums(release, [*archives, release / "manifest.json"])
     return statistics

@@ -67,7 +67,9 @@ def parse_query(entry: Json, place: str) -> Query:
     for name in (entry["query_id"], *schema["properties"]):
         if not FILE_NAME.fullmatch(name):
             raise UsageError(f"{place}: {name!r} cannot be the name of a file in a release.")
-    return Query(entry["query_id"], entry["query"], schema, check_locators(entry.get("reference_xpath") or {}, schema, place))
+    return Query(
+        entry["query_id"], entry["query"], schema, check_locators(entry.get("reference_xpath") or {}, schema, place)
+    )
 
 
 def groups_in(root: Path) -> Iterator[Group]:

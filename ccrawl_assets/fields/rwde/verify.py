@@ -1,6 +1,7 @@
 """Checks a release's layout and formats, and counts what it holds. Scraper code in it is only ever text."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,9 @@ from ccrawl_assets.fields.scoring import matches
 STATISTICS = ("Sites", "Groups", "Queries", "Raw HTML pages", "Query-pages", "Extracted HTML files", "Scraper samples")
 IDS_FIELDS = {"reasoning": str, "output": str, "useful_item_ids": list}
 ITEM_TRUTH_FIELDS = {"answer_item_ids": dict, "support_item_ids": list}
-SCRAPER_FIELDS = dict.fromkeys(("uid", "domain", "group", "query_id", "reasoning", "output"), str) | {"seed_page_ids": list}
+SCRAPER_FIELDS = dict.fromkeys(("uid", "domain", "group", "query_id", "reasoning", "output"), str) | {
+    "seed_page_ids": list
+}
 
 
 def verify(root: Path, apply_locators: bool = False) -> dict[str, Counter[str]]:
@@ -39,11 +42,13 @@ def verify(root: Path, apply_locators: bool = False) -> dict[str, Counter[str]]:
 
 def _check_names(folder: Path, suffixes: tuple[str, ...], page_ids: set[str]) -> None:
     for path in folder.glob("[!.]*"):
-        if path.name != "scraper.jsonl" and not any(path.name.endswith(s) and path.name.removesuffix(s) in page_ids for s in suffixes):
+        if path.name != "scraper.jsonl" and not any(
+            path.name.endswith(s) and path.name.removesuffix(s) in page_ids for s in suffixes
+        ):
             raise UsageError(f"{path}: expected the id of a raw page, followed by {' or '.join(suffixes)}.")
 
 
-def _check_fields(entry: dict[str, Any], fields: dict[str, type], place: object) -> None:
+def _check_fields(entry: dict[str, Any], fields: Mapping[str, type], place: object) -> None:
     if entry.keys() != fields.keys() or not all(isinstance(entry[name], kind) for name, kind in fields.items()):
         expected = ", ".join(f"{name} ({kind.__name__})" for name, kind in fields.items())
         raise UsageError(f"{place}: expected exactly {expected}.")
@@ -51,7 +56,10 @@ def _check_fields(entry: dict[str, Any], fields: dict[str, type], place: object)
 
 def _check_truth(group: Group, query: Query, page_ids: set[str]) -> None:
     for name, truth in group.truths(query).items():
-        path, expected = group.truth_path(query.query_id, name), [group.split, group.site, group.group_id, query.query_id, name]
+        path, expected = (
+            group.truth_path(query.query_id, name),
+            [group.split, group.site, group.group_id, query.query_id, name],
+        )
         if len(truth.heading) == len(expected) and truth.heading != expected:
             raise UsageError(f"{path}, line 1: expected the heading {' '.join(expected)!r}.")
         for line, page_id in enumerate(truth.rows, 3):

@@ -38,11 +38,16 @@ def write_query(group: Group, query: Query, learned: Learned, pages: list[HtmlPa
     locators, folder = learned.scraper["locators"], group.extracted(query.query_id)
     entry = {"query_id": query.query_id, "query": query.text, "schema": query.schema, "reference_xpath": locators}
     _write(group.folder / "query.jsonl", entry, "a")
-    truths = {name: Truth([group.split, group.site, group.group_id, query.query_id, name], {}) for name in query.schema["properties"]}
+    truths = {
+        name: Truth([group.split, group.site, group.group_id, query.query_id, name], {})
+        for name in query.schema["properties"]
+    }
     for index, page in enumerate(pages):
         root, name = page.root(), page_id(index)
         for field, value in scrape(root, learned.scraper).items():
-            truths[field].rows[name] = TruthRow(page.name, [item if isinstance(item, str) else json.dumps(item) for item in as_list(value)])
+            truths[field].rows[name] = TruthRow(
+                page.name, [item if isinstance(item, str) else json.dumps(item) for item in as_list(value)]
+            )
         views = Views(root)
         answers = {field: views.answer_items(locator) for field, locator in locators.items()}
         answer_ids = {number for numbers in answers.values() for number in numbers}
@@ -52,7 +57,10 @@ def write_query(group: Group, query: Query, learned: Learned, pages: list[HtmlPa
         derived = {"reasoning": NO_MODEL, "output": "", "useful_item_ids": list(map(str, sorted(useful)))}
         _write(folder / f"{name}_ids.json", learned.ids_records.get(index, derived))
         if group.split == "RFT":
-            _write(group.extracted(f"{query.query_id}_gt") / f"{name}.json", {"answer_item_ids": answers, "support_item_ids": support})
+            _write(
+                group.extracted(f"{query.query_id}_gt") / f"{name}.json",
+                {"answer_item_ids": answers, "support_item_ids": support},
+            )
     for field, truth in truths.items():
         write_truth(group.truth_path(query.query_id, field), truth)
     if group.split == "SFT":

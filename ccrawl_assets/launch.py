@@ -51,7 +51,9 @@ class Launcher:
         reader = LocationReader(options.locations, "" if self._plan.crawl == "latest" else self._plan.crawl)
         parts = store_parts(reader, options.part_size)
         if not parts:
-            raise UsageError(f"{options.locations} holds no usable location. {next(iter(reader.bad_examples), '')}".strip())
+            raise UsageError(
+                f"{options.locations} holds no usable location. {next(iter(reader.bad_examples), '')}".strip()
+            )
         for example in reader.bad_examples:
             notice(f"left out {example}")
         if reader.bad_count:
@@ -122,15 +124,24 @@ class Launcher:
 
         command = Command(self._context, note)
         keys = list(dict.fromkeys(work.shard.key for work in works))
-        assets = {key for name in {work.recipe.extractor for work in works} for key in chain(plan.pipeline, name, plan.publishes)}
+        assets = {
+            key
+            for name in {work.recipe.extractor for work in works}
+            for key in chain(plan.pipeline, name, plan.publishes)
+        }
         tags = process_tags() | {CRAWL_TAG: works[0].shard.crawl, "dagster/max_retries": "0"}
-        result = build_definitions(Options(), command).resolve_job_def(plan.pipeline).execute_in_process(
-            # Listed keys rather than a range: a ranged run loads all 100,000 keys nine times, and cannot have gaps.
-            run_config=run_config(replace(plan.options, out=str(plan.out)), keys) | QUIET,
-            instance=self._instance,
-            asset_selection=sorted(assets),
-            tags=tags | ({LATEST_TAG: self._command_name()} if plan.crawl == "latest" and not plan.options.locations else {}),
-            raise_on_error=False,
+        result = (
+            build_definitions(Options(), command)
+            .resolve_job_def(plan.pipeline)
+            .execute_in_process(
+                # Listed keys rather than a range: a ranged run loads all 100,000 keys nine times, and cannot have gaps.
+                run_config=run_config(replace(plan.options, out=str(plan.out)), keys) | QUIET,
+                instance=self._instance,
+                asset_selection=sorted(assets),
+                tags=tags
+                | ({LATEST_TAG: self._command_name()} if plan.crawl == "latest" and not plan.options.locations else {}),
+                raise_on_error=False,
+            )
         )
         if command.error:
             raise command.error
