@@ -45,8 +45,6 @@ print(len(languages), "languages:", *languages)
 for size in SIZES:
     right, sure, both = (counts[size, name] for name in ("right", "sure", "sure and right"))
     print(
-
-            f"{size} characters: {right / counts[size, 'all']:.1%} right; {sure / counts[size, 'all']:.1%} "
-            f"reach 0.8, and {both / sure:.1%} of those are right"
-
+        f"{size} characters: {right / counts[size, 'all']:.1%} right; {sure / counts[size, 'all']:.1%} "
+        f"reach 0.8, and {both / sure:.1%} of those are right"
     )

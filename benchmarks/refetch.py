@@ -71,11 +71,9 @@ def main() -> None:
                 Path(scratch, "home"),
             )
             print(
-
-                    f"refetch at {concurrency}: {len(urls) / cost.seconds:.0f} URLs/s, "
-                    f"{1000 * cost.cpu_seconds / len(urls):.2f} "
-                    f"ms of CPU each, {cost.peak_mib:.0f} MiB"
-
+                f"refetch at {concurrency}: {len(urls) / cost.seconds:.0f} URLs/s, "
+                f"{1000 * cost.cpu_seconds / len(urls):.2f} "
+                f"ms of CPU each, {cost.peak_mib:.0f} MiB"
             )
     started, cpu_started = time.monotonic(), time.process_time()
     asyncio.run(bare_loop(urls, 1000))

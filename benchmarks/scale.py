@@ -32,9 +32,7 @@ with tempfile.TemporaryDirectory() as scratch, HubServer() as hub, CrawlServer(P
     for quarter in range(4):
         part = [sample for sample in samples if quarter * count <= 4 * sample[1] < (quarter + 1) * count]
         print(
-
-                f"quarter {quarter + 1}: {part[-1][0] - part[0][0]:.0f} s, {max(s[2] for s in part):.0f} "
-                f"MiB, {max(s[3] for s in part)} local files"
-
+            f"quarter {quarter + 1}: {part[-1][0] - part[0][0]:.0f} s, {max(s[2] for s in part):.0f} "
+            f"MiB, {max(s[3] for s in part)} local files"
         )
     print(f"status: {measure([*COMMAND, 'status'], home).seconds:.1f} s")

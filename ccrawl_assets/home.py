@@ -6,12 +6,17 @@ from pathlib import Path
 import platformdirs
 
 
+def typed_path(text: str | Path) -> Path:
+    """With `~` expanded where it names a home; Path.expanduser raises where it does not."""
+    return Path(os.path.expanduser(text)).absolute()
+
+
 def _user_folder() -> Path:
     return platformdirs.user_data_path("ccrawl-assets")
 
 
 def dagster_home() -> Path:
-    return Path(os.environ.get("DAGSTER_HOME") or _user_folder() / "dagster").expanduser().absolute()
+    return typed_path(os.environ.get("DAGSTER_HOME") or _user_folder() / "dagster")
 
 
 def state_folder(name: str) -> Path:

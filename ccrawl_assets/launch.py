@@ -20,6 +20,7 @@ from ccrawl_assets.defs.step import Command
 from ccrawl_assets.defs.triage import Triage, triage
 from ccrawl_assets.errors import Failure, Stopped, UsageError
 from ccrawl_assets.options import Options
+from ccrawl_assets.pipeline.batch import files_first
 from ccrawl_assets.pipeline.context import Context
 from ccrawl_assets.pipeline.folder import finished_file
 from ccrawl_assets.pipeline.outcomes import Failed, Outcome
@@ -78,8 +79,8 @@ class Launcher:
 
     def _triage_crawl(self, crawl: str) -> Triage:
         context, options = self._context, self._plan.options
-        context.open_repos(crawl)
         shards = context.catalog.select(crawl, self._plan.kinds[0], options.shards, options.limit)
+        context.open_repos(crawl)
         return triage(self._ledger, context, self._plan.works(shards))
 
     def _command_name(self) -> str:
@@ -94,7 +95,8 @@ class Launcher:
             return None
         crawl = runs[0].tags[CRAWL_TAG]
         result = self._triage_crawl(crawl)
-        if not result.to_do:
+        # Files that were finished and then moved away do not make the command unfinished.
+        if len(self._ledger.recorded(result.to_do)) == len(result.to_do):
             return None
         self._context.monitor.notice(f"resuming {crawl}, which this command left unfinished; --crawl chooses another")
         return result
@@ -109,7 +111,7 @@ class Launcher:
     def run(self, works: list[Work], observe: Callable[[Outcome], None]) -> None:
         """Raises only what stops the whole command; a failed shard goes to `observe`."""
         options = self._plan.options
-        by_shard = [list(group) for _, group in groupby(works, lambda work: work.shard)]
+        by_shard = [list(group) for _, group in groupby(files_first(works), lambda work: work.shard)]
         size = -(-MIN_SHARDS_PER_RUN // options.commit_batch) * options.commit_batch
         for start in range(0, len(by_shard), size):
             self._run_batch([work for group in by_shard[start : start + size] for work in group], observe)

@@ -66,7 +66,7 @@ def check_file(path: Path, summary: Summary, min_yield: float) -> CheckedFile:
         return CheckedFile(summary, [Finding("schema", False, f"unreadable: {str(error).splitlines()[0]}")])
     rows, markdown_bytes, wrong_lengths, wrong_ids, repeats, other_stamps, empty = figures[0]
     skipped, filtered = summary.skipped.total(), summary.filtered.total()
-    offered = summary.pages - filtered
+    offered = summary.pages - filtered - summary.skipped["not_a_page"]  # an index also lists redirects and PDFs
     adds_up = (rows, rows + skipped + filtered, markdown_bytes) == (summary.rows, summary.pages, summary.markdown_bytes)
     findings = [
         Finding("schema", True, f"{len(expected)} columns"),

@@ -29,10 +29,8 @@ def run(args: argparse.Namespace) -> int:
         ("", "Rows", "Share"), ((name, count, f"{count / max(found.rows, 1):.1%}") for name, count in counts.items())
     )
     print(
-
-            f"\nKeeping one row of each cluster leaves {format_bytes(found.kept_bytes)} "
-            f"of {format_bytes(found.markdown_bytes)}."
-
+        f"\nKeeping one row of each cluster leaves {format_bytes(found.kept_bytes)} "
+        f"of {format_bytes(found.markdown_bytes)}."
     )
     if found.rows_without_simhash:
         print(f"{found.rows_without_simhash:,} rows have no simhash and were compared for exact copies only.")

@@ -63,10 +63,8 @@ def _print_statistics(statistics: dict[str, Counter[str]]) -> None:
     )
     if results := rows["Total"]["Locator results"]:
         print(
-
-                f"\nThe reference locators reproduce {rows['Total']['Reproduced']:,} "
-                f"of {results:,} entries of the ground truth."
-
+            f"\nThe reference locators reproduce {rows['Total']['Reproduced']:,} "
+            f"of {results:,} entries of the ground truth."
         )
 
 
@@ -121,10 +119,8 @@ def learn(args: argparse.Namespace) -> int:
             f"warning: could not learn {name!r}, so its values will be null. Give examples that match the page's text."
         )
     print(
-
-            f"Wrote {args.out}: {len(learned.scraper['locators'])} of {len(schema['properties'])} "
-            f"fields, labels {learned.scraper['labels']}."
-
+        f"Wrote {args.out}: {len(learned.scraper['locators'])} of {len(schema['properties'])} "
+        f"fields, labels {learned.scraper['labels']}."
     )
     return 0
 

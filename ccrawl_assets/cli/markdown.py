@@ -6,6 +6,7 @@ from ccrawl_assets.cli.parser import given_options
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.options import Options
 from ccrawl_assets.pipeline.plan import Plan
+from ccrawl_assets.refetch.file_limit import fetch_workers
 
 
 def export(args: argparse.Namespace) -> int:
@@ -25,6 +26,8 @@ def _run(args: argparse.Namespace, pipeline: str) -> int:
     if given.get("source_kind", "").lower() == "wet":
         given.setdefault("extractor", "wet")
     plan = Plan(Options(**given), pipeline)
+    if pipeline == "refetch":
+        fetch_workers(plan.options)
 
     from ccrawl_assets.cli.shard_run import ShardRun
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from ccrawl_assets.cli.progress import Display
 from ccrawl_assets.cli.tally import Tally
-from ccrawl_assets.errors import Failure, Stopped
+from ccrawl_assets.errors import Failure, Stopped, UsageError
 from ccrawl_assets.home import dagster_home
 from ccrawl_assets.hub.client import require_token
 from ccrawl_assets.pipeline.context import Context
@@ -61,10 +61,8 @@ class ShardRun:
         if set_aside:
             names = ", ".join(work.label for work in set_aside[:MAX_LISTED]) + (", …" if set_aside[MAX_LISTED:] else "")
             notice(
-
-                    f"{len(set_aside)} set aside after failing three runs (`status` says "
-                    f"why, --retry-failed tries again): {names}"
-
+                f"{len(set_aside)} set aside after failing three runs (`status` says "
+                f"why, --retry-failed tries again): {names}"
             )
         self._unwritten, self._unwritten_by_shard = set(to_do), Counter(work.shard.key for work in to_do)
         self._display.begin(len(self._unwritten_by_shard))
@@ -109,4 +107,4 @@ class ShardRun:
         elif not self._tally.failed:
             self._on_success()
         print(self._tally.last_line())
-        return 1 if error or self._tally.failed else 0
+        return 2 if isinstance(error, UsageError) else 1 if error or self._tally.failed else 0

@@ -41,10 +41,8 @@ class Tally:
                 f"{code or 'unknown'} {count / detected.total():.1%}" for code, count in detected.most_common(8)
             )
             lines.append(
-
-                    f"language: kept {total.rows} of {detected.total()} "
-                    f"({total.rows / detected.total():.1%}); detected {mix}"
-
+                f"language: kept {total.rows} of {detected.total()} "
+                f"({total.rows / detected.total():.1%}); detected {mix}"
             )
         if total.recipe.pipeline == "refetch" and "fetch" in self.seconds:
             phases = {

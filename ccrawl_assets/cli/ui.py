@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ccrawl_assets.cli.parser import given_options
 from ccrawl_assets.errors import UsageError
+from ccrawl_assets.home import typed_path
 from ccrawl_assets.options import Options, variable_of
 from ccrawl_assets.pipeline.plan import Plan
 
@@ -26,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
     # The server runs elsewhere, so relative paths are settled here.
     for name in ("out", "block_hosts", "source"):
         if name in given and (name != "source" or Path(given[name]).is_dir()):
-            given[name] = Path(given[name]).expanduser().absolute()
+            given[name] = typed_path(given[name])
     defaults = {variable_of(option): str(given[option.name]) for option in fields(Options) if option.name in given}
 
     from ccrawl_assets.defs.instance import WORKSPACE, open_instance

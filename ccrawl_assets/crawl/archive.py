@@ -6,6 +6,7 @@ warcio's own iterator ends silently on a cut stream and refuses files that are g
 import io
 import uuid
 from collections.abc import Iterator
+from typing import Any
 
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecord, ArcWarcRecordLoader
@@ -38,10 +39,19 @@ class _Stream(io.BufferedReader):
         return line
 
 
+class _Loader(ArcWarcRecordLoader):
+    def _ensure_target_uri_format(self, rec_headers: Any) -> str | None:
+        """Strips WARC 1.0's brackets and no more: warcio also rewrites spaces, which would change `doc_id`."""
+        uri = rec_headers.get_header("WARC-Target-URI")
+        if uri and uri.startswith("<") and uri.endswith(">"):
+            rec_headers.replace_header("WARC-Target-URI", uri := uri[1:-1])
+        return uri
+
+
 def read_captures(chunks: Iterator[bytes], filename: str, offset: int = 0, is_shard: bool = False) -> Iterator[Capture]:
     """Raises BadContent unless the stream is whole. `offset` is where it starts in the file `filename`."""
     inflater = Inflater(chunks, offset)
-    stream, loader = _Stream(inflater, BUFFER_BYTES), ArcWarcRecordLoader(verify_http=False, arc2warc=False)
+    stream, loader = _Stream(inflater, BUFFER_BYTES), _Loader(verify_http=False, arc2warc=False)
     line = stream.next_record_line()
     archive_format = _format_of(line, offset)
     first_exchange = last_type = ""

@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 
 from ccrawl_assets.crawl.catalog import check_relative
 from ccrawl_assets.errors import UsageError
+from ccrawl_assets.home import typed_path
 from ccrawl_assets.textfile import read_lines
 
 NAMES = {
@@ -34,6 +35,7 @@ MAX_LINES_ABOVE_HEADER = 20
 MAX_NAMED = 10
 CRAWL_IN_PATH = re.compile(r"crawl-data/(CC-MAIN-\d{4}(?:-\d{2}|-\d{4})?)/")
 HOST_PREFIX = re.compile(r"^(?:https?://data\.commoncrawl\.org|s3://commoncrawl)/")
+NO_ENTRY = re.compile(r"[\s,;]*(?:#.*)?")
 JSON_LINE = re.compile(r"\s*(?:\S+ \d{14} )?(\{.*?),?\s*")
 # Byte counts are whole, so a separator before three digits can only group thousands.
 GROUPED = re.compile(r"\d{1,3}(?:([,. '_\xa0\u202f])\d{3})(?:\1\d{3})*", re.A)
@@ -44,7 +46,7 @@ Entry = tuple[str, dict[str, Any] | str]  # where it stands, and its fields or w
 
 class LocationReader:
     def __init__(self, named: str, fallback_crawl: str) -> None:
-        path = Path("/dev/stdin" if named == "-" else named).expanduser()
+        path = typed_path("/dev/stdin" if named == "-" else named)
         matches = (
             path.glob("*.parquet") if path.is_dir() else [path] if path.exists() else map(Path, glob.glob(str(path)))
         )
@@ -100,11 +102,7 @@ def _entries(path: Path) -> Iterator[Entry]:
             if file.read(4) == b"PAR1":
                 yield from _parquet_entries(path)
                 return
-    lines = (
-        (number, line)
-        for number, line in enumerate(read_lines(path), 1)
-        if line.strip(" \t,;") and line.lstrip()[0] != "#"
-    )
+    lines = ((number, line) for number, line in enumerate(read_lines(path), 1) if not NO_ENTRY.fullmatch(line))
     passed_over: list[tuple[int, str]] = []
     for number, line in lines:
         if JSON_LINE.fullmatch(line):

@@ -12,6 +12,7 @@ import httpx
 
 from ccrawl_assets import __version__
 from ccrawl_assets.errors import BadContent, Failure, Fatal, NotFound, Transient, UsageError
+from ccrawl_assets.home import typed_path
 from ccrawl_assets.retry import retry_after
 
 USER_AGENT = f"ccrawl-assets/{__version__}"
@@ -43,7 +44,7 @@ def open_source(name: str, timeout: float) -> Source:
         return WebSource(base, timeout)
     if scheme == "s3":
         return S3Source(base, timeout)
-    folder = Path(unquote(urlsplit(base).path) if scheme == "file" else base).expanduser()
+    folder = typed_path(unquote(urlsplit(base).path) if scheme == "file" else base)
     if not folder.is_dir():
         raise UsageError(f"The source {name!r} is no folder. Give https, s3, a URL, an s3:// prefix or a folder.")
     return FolderSource(folder)

@@ -63,13 +63,13 @@ class Ledger:
             versions = self.versions(asset, [work.shard.key for work in group], failures)
             yield from ((work, versions[work.shard.key]) for work in group if work.shard.key in versions)
 
+    def recorded(self, works: Iterable[Work]) -> set[Work]:
+        """Committed with this recipe to this repo or, unpublished, written with this recipe."""
+        versions = self._versions_of(works, failures=False)
+        return {work for work, found in versions if found == (work.commit_version if work.repo else work.file_version)}
+
     def done(self, works: Iterable[Work]) -> set[Work]:
-        """Committed with this recipe to this repo or, unpublished, written with this recipe and still in place."""
-        return {
-            work
-            for work, version in self._versions_of(works, failures=False)
-            if (version == work.commit_version if work.repo else version == work.file_version and _is_in_place(work))
-        }
+        return {work for work in self.recorded(works) if work.repo or _is_in_place(work)}
 
     def content_failures(self, works: Iterable[Work]) -> dict[Work, int]:
         counts = ((work, FailureCount.parse(version)) for work, version in self._versions_of(works, failures=True))

@@ -86,10 +86,8 @@ class Views:
                 for kind, address in item.addresses()[:MAX_LINKS]
             )
             lines.append(
-
-                    f'<{tag} {ITEM_ID}="{number}"{marks}>'
-                    f"{html.escape(self.texts[number][:MAX_ITEM_CHARS], False)}{links}</{tag}>"
-
+                f'<{tag} {ITEM_ID}="{number}"{marks}>'
+                f"{html.escape(self.texts[number][:MAX_ITEM_CHARS], False)}{links}</{tag}>"
             )
         return '<html><head><meta charset="utf-8"></head><body>\n' + "\n".join(lines) + "\n</body></html>\n"
 

@@ -6,12 +6,14 @@ import logging
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import httpx2
 import huggingface_hub as hub
 from huggingface_hub.errors import HfHubHTTPError
 from huggingface_hub.utils import build_hf_headers, disable_progress_bars
+from huggingface_hub.utils._http import default_client_factory
 
 from ccrawl_assets import __version__
 from ccrawl_assets.errors import Failure, Fatal, Transient, UsageError
@@ -36,6 +38,21 @@ def require_token() -> None:
         raise UsageError("Publishing needs a Hub token with write access. Set HF_TOKEN, or pass --push=false.")
 
 
+@lru_cache(maxsize=1)
+def _set_timeout(seconds: float) -> None:
+    """On every request: the client waits for ever by default, and makes a new session after a connection error."""
+
+    def limit(request: httpx2.Request) -> None:
+        request.extensions["timeout"] = httpx2.Timeout(seconds).as_dict()
+
+    def session() -> httpx2.Client:
+        client = default_client_factory()
+        client.event_hooks["request"].append(limit)
+        return client
+
+    hub.set_client_factory(session)
+
+
 class Client:
     def __init__(self, repo: str, timeout: float) -> None:
         require_token()
@@ -43,7 +60,7 @@ class Client:
         self._identity: dict[str, Any] = {"library_name": "ccrawl-assets", "library_version": __version__}
         self._api = hub.HfApi(**self._identity)
         self._where: dict[str, Any] = {"repo_id": repo, "repo_type": "dataset"}
-        hub.get_session().timeout = httpx2.Timeout(timeout)  # its default is to wait for ever
+        _set_timeout(timeout)
         disable_progress_bars()
         logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
 

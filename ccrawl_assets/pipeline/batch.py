@@ -54,6 +54,12 @@ def _outcomes(context: Context, works: list[Work]) -> Generator[Outcome, None, N
             batch.unwind()
 
 
+def files_first(works: list[Work]) -> list[Work]:
+    """Publishing what is already on disk frees the space that converting may be waiting for."""
+    on_disk = {work.shard for work in works if work.repo and work.path.exists()}
+    return sorted(works, key=lambda work: work.shard not in on_disk)
+
+
 def _already_published(context: Context, works: list[Work]) -> dict[Work, Committed]:
     found = {}
     for name, repo in context.repos.items():
@@ -72,12 +78,12 @@ class _Batch:
         self._context, self._open_feed = context, open_feed
         self._options, self._monitor = context.plan.options, context.monitor
         passes = defaultdict(list)  # the works that share one reading of a file
-        for work in works:
+        for work in files_first(works):
             passes[work.shard, ENGINES[work.recipe.extractor].source_kind].append(work)
         self._waiting = deque(passes.items())
         self._events: queue.SimpleQueue[Outcome | BaseException | None] = queue.SimpleQueue()
         self._maker = FileMaker(context.folder, pool, context.plan.blocklist, self._options.min_yield)
-        self._publisher = Publisher(context.repos, self._options, self._monitor, self._events.put)
+        self._publisher = Publisher(context, self._events.put)
         self._threads: list[threading.Thread] = []
         self._disk_gate = threading.Lock()
         self._fatal: Fatal | None = None
@@ -182,6 +188,8 @@ class _Batch:
                 f"paused: {folder.free_gb():.1f} GiB free in {folder.path}, below --min-free-gb {least:g}"
             )
             while folder.free_gb() < least:
+                if self._context.has_stranded_files:
+                    raise Fatal("The disk is filling with files whose commit failed. Run again when the Hub is back.")
                 self._publisher.flush()  # files that wait for a full batch may be what fills the disk
                 self._monitor.sleep(DISK_POLL_SECONDS)
             self._monitor.notice("resumed: there is disk space again")

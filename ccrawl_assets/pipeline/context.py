@@ -17,6 +17,7 @@ class Context:
         self.plan, self.monitor = plan, monitor
         self.retry = Retry(plan.options.retries, monitor)
         self.repos: dict[str, Repo] = {}
+        self.has_stranded_files = False  # whose commit failed, and which this run will not try again
         self._totals: dict[str, Totals] = {}
         self._noticed_stamps: set[str] = set()
 

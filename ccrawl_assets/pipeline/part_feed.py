@@ -35,6 +35,8 @@ class PartFeed:
                     yield from self._records(*ahead.popleft())
             while ahead:
                 yield from self._records(*ahead.popleft())
+            if not self._bytes:
+                raise NotFound(f"{self._context.catalog.source.base} has none of the listed records. Check --source.")
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
 

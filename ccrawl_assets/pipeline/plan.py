@@ -12,7 +12,7 @@ from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.crawl.shards import Shard, crawl_id, parse_spans
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.extract.registry import ENGINES
-from ccrawl_assets.home import default_out
+from ccrawl_assets.home import default_out, typed_path
 from ccrawl_assets.hub.paths import Slot
 from ccrawl_assets.options import Options
 from ccrawl_assets.units import parse_bytes
@@ -64,10 +64,10 @@ class Plan:
         self.crawl = crawl_id(options.crawl)
         parse_spans(options.shards)
         self.gap, self.max_span = parse_bytes(options.gap, "--gap"), parse_bytes(options.max_span, "--max-span")
-        self.out = (Path(options.out).expanduser() if options.out else default_out(pipeline)).absolute()
+        self.out = (typed_path(options.out) if options.out else default_out(pipeline)).absolute()
         self.publishes = bool(options.repo) and options.push
         self._check_combinations()
-        self.blocklist = Blocklist.read(Path(options.block_hosts).expanduser()) if options.block_hosts else Blocklist()
+        self.blocklist = Blocklist.read(typed_path(options.block_hosts)) if options.block_hosts else Blocklist()
         self.recipes = {name: self._recipe(name) for name in self.extractors}
 
     @property

@@ -9,8 +9,7 @@ from ccrawl_assets.analysis.checks import CheckedFile
 from ccrawl_assets.errors import Failure, Fatal, UsageError
 from ccrawl_assets.hub.paths import Slot
 from ccrawl_assets.hub.repo import Receipt, Repo, Upload
-from ccrawl_assets.monitor import Monitor
-from ccrawl_assets.options import Options
+from ccrawl_assets.pipeline.context import Context
 from ccrawl_assets.pipeline.outcomes import Committed, Failed, Outcome
 from ccrawl_assets.pipeline.plan import Work
 
@@ -22,10 +21,8 @@ Ready = tuple[Work, CheckedFile]
 
 
 class Publisher:
-    def __init__(
-        self, repos: dict[str, Repo], options: Options, monitor: Monitor, emit: Callable[[Outcome], None]
-    ) -> None:
-        self._repos, self._options, self._monitor, self._emit = repos, options, monitor, emit
+    def __init__(self, context: Context, emit: Callable[[Outcome], None]) -> None:
+        self._context, self._options, self._monitor, self._emit = context, context.plan.options, context.monitor, emit
         self._ready: dict[str, list[Ready]] = defaultdict(list)
         self._changed = threading.Condition()
         self._flushing = self._closed = False
@@ -68,12 +65,13 @@ class Publisher:
                 self._wait()
 
     def _commit(self, batch: list[Ready]) -> None:
-        started, repo = time.monotonic(), self._repos[batch[0][0].repo]
+        started, repo = time.monotonic(), self._context.repos[batch[0][0].repo]
         try:
             receipts = self._commit_those_on_disk(repo, batch)
         except (Fatal, UsageError):
             raise
         except Failure as error:
+            self._context.has_stranded_files = True
             for work, _ in batch:
                 self._emit(Failed(work, str(error)))
             return

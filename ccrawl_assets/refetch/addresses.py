@@ -3,7 +3,9 @@
 import asyncio
 import ipaddress
 import socket
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 from aiohttp.abc import AbstractResolver, ResolveResult
@@ -16,6 +18,7 @@ NAT64 = ipaddress.ip_network("64:ff9b::/96")
 SPECIAL = [ipaddress.ip_network(block) for block in ("192.0.0.0/24", "192.88.99.0/24", "2001::/23", "3fff::/20")]
 LOOKUP_THREADS = 128
 LOOKUP_SECONDS = 10
+WITNESS_NAMES = 3
 
 
 def is_public(text: str) -> bool:
@@ -39,6 +42,15 @@ class Resolver(AbstractResolver):
         self._threads = ThreadPoolExecutor(LOOKUP_THREADS)
         self._free_threads = asyncio.Semaphore(LOOKUP_THREADS)
         self.known: dict[str, list[str]] = {}
+        self.failures = 0  # since a name last resolved
+        self._resolved_last: deque[str] = deque(maxlen=WITNESS_NAMES)
+
+    async def works(self) -> bool:
+        """Asks again for names that resolved before, since hosts with known addresses answer without it."""
+        for name in list(self._resolved_last):
+            with suppress(FetchError):
+                return bool(await self._addresses(name))
+        return not self._resolved_last
 
     async def look_up(self, name: str) -> list[str]:
         if name not in self.known:
@@ -58,10 +70,12 @@ class Resolver(AbstractResolver):
         await self._free_threads.acquire()
         lookup = asyncio.get_running_loop().run_in_executor(self._threads, _system_lookup, name)
         lookup.add_done_callback(lambda _: self._free_threads.release())
-        if not (await asyncio.wait([lookup], timeout=LOOKUP_SECONDS))[0]:
-            raise FetchError("dns", f"no answer for {name}")
-        if isinstance(result := lookup.result(), str):
+        result = lookup.result() if (await asyncio.wait([lookup], timeout=LOOKUP_SECONDS))[0] else "no answer"
+        if isinstance(result, str):
+            self.failures += 1
             raise FetchError("dns", f"{name}: {result}")
+        self.failures = 0
+        self._resolved_last.append(name)
         return result
 
     async def resolve(

@@ -1,54 +1,31 @@
 """The event loop that all shards in flight fetch on, and the judgement of whether our own network is down."""
 
 import asyncio
-import resource
 import threading
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from ccrawl_assets.errors import Failure, UsageError
+from ccrawl_assets.errors import Failure
 from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.options import Options
 from ccrawl_assets.refetch.failures import SILENCE
 from ccrawl_assets.refetch.fetcher import Fetch, Fetcher
+from ccrawl_assets.refetch.file_limit import fetch_workers
 
 T = TypeVar("T")
-RESERVED_FILES = 256
-FILES_PER_FETCH = 3  # a connection, an idle one, and a second address being tried
-MAX_AUTOMATIC_WORKERS = 500
-WANTED_FILES = 65_536
 # So many silences with no reply between them make us ask a host that answered before.
 SUSPICIOUS_SILENCES = 20
 MIN_SILENT_HOSTS = 3
 NETWORK_DOWN = "No host answers, so this machine's network seems to be down. Run the same command when it is back."
 
 
-def fetch_workers(options: Options, monitor: Monitor) -> int:
-    """Also raises the soft limit on open files."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = max(WANTED_FILES, RESERVED_FILES + FILES_PER_FETCH * options.fetch_workers * options.parallel)
-    with suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted if hard < 0 else min(hard, wanted)), hard))
-    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
-    if options.fetch_workers >= limit:
-        raise UsageError(f"--fetch-workers {options.fetch_workers} needs more than the limit of {limit} open files.")
-    affordable = max(1, (limit - RESERVED_FILES) // FILES_PER_FETCH // options.parallel)
-    workers = options.fetch_workers or min(affordable, MAX_AUTOMATIC_WORKERS)
-    if not options.fetch_workers:
-        monitor.notice(
-
-                f"fetch-workers={workers} for each of {options.parallel} shards in "
-                f"flight, with a limit of {limit} open files"
-
-        )
-    return workers
-
-
 class Engine:
     def __init__(self, options: Options, monitor: Monitor, is_unwanted: Callable[[str], bool]) -> None:
-        self._monitor, self._workers = monitor, fetch_workers(options, monitor)
+        self._monitor, self._workers = monitor, fetch_workers(options)
+        if not options.fetch_workers:
+            monitor.notice(f"fetch-workers={self._workers} for each shard in flight, from the limit on open files")
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
@@ -108,11 +85,10 @@ class Engine:
 
     async def _require_network(self, silences: int) -> None:
         fetcher = self._fetcher
-        if fetcher.silences >= silences and fetcher.witnesses:
-            async with self._asking:
-                if (
-                    fetcher.silences >= silences
-                    and not await fetcher.witness_answers()
-                    and fetcher.silences >= silences
-                ):
-                    raise Failure(NETWORK_DOWN)
+        # One at a time, and an answer resets the count for those who wait.
+        async with self._asking:
+            if fetcher.resolver.failures >= silences and not await fetcher.resolver.works():
+                raise Failure(NETWORK_DOWN)
+            is_suspicious = fetcher.silences >= silences and fetcher.witnesses
+            if is_suspicious and not await fetcher.witness_answers() and fetcher.silences >= silences:
+                raise Failure(NETWORK_DOWN)

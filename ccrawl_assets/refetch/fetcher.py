@@ -49,15 +49,15 @@ class Fetcher:
 
     def __init__(self, options: Options, is_unwanted: Callable[[str], bool]) -> None:
         self._options, self._is_unwanted = options, is_unwanted
-        self._resolver = Resolver(options.allow_private)
-        self._transport = Transport(self._resolver, options.contact)
+        self.resolver = Resolver(options.allow_private)
+        self._transport = Transport(self.resolver, options.contact)
         self._hosts: dict[str, Host] = {}
         self.witnesses: deque[URL] = deque(maxlen=WITNESSES)  # robots.txt of the hosts that answered last
         self.silences = 0  # since anything last answered
 
     async def close(self) -> None:
         await self._transport.close()
-        await self._resolver.close()
+        await self.resolver.close()
 
     async def fetch(self, address: str, slots: asyncio.Semaphore) -> Fetch:
         fetch = Fetch(address)
@@ -105,7 +105,7 @@ class Fetcher:
         """Tells whether the host asked for a short wait. Without an origin, the request is for robots.txt."""
         seconds = self._options.fetch_timeout if origin else min(self._options.fetch_timeout, ROBOTS_SECONDS)
         try:
-            await self._resolver.look_up(url.raw_host or "")
+            await self.resolver.look_up(url.raw_host or "")
         except FetchError as error:
             self.silences += error.kind in SILENCE
             raise
@@ -193,6 +193,6 @@ class Fetcher:
             MAX_WAIT_SECONDS if everything or len(self._hosts) > MAX_IDLE_HOSTS else MEMORY_SECONDS
         )
         self._hosts = {name: host for name, host in self._hosts.items() if host.users or host.last_request > oldest}
-        self._resolver.known = {name: found for name, found in self._resolver.known.items() if name in self._hosts}
+        self.resolver.known = {name: found for name, found in self.resolver.known.items() if name in self._hosts}
         for host in self._hosts.values() if everything else ():
             host.origins = {place: origin for place, origin in host.origins.items() if not origin.failure}

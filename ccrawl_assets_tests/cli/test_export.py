@@ -136,6 +136,7 @@ def test_latest_finishes_its_own_crawl_before_a_newer_one(export, source, out):
     write_crawl(source.root, "CC-MAIN-2026-34", shards(1))
     assert f"resuming {CRAWL}" in export().err
     assert not list(out.glob("*2026-34*"))
+    out.rename("moved away")
     assert export().counts == "1 written, 0 skipped, 0 failed of 1"
     assert list(out.glob("*2026-34*"))
 

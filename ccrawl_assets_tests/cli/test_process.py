@@ -11,6 +11,7 @@ from ccrawl_assets.demo.crawl import write_crawl
 from ccrawl_assets.pipeline.folder import OutFolder
 from ccrawl_assets_tests.processes import eventually
 from ccrawl_assets_tests.samples import CRAWL, REPO, page, prose, rows_in, shards
+from ccrawl_assets_tests.servers.base import status
 from ccrawl_assets_tests.soak import is_gone, soak
 
 
@@ -78,3 +79,11 @@ def test_a_short_disk_pauses_until_an_early_commit_frees_it(export, hub, out, mo
     assert finished.counts == "3 committed, 0 skipped, 0 failed of 3"
     assert finished.err.index("paused") < finished.err.index("resumed")
     assert len(hub.datasets[REPO].commits) == 2
+
+
+def test_a_disk_held_by_failed_commits_stops_the_run_and_the_next_frees_it_first(export, hub, out, monkeypatch):
+    monkeypatch.setattr(OutFolder, "free_gb", lambda self: 5 - len(list(out.glob("*.parquet"))))
+    flags = "--repo", REPO, "--parallel", "1", "--min-free-gb", "4.5", "--retries", "1"
+    hub.fault("/commit/", status(500))
+    assert "whose commit failed" in export(*flags, "--shards", "1-2").err
+    assert export(*flags).counts == "3 committed, 0 skipped, 0 failed of 3"

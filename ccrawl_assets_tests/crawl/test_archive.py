@@ -50,7 +50,7 @@ def test_other_packings_give_the_same_pages_without_offsets(content):
 
 def test_which_records_are_pages():
     content = by_record(
-        response(HTML, url="<https://a.example/bracketed>", WARC_Truncated="length"),
+        response(HTML, url="<https://a.example/in brackets>", WARC_Truncated="length"),
         response(
             HTML,
             url="https://a.example/identified",
@@ -66,7 +66,7 @@ def test_which_records_are_pages():
     found = [
         (capture.url.removeprefix("https://a.example/"), capture.columns["truncated"]) for capture in captures(content)
     ]
-    assert found == [("bracketed", True), ("identified", False), ("resource", False)]
+    assert found == [("in brackets", True), ("identified", False), ("resource", False)]
 
 
 def test_arc():

@@ -21,7 +21,8 @@ def convert(cli, source, history, tmp_path):
     "text",
     [
         f'{{"filename": "{FILE}", "offset": "1200", "length": "30"}}',
-        f'\ufeff\r\n{{"WARC_Filename": "s3://commoncrawl/{FILE}", "warc_record_offset": 1200.0, "warc_record_length": 30}}\r\n\r\n',
+        f'\ufeff\r\n{{"WARC_Filename": "s3://commoncrawl/{FILE}", '
+        '"warc_record_offset": 1200.0, "warc_record_length": 30}\r\n\xa0\r\n',
         f'example,a)/ 20260720120000 {{"filename": "{FILE}", "offset": "1200", "length": "30"}}',
         f"warc_filename,warc_record_offset,warc_record_length\n{FILE},1200,30",
         f'My query\n\nLength; Offset ;Filename\r30;"1.200";{FILE}\r;;\r',
@@ -103,3 +104,8 @@ def test_unreadable_records_are_listed(export, spawn, source, out, tmp_path):
     assert "line 4" in errors
     assert "3 = 1 rows + 2 skipped (unreadable_record=2)" in errors
     assert rows_in(tmp_path / "picked/skipped")[1]["url"] == "https://gone.example/"
+
+
+def test_a_source_without_any_of_the_records_fails_the_part(convert, tmp_path):
+    (tmp_path / "list").write_text(f"filename,offset,length\n{FILE},1,2")
+    assert "Check --source" in convert("--locations", "list").err

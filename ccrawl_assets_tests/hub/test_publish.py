@@ -4,6 +4,7 @@ import shutil
 
 import datasets
 import duckdb
+import huggingface_hub
 import pyarrow.parquet as pq
 import pytest
 
@@ -112,8 +113,13 @@ def test_a_quota_is_waited_out_without_using_up_attempts(publish, hub, waits):
 
 
 def test_a_hang_times_out(publish, hub):
+    def hang_up_and_renew_the_session(exchange):
+        huggingface_hub.close_session()  # as the client does after a connection error
+        exchange.hang_up()
+
+    hub.fault("/revision/", hang_up_and_renew_the_session)
     hub.fault("/commit/", hub.stall)
-    assert publish("--timeout", "1").code == 0
+    assert "ReadTimeout" in publish("--timeout", "1.5").err
     assert_published_once(hub.datasets[REPO])
 
 

@@ -66,7 +66,11 @@ def test_public_addresses(address):
 
 @pytest.mark.parametrize(
     "address",
-    ["127.0.0.1", "0.0.0.0", "10.1.2.3", "172.16.0.1", "192.168.1.1", "169.254.1.1", "100.64.0.1", "192.0.0.8", "198.18.0.1", "224.0.0.1", "255.255.255.255", "::", "::1", "fe80::1%eth0", "fc00::1", "fec0::1", "ff0e::1", "::ffff:10.0.0.1", "::10.0.0.1", "64:ff9b::a00:1", "2002:7f00:1::", "2001::1", "2001:db8::1"],
+    [
+        *("127.0.0.1", "0.0.0.0", "10.1.2.3", "172.16.0.1", "192.168.1.1", "169.254.1.1", "100.64.0.1", "192.0.0.8"),
+        *("198.18.0.1", "224.0.0.1", "255.255.255.255", "::", "::1", "fe80::1%eth0", "fc00::1", "fec0::1", "ff0e::1"),
+        *("::ffff:10.0.0.1", "::10.0.0.1", "64:ff9b::a00:1", "2002:7f00:1::", "2001::1", "2001:db8::1"),
+    ],
 )
 def test_other_addresses(address):
     assert not addresses.is_public(address)
@@ -181,3 +185,11 @@ def test_a_network_that_fails_midway_is_noticed(site):
             engine.fetch_all(
                 {n: "http://dead.test/" if n % 2 else f"http://dead{n}.test/" for n in range(60)}, lambda *_: None
             )
+
+
+def test_a_resolver_that_fails_midway_is_noticed_while_known_hosts_still_answer(site, monkeypatch):
+    with closing(Engine(Options(allow_private=True, rate=0), Monitor(), lambda url: False)) as engine:
+        engine.fetch_all({0: f"http://1.test:{site.port}/"}, lambda *_: None)
+        monkeypatch.setattr(addresses, "_system_lookup", lambda name: "Temporary failure in name resolution")
+        with pytest.raises(Failure, match="network seems to be down"):
+            engine.fetch_all({n: f"http://{n}.test:{site.port}/" for n in range(1, 60)}, lambda *_: None)

@@ -299,7 +299,9 @@ cdef class Slimmer:
                 self.leave_out(flags, before)
         return index
 
-    cdef Py_ssize_t raw_text(self, unsigned int name, unsigned int flags, Py_ssize_t start, Py_ssize_t before) except -1:
+    cdef Py_ssize_t raw_text(
+        self, unsigned int name, unsigned int flags, Py_ssize_t start, Py_ssize_t before
+    ) except -1:
         """Passes an element whose content is not markup."""
         # XHTML closes these in the start tag, where an HTML parser would swallow the rest of the page.
         if self.self_closing:

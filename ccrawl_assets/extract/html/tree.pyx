@@ -98,7 +98,8 @@ cdef class Builder:
     cdef unsigned int tag_flags  # of the start tag just read
 
     def __init__(self, str markup, bint reveal):
-        self.markup, self.end, self.char_kind, self.data = markup, len(markup), PyUnicode_KIND(markup), PyUnicode_DATA(markup)
+        self.markup, self.end = markup, len(markup)
+        self.char_kind, self.data = PyUnicode_KIND(markup), PyUnicode_DATA(markup)
         self.visibility, self.ancestors, self.reveal = Visibility(markup), [], reveal
 
     cdef inline Py_UCS4 at(self, Py_ssize_t index) noexcept:
@@ -203,6 +204,7 @@ cdef class Builder:
         cdef Node node = self.start_tag(), stand_in = None
         cdef int kind = node.kind, number = self.tag_flags & NUMBER_BITS
         cdef unsigned int hints = HINTS.of_words(self.markup, node.class_start, node.class_end)
+        cdef bint may_hide = node.attr_flags & MAY_HIDE or number == DIALOG
         if kind == UNSEEN:
             if number == SOURCE and self.picture_source is None and parent.tag == "picture":
                 self.picture_source = node
@@ -210,7 +212,7 @@ cdef class Builder:
             self.hidden += 1
             if parent.kinds_below & 1u << IMAGE:
                 stand_in = images.from_noscript(Fragment(self.markup, node.tag, start, self.position), parent)
-        elif (node.attr_flags & MAY_HIDE or number == DIALOG) and not self.reveal and self.visibility.hides(node, parent):
+        elif may_hide and not self.reveal and self.visibility.hides(node, parent):
             self.hidden += 1
         else:
             if kind == MATH or hints & MATH_HINT or (kind == IMAGE and may_be_formula(node.get("src"))):

@@ -142,7 +142,9 @@ cdef class Describer:
             word = block.first_word
             if word < block.end_word:
                 second = words[word + 1] if word + 1 < block.end_word else -1
-                self.opening_scores[position] = weights[OPENING_WEIGHTS + words[word]] + weights[OPENING_WEIGHTS + pair_slot(words[word], second)]
+                self.opening_scores[position] = (
+                    weights[OPENING_WEIGHTS + words[word]] + weights[OPENING_WEIGHTS + pair_slot(words[word], second)]
+                )
             self.text_scores[position] = score + self.opening_scores[position]
             self.kin_of[position] = paths.index(self.elements[block.element].path)
             kin = &self.kin[self.kin_of[position]]
@@ -150,11 +152,13 @@ cdef class Describer:
             kin.text_score += self.text_scores[position]
             self.copy_of[position] = texts.index(block.fingerprint)
             self.copies[self.copy_of[position]] += 1
-            score = 2 * (block.heading_level == 1) + (block.heading_level > 0) + title_likeness(block) * min(block.title_words, 6) / 2
+            score = 2 * (block.heading_level == 1) + (block.heading_level > 0)
+            score += title_likeness(block) * min(block.title_words, 6) / 2
             if score > best_headline:
                 self.headline, best_headline = position, score
             if block.size - 2 * block.link_size > 40:
-                wider = block.element if self.elements[block.element].totals.blocks > 1 else self.elements[block.element].wider
+                wider = block.element
+                wider = wider if self.elements[wider].totals.blocks > 1 else self.elements[wider].wider
                 density[wider] += block.size - block.link_size
                 density[self.elements[wider].wider] += (block.size - block.link_size) / 2.0
         for wider in range(self.layout.element_count):
@@ -290,6 +294,7 @@ cdef class Describer:
         cdef int headline = self.order[self.headline]
         cdef Element* densest = &self.elements[self.densest]
         cdef Block* block
+        cdef Block* above
         cdef float page[PAGE_FEATURES]
         self.out = page
         self.put_page_kinds(weights)
@@ -307,8 +312,9 @@ cdef class Describer:
             heading = position if block.heading_level else heading
             self.put(position - heading if heading >= 0 else FAR)
             self.put(self.text_scores[heading] if heading >= 0 else 0)
-            self.put(self.blocks[self.order[heading]].heading_level if heading >= 0 else 0)
-            self.put(share(self.blocks[self.order[heading]].link_size, self.blocks[self.order[heading]].size) if heading >= 0 else 0)
+            above = &self.blocks[self.order[max(heading, 0)]]
+            self.put(above.heading_level if heading >= 0 else 0)
+            self.put(share(above.link_size, above.size) if heading >= 0 else 0)
             self.put(share(size_before, self.page.size))
             self.put(share(prose_before, self.page.prose_size))
             self.put(min(position - last_prose, FAR))

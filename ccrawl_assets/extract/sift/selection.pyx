@@ -101,7 +101,8 @@ cdef class Selection:
             threshold = share(kept_mass, kept_size + mass)
         threshold = max(threshold, OF_BEST * best)
         for index in range(self.count):
-            self.keep[index] = self.blocks[index].size > 0 and self.scores[index] >= threshold and not self.is_action_bar(index)
+            self.keep[index] = self.blocks[index].size > 0 and self.scores[index] >= threshold
+            self.keep[index] &= not self.is_action_bar(index)
 
     cdef bint is_action_bar(self, int index) noexcept:
         """Reply, Quote, Share: too short to matter to the model, but a reader sees them under every post."""
@@ -149,7 +150,8 @@ cdef class Selection:
                 container = self.container(index)
                 for inner in range(start + 1, index):
                     block = &self.blocks[inner]
-                    is_plain = 2 * block.link_size < block.size and not self.elements[block.element].groups & CLUTTER_GROUPS
+                    is_plain = 2 * block.link_size < block.size
+                    is_plain &= not self.elements[block.element].groups & CLUTTER_GROUPS
                     if block.kind == CODE_BLOCK or block.kind == MATH_BLOCK:
                         self.keep[inner] = True
                     elif is_plain and self.container(inner) == container and self.scores[inner] >= BETWEEN_KEPT:
@@ -208,7 +210,9 @@ cdef class Selection:
         for index in range(self.layout.element_count - 1, 0, -1):
             element = &self.elements[index]
             has_byline[element.parent] |= has_byline[index] or element.groups & BYLINE_GROUP != 0
-            if has_byline[index] and element.groups & POST_GROUPS and self.is_one_of_several(element) and self.kept_size(element):
+            if not (has_byline[index] and element.groups & POST_GROUPS):
+                continue
+            if self.is_one_of_several(element) and self.kept_size(element):
                 node = self.layout.element_nodes[index]
                 if node.kind == BLOCK or node.kind == ITEM:
                     node.kind, node.children = BLOCK, [leaf(RULE, ""), *node.children]

@@ -109,10 +109,8 @@ def build(
         groups, labels = list(_answered_groups(store, requests, labeller)), defaultdict(list)
         if not groups:
             raise Failure(
-
-                    f"No query found its fields in a group of {MIN_GROUP_PAGES} or more "
-                    "pages. Check the sites, or add examples."
-
+                f"No query found its fields in a group of {MIN_GROUP_PAGES} or more "
+                "pages. Check the sites, or add examples."
             )
         rft_sites = _rft_sites({site for site, _, _ in groups}, rft_share)
         for site, group_id, answered in groups:

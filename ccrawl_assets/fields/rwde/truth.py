@@ -51,10 +51,8 @@ def read_truth(path: Path) -> Truth:
     # SWDE's counts mean other things, and its files are often excerpts.
     if not is_swde and found != (int(counts[1]), int(counts[2])):
         raise UsageError(
-
-                f"{path}, line {lines[1][0]}: it states {counts[1]} pages and {counts[2]} "
-                f"values, but has {found[0]} and {found[1]}."
-
+            f"{path}, line {lines[1][0]}: it states {counts[1]} pages and {counts[2]} "
+            f"values, but has {found[0]} and {found[1]}."
         )
     return truth
 

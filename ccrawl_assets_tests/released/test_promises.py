@@ -1,0 +1,90 @@
+"""What a release promised keeps working, and the docs name what exists."""
+
+import argparse
+import inspect
+import json
+import re
+import shutil
+from pathlib import Path
+
+import duckdb
+import pyarrow.parquet as pq
+
+import ccrawl_assets
+from ccrawl_assets.cli.parser import build_parser
+from ccrawl_assets.corpus.columns import columns_of
+from ccrawl_assets.corpus.recipe import Recipe
+from ccrawl_assets.corpus.summary import Summary
+from ccrawl_assets.definitions import build_definitions
+from ccrawl_assets.demo.crawl import DEMO_CRAWL, demo_pages, write_crawl
+from ccrawl_assets.hub.totals import Totals
+from ccrawl_assets.options import Options
+from ccrawl_assets_tests.samples import REPO
+
+HERE = Path(__file__).parent
+ROOT = HERE.parents[1]
+DOCS = "\n".join(path.read_text() for path in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
+OTHER_PROGRAMS_FLAGS = {"--kills", "--cross-validate", "--full-shard", "--datatrove-python"}
+
+
+def flags(parser, command=""):
+    for action in parser._actions:
+        yield from (f"{command}{flag}" for flag in action.option_strings if flag not in ("-h", "--help", "--version"))
+        for name, inner in action.choices.items() if isinstance(action, argparse._SubParsersAction) else ():
+            yield from flags(inner, f"{command}{name} ")
+
+
+def interface():
+    recipes = {name: Recipe(name, "sift", signals=True) for name in ("export", "refetch")}
+    return {
+        "assets": sorted(key.to_user_string() for key in build_definitions(Options()).resolve_all_asset_keys()),
+        "flags": sorted(flags(build_parser())),
+        "columns": {name: [f"{c.name} {c.type}" for c in columns_of(recipe)] for name, recipe in recipes.items()},
+        "to_markdown": list(inspect.signature(ccrawl_assets.to_markdown).parameters),
+    }
+
+
+def test_names_are_only_ever_added():
+    promised, now = json.loads((HERE / "interface.json").read_text()), interface()
+    assert set(promised["assets"]) <= set(now["assets"])
+    assert set(promised["flags"]) <= set(now["flags"])
+    assert now["to_markdown"][: len(promised["to_markdown"])] == promised["to_markdown"]
+    for pipeline, columns in promised["columns"].items():
+        assert now["columns"][pipeline][: len(columns)] == columns
+
+
+def test_a_released_file_resumes_and_publishes(export, source, hub, out):
+    write_crawl(source.root, DEMO_CRAWL, [demo_pages()])
+    out.mkdir()
+    (file,) = (shutil.copy(path, out) for path in HERE.glob("*.parquet"))
+    assert Summary.read(Path(file)).recipe.digest == "8e5e25e3ec7f40f0"
+    assert export("-c", DEMO_CRAWL, "--extractor", "sift", "--repo", REPO).code == 0
+    assert source.requested(r"\d\.warc\.gz") == []
+    assert hub.datasets[REPO].rows() == pq.read_table(HERE / Path(file).name).to_pylist()
+
+
+def test_released_totals_open():
+    assert Totals.decode((HERE / "ccrawl-assets.json").read_bytes()).crawls[DEMO_CRAWL].rows == 4
+
+
+def test_a_released_scraper_runs(cli, tmp_path):
+    (tmp_path / "page.html").write_bytes(next(page.body for page in demo_pages() if page.url.endswith("lantern")))
+    values = json.loads(cli("fields", "apply", HERE / "scraper.json", "page.html").out)["values"]
+    assert values == {"name": "Brass anchor lantern", "price": 84.0}
+
+
+def test_the_docs_name_every_flag_column_and_no_others():
+    now = interface()
+    existing = {flag.split()[-1] for flag in now["flags"] if "--" in flag}
+    assert set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", DOCS)) - OTHER_PROGRAMS_FLAGS - {"--help"} == existing
+    listed = re.findall(r"^\| `(\w+)` \| (\w+) \|", (ROOT / "docs/columns.md").read_text(), re.M)
+    assert {" ".join(column) for column in listed} == {
+        column for columns in now["columns"].values() for column in columns
+    }
+
+
+def test_the_queries_in_the_docs_run(export, cli):
+    export("--signals", "--out", "md")
+    cli("dedup", "md", "--keep-list", "keep.parquet")
+    queries = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/curation.md").read_text(), re.S)
+    assert [len(duckdb.sql(query).fetchall()) for query in queries] == [12, 12, 0]
