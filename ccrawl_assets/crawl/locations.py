@@ -4,8 +4,8 @@ import csv
 import glob
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -35,10 +35,11 @@ MAX_LINES_ABOVE_HEADER = 20
 MAX_NAMED = 10
 CRAWL_IN_PATH = re.compile(r"crawl-data/(CC-MAIN-\d{4}(?:-\d{2}|-\d{4})?)/")
 HOST_PREFIX = re.compile(r"^(?:https?://data\.commoncrawl\.org|s3://commoncrawl)/")
-NO_ENTRY = re.compile(r"[\s,;]*(?:#.*)?")
+NO_ENTRY = re.compile(r"[\s,;]*(?:(?:#|//|```).*)?")
 JSON_LINE = re.compile(r"\s*(?:\S+ \d{14} )?(\{.*?),?\s*")
 # Byte counts are whole, so a separator before three digits can only group thousands.
 GROUPED = re.compile(r"\d{1,3}(?:([,. '_\xa0\u202f])\d{3})(?:\1\d{3})*", re.A)
+POWER = re.compile(r"(\d)[.,](\d+)[eE]\+?(\d{1,2})", re.A)
 WHOLE = re.compile(r"\+?(\d{1,18})(?:[.,]0{1,2})?", re.A)
 
 Entry = tuple[str, dict[str, Any] | str]  # where it stands, and its fields or what is wrong with it
@@ -86,7 +87,10 @@ class LocationReader:
 
 
 def _whole(value: Any, name: str) -> int:
-    text = str(value.normalize().to_integral() if isinstance(value, Decimal) and value == int(value) else value).strip()
+    text = unicodedata.normalize("NFKC", str(value)).strip()
+    # A spreadsheet's 1.234567E+06 is exact, but its 1.23E+06 has lost digits.
+    if (power := POWER.fullmatch(text)) and len(power[2]) == int(power[3]):
+        text = power[1] + power[2]
     if found := WHOLE.fullmatch(re.sub(r"\D", "", text) if GROUPED.fullmatch(text) else text):
         return int(found[1])
     raise ValueError(f"the {name} {text[:40]!r} is no whole number of bytes")
@@ -130,7 +134,8 @@ def _json_entry(number: int, line: str) -> Entry:
     found = JSON_LINE.fullmatch(line)
     try:
         return f"line {number}", {
-            _standard_name(name): value for name, value in json.loads(found[1] if found else "").items()
+            _standard_name(name): value
+            for name, value in json.loads(re.sub(r",\s*}$", "}", found[1]) if found else "").items()
         }
     except (ValueError, RecursionError):
         return f"line {number}", "it is not one JSON object"

@@ -9,10 +9,11 @@ from lxml import etree
 
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.fields.inputs import read_json
-from ccrawl_assets.fields.runtime import parse_html, selected
+from ccrawl_assets.fields.runtime import parse_html, selected, type_of
 
 SCRAPER_VERSION = 1
 COMBINE_RULES = ("direct", "first", "join")
+TYPES = ("string", "number", "integer", "boolean", "array", "object", "null")
 CUTS = ("after", "after_last", "before", "before_last", "split")
 PROGRAM_END = """
 
@@ -46,6 +47,10 @@ def check_schema(schema: Any, place: str) -> Json:
         raise UsageError(
             f'{place}: a schema looks like {{"type": "object", "properties": {{"price": {{"type": "number"}}}}}}.'
         )
+    for name, field in properties.items():
+        for kind in (type_of(field), type_of(field.get("items", {}))):
+            if kind not in TYPES:
+                raise UsageError(f"{place}: field {name!r} has the type {kind!r}. Known are {', '.join(TYPES)}.")
     return schema
 
 
