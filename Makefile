@@ -1,5 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# pip takes minutes over these dependencies.
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt \
+	--reinstall-package ccrawl-assets --editable
+# Without cached bytecode, each start of Dagster takes twice as long.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install demo test lint
 
@@ -17,17 +22,18 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-$(BIN)/pip:
+$(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ccrawl-assets needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
 
 # Installing again is what recompiles a changed .pyx file.
 SOURCES := pyproject.toml setup.py constraints.txt $(shell find ccrawl_assets -name '*.pyx' -o -name '*.pxd')
 
-.venv/installed: $(SOURCES) | $(BIN)/pip
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+.venv/installed: $(SOURCES) | $(BIN)/uv
+	$(INSTALL) .
 	touch $@
 
-.venv/installed-dev: $(SOURCES) | $(BIN)/pip
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,cluster]'
+.venv/installed-dev: $(SOURCES) | $(BIN)/uv
+	$(INSTALL) '.[dev,cluster]'
 	touch $@ .venv/installed
