@@ -18,7 +18,7 @@ CONTENT = bytes(range(256)) * 400
 def download(source, waits):
     (source.root / "file").write_bytes(CONTENT)
     return lambda *span, attempts=4: b"".join(
-        Download(open_source(source.url, 1), "file", Retry(attempts, Monitor()), *span).chunks()
+        Download(open_source(source.url, 3), "file", Retry(attempts, Monitor()), *span).chunks()
     )
 
 

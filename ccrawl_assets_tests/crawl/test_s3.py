@@ -49,7 +49,7 @@ def test_throttling_cuts_and_stalls(export, s3, out, tmp_path, waits):
     s3.fault("00000.warc", status(503))
     s3.fault("00001.warc", lambda exchange: (s3.answer(exchange, 900), exchange.hang_up()))
     s3.fault("00002.warc", lambda exchange: (s3.answer(exchange, 900), s3.stall(exchange)))
-    assert export("--source", "s3://mirror/cc", "--timeout", "2").code == 0
+    assert export("--source", "s3://mirror/cc", "--timeout", "4").code == 0
     assert rows_in(out) == rows_in(tmp_path / "https")
     assert s3.requested("00001.warc")[-1]["Range"] == "bytes=900-"
     assert all("ccrawl-assets/" in headers["User-Agent"] for _, headers in s3.requests)

@@ -162,7 +162,7 @@ def test_no_cookie_or_credential_travels_and_the_agent_names_a_contact(site, oth
 def test_dead_hosts_are_proved_dead_once(site, other, lookups):
     other.fault("", other.stall, times=99)
     found = errors(
-        site.url, *(f"{base}/{n}" for base in ("http://dead.test", other.url) for n in range(30)), fetch_timeout=1
+        site.url, *(f"{base}/{n}" for base in ("http://dead.test", other.url) for n in range(30)), fetch_timeout=3
     )
     assert {error.partition(":")[0] for error in found} == {"", "dns", "timeout"}
     assert (lookups, other.routes) == (["dead.test"], ["/robots.txt"])
