@@ -120,9 +120,9 @@ def _cluster(database: duckdb.DuckDBPyConnection, distance: int) -> None:
         distinct = database.execute(
             "SELECT DISTINCT simhash FROM texts WHERE engine = ? AND simhash IS NOT NULL", [engine]
         )
-        values = distinct.to_arrow_table()["simhash"].combine_chunks()
-        stored: Any = values.buffers()[1]
-        roots = cluster(memoryview(stored).cast("B")[: 8 * len(values)].cast("Q"), distance)
+        table: Any = distinct.to_arrow_table()
+        values = table["simhash"].combine_chunks()
+        roots = cluster(memoryview(values.buffers()[1]).cast("B")[: 8 * len(values)].cast("Q"), distance)
         database.register(
             "found",
             pa.table(
