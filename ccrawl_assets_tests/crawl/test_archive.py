@@ -36,7 +36,7 @@ def test_offsets_select_exactly_their_record(piece):
     "content",
     [
         PLAIN,
-        gzip.compress(PLAIN),
+        gzip.compress(PLAIN, mtime=0),
         by_record(*(PLAIN[at : at + 100] for at in range(0, len(PLAIN), 100))),
         PLAIN.replace(b"WARC/1.0", b"WARC/1.1"),
     ],
