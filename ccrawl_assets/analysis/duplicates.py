@@ -117,8 +117,8 @@ def find_duplicates(folder: Path, distance: int, min_bytes: int, keep_list: Path
 def _cluster(database: duckdb.DuckDBPyConnection, distance: int) -> None:
     database.execute("CREATE TABLE clusters (engine TEXT, simhash UBIGINT, root UINTEGER)")
     for (engine,) in database.execute("SELECT DISTINCT engine FROM texts WHERE simhash IS NOT NULL").fetchall():
-        distinct = database.execute(
-            "SELECT DISTINCT simhash FROM texts WHERE engine = ? AND simhash IS NOT NULL", [engine]
+        distinct = database.sql(
+            "SELECT DISTINCT simhash FROM texts WHERE engine = ? AND simhash IS NOT NULL", params=[engine]
         )
         table: Any = distinct.to_arrow_table()
         values = table["simhash"].combine_chunks()
