@@ -254,10 +254,3 @@ def prune(Layout layout not None, const float[::1] scores not None):
     selection.decide()
     selection.separate_posts()
     selection.mark_nodes()
-
-
-def kept_blocks(Layout layout not None, const float[::1] scores not None):
-    """The same decision as a list, without changing the tree."""
-    cdef Selection selection = Selection(layout, scores)
-    selection.decide()
-    return [bool(kept) for kept in selection.keep[:selection.count]]
