@@ -15,7 +15,8 @@ LONG = prose("long", 1500)
 @pytest.fixture
 def site(source):
     with Site(robots="User-agent: *\nDisallow: /private") as server:
-        pages = [page(f"{server.url}/{name}", f"<p>{LONG} <a href='x'>Café</a></p>") for name in NAMES]
+        # The server's port changes from run to run: in a link it would change the simhash too.
+        pages = [page(f"{server.url}/{name}", f"<p>{LONG} Café</p>") for name in NAMES]
         write_crawl(source.root, CRAWL, [pages[:3], pages[3:]])
         server.pages = {
             "/same": pages[0].body,
