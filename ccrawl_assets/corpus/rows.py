@@ -47,7 +47,7 @@ class Conversion:
         else:
             body = payload(capture)
             page = Page(decode(body, capture.headers.get("content-type", "")), capture.final_url or url)
-            columns["opt_out"], columns["license"] = declared_terms(capture.headers, page.terms_markup)
+            columns["opt_out"], columns["license"] = declared_terms(capture.headers, page.slimmed.terms)
             columns["title"] = page.title
         return page, columns | {"doc_id": doc_id(url), "url": url, "host": host_of(url), "html_length": len(body)}
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from w3lib.encoding import html_to_unicode
 
 from ccrawl_assets.extract.html.node import collapse
-from ccrawl_assets.extract.html.slim import slim
+from ccrawl_assets.extract.html.slim import Slimmed, slim
 
 MAX_TITLE_CHARS = 1000
 
@@ -32,19 +32,10 @@ class Page:
     url: str
 
     @cached_property
-    def _slimmed(self) -> tuple[bytes, str, str]:
+    def slimmed(self) -> Slimmed:
+        """The HTML without what no reader sees. Raises PageRefused past the nesting limit."""
         return slim(self.text)
 
     @property
-    def markup(self) -> bytes:
-        """The HTML without what no reader sees. Raises PageRefused past the nesting limit."""
-        return self._slimmed[0]
-
-    @property
-    def terms_markup(self) -> str:
-        """The few tags that address robots or name a licence."""
-        return self._slimmed[2]
-
-    @property
     def title(self) -> str:
-        return collapse(html.unescape(self._slimmed[1][:MAX_TITLE_CHARS])).strip()
+        return collapse(html.unescape(self.slimmed.title[:MAX_TITLE_CHARS])).strip()

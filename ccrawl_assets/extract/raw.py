@@ -13,5 +13,4 @@ def version(crawl: str) -> str:
 
 
 def extract(page: Page, style: Style) -> str | None:
-    root, base = parse(page.markup)
-    return render(root, page.url, base, style.links, style.images) or None
+    return render(parse(page.slimmed), page.url, page.slimmed.base, style.links, style.images) or None

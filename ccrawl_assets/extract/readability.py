@@ -21,7 +21,7 @@ def version(crawl: str) -> str:
 
 
 def extract(page: Page, style: Style) -> str | None:
-    markup = XML_FORBIDDEN.sub("", page.markup.decode())
+    markup = XML_FORBIDDEN.sub("", page.slimmed.attributes.restore(page.slimmed.markup.decode()))
     if not markup.strip():
         return None
     # Given the address, it makes links absolute while <base> is still there.

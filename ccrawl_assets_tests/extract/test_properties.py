@@ -116,4 +116,4 @@ def test_slimming_does_not_change_the_text_that_the_parser_finds(soup):
     # Slimming drops a tag cut off by the end of the page, and reads <script/> as XHTML does.
     page = f"<body>{soup} >end"
     if "/>" not in page:
-        assert text(slim(page)[0]) == text(page)
+        assert text(slim(page).markup) == text(page)

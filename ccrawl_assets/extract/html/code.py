@@ -211,7 +211,7 @@ def _drop_if_chrome(node: Node, code: Node) -> None:
         while code.kind != Kind.CODE_BLOCK:
             code = next(child for child in code.children if _holds_code(child))
         if not code.get("data-lang"):
-            code.attrs["data-lang"] = label[1].lower()
+            code.set("data-lang", label[1].lower())
     elif _is_chrome(node) or _is_gutter(node):
         node.dropped = True
     elif node.chars <= 2 * MAX_CHROME_CHARS:

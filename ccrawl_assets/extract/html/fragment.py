@@ -5,12 +5,15 @@ from functools import cached_property
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from ccrawl_assets.extract.html.attributes import Attributes
+
 FOLLOWING_CHARS = 400
 
 
 class Fragment:
-    def __init__(self, markup: str, tag: str, start: int, content_start: int) -> None:
-        self._markup, self._tag, self._start, self._content_start = markup, tag, start, content_start
+    def __init__(self, markup: str, attributes: Attributes, tag: str, start: int, content_start: int) -> None:
+        self._markup, self._attributes = markup, attributes
+        self._tag, self._start, self._content_start = tag, start, content_start
 
     @cached_property
     def _content_end(self) -> int:
@@ -28,11 +31,12 @@ class Fragment:
     @property
     def following(self) -> str:
         end = self._content_end + len(f"</{self._tag}>")
-        return self._markup[end : end + FOLLOWING_CHARS]
+        return self._attributes.restore(self._markup[end : end + FOLLOWING_CHARS])
 
     @cached_property
     def element(self) -> LexborNode:
         # Parsed inside a <div>, since a <noscript> would otherwise go to the head.
-        wrapper = LexborHTMLParser(f"<div>{self._markup[self._start : self._content_end]}").css_first("div", None)
+        markup = self._attributes.restore(self._markup[self._start : self._content_end])
+        wrapper = LexborHTMLParser(f"<div>{markup}").css_first("div", None)
         assert wrapper is not None
         return wrapper.first_child or wrapper

@@ -47,4 +47,4 @@ def from_noscript(noscript: Fragment, parent: Node) -> Node | None:
 def inherit_source_set(image: Node, source: Node) -> None:
     """Gives an image inside <picture> the <source> before it, if it has no address itself."""
     if not address(image):
-        image.attrs["srcset"] = source.get("data-srcset") or source.get("srcset")
+        image.set("srcset", source.get("data-srcset") or source.get("srcset"))

@@ -7,7 +7,7 @@ cdef extern from "Python.h":
 
 cdef enum:
     HASH_START = 0x011C9DC5
-    NAME_SLOTS = 4096
+    NAME_SLOTS = 1024
 
 
 cdef inline unsigned int hash_step(unsigned int state, unsigned int char) noexcept:
@@ -29,9 +29,12 @@ cdef inline Py_UCS4 char_at(str text, Py_ssize_t index) noexcept:
 cdef unsigned int name_hash(str name) noexcept
 
 
+cdef struct Slot:
+    unsigned int key, flags
+
+
 cdef class NameTable:
-    cdef unsigned int keys[NAME_SLOTS]
-    cdef unsigned int flags[NAME_SLOTS]
+    cdef Slot slots[NAME_SLOTS]
 
     cdef unsigned int get(self, unsigned int key) noexcept
     cdef unsigned int of_words(self, str text, Py_ssize_t start, Py_ssize_t stop) noexcept

@@ -21,16 +21,16 @@ cdef class NameTable:
             for name in names.split():
                 key = name_hash(name)
                 slot = key % NAME_SLOTS
-                while self.flags[slot] and self.keys[slot] != key:
+                while self.slots[slot].flags and self.slots[slot].key != key:
                     slot = (slot + 1) % NAME_SLOTS
-                self.keys[slot] = key
-                self.flags[slot] |= <unsigned int>flag
+                self.slots[slot].key = key
+                self.slots[slot].flags |= <unsigned int>flag
 
     cdef unsigned int get(self, unsigned int key) noexcept:
         cdef unsigned int slot = key % NAME_SLOTS
-        while self.flags[slot] and self.keys[slot] != key:
+        while self.slots[slot].flags and self.slots[slot].key != key:
             slot = (slot + 1) % NAME_SLOTS
-        return self.flags[slot]
+        return self.slots[slot].flags
 
     cdef unsigned int of_words(self, str text, Py_ssize_t start, Py_ssize_t stop) noexcept:
         """The flags of every run of ASCII letters in `text[start:stop]`, together."""

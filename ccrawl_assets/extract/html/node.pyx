@@ -3,11 +3,7 @@
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 
-from .names cimport PyUnicode_FindChar, PyUnicode_FromKindAndData, char_at
-
-import re
-
-ATTRIBUTE = re.compile(r' ([^ =]+)(?:="([^"]*)")?')
+from .names cimport PyUnicode_FromKindAndData
 
 cdef list NO_CHILDREN = []
 
@@ -28,38 +24,17 @@ cdef class Node:
 
     cpdef str get(self, str name):
         """An attribute's value, or an empty string."""
-        if self.parsed_attrs is not None:
-            return self.parsed_attrs.get(name) or ""
-        cdef Py_ssize_t start = self.find_value(name)
-        if start < 0 or char_at(self.source, start) != "=":
-            return ""
-        return unescaped(self.source[start + 2:PyUnicode_FindChar(self.source, '"', start + 2, self.attrs_end, 1)])
+        if self.given is not None and name in self.given:
+            return self.given[name] or ""
+        return self.attributes.get(&self.attrs, name) if self.attrs.end else ""
 
     cpdef bint has(self, str name):
-        return name in self.parsed_attrs if self.parsed_attrs is not None else self.find_value(name) >= 0
+        if self.given is not None and name in self.given:
+            return True
+        return self.attrs.end > 0 and self.attributes.find(&self.attrs, name) != NULL
 
-    cdef Py_ssize_t find_value(self, str name) noexcept:
-        """The index just after an attribute's name, or -1."""
-        cdef Py_ssize_t index = self.attrs_start, length = len(name), matched
-        while index < self.attrs_end:
-            index, matched = index + 1, 0
-            while matched < length and char_at(self.source, index) == char_at(name, matched):
-                index, matched = index + 1, matched + 1
-            if matched == length and char_at(self.source, index) in "= >":
-                return index
-            while index < self.attrs_end and char_at(self.source, index) not in "= ":
-                index += 1
-            if char_at(self.source, index) == "=":
-                index = PyUnicode_FindChar(self.source, '"', index + 2, self.attrs_end, 1) + 1 or self.attrs_end
-        return -1
-
-    @property
-    def attrs(self):
-        """All attributes, in a dictionary that may be changed."""
-        if self.parsed_attrs is None:
-            found = ATTRIBUTE.findall(self.source, self.attrs_start, self.attrs_end) if self.attrs_end else ()
-            self.parsed_attrs = {name: unescaped(value) for name, value in found}
-        return self.parsed_attrs
+    def set(self, str name, str value):
+        self.given = (self.given or {}) | {name: value}
 
     def holds(self, *kinds):
         cdef int kind
@@ -86,14 +61,6 @@ cdef Node new_node(int kind, str tag):
     return node
 
 
-cdef str unescaped(str text):
-    """Undoes the five escapes that HTML serialisation makes."""
-    if PyUnicode_FindChar(text, "&", 0, len(text), 1) < 0:
-        return text
-    text = text.replace("&nbsp;", "\xa0").replace("&lt;", "<").replace("&gt;", ">")
-    return text.replace("&quot;", '"').replace("&amp;", "&")
-
-
 cdef int count_visible(str text) noexcept:
     cdef int count = 0
     cdef Py_UCS4 char
@@ -102,9 +69,9 @@ cdef int count_visible(str text) noexcept:
     return count
 
 
-cpdef Node leaf(int kind, str text, dict attrs=None):
+cpdef Node leaf(int kind, str text, dict given=None):
     cdef Node node = new_node(kind, "")
-    node.text, node.chars, node.parsed_attrs = text, count_visible(text), attrs
+    node.text, node.chars, node.given = text, count_visible(text), given
     return node
 
 

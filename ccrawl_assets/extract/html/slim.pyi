@@ -1,3 +1,14 @@
+from typing import NamedTuple
+
+from ccrawl_assets.extract.html.attributes import Attributes
+
 MAX_NESTING: int
 
-def slim(html: str) -> tuple[bytes, str, str]: ...
+class Slimmed(NamedTuple):
+    markup: bytes
+    attributes: Attributes
+    title: str
+    terms: str
+    base: str
+
+def slim(html: str) -> Slimmed: ...

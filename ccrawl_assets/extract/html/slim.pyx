@@ -1,6 +1,6 @@
 """Shrinks a page before it is parsed.
 
-Scripts, styles, comments and attributes that nothing reads are most of a page's bytes, and skipping
+Scripts, styles, comments and attributes are most of a page's bytes, and skipping
 them is cheaper than parsing them. The HTML5 algorithm is also quadratic in nesting depth and in
 attributes per tag, so this pass bounds both.
 """
@@ -8,7 +8,10 @@ attributes per tag, so this pass bounds both.
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 
+from .attributes cimport *
 from .names cimport *
+
+from collections import namedtuple
 
 from ccrawl_assets.errors import PageRefused
 
@@ -32,6 +35,8 @@ cdef enum:
     MEANINGFUL = 128
     DRAWING = 256
     DOCUMENT = 512
+    FORMATTING = 1024
+    METADATA = 2048
 
 cdef NameTable TAGS = NameTable({
     UNCOUNTED: "area base basefont br col embed frame hr img input keygen link meta param source track wbr "
@@ -46,31 +51,15 @@ cdef NameTable TAGS = NameTable({
     MEANINGFUL: "a b strong i em code sub sup template noscript",
     DRAWING: "path circle rect line polygon polyline ellipse stop",
     DOCUMENT: "html body",
+    FORMATTING: "b big code em font i nobr s small strike strong tt u",
+    METADATA: "meta link",
 })
-
-cdef enum:
-    READ = 1
-    STYLE = 2
-    HIDES = 4
-    TYPE = 8
-    NAMING = 16
-
-cdef NameTable ATTRIBUTES = NameTable({
-    READ: "class id href src srcset alt title role hidden aria-hidden aria-controls aria-labelledby itemprop open "
-          "colspan rowspan start reversed value type checked width height lang data-lang data-language data-line "
-          "data-line-number data-src data-lazy-src data-original data-lazy data-srcset data-lazy-srcset data-state "
-          "display mode encoding alttext mathvariant close separators linethickness data-latex data-tex data-math "
-          "data-formula data-mathml data-mml-node data-c shadowrootmode",
-    STYLE: "style",
-    HIDES: "hidden",
-    TYPE: "type",
-    NAMING: "name http-equiv property rel",
-})
-cdef NameTable TERMS_WORDS = NameTable({READ: "robots ccbot tdm license licence rights"})
-cdef NameTable STYLE_WORDS = NameTable({READ: "none hidden pre"})
 
 cdef unsigned int SCRIPT = name_hash("script"), TITLE = name_hash("title"), TABLE = name_hash("table")
-cdef unsigned int PLAINTEXT = name_hash("plaintext")
+cdef unsigned int PLAINTEXT = name_hash("plaintext"), BASE = name_hash("base"), ANNOTATION = name_hash("annotation-xml")
+
+# `title` and `terms` are pieces of the page's source: the second is the tags that may state terms of use.
+Slimmed = namedtuple("Slimmed", "markup attributes title terms base")
 
 
 cdef struct Open:
@@ -110,19 +99,21 @@ cdef inline bint copy_ascii(int kind, void* data, Py_ssize_t start, Py_ssize_t s
 
 @cython.final
 cdef class Slimmer:
-    cdef str html, title
+    cdef str html, title, base
     cdef list terms
+    cdef Attributes attributes
+    cdef dict formatting_numbers
     cdef Py_ssize_t end, size, depth, written_depth, foreign
     cdef int kind
     cdef void* data
     cdef unsigned char* out
     cdef Open* stack
     cdef int open_counts[COUNT_SLOTS]
-    # Facts about the tag just read.
-    cdef bint self_closing, may_hide, is_math_script, states_terms
+    cdef bint self_closing  # the tag just read
 
     def __cinit__(self, str html not None):
         self.html, self.end, self.terms = html, len(html), []
+        self.attributes, self.formatting_numbers = Attributes(html), {}
         self.kind, self.data = PyUnicode_KIND(html), PyUnicode_DATA(html)
         # A character takes at most four bytes, and no tag is replaced by one four times as long.
         self.out = <unsigned char*>PyMem_Malloc(4 * self.end + 64)
@@ -224,12 +215,13 @@ cdef class Slimmer:
             char = self.at(index)
         return index
 
-    cdef Py_ssize_t attributes(self, Py_ssize_t index) except -1:
-        """Copies the attributes that are read later and returns the index after the tag."""
+    cdef Py_ssize_t read_attributes(self, Py_ssize_t index) except -1:
+        """Returns the index after the tag."""
         cdef Py_ssize_t start, value, stop
-        cdef unsigned int name, flags
+        cdef unsigned int name
         cdef Py_UCS4 char
-        self.self_closing = self.may_hide = self.is_math_script = self.states_terms = False
+        self.self_closing = False
+        self.attributes.forget_tag()
         while index < self.end:
             char = self.at(index)
             if char == ">":
@@ -251,18 +243,13 @@ cdef class Slimmer:
                 while is_space(self.at(value)):
                     value += 1
                 index = stop = self.value_end(value)
-            flags = ATTRIBUTES.get(name)
-            if flags & STYLE and STYLE_WORDS.of_words(self.html, value, stop):
-                flags |= READ | HIDES
-            if flags & NAMING and TERMS_WORDS.of_words(self.html, value, stop):
-                self.states_terms = True
-            if flags & READ:
-                self.write(b" ")
-                self.copy(start, stop)
-                self.may_hide |= flags & HIDES != 0
-                if flags & TYPE:
-                    self.is_math_script = self.reads(value + 1, b"math/") or self.reads(value, b"math/")
+                if self.at(value) in "\"'":
+                    value, stop = value + 1, stop - 1
+            self.attributes.add(name, value, stop)
         return self.end + 1
+
+    cdef str attribute(self, str name):
+        return self.attributes.get(&self.attributes.reading, name)
 
     cdef inline Py_ssize_t value_end(self, Py_ssize_t index) noexcept:
         cdef Py_UCS4 char = self.at(index)
@@ -273,18 +260,42 @@ cdef class Slimmer:
             char = self.at(index)
         return index
 
+    cdef int write_number(self, unsigned int flags, Py_ssize_t start, Py_ssize_t stop) except -1:
+        """Gives the tag at `start` the number under which its attributes are kept."""
+        cdef int number = self.attributes.keep_tag(), power = 1
+        if not number:
+            return 0
+        if flags & FORMATTING:
+            # The parser reopens unclosed ones in every later paragraph, and stops at three only if they are equal.
+            number = self.formatting_numbers.setdefault(self.html[start:stop], number)
+        self.write(b' id="\x01')
+        while power <= number // 10:
+            power *= 10
+        while power:
+            self.out[self.size] = 48 + number // power % 10
+            self.size += 1
+            power //= 10
+        self.write(b'"')
+        return 0
+
     cdef Py_ssize_t start_tag(self, Py_ssize_t bracket) except -1:
         cdef Py_ssize_t before = self.size
         cdef unsigned int name
-        cdef Py_ssize_t index = self.tag_name(bracket + 1, &name)
+        cdef Py_ssize_t name_end = self.tag_name(bracket + 1, &name), index = self.read_attributes(name_end)
         cdef unsigned int flags = TAGS.get(name)
-        self.copy(bracket, index)
-        index = self.attributes(index)
-        if index > self.end or (flags & DRAWING and self.foreign and self.self_closing and self.size - before < 12):
-            self.size = before
+        cdef Tag* tag = &self.attributes.reading
+        if index > self.end or (flags & DRAWING and self.foreign and self.self_closing and tag.first == tag.end):
             return index
-        if self.states_terms:
+        if tag.flags & STATES_TERMS:
             self.terms.append(self.html[bracket:index])
+        if flags & METADATA:
+            return index
+        if name == BASE and tag.flags & HAS_HREF and self.base is None:
+            self.base = self.attribute("href")
+        self.copy(bracket, name_end)
+        self.write_number(flags, bracket, index)
+        if name == ANNOTATION and "html" in self.attribute("encoding").lower():
+            self.write(b" encoding=text/html")  # which decides how its content is parsed
         self.write(b" />" if self.self_closing else b">")
         if flags & (UNSEEN_TEXT | RAW_TEXT):
             return self.raw_text(name, flags, index, before)
@@ -311,7 +322,7 @@ cdef class Slimmer:
         cdef Py_ssize_t after = self.find(">", stop) + 1
         if name == TITLE and self.title is None and not self.foreign:
             self.title = self.html[start:stop]
-        if (flags & RAW_TEXT and name != TITLE) or (name == SCRIPT and self.is_math_script):
+        if (flags & RAW_TEXT and name != TITLE) or (name == SCRIPT and self.attribute("type").lower().startswith("math/")):
             self.copy(start, after)
         else:
             self.size = before
@@ -348,9 +359,8 @@ cdef class Slimmer:
         cdef Py_ssize_t before = self.size
         cdef unsigned int name
         cdef Py_ssize_t name_end = self.tag_name(bracket + 2, &name)
-        cdef Py_ssize_t index = self.attributes(name_end)
+        cdef Py_ssize_t index = self.read_attributes(name_end)
         cdef unsigned int flags = TAGS.get(name)
-        self.size = before
         if flags & DOCUMENT:
             return index  # browsers read on after these, and lxml does not
         if self.close(name, flags):
@@ -369,7 +379,8 @@ cdef class Slimmer:
         """Opens an element and tells whether its tags are written."""
         if self.depth >= NESTING_LIMIT:
             raise PageRefused("too_deep", f"The page nests elements more than {MAX_NESTING:,} deep.")
-        cdef bint wrapper = (flags & WRAPPER or not flags) and not (self.may_hide or self.foreign)
+        cdef bint may_hide = self.attributes.reading.flags & MAY_HIDE
+        cdef bint wrapper = (flags & WRAPPER or not flags & ~FORMATTING) and not (may_hide or self.foreign)
         cdef bint written = self.written_depth < (WRAPPER_DEPTH if wrapper else STRUCTURE_DEPTH)
         self.stack[self.depth] = Open(name, flags, written)
         self.depth += 1
@@ -402,7 +413,7 @@ cdef class Slimmer:
 
 
 def slim(str html not None):
-    """The page as UTF-8 markup for the parser, its title's source, and the tags that may state terms of use."""
     cdef Slimmer slimmer = Slimmer(html)
     slimmer.run()
-    return slimmer.out[:slimmer.size], slimmer.title or "", "".join(slimmer.terms)
+    markup, terms = slimmer.out[:slimmer.size], "".join(slimmer.terms)
+    return Slimmed(markup, slimmer.attributes, slimmer.title or "", terms, slimmer.base or "")

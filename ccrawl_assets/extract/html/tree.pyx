@@ -1,11 +1,12 @@
 """Builds the tree from lexbor's document.
 
 It reads the document as lexbor serialises it, which is balanced and spelled one way only. That is cheaper
-than visiting each node through a Python object, and lets attributes stay unread until they are needed.
+than visiting each node through a Python object.
 """
 
 cimport cython
 
+from .attributes cimport *
 from .names cimport *
 from .node cimport *
 
@@ -77,15 +78,13 @@ cdef NameTable TAGS = NameTable({number: tag for number, tag in enumerate(TAG_NA
     VOID: "area base basefont bgsound br col embed frame hr img input keygen link meta param source track wbr",
     RAW_TEXT: "script xmp noframes plaintext",
 })
-cdef NameTable ATTRIBUTES = NameTable({
-    HAS_CLASS: "class", HAS_NAMES: "id role itemprop aria-hidden", MAY_HIDE: "style hidden", HAS_HREF: "href",
-})
 cdef int DIALOG = TAG_NAMES.index("dialog"), NOSCRIPT = TAG_NAMES.index("noscript"), SOURCE = TAG_NAMES.index("source")
 
 
 @cython.final
 cdef class Builder:
     cdef str markup
+    cdef Attributes attributes
     cdef int char_kind
     cdef void* data
     cdef Py_ssize_t position, end
@@ -97,10 +96,10 @@ cdef class Builder:
     cdef int code_depth  # of the last code block
     cdef unsigned int tag_flags  # of the start tag just read
 
-    def __init__(self, str markup, bint reveal):
-        self.markup, self.end = markup, len(markup)
+    def __init__(self, str markup, Attributes attributes, bint reveal):
+        self.markup, self.end, self.attributes = markup, len(markup), attributes
         self.char_kind, self.data = PyUnicode_KIND(markup), PyUnicode_DATA(markup)
-        self.visibility, self.ancestors, self.reveal = Visibility(markup), [], reveal
+        self.visibility, self.ancestors, self.reveal = Visibility(attributes), [], reveal
 
     cdef inline Py_UCS4 at(self, Py_ssize_t index) noexcept:
         return PyUnicode_READ(self.char_kind, self.data, index) if index < self.end else ">"
@@ -109,37 +108,38 @@ cdef class Builder:
         cdef Py_ssize_t found = PyUnicode_FindChar(self.markup, char, start, self.end, 1)
         return found if found >= 0 else self.end
 
-    cdef inline Py_ssize_t name_end(self, Py_ssize_t index, Py_UCS4 stop, unsigned int* name) noexcept:
+    cdef inline Py_ssize_t name_end(self, Py_ssize_t index, unsigned int* name) noexcept:
         cdef Py_UCS4 char = self.at(index)
         name[0] = HASH_START
-        while char != " " and char != ">" and char != stop:
+        while char != " " and char != ">":
             name[0] = hash_step(name[0], char)
             index += 1
             char = self.at(index)
         return index
 
     cdef Node start_tag(self):
-        cdef unsigned int name, flags
-        cdef Py_ssize_t start = self.position + 1, index = self.name_end(start, 0x110000, &name), value
+        cdef unsigned int name
+        cdef Py_ssize_t start = self.position + 1, index = self.name_end(start, &name)
         self.tag_flags = TAGS.get(name)
         cdef int number = self.tag_flags & NUMBER_BITS
         cdef Node node = new_node(TAG_KINDS[number], TAG_NAMES[number] if number else self.markup[start:index])
-        node.source, node.attrs_start = self.markup, index
-        while self.at(index) == " ":
-            index = self.name_end(index + 1, "=", &name)
-            flags = ATTRIBUTES.get(name)
-            node.attr_flags |= flags
-            if self.at(index) == "=":
-                value, index = index + 2, self.find('"', index + 2) + 1
-                if flags & HAS_CLASS:
-                    node.class_start, node.class_end = value, index - 1
-        node.attrs_end, self.position = min(index, self.end), index + 1
+        cdef size_t tag = 0
+        if self.at(index) == " " and self.at(index + MARK_OFFSET) == NUMBER_MARK:
+            index += MARK_OFFSET + 1
+            while "0" <= self.at(index) <= "9":
+                tag = 10 * tag + <unsigned int>self.at(index) - 48
+                index += 1
+            if tag < <size_t>self.attributes.tag_count:
+                node.attributes, node.attrs = self.attributes, self.attributes.tags[tag]
+        while self.at(index) != ">":
+            index += 1
+        self.position = index + 1
         return node
 
     cdef bint end_tag(self) noexcept:
         """Tells whether it closes anything: inside SVG and MathML, void names have end tags too."""
         cdef unsigned int name
-        self.position = self.name_end(self.position + 2, 0x110000, &name) + 1
+        self.position = self.name_end(self.position + 2, &name) + 1
         return not TAGS.get(name) & VOID
 
     cdef str raw_text(self, Node node):
@@ -184,8 +184,7 @@ cdef class Builder:
                         self.position += 1
                     if self.at(self.position) == "<":
                         continue
-                self.position = self.find("<", self.position)
-                child = leaf(TEXT, unescaped(self.markup[start:self.position]))
+                child = self.text(start)
             elif self.at(start + 1) == "/":
                 if self.end_tag():
                     break
@@ -199,32 +198,43 @@ cdef class Builder:
         self.ancestors.pop()
         return 0
 
+    cdef Node text(self, Py_ssize_t start):
+        self.position = self.find("<", self.position)
+        cdef str text = self.markup[start:self.position]
+        if PyUnicode_FindChar(text, "&", 0, len(text), 1) >= 0:
+            # The only escapes that serialisation makes in text.
+            text = text.replace("&nbsp;", "\xa0").replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+        return leaf(TEXT, text)
+
     cdef Node element(self, Node parent):
         cdef Py_ssize_t start = self.position
         cdef Node node = self.start_tag(), stand_in = None
         cdef int kind = node.kind, number = self.tag_flags & NUMBER_BITS
-        cdef unsigned int hints = HINTS.of_words(self.markup, node.class_start, node.class_end)
-        cdef bint may_hide = node.attr_flags & MAY_HIDE or number == DIALOG
+        cdef unsigned int hints = HINTS.of_words(self.attributes.page, node.attrs.class_start, node.attrs.class_end)
+        cdef bint may_hide = node.attrs.flags & MAY_HIDE or number == DIALOG
         if kind == UNSEEN:
             if number == SOURCE and self.picture_source is None and parent.tag == "picture":
                 self.picture_source = node
         elif number == NOSCRIPT and not self.reveal:
             self.hidden += 1
             if parent.kinds_below & 1u << IMAGE:
-                stand_in = images.from_noscript(Fragment(self.markup, node.tag, start, self.position), parent)
+                stand_in = images.from_noscript(self.fragment(node, start), parent)
         elif may_hide and not self.reveal and self.visibility.hides(node, parent):
             self.hidden += 1
         else:
             if kind == MATH or hints & MATH_HINT or (kind == IMAGE and may_be_formula(node.get("src"))):
-                stand_in = maths.formula(Fragment(self.markup, node.tag, start, self.position), node)
+                stand_in = maths.formula(self.fragment(node, start), node)
             if stand_in is None:
                 return self.visible(node, parent, hints & CODE_HINT)
             stand_in = stand_in if stand_in.text else None
         self.skip_content(node)
         return stand_in
 
+    cdef object fragment(self, Node node, Py_ssize_t start):
+        return Fragment(self.markup, self.attributes, node.tag, start, self.position)
+
     cdef Node visible(self, Node node, Node parent, bint named_as_code):
-        if node.kind == MATH or (node.kind == LINK and not node.attr_flags & HAS_HREF):
+        if node.kind == MATH or (node.kind == LINK and not node.attrs.flags & HAS_HREF):
             node.kind = SPAN
         cdef int kind = node.kind
         if kind == IMAGE and self.picture_source is not None:
@@ -234,7 +244,7 @@ cdef class Builder:
         if self.tag_flags & VOID:
             is_task = kind == CHECKBOX and parent.kind == ITEM and not parent.chars and node.get("type") == "checkbox"
             return node if kind != CHECKBOX or is_task else None
-        cdef bint keeps_spaces = node.attr_flags & MAY_HIDE and "pre" in node.get("style")
+        cdef bint keeps_spaces = node.attrs.flags & MAY_HIDE and "pre" in node.get("style")
         cdef bint codelike = kind == CODE_BLOCK or kind == CODE or named_as_code or keeps_spaces
         if self.tag_flags & RAW_TEXT:
             text = self.raw_text(node)
@@ -255,7 +265,7 @@ cdef class Builder:
         cdef int depth = len(self.ancestors)
         # Most <code> is a word in a sentence, and needs no closer look.
         cdef bint is_plain_inline = node.kind < BLOCK and not node.kinds_below >> BREAK and not (
-            node.attr_flags & MAY_HIDE or (node.attr_flags & HAS_CLASS and node.chars > 20)
+            node.attrs.flags & MAY_HIDE or (node.attrs.flags & HAS_CLASS and node.chars > 20)
         )
         if (codelike and not is_plain_inline) or node.kind == TABLE:
             block = code.as_block(node, self.ancestors)
@@ -278,18 +288,16 @@ cdef bint may_be_formula(str image_address):
     return "tex" in image_address or "math" in image_address or "cht=tx" in image_address
 
 
-def parse(bytes markup not None):
-    """The visible tree of slimmed markup, and the page's `<base href>`."""
-    document = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
+def parse(page):
+    """The visible tree of a slimmed page."""
+    document = LexborHTMLParser(page.markup, options=LexborDocumentOptions.WO_EVENTS)
     cdef str body = "<body>" if document.body is None else document.body.html
-    cdef Builder builder = Builder(body, False)
+    cdef Builder builder = Builder(body, page.attributes, False)
     cdef Node root = builder.root(), revealed
     cdef int prose = root.chars - root.link_chars
     if builder.hidden and prose < EMPTY_PAGE_CHARS:
         # Some pages hide everything until a script has run, or keep their content in <noscript>.
-        revealed = Builder(body, True).root()
+        revealed = Builder(body, page.attributes, True).root()
         if revealed.chars - revealed.link_chars > 3 * prose + 2 * EMPTY_PAGE_CHARS:
             root = revealed
-    # A stray tag can end the head early, which leaves its <base> in the body.
-    base = document.head.css_first("base[href]") or ("<base " in body and document.css_first("base[href]"))
-    return root, base and base.attributes["href"] or ""
+    return root

@@ -3,6 +3,7 @@
 import re
 from functools import cached_property
 
+from ccrawl_assets.extract.html.attributes import Attributes
 from ccrawl_assets.extract.html.node import Node
 
 HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
@@ -12,16 +13,15 @@ COLLAPSIBLE = re.compile(
 )
 # React streams finished parts of a page as hidden elements and moves them into place.
 STREAMED_ID = re.compile(r"S:[0-9a-f]+$")
-CONTROLS = re.compile(' aria-controls="([^"]*)"')
 
 
 class Visibility:
-    def __init__(self, markup: str) -> None:
-        self._markup = markup
+    def __init__(self, attributes: Attributes) -> None:
+        self._attributes = attributes
 
     @cached_property
     def _controlled_ids(self) -> set[str]:
-        return {name for names in CONTROLS.findall(self._markup) for name in names.split()}
+        return {name for names in self._attributes.values("aria-controls") for name in names.split()}
 
     def hides(self, node: Node, parent: Node) -> bool:
         if node.tag == "dialog":

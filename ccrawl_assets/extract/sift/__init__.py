@@ -17,9 +17,9 @@ def version(crawl: str) -> str:
 
 
 def extract(page: Page, style: Style, model: Model | None = None) -> str | None:
-    root, base = parse(page.markup)
+    root = parse(page.slimmed)
     if not root.chars:
         return None
     layout = Layout(root, page.title)
     prune(layout, (model or shipped_model()).scores(layout))
-    return render(root, page.url, base, style.links, style.images) or None
+    return render(root, page.url, page.slimmed.base, style.links, style.images) or None

@@ -3,8 +3,10 @@
 cimport cython
 from cpython.mem cimport PyMem_Free
 
+from ccrawl_assets.extract.html.memory cimport zeroed
+
 from .features cimport LEVELS, OWN_FEATURES, ROW_FLOATS, share
-from .layout cimport Block, Counts, Element, Layout, zeroed
+from .layout cimport Block, Counts, Element, Layout
 
 cdef enum:
     FAR = 1000

@@ -8,9 +8,10 @@ from cpython.mem cimport PyMem_Free
 from libc.math cimport sqrt
 from libc.string cimport memset
 
+from ccrawl_assets.extract.html.memory cimport zeroed
 from ccrawl_assets.extract.html.node cimport *
 
-from .layout cimport GROUP_COUNT, TOKEN_SLOTS, Block, Counts, Element, Layout, Totals, zeroed
+from .layout cimport GROUP_COUNT, TOKEN_SLOTS, Block, Counts, Element, Layout, Totals
 
 from ccrawl_assets.extract.sift.vocabulary import GROUPS
 

@@ -77,6 +77,3 @@ cdef class Counts:
     cdef int used
 
     cdef int index(self, unsigned int key) noexcept
-
-
-cdef void* zeroed(Py_ssize_t count, Py_ssize_t size) except NULL

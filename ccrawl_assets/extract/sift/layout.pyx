@@ -1,9 +1,11 @@
 """Cuts a page into blocks of text and measures them and the elements around them."""
 
 cimport cython
-from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
+from cpython.mem cimport PyMem_Free
 from libc.string cimport memset
 
+from ccrawl_assets.extract.html.attributes cimport HAS_CLASS, HAS_NAMES
+from ccrawl_assets.extract.html.memory cimport make_room, zeroed
 from ccrawl_assets.extract.html.names cimport *
 from ccrawl_assets.extract.html.node cimport *
 
@@ -19,23 +21,6 @@ assert len(GROUPS) == GROUP_COUNT
 cdef NameTable GROUP_WORDS = NameTable({1 << index: words for index, words in enumerate(GROUPS.values())})
 cdef unsigned int HIDDEN_GROUP = 1u << list(GROUPS).index("hidden")
 cdef frozenset OFF_SCREEN_CLASSES = OFF_SCREEN
-
-
-cdef void* zeroed(Py_ssize_t count, Py_ssize_t size) except NULL:
-    cdef void* memory = PyMem_Calloc(count + 1, size)
-    if not memory:
-        raise MemoryError
-    return memory
-
-
-cdef inline int make_room(void** array, Py_ssize_t* room, Py_ssize_t needed, Py_ssize_t size) except -1:
-    cdef void* grown
-    if needed > room[0]:
-        grown = PyMem_Realloc(array[0], (2 * needed + 256) * size)
-        if not grown:
-            raise MemoryError
-        array[0], room[0] = grown, 2 * needed + 256
-    return 0
 
 
 cdef inline unsigned short slot_of(unsigned int state) noexcept:
@@ -106,10 +91,13 @@ cdef class Layout:
         element.parent, element.kind, element.first_block = parent, node.kind, self.block_count
         element.first_token, element.signature = self.token_count, HASH_START
         element.groups = self.add_tokens(node.tag, 0, len(node.tag), &element.signature)
-        element.groups |= self.add_tokens(node.source, node.class_start, node.class_end, &element.signature)
+        if node.attrs.flags & HAS_CLASS:
+            element.groups |= self.add_tokens(
+                node.attributes.page, node.attrs.class_start, node.attrs.class_end, &element.signature
+            )
         cdef unsigned int unused = 0
         cdef str names
-        if node.attr_flags & HAS_NAMES:
+        if node.attrs.flags & HAS_NAMES:
             for name in ("id", "role", "itemprop"):
                 names = node.get(name)
                 element.groups |= self.add_tokens(names, 0, len(names), &unused)
@@ -214,8 +202,8 @@ cdef class Layout:
         cdef unsigned int groups = 0
         if kind == TEXT:
             return self.measure_text(node.text)
-        if node.attr_flags & HAS_CLASS and node.chars:
-            groups = GROUP_WORDS.of_words(node.source, node.class_start, node.class_end)
+        if node.attrs.flags & HAS_CLASS and node.chars:
+            groups = GROUP_WORDS.of_words(node.attributes.page, node.attrs.class_start, node.attrs.class_end)
         if (groups & HIDDEN_GROUP or kind == CONTROL) and kind < BLOCK and is_out_of_sight(node):
             node.dropped = True
             block.controls += kind == CONTROL

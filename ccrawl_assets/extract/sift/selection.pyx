@@ -3,10 +3,11 @@
 cimport cython
 from cpython.mem cimport PyMem_Free
 
+from ccrawl_assets.extract.html.memory cimport zeroed
 from ccrawl_assets.extract.html.node cimport *
 
 from .features cimport share
-from .layout cimport Block, Counts, Element, Layout, zeroed
+from .layout cimport Block, Counts, Element, Layout
 
 from ccrawl_assets.extract.sift.vocabulary import GROUPS
 
