@@ -1,5 +1,6 @@
 """Compiles the hot loops; everything else is in pyproject.toml."""
 
+import multiprocessing
 import os
 import shlex
 import shutil
@@ -18,11 +19,14 @@ if not shutil.which(compiler):
         "`apt install build-essential python3-dev` on Debian, `xcode-select --install` on macOS."
     )
 
-setup(
-    ext_modules=cythonize(
-        [Extension("*", ["ccrawl_assets/**/*.pyx"], extra_compile_args=FLAGS)],
-        build_dir="build",
-        compiler_directives={"language_level": 3, "cdivision": True},
-    ),
-    options={"build_ext": {"parallel": os.cpu_count()}},
-)
+if __name__ == "__main__":
+    setup(
+        ext_modules=cythonize(
+            [Extension("*", ["ccrawl_assets/**/*.pyx"], extra_compile_args=FLAGS)],
+            build_dir="build",
+            compiler_directives={"language_level": 3, "cdivision": True},
+            # Where processes are not forked, each would run the build frontend again.
+            nthreads=os.cpu_count() if multiprocessing.get_start_method() == "fork" else 0,
+        ),
+        options={"build_ext": {"parallel": os.cpu_count()}},
+    )

@@ -71,8 +71,7 @@ class Launcher:
         context, plan = self._context, self._plan
         result = self._unfinished_latest() if plan.crawl == "latest" else None
         if result is None:
-            crawl = context.catalog.latest(plan.kinds[0]) if plan.crawl == "latest" else plan.crawl
-            result = self._triage_crawl(crawl)
+            result = self._triage_crawl(context.catalog.resolve(plan.crawl, plan.kinds[0]))
         if result.to_do:
             partitions.register_crawl(self._instance, context.catalog, result.to_do[0].shard.crawl, plan.kinds[0])
         return result

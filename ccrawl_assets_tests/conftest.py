@@ -1,5 +1,6 @@
 """Every test gets its own history, a loopback Hub and a small crawl. Nothing leaves this machine."""
 
+import gc
 import os
 import shutil
 import signal
@@ -14,6 +15,8 @@ from hypothesis import settings
 
 from ccrawl_assets_tests.processes import end_tree
 from ccrawl_assets_tests.servers.hub import WRITE_TOKEN, HubServer
+
+gc.set_threshold(50_000)  # as in the command
 
 # huggingface_hub reads these when it is imported.
 HUB = HubServer()

@@ -15,7 +15,7 @@ from ccrawl_assets.pipeline.plan import Plan
 
 def run(args: argparse.Namespace) -> int:
     context = Context(Plan(Options(source=args.source, repo=args.repo, retries=2), "export"), Display())
-    catalog, crawl = context.catalog, context.catalog.latest("warc")
+    catalog, crawl = context.catalog, context.catalog.resolve("latest", "warc")
     print(f"ok: {catalog.source.base} lists {len(catalog.paths(crawl, 'warc')):,} shards of {crawl}")
     with closing(ArchiveFeed(Shard(crawl, 0), "warc", catalog, context.retry).captures()) as captures:
         if next(captures, None) is None:

@@ -1,5 +1,6 @@
 """The `ccrawl-assets` command."""
 
+import gc
 import os
 import signal
 import sys
@@ -30,6 +31,7 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     os.environ.setdefault("DAGSTER_DISABLE_TELEMETRY", "1")
+    gc.set_threshold(50_000)  # collecting during imports takes a fifth of the start
     status = run(sys.argv[1:])
     try:
         sys.stdout.flush()

@@ -44,8 +44,10 @@ class Catalog:
         except NotFound as error:
             raise UsageError(f"{error} Check --source, or name the crawl with --crawl.") from error
 
-    def latest(self, kind: str) -> str:
-        """The newest crawl whose manifest exists."""
+    def resolve(self, chosen: str, kind: str) -> str:
+        """`latest` is the newest crawl whose manifest exists."""
+        if chosen != "latest":
+            return chosen
         for crawl in self.crawls()[:2]:
             try:
                 self.paths(crawl, kind)

@@ -1,7 +1,5 @@
 """Structured fields as assets: a site's pages in groups, a scraper for one group, and its values."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import dagster as dg
@@ -9,8 +7,9 @@ import pydantic
 
 from ccrawl_assets.defs.checks import table
 from ccrawl_assets.defs.config import config_class, options_from
+from ccrawl_assets.defs.failures import plain_failures
 from ccrawl_assets.defs.keys import source_key
-from ccrawl_assets.errors import Failure, UsageError
+from ccrawl_assets.errors import UsageError
 from ccrawl_assets.fields.inputs import pages_of, read_json, read_json_lines
 from ccrawl_assets.fields.learn.scrapers import learn
 from ccrawl_assets.fields.page_store import PageStore
@@ -40,14 +39,6 @@ class ValuesConfig(dg.Config):
     min_fill_rate: float = pydantic.Field(0.5, description="least share of pages with a value, for each field")
 
 
-@contextmanager
-def _plain_failures() -> Iterator[None]:
-    try:
-        yield
-    except Failure as error:
-        raise dg.Failure(str(error)) from None
-
-
 def _path_of(context: dg.AssetExecutionContext, asset: dg.AssetKey) -> Path:
     event = context.instance.get_latest_materialization_event(asset)
     if not event or not event.asset_materialization:
@@ -64,12 +55,12 @@ def fields_assets(defaults: Options) -> list[dg.AssetsDefinition]:
     @dg.asset(key=GROUPS, deps=[source_key("warc")], group_name="fields")
     def page_groups(config: groups_config) -> dg.MaterializeResult:  # type: ignore[valid-type]
         """One site's pages from the chosen shards, grouped by structure."""
-        with _plain_failures():
+        with plain_failures():
             wanted = config.site.lower().removeprefix("www.")  # type: ignore[attr-defined]
             if not wanted:
                 raise UsageError("Set `site` to the host whose pages are wanted.")
             run = Context(Plan(options_from(config), "export"), Monitor())
-            crawl = run.catalog.latest("warc") if run.plan.crawl == "latest" else run.plan.crawl
+            crawl = run.catalog.resolve(run.plan.crawl, "warc")
             feeds = (
                 ArchiveFeed(shard, "warc", run.catalog, run.retry)
                 for shard in run.catalog.select(crawl, "warc", run.plan.options.shards, 0)
@@ -92,13 +83,11 @@ def fields_assets(defaults: Options) -> list[dg.AssetsDefinition]:
 @dg.asset(key=SCRAPER, deps=[GROUPS], group_name="fields")
 def scraper(context: dg.AssetExecutionContext, config: ScraperConfig) -> dg.MaterializeResult:
     """Locators for one group, learned from examples or from a query."""
-    with _plain_failures():
+    with plain_failures():
         if not (config.schema_file and (config.examples_file or config.query)):
             raise UsageError("Set `schema_file`, and `examples_file` or `query`.")
-        store, schema = (
-            PageStore(_path_of(context, GROUPS)),
-            check_schema(read_json(Path(config.schema_file)), config.schema_file),
-        )
+        store = PageStore(_path_of(context, GROUPS))
+        schema = check_schema(read_json(Path(config.schema_file)), config.schema_file)
         lines = read_json_lines(Path(config.examples_file)) if config.examples_file else ()
         examples = {
             url: given for url, given in (check_example(entry, schema, place) for place, entry in lines) if given
@@ -107,12 +96,7 @@ def scraper(context: dg.AssetExecutionContext, config: ScraperConfig) -> dg.Mate
         if group is None:
             raise UsageError("None of the examples' URLs is among the site's pages.")
         pages = store.pages(*group)
-        learned = learn(
-            pages,
-            {index: examples[page.name] for index, page in enumerate(pages) if page.name in examples},
-            schema,
-            config.query,
-        )
+        learned = learn(pages, pages.by_index(examples), schema, config.query)
     for name in learned.unlearned:
         context.log.warning(f"Could not learn {name!r}, so its values will be null.")
     path = store.path.with_name("scraper.json")
@@ -131,7 +115,7 @@ def scraper(context: dg.AssetExecutionContext, config: ScraperConfig) -> dg.Mate
 )
 def values(context: dg.AssetExecutionContext, config: ValuesConfig) -> dg.MaterializeResult:
     """A row for each page of the group, with a column for each field."""
-    with _plain_failures():
+    with plain_failures():
         learned, store = read_scraper(_path_of(context, SCRAPER)), PageStore(_path_of(context, GROUPS))
     path = store.path.with_name("values.parquet")
     rows, filled = write_values(store.pages(*learned["group"]), learned, path)

@@ -10,9 +10,9 @@ from ccrawl_assets.crawl.catalog import Catalog
 from ccrawl_assets.crawl.shards import crawl_id
 from ccrawl_assets.defs import partitions
 from ccrawl_assets.defs.config import config_class, options_from
+from ccrawl_assets.defs.failures import plain_failures
 from ccrawl_assets.defs.keys import source_key
 from ccrawl_assets.defs.status import crawl_statuses
-from ccrawl_assets.errors import Failure
 from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.options import Options
 from ccrawl_assets.retry import Retry
@@ -33,13 +33,11 @@ def register_crawl_job(defaults: Options) -> dg.JobDefinition:
 
     @dg.op
     def register(context: dg.OpExecutionContext, config: register_config) -> None:  # type: ignore[valid-type]
-        try:
+        with plain_failures():
             options = options_from(config)
             catalog = Catalog(options.source, options.timeout, Retry(options.retries, Monitor()))
-            crawl = catalog.latest("warc") if crawl_id(options.crawl) == "latest" else crawl_id(options.crawl)
+            crawl = catalog.resolve(crawl_id(options.crawl), "warc")
             added = partitions.register(context.instance, catalog.select(crawl, "warc", options.shards, 0))
-        except Failure as error:
-            raise dg.Failure(str(error)) from None
         context.log.info(f"Registered {added:,} shards of {crawl}.")
 
     @dg.job(description="Adds a partition for each shard of a crawl, or of a range of it.")
@@ -56,7 +54,8 @@ class RetireConfig(dg.Config):
 
 @dg.op
 def retire(context: dg.OpExecutionContext, config: RetireConfig) -> None:
-    crawl = crawl_id(config.crawl)
+    with plain_failures():
+        crawl = crawl_id(config.crawl)
     keys = partitions.keys_of(context.instance, crawl)
     statuses = [status for status in crawl_statuses(context.instance) if status.crawl == crawl]
     if keys and not config.force and (not statuses or any(status.pending or status.failed for status in statuses)):

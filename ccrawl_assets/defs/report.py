@@ -6,8 +6,8 @@ from ccrawl_assets.analysis.comparison import compare, figure_rows
 from ccrawl_assets.analysis.report import write_report
 from ccrawl_assets.defs.checks import table
 from ccrawl_assets.defs.config import config_class, options_from
+from ccrawl_assets.defs.failures import plain_failures
 from ccrawl_assets.defs.keys import extractors_of, parquet_key
-from ccrawl_assets.errors import Failure
 from ccrawl_assets.options import Options
 from ccrawl_assets.pipeline.plan import Plan
 
@@ -20,11 +20,9 @@ def report_asset(defaults: Options) -> dg.AssetsDefinition:
     )
     def extractor_comparison(config: report_config) -> dg.MaterializeResult:  # type: ignore[valid-type]
         """The extractors whose files are in the output folder, side by side, written to report.html there."""
-        try:
+        with plain_failures():
             folder = Plan(options_from(config), "export").out
             comparison = compare(folder)
-        except Failure as error:
-            raise dg.Failure(str(error)) from None
         write_report(comparison, folder, folder / "report.html")
         matrices = {"documents_in_both": comparison.overlap, "identical_text": comparison.identical}
         return dg.MaterializeResult(

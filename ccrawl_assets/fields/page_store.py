@@ -3,7 +3,7 @@
 import sqlite3
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -44,19 +44,37 @@ class PageStore:
             database.execute("CREATE INDEX by_group ON pages (site, group_id)")
         return cls(draft.replace(path))
 
-    def _query(self, statement: str, *values: object) -> list[Any]:
-        with closing(sqlite3.connect(self.path)) as database:
-            return database.execute(statement, values).fetchall()
-
     def groups(self) -> list[tuple[str, str, int]]:
         """Site, group and number of pages."""
-        return self._query("SELECT site, group_id, count(*) FROM pages GROUP BY 1, 2 ORDER BY 1, 2")
+        return _query(self.path, "SELECT site, group_id, count(*) FROM pages GROUP BY 1, 2 ORDER BY 1, 2")
 
     def group_of(self, url: str) -> tuple[str, str] | None:
-        return next(iter(self._query("SELECT site, group_id FROM pages WHERE url = ?", url)), None)
+        return next(iter(_query(self.path, "SELECT site, group_id FROM pages WHERE url = ?", url)), None)
 
-    def pages(self, site: str, group_id: str, limit: int = -1) -> list[HtmlPage]:
-        rows = self._query(
-            "SELECT url, html FROM pages WHERE site = ? AND group_id = ? ORDER BY rowid LIMIT ?", site, group_id, limit
-        )
-        return [HtmlPage(url, zlib.decompress(html).decode()) for url, html in rows]
+    def pages(self, site: str, group_id: str, limit: int = -1) -> "StoredPages":
+        chosen = "SELECT url FROM pages WHERE site = ? AND group_id = ? ORDER BY rowid LIMIT ?"
+        return StoredPages(self.path, [url for (url,) in _query(self.path, chosen, site, group_id, limit)])
+
+
+class StoredPages(Sequence[HtmlPage]):
+    """Each page is read when it is asked for, since a group can be larger than memory."""
+
+    def __init__(self, path: Path, urls: list[str]) -> None:
+        self._path, self._urls = path, urls
+
+    def __len__(self) -> int:
+        return len(self._urls)
+
+    def __getitem__(self, index: Any) -> Any:
+        url = self._urls[index]
+        ((html,),) = _query(self._path, "SELECT html FROM pages WHERE url = ?", url)
+        return HtmlPage(url, zlib.decompress(html).decode())
+
+    def by_index(self, examples: dict[str, Any]) -> dict[int, Any]:
+        """Those of the `examples`, given by URL, that are among these pages."""
+        return {index: examples[url] for index, url in enumerate(self._urls) if url in examples}
+
+
+def _query(path: Path, statement: str, *values: object) -> list[Any]:
+    with closing(sqlite3.connect(path)) as database:
+        return database.execute(statement, values).fetchall()

@@ -27,6 +27,7 @@ from ccrawl_assets.pipeline.publisher import POLL_SECONDS, Publisher
 
 DISK_POLL_SECONDS = 1.0
 UNWIND_SECONDS = 1.5
+MAX_UNRECORDED = 50  # outcomes; a published file stays on disk until its own is recorded
 
 
 def run_batch(context: Context, works: list[Work]) -> Generator[Outcome, None, None]:
@@ -130,6 +131,8 @@ class _Batch:
 
     def _take_shards(self) -> None:
         while not self._fatal:
+            while self._events.qsize() > MAX_UNRECORDED:
+                self._monitor.sleep(POLL_SECONDS)
             try:
                 (shard, kind), works = self._waiting.popleft()
             except IndexError:

@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 
 from ccrawl_assets.defs.fields import fields_assets
 from ccrawl_assets.demo.crawl import archive, write_crawl
+from ccrawl_assets.fields.inputs import HtmlPage
+from ccrawl_assets.fields.learn import scrapers
 from ccrawl_assets.fields.learn.paths import literal
-from ccrawl_assets.fields.runtime import located, parse_html, typed
+from ccrawl_assets.fields.runtime import located, parse_html, scrape, typed
 from ccrawl_assets.options import Options
 from ccrawl_assets_tests.fields.shop import SCHEMA, article, product
 from ccrawl_assets_tests.samples import CRAWL, SHARED, needs_shared, rows_in
@@ -162,3 +164,21 @@ def test_the_assets_go_from_shards_to_a_table_and_check_its_fill_rate(source, in
 @needs_shared
 def test_accuracy_floor(cli):
     assert json.loads(cli("fields", "evaluate", SHARED / "fields/swde-release", "--json").out)["f1"] >= 0.96
+
+
+def film(number, directors, phones):
+    label = "Director:" if len(directors) == 1 else "Directors:"
+    names = ", ".join(f"<a>{name}</a>" for name in directors)
+    lines = ["Harbour Road", *(["Second floor"] if number % 2 else []), *phones, f"Fax: (555) 01{number}-0000"]
+    html = f"<h1>Film {number}</h1><div><h4>{label}</h4>{names}</div><div id=office>{'<br>'.join(lines)}</div>"
+    return HtmlPage(f"{number}.html", html), {"director": directors, "phone": phones}
+
+
+def test_lists_that_the_examples_show_with_one_value_and_figures_that_move():
+    films = [
+        film(n, [f"Name {letter}" for letter in "ABC"[: 1 + n // 4]], [f"(555) 01{n}-100{k}" for k in range(1 + n % 3)])
+        for n in range(10)
+    ]
+    schema = {"properties": {"director": {"type": "array"}, "phone": {"type": "array"}}}
+    scraper = scrapers.learn([page for page, _ in films], {n: films[n][1] for n in range(3)}, schema).scraper
+    assert [scrape(page.root(), scraper) for page, _ in films] == [values for _, values in films]

@@ -90,19 +90,19 @@ def test_a_token_that_cannot_write_fails_before_any_download(publish, hub, sourc
     assert source.requests == []
 
 
-@pytest.mark.parametrize(
-    "route", ["/commit/", "/preupload/", "/lfs/", "/blobs/", "/paths-info/", "/revision/", "/resolve/", "validate-yaml"]
-)
-def test_a_server_error_anywhere_is_retried(publish, hub, route):
-    hub.fault(route, lambda exchange: exchange.reply(502, b"<html>Bad gateway</html>"))
+def test_a_server_error_anywhere_is_retried(publish, hub):
+    for route in ("/commit/", "/preupload/", "/lfs/", "/blobs/", "/paths-info/", "/revision/", "/resolve/", "-yaml"):
+        hub.fault(route, lambda exchange: exchange.reply(502, b"<html>Bad gateway</html>"))
     assert publish().code == 0
+    assert not [fault.pattern for fault in hub.faults if fault.times]
     assert_published_once(hub.datasets[REPO])
 
 
-@pytest.mark.parametrize("code", [409, 412, 429])
-def test_conflicts_and_throttling_are_retried(publish, hub, code):
-    hub.fault("/commit/", status(code), times=3)
+def test_conflicts_and_throttling_are_retried(publish, hub):
+    for code in (409, 412, 429):
+        hub.fault("/commit/", status(code), times=3)
     assert publish().code == 0
+    assert len(hub.requested("/commit/")) == 10
     assert_published_once(hub.datasets[REPO])
 
 

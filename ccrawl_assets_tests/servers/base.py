@@ -22,7 +22,10 @@ class Exchange(BaseHTTPRequestHandler):
             super().handle()
 
     def dispatch(self):
-        self.body = self.rfile.read(int(self.headers.get("Content-Length") or 0))
+        length = int(self.headers.get("Content-Length") or 0)
+        self.body = self.rfile.read(length)
+        if len(self.body) < length:
+            raise ConnectionError("the client was killed while it was sending")
         self.route = unquote(urlsplit(self.path).path)
         self.server.owner.receive(self)
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ccrawl_assets.fields.learn import paths
 from ccrawl_assets.fields.learn.paths import Path
 from ccrawl_assets.fields.learn.sample import Sample, SamplePage, TextNode
-from ccrawl_assets.fields.runtime import cut, node_values, typed, visible_text
+from ccrawl_assets.fields.runtime import compiled, cut, typed, visible_text
 
 JSON_LD = "/descendant::script[@type='application/ld+json']"
 VALUE_ATTRIBUTES = ("content", "href", "src", "datetime", "title", "alt", "value")
@@ -17,6 +17,8 @@ MAX_PLACES = 6  # in one page, for one value and one kind of place
 MAX_JSON_DEPTH = 6
 SPLITTERS = (",", ";", "|", "/", "·", "、")
 CUT_COST = 1.0
+MAX_ANCHORS = 20  # from more, one search of the whole page is quicker
+MAX_NODES = 200
 
 Rules = tuple[tuple[str, str], ...]
 
@@ -35,12 +37,14 @@ class Candidate(NamedTuple):
 
     def found_in(self, page: SamplePage) -> list[tuple[Any, str]]:
         """Each value with its node."""
-        selector, anchors = self.selector(), page.anchors(self.path.anchor)
-        if self.path.rest and len(anchors) > 20:
+        anchors = page.anchors(self.path.anchor)
+        if self.path.rest and len(anchors) > MAX_ANCHORS:
             nodes = page.anchors(self.path.xpath)
+        elif self.path.rest:
+            nodes = [node for anchor in anchors for node in compiled(self.path.rest)(anchor)]
         else:
-            nodes = [node for anchor in anchors for node in anchor.xpath(self.path.rest)] if self.path.rest else anchors
-        return [(node, value) for node in nodes[:200] for value in node_values(node, selector)]
+            nodes = anchors
+        return [(node, value) for node in nodes[:MAX_NODES] for value in page.values(node, self.extras)]
 
 
 def json_ld_leaves(page: SamplePage) -> Iterator[tuple[tuple[str, ...], str]]:
@@ -135,3 +139,4 @@ class Proposer:
             yield from paths.to_element(text.parent)
             yield from paths.from_labels(self._sample, self._page, text, text.parent)
         yield from paths.to_text(self._sample, self._page, text)
+        yield from paths.to_figures(self._sample, self._page, text)

@@ -3,12 +3,17 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import pairwise
 from statistics import fmean
 from typing import Any
 
+from lxml import etree
+
 from ccrawl_assets.fields.learn.candidates import Candidate, Proposer
-from ccrawl_assets.fields.learn.sample import Sample, SamplePage
+from ccrawl_assets.fields.learn.sample import Sample, SamplePage, label_key
 from ccrawl_assets.fields.runtime import type_of, typed
 
 Json = dict[str, Any]
@@ -16,10 +21,12 @@ Labels = dict[int, list[Any]]  # a field's values by page number; an empty list 
 
 VALUES_PER_PAGE = 3  # of a list, from which selectors are proposed
 MAX_TRIED = 400
-MAX_FINALISTS = 60
+ENOUGH_FAULTLESS = 90
+MAX_FINALISTS = 45
 MAX_SELECTORS = 4
 MIN_F1 = 0.3
 FALLBACK_PLAUSIBILITY = 0.55
+ROW_AGREEMENT = 2.0
 
 
 def as_list(value: Any) -> list[Any]:
@@ -36,6 +43,16 @@ def _shape(value: Any) -> set[str]:
     return {classes[at : at + 2] for at in range(len(classes) - 1)}
 
 
+def _is_row(nodes: list[Any]) -> bool:
+    """Several like elements, one after another."""
+    return len(nodes) > 1 and all(
+        etree.iselement(one)
+        and one.getnext() is other
+        and (one.tag, one.get("class")) == (other.tag, other.get("class"))
+        for one, other in pairwise(nodes)
+    )
+
+
 @dataclass
 class Trial:
     candidate: Candidate
@@ -50,6 +67,7 @@ class FieldLearner:
         self._others = [number for number in range(len(sample.pages)) if number not in labels]
         self._known = [value for values in labels.values() for value in values]
         self._shapes = [(_shape(value), len(str(value))) for value in self._known]
+        self._likeness = cache(self._likeness_to_examples)
 
     def locator(self) -> Json | None:
         trials = self._trials(partial=False)
@@ -91,12 +109,17 @@ class FieldLearner:
                 )
         # Those that several examples propose come first.
         ranked = sorted(proposed.values(), key=lambda c: (c.path.cost - 2 * votes[c.key], c.path.xpath))
-        trials = [self._run(Trial(candidate), list(self._labels)) for candidate in ranked[:MAX_TRIED]]
-        return [
-            trial for trial in trials if any(set(trial.values[n]) & set(values) for n, values in self._labels.items())
-        ]
+        trials, faultless = [], 0
+        for candidate in ranked[:MAX_TRIED]:
+            trial = self._run(Trial(candidate), self._labels)
+            if any(set(trial.values[number]) & set(values) for number, values in self._labels.items()):
+                trials.append(trial)
+                faultless += self._seed_f1(trial) == 1
+            if faultless == ENOUGH_FAULTLESS:
+                break
+        return trials
 
-    def _run(self, trial: Trial, numbers: list[int]) -> Trial:
+    def _run(self, trial: Trial, numbers: Iterable[int]) -> Trial:
         for number in numbers:
             if number not in trial.values:
                 found = trial.candidate.found_in(self._sample.pages[number])
@@ -105,7 +128,7 @@ class FieldLearner:
         return trial
 
     def _seed_f1(self, *trials: Trial, rule: str = "first") -> float:
-        return fmean(_f1(_combined(trials, number, rule), values) for number, values in self._labels.items())
+        return fmean([_f1(_combined(trials, number, rule), values) for number, values in self._labels.items()])
 
     def _cover(self, trials: list[Trial], rule: str) -> tuple[float, str, list[Trial]]:
         """Adds selectors while the examples gain by it, since a site may have several layouts."""
@@ -148,15 +171,15 @@ class FieldLearner:
             for number in self._others:
                 support[number][tuple(trial.values[number])] += math.exp(-trial.candidate.path.cost)  # type: ignore[assignment]
 
+        def agreement(trial: Trial, number: int) -> float:
+            # The examples may all happen to list one value, where other pages have a row of them.
+            if self._is_list and _is_row(trial.nodes[number]):
+                return ROW_AGREEMENT
+            return support[number][tuple(trial.values[number])] / max(support[number].values())
+
         def merit(trial: Trial) -> float:
             evidence = [
-                (
-                    self._plausibility(trial, n)
-                    - 0.4
-                    + 0.3 * support[n][tuple(trial.values[n])] / max(support[n].values())
-                )
-                for n in self._others
-                if trial.values[n]
+                self._plausibility(trial, n) - 0.4 + 0.3 * agreement(trial, n) for n in self._others if trial.values[n]
             ]
             ambiguity = 0 if self._is_list else fmean(len(nodes) > 1 for nodes in trial.nodes.values())
             return sum(evidence) / max(len(self._others), 1) - 0.03 * trial.candidate.path.cost - 0.02 * ambiguity
@@ -165,10 +188,11 @@ class FieldLearner:
 
     def _plausibility(self, trial: Trial, number: int) -> float:
         """How like the examples a page's values are, in form and in the label before them."""
-        likeness = fmean(map(self._likeness, trial.values[number][:10]))
+        likeness = fmean([self._likeness(value) for value in trial.values[number][:10]])
         labels = {self._label(trial, seed) for seed, values in self._labels.items() if values and trial.values[seed]}
         label = self._label(trial, number)
-        if len(labels) == 1 and label not in labels and self._sample.is_label(min(labels)):
+        keys = set(map(label_key, labels))
+        if len(keys) == 1 and label_key(label) not in keys and self._sample.is_label(min(labels)):
             # Under another label, or with the usual one elsewhere in the page, it is another row's value.
             is_other_row = min(labels).endswith(":") or (label.endswith(":") and self._sample.is_label(label))
             return likeness * (0.1 if is_other_row else 0.75)
@@ -176,10 +200,10 @@ class FieldLearner:
 
     def _label(self, trial: Trial, number: int) -> str:
         page: SamplePage = self._sample.pages[number]
-        text = page.first_text(trial.nodes[number][0])
+        text = page.text_at(trial.nodes[number][0])
         return page.before(text) if text else ""
 
-    def _likeness(self, value: Any) -> float:
+    def _likeness_to_examples(self, value: Any) -> float:
         if value in self._known:
             return 1.0
         text, shape = str(value), _shape(value)
@@ -222,7 +246,9 @@ class FieldLearner:
 
 def _combined(trials: Any, number: int, rule: str) -> list[Any]:
     found = [trial.values[number] for trial in trials if trial.values[number]]
-    return list(dict.fromkeys(value for values in (found[:1] if rule == "first" else found) for value in values))
+    if rule == "first" or len(found) == 1:
+        return found[0] if found else []
+    return list(dict.fromkeys(value for values in found for value in values))
 
 
 def learn_locators(sample: Sample, schema: Json, labels: dict[str, Labels]) -> dict[str, Json]:

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 from ccrawl_assets.fields.learn.sample import Sample, SamplePage, TextNode
@@ -15,6 +17,8 @@ LABELS_BEFORE = 3
 LABEL_REACH = 12
 POSITION_COST = 1.0
 FILLED = "[normalize-space()]"
+FIGURES = "0123456789.,\xa0"
+MAX_FORM_CHARS = 12
 
 
 class Path(NamedTuple):
@@ -27,7 +31,9 @@ class Path(NamedTuple):
         return f"{self.anchor}/{self.rest}" if self.rest else self.anchor
 
     def then(self, steps: str, cost: float = 0) -> "Path":
-        return Path(self.anchor, "/".join(filter(None, (self.rest, steps))), self.cost + cost)
+        return Path(
+            self.anchor, f"{self.rest}/{steps}" if self.rest and steps else self.rest or steps, self.cost + cost
+        )
 
 
 def literal(text: str) -> str:
@@ -91,16 +97,22 @@ def _descents(chain: list[Any]) -> Iterator[tuple[str, float]]:
         yield f"descendant::{tags[-1]}{marks[-1]}[1]", 0.6
 
 
-def to_element(element: Any) -> Iterator[Path]:
+@lru_cache(maxsize=32)  # a value's element, its text and its figures all start from the same few
+def to_element(element: Any) -> list[Path]:
     """From attributes of the element or of its ancestors, and last from the root."""
+    return list(_to_element(element))
+
+
+def _to_element(element: Any) -> Iterator[Path]:
     chain = [*reversed(list(element.iterancestors())), element]
     if element.tag in ("h1", "title", "h2", "address", "time"):
         yield Path(f"/descendant::{element.tag}", "", 0.6)
     marked = [level for level in range(len(chain) - 1, 0, -1) if next(_marks(chain[level]), None)]
     for level in marked[:ANCHOR_LEVELS]:
+        descents = list(_descents(chain[level + 1 :]))
         for mark, mark_cost in _marks(chain[level]):
-            anchor = Path(f"/descendant::{_tag(chain[level])}{mark}", "", mark_cost)
-            yield from (anchor.then(*descent) for descent in _descents(chain[level + 1 :]))
+            anchor = f"/descendant::{_tag(chain[level])}{mark}"
+            yield from (Path(anchor, steps, mark_cost + cost) for steps, cost in descents)
     yield from (Path("/html", "", 2).then(*descent) for descent in _descents(chain[1:]))
 
 
@@ -114,8 +126,9 @@ def _labels_near(sample: Sample, page: SamplePage, text: TextNode) -> Iterator[t
     )
 
 
-def _label_anchor(label: TextNode) -> tuple[str, str]:
-    test = f"text()[normalize-space()={literal(xpath_text(label))}]"
+def _label_anchor(sample: Sample, label: TextNode) -> tuple[str, str]:
+    spellings = sorted(filter(_is_writable, map(xpath_text, (label, *sample.other_spellings(label)))))
+    test = f"text()[{' or '.join(f'normalize-space()={literal(spelling)}' for spelling in spellings)}]"
     return f"/descendant::{_tag(label.parent)}[{test}]", test
 
 
@@ -125,7 +138,7 @@ def from_labels(sample: Sample, page: SamplePage, text: TextNode, element: Any) 
     for label, cost in _labels_near(sample, page, text):
         if not _is_writable(xpath_text(label)):
             continue
-        anchor, test = _label_anchor(label)
+        anchor, test = _label_anchor(sample, label)
         above = [label.parent, *label.parent.iterancestors()]
         climb = next(level for level, ancestor in enumerate(above) if ancestor in chain)
         down = chain[: chain.index(above[climb])][::-1]
@@ -148,6 +161,21 @@ def from_labels(sample: Sample, page: SamplePage, text: TextNode, element: Any) 
             yield from (branch.then(*step).then(*descent) for step in steps.items() for descent in _descents(down[1:]))
 
 
+def to_figures(sample: Sample, page: SamplePage, text: TextNode) -> Iterator[Path]:
+    """To a price, telephone number or the like by what stands between its digits, wherever it is in its section."""
+    written = xpath_text(text)
+    form = written.translate(dict.fromkeys(map(ord, FIGURES)))
+    if not (0 < len(form) <= MAX_FORM_CHARS and sum(map(str.isdigit, written)) > 1 and _is_writable(form)):
+        return
+    step = f"text()[translate(normalize-space(), '{FIGURES}', '')={literal(form)}]"
+    sections = (path for above in islice((text.parent, *text.parent.iterancestors()), 5) for path in to_element(above))
+    for path in sorted(sections, key=lambda path: path.cost)[:8]:
+        yield path.then(f"descendant::{step}", 0.8)
+    for label, cost in _labels_near(sample, page, text):
+        if label.position < text.position and _is_writable(xpath_text(label)):
+            yield Path(*_label_anchor(sample, label), cost + 0.8).then(f"following::{step}[1]")
+
+
 def to_text(sample: Sample, page: SamplePage, text: TextNode) -> Iterator[Path]:
     """To the text node itself, where its element holds more."""
     filled = text.parent.xpath(f"text(){FILLED}")
@@ -167,6 +195,6 @@ def to_text(sample: Sample, page: SamplePage, text: TextNode) -> Iterator[Path]:
     for label, cost in _labels_near(sample, page, text):
         if label.position < text.position and _is_writable(xpath_text(label)):
             between = page.texts[label.position + 1 : text.position + 1]
-            yield Path(*_label_anchor(label), cost + 0.1).then(
+            yield Path(*_label_anchor(sample, label), cost + 0.1).then(
                 f"following::text()[translate(normalize-space(), '\xa0 ', '')][{len(between)}]"
             )

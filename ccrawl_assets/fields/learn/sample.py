@@ -1,16 +1,22 @@
 """The pages of one group, indexed by their text nodes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from lxml import etree
 
-from ccrawl_assets.fields.runtime import UNSEEN
+from ccrawl_assets.fields.runtime import UNSEEN, compiled, node_values
 
 MAX_PAGES = 16  # of the unlabelled ones; more change little and cost time
 MAX_LABEL_CHARS = 50
+LABEL_ENDING = " :：()ens"  # with the letters of common plurals
+
+
+def label_key(text: str) -> str:
+    """The same for `Author:`, `Authors:` and `AUTHOR(S)`."""
+    return text.lower().rstrip(LABEL_ENDING) or text
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +27,10 @@ class TextNode:
     text: str
     source: str
     position: int
+
+
+def _values(node: Any, selector_keys: tuple[tuple[str, Any], ...]) -> list[str]:
+    return node_values(node, dict(selector_keys))
 
 
 class SamplePage:
@@ -34,20 +44,23 @@ class SamplePage:
                 self.texts.append(TextNode(parent, node, is_tail, text, source, len(self.texts)))
         self._by_owner = {(text.owner, text.is_tail): text for text in self.texts}
         self._anchors: dict[str, list[Any]] = {}
+        # Thousands of candidates end at the same few nodes.
+        self.values, self.first_text, self.before = cache(_values), cache(self._first_text), cache(self._before)
 
     def anchors(self, xpath: str) -> list[Any]:
         """Many candidates start from the same search of the whole page."""
         if xpath not in self._anchors:
-            self._anchors[xpath] = self.root.xpath(xpath)
+            self._anchors[xpath] = compiled(xpath)(self.root)
         return self._anchors[xpath]
 
-    def first_text(self, node: Any) -> TextNode | None:
-        """Of an element or of a text that XPath found."""
-        if not etree.iselement(node):
-            return self._by_owner.get((node.getparent(), node.is_tail))
-        return next(filter(None, map(self.first_text, node.xpath("descendant::text()"))), None)
+    def text_at(self, node: Any) -> TextNode | None:
+        """A text that XPath found, or an element's first."""
+        return self.first_text(node) if etree.iselement(node) else self._by_owner.get((node.getparent(), node.is_tail))
 
-    def before(self, text: TextNode) -> str:
+    def _first_text(self, element: Any) -> TextNode | None:
+        return next(filter(None, map(self.text_at, compiled("descendant::text()")(element))), None)
+
+    def _before(self, text: TextNode) -> str:
         """The nearest earlier text that has a letter."""
         earlier = reversed(self.texts[max(0, text.position - 4) : text.position])
         return next((other.text for other in earlier if any(map(str.isalpha, other.text))), "")
@@ -61,6 +74,20 @@ class Sample:
     def __init__(self, roots: list[Any]) -> None:
         self.pages = [SamplePage(root) for root in roots]
         self._pages_with = Counter(text for page in self.pages for text in page.counts)
+
+    @cached_property
+    def _short_texts(self) -> dict[tuple[str, str], dict[str, TextNode]]:
+        found: dict[tuple[str, str], dict[str, TextNode]] = defaultdict(dict)
+        for text in {(t.parent.tag, t.text): t for page in self.pages for t in page.texts}.values():
+            if len(text.text) <= MAX_LABEL_CHARS:
+                found[text.parent.tag, label_key(text.text)][text.text] = text
+        return found
+
+    def other_spellings(self, label: TextNode) -> list[TextNode]:
+        """Those that take a label's place on other pages, as a plural does."""
+        alike = self._short_texts[label.parent.tag, label_key(label.text)]
+        pages = [page for page in self.pages if label.text in page.counts]
+        return [text for spelling, text in sorted(alike.items()) if not any(spelling in page.counts for page in pages)]
 
     def constancy(self, text: str) -> float:
         """The share of the other pages that have this text too."""

@@ -1,5 +1,6 @@
 """One entry to learning, whatever the examples come from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,7 +28,11 @@ class Learned:
 
 
 def learn(
-    pages: list[HtmlPage], examples: dict[int, Json], schema: Json, query: str = "", labeller: Labeller | None = None
+    pages: Sequence[HtmlPage],
+    examples: dict[int, Json],
+    schema: Json,
+    query: str = "",
+    labeller: Labeller | None = None,
 ) -> Learned:
     """`examples` are by index into `pages`. Without any, a model gives them, or else the schema's own words do."""
     others = [index for index in range(len(pages)) if index not in examples]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -14,7 +15,7 @@ from ccrawl_assets.errors import Failure, UsageError
 from ccrawl_assets.fields.inputs import HtmlPage, read_json_lines
 from ccrawl_assets.fields.learn.model import Labeller
 from ccrawl_assets.fields.learn.scrapers import Learned, learn
-from ccrawl_assets.fields.page_store import PageStore
+from ccrawl_assets.fields.page_store import PageStore, StoredPages
 from ccrawl_assets.fields.runtime import located
 from ccrawl_assets.fields.rwde.archives import PARTS, pack, sha256, write_sums
 from ccrawl_assets.fields.rwde.release import FILE_NAME, Group, Query, parse_query
@@ -26,6 +27,7 @@ from ccrawl_assets.monitor import Monitor
 MIN_GROUP_PAGES = 3
 MAX_GROUP_PAGES = 10_000  # page ids have four digits
 MIN_ANSWERED = 0.5
+TRIED_PAGES = 20
 
 
 @dataclass(frozen=True)
@@ -51,19 +53,16 @@ def read_requests(path: Path) -> list[Request]:
     return requests
 
 
-def _learned(request: Request, pages: list[HtmlPage], labeller: Labeller | None) -> Learned | None:
+def _learned(request: Request, pages: StoredPages, labeller: Labeller | None) -> Learned | None:
     """None where the query is not about this group."""
-    query, examples = (
-        request.query,
-        {index: request.examples[page.name] for index, page in enumerate(pages) if page.name in request.examples},
-    )
+    query, examples = request.query, pages.by_index(request.examples)
     if request.examples and not examples:
         return None
     if query.locators:
         learned = Learned(new_scraper(query.schema, query.locators, "given locators"), [])
     else:
         learned = learn(pages, examples, query.schema, query.text, labeller)
-    roots = [page.root() for page in pages[:: -(-len(pages) // 20)]]
+    roots = [pages[index].root() for index in range(0, len(pages), math.ceil(len(pages) / TRIED_PAGES))]
     answered = sum(any(located(root, locator) for locator in learned.scraper["locators"].values()) for root in roots)
     return learned if answered >= MIN_ANSWERED * len(roots) else None
 
@@ -114,10 +113,8 @@ def build(
             )
         rft_sites = _rft_sites({site for site, _, _ in groups}, rft_share)
         for site, group_id, answered in groups:
-            group, group_pages = (
-                Group(root, "RFT" if site in rft_sites else "SFT", site, group_id),
-                store.pages(site, group_id, MAX_GROUP_PAGES),
-            )
+            group = Group(root, "RFT" if site in rft_sites else "SFT", site, group_id)
+            group_pages = store.pages(site, group_id, MAX_GROUP_PAGES)
             for index, page in enumerate(group_pages):
                 write_page(group, index, page)
             for query, learned in answered:

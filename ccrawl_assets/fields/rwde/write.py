@@ -1,6 +1,7 @@
 """Writes one query's files into a group of a release."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ def write_page(group: Group, index: int, page: HtmlPage) -> None:
     _write(group.view("mapped_html", page_id(index)), views.mapped())
 
 
-def write_query(group: Group, query: Query, learned: Learned, pages: list[HtmlPage]) -> None:
+def write_query(group: Group, query: Query, learned: Learned, pages: Sequence[HtmlPage]) -> None:
     locators, folder = learned.scraper["locators"], group.extracted(query.query_id)
     entry = {"query_id": query.query_id, "query": query.text, "schema": query.schema, "reference_xpath": locators}
     _write(group.folder / "query.jsonl", entry, "a")
