@@ -2,6 +2,7 @@ import pytest
 
 from ccrawl_assets import to_markdown
 from ccrawl_assets.extract.html.slim import MAX_NESTING
+from ccrawl_assets.extract.html.tree import parse
 from ccrawl_assets.extract.page import Page, decode
 from ccrawl_assets_tests.extract.reading import raw, rendered
 from ccrawl_assets_tests.samples import prose
@@ -94,3 +95,14 @@ def test_an_engine_does_not_depend_on_earlier_pages_and_takes_empty_ones(extract
     assert prose(1) in results[0]
     assert "(https://a.example/x)" in results[0]
     assert to_markdown(b"", extractor=extractor) == ""
+
+
+def test_unclosed_formatting_is_not_reopened_without_end():
+    node, depth = parse(Page("<p><font class=old>a" * 200, "").slimmed).children[-1], 0
+    while node.children:
+        node, depth = node.children[0], depth + 1
+    assert depth <= 5
+
+
+def test_text_cannot_pose_as_a_tags_attributes():
+    assert raw('<a href=/x></a><svg><textarea><b id="\x0199999999999">b</b></textarea></svg>') == "**b**"

@@ -9,7 +9,9 @@ from selectolax.lexbor import LexborHTMLParser
 from ccrawl_assets import to_markdown
 from ccrawl_assets.corpus.language import identify
 from ccrawl_assets.corpus.simhash import simhash
+from ccrawl_assets.extract.html.node import collapse
 from ccrawl_assets.extract.html.slim import slim
+from ccrawl_assets.extract.html.tree import parse
 from ccrawl_assets_tests.extract.reading import GFM, raw, visible_words
 
 PIECES = [
@@ -34,7 +36,7 @@ PIECES = [
     "a@b.c",
 ]
 INLINE = ["b", "i", "em", "strong", "del", "span", "code", "sup", "sub", "a href='/x'", "a href='/y(z'"]
-BLOCKS = ["p", "div", "blockquote", "h2", "li", "dt", "dd"]
+BLOCKS = ["p", "div", "section", "blockquote", "h2", "li", "dt", "dd"]
 
 # A backslash before a bracket starts TeX, which is rewritten on purpose.
 texts = st.lists(st.sampled_from(PIECES), max_size=6).map(lambda pieces: html.escape("".join(pieces)))
@@ -48,7 +50,7 @@ def element(names, content):
     )
 
 
-inlines = st.recursive(texts | st.just("<br>"), lambda inner: element(INLINE, inner), max_leaves=8)
+inlines = st.recursive(texts | st.sampled_from(["<br>", "\n  "]), lambda inner: element(INLINE, inner), max_leaves=8)
 blocks = st.recursive(
     inlines | element(["pre"], texts) | st.just("<hr>"),
     lambda inner: (
@@ -75,6 +77,7 @@ FRAGMENTS = [
     "<div", "</div>", "<p>", "<br>", "<noscript>", "<select>", " class=katex", " class=line", " hidden",
     " colspan=9", " start=",
     " type=math/tex", "\\(", "\\)", "$", "`", "words and more words. ", "<plaintext>", "<sup>", "<b>", "](", "://",
+    "<ul>", "</li>", "<path", "</path>", "<base href=", "<font class=", ' id="\x019"', "&amp;", "&#", "<annotation-xml",
 ]  # fmt: skip
 
 
@@ -117,3 +120,14 @@ def test_slimming_does_not_change_the_text_that_the_parser_finds(soup):
     page = f"<body>{soup} >end"
     if "/>" not in page:
         assert text(slim(page).markup) == text(page)
+
+
+VALUE_PIECES = [*"&#;=x1a <>'\x00", "amp", "copy", "&copy", "&notin", "&#128", "&#x0", "&#xD800;", "&#1114112", "文"]
+
+
+@given(st.lists(st.sampled_from(VALUE_PIECES), max_size=8).map("".join))
+def test_attributes_are_read_as_the_parser_reads_them(value):
+    page = f'<img ALT = "{value}" alt=second>'
+    expected = LexborHTMLParser(page).css_first("img").attributes["alt"] or ""
+    # The parser keeps references to control characters, which Markdown never gets.
+    assert collapse(parse(slim(page)).children[0].get("alt")) == collapse(expected)

@@ -109,7 +109,9 @@ cdef class Attributes:
 
     def values(self, str name not None):
         """Of every tag that has this attribute."""
-        return [self.get(&self.tags[number], name) for number in range(self.tag_count)]
+        cdef unsigned int wanted = name_hash(name)
+        cdef int index, count = self.tags[self.tag_count - 1].end
+        return [self.value(&self.spans[index]) for index in range(count) if self.spans[index].name == wanted]
 
     def restore(self, str markup not None):
         """The markup with each tag's attributes in place of its number."""

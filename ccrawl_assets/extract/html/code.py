@@ -1,6 +1,7 @@
 """Recognises code blocks in highlighters' markup and recovers their text and language."""
 
 import re
+from functools import lru_cache
 
 from ccrawl_assets.extract.html.node import Kind, Node, leaf
 from ccrawl_assets.extract.html.tables import rows_of
@@ -103,6 +104,17 @@ def _is_title_bar(node: Node) -> bool:
     )
 
 
+def _is_token(span: Node) -> bool:
+    """A coloured word, as nearly every element of a listing is."""
+    is_one_text = len(span.children) == 1 and span.children[0].kind == Kind.TEXT
+    return is_one_text and not span.dropped and not span.has("style") and _names_no_role(span.get("class"))
+
+
+@lru_cache(maxsize=1024)
+def _names_no_role(classes: str) -> bool:
+    return not (GUTTER.search(classes) or CHROME.search(classes) or LINE.search(classes))
+
+
 class _Lines:
     """Joins code whose lines end in newlines, <br>, elements, or several of these at once."""
 
@@ -137,6 +149,8 @@ class _Lines:
             if kind == Kind.TEXT:
                 if child.text and (child.chars or not by_lines):
                     self._write(child.text)
+            elif kind == Kind.SPAN and _is_token(child):
+                self._write(child.children[0].text)
             elif kind == Kind.BREAK:
                 self._write("\n")
             elif (

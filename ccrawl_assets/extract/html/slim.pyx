@@ -37,6 +37,8 @@ cdef enum:
     DOCUMENT = 512
     FORMATTING = 1024
     METADATA = 2048
+    PLAIN_BLOCK = 4096  # white space at its edges is never shown
+    KEEPS_SPACE = 8192
 
 cdef NameTable TAGS = NameTable({
     UNCOUNTED: "area base basefont br col embed frame hr img input keygen link meta param source track wbr "
@@ -49,14 +51,17 @@ cdef NameTable TAGS = NameTable({
     FOREIGN: "svg math",
     TABLE_PART: "tr td th",
     MEANINGFUL: "a b strong i em code sub sup template noscript",
-    DRAWING: "path circle rect line polygon polyline ellipse stop",
+    DRAWING: "path circle rect line polygon polyline ellipse stop use",
     DOCUMENT: "html body",
     FORMATTING: "b big code em font i nobr s small strike strong tt u",
     METADATA: "meta link",
+    PLAIN_BLOCK: "article aside div figure footer header li main nav ol section ul",
+    KEEPS_SPACE: "pre code listing select",
 })
 
 cdef unsigned int SCRIPT = name_hash("script"), TITLE = name_hash("title"), TABLE = name_hash("table")
 cdef unsigned int PLAINTEXT = name_hash("plaintext"), BASE = name_hash("base"), ANNOTATION = name_hash("annotation-xml")
+cdef unsigned int ITEM = name_hash("li"), LIST = name_hash("ul")
 
 # `title` and `terms` are pieces of the page's source: the second is the tags that may state terms of use.
 Slimmed = namedtuple("Slimmed", "markup attributes title terms base")
@@ -65,7 +70,7 @@ Slimmed = namedtuple("Slimmed", "markup attributes title terms base")
 cdef struct Open:
     unsigned int name
     unsigned int flags
-    bint written
+    bint written, may_hide
 
 
 cdef inline bint is_space(Py_UCS4 char) noexcept:
@@ -103,13 +108,13 @@ cdef class Slimmer:
     cdef list terms
     cdef Attributes attributes
     cdef dict formatting_numbers
-    cdef Py_ssize_t end, size, depth, written_depth, foreign
+    cdef Py_ssize_t end, size, depth, written_depth, foreign, keeping_space
     cdef int kind
     cdef void* data
     cdef unsigned char* out
     cdef Open* stack
     cdef int open_counts[COUNT_SLOTS]
-    cdef bint self_closing  # the tag just read
+    cdef bint self_closing, at_block_edge  # of the tag just read
 
     def __cinit__(self, str html not None):
         self.html, self.end, self.terms = html, len(html), []
@@ -179,6 +184,8 @@ cdef class Slimmer:
         cdef Py_ssize_t index = 0, bracket
         cdef Py_UCS4 after
         while index < self.end:
+            if self.at_block_edge:
+                index = self.after_indent(index)
             bracket = index if self.at(index) == "<" else self.find("<", index)
             self.copy(index, bracket)
             if bracket == self.end:
@@ -199,6 +206,16 @@ cdef class Slimmer:
                 self.write(b"&lt;")
                 index = bracket + 1
         return 0
+
+    cdef Py_ssize_t after_indent(self, Py_ssize_t start) noexcept:
+        """Passes the line end and indent between two tags, which would be two in five of the parser's nodes."""
+        cdef Py_ssize_t index = start
+        self.at_block_edge = False
+        if self.keeping_space or self.at(index) not in "\r\n":
+            return start
+        while is_space(self.at(index)):
+            index += 1
+        return index if self.at(index) == "<" else start
 
     cdef Py_ssize_t comment_end(self, Py_ssize_t start) noexcept:
         cdef Py_ssize_t index = self.find(">", start)
@@ -284,8 +301,13 @@ cdef class Slimmer:
         cdef Py_ssize_t name_end = self.tag_name(bracket + 1, &name), index = self.read_attributes(name_end)
         cdef unsigned int flags = TAGS.get(name)
         cdef Tag* tag = &self.attributes.reading
-        if index > self.end or (flags & DRAWING and self.foreign and self.self_closing and tag.first == tag.end):
+        if index > self.end:
             return index
+        if flags & DRAWING and self.foreign and not self.attribute("data-c"):  # MathJax names its glyphs so
+            if self.self_closing:
+                return index
+            if self.reads(index, b"</") and self.names(index + 2, name):
+                return self.find(">", index) + 1
         if tag.flags & STATES_TERMS:
             self.terms.append(self.html[bracket:index])
         if flags & METADATA:
@@ -308,6 +330,7 @@ cdef class Slimmer:
         if not (flags & UNCOUNTED or (self.self_closing and (self.foreign or flags & FOREIGN))):
             if not self.push(name, flags):
                 self.leave_out(flags, before)
+        self.at_block_edge = flags & PLAIN_BLOCK and not tag.flags & MAY_HIDE  # a style may keep white space
         return index
 
     cdef Py_ssize_t raw_text(
@@ -363,6 +386,9 @@ cdef class Slimmer:
         cdef unsigned int flags = TAGS.get(name)
         if flags & DOCUMENT:
             return index  # browsers read on after these, and lxml does not
+        cdef Open* innermost = &self.stack[self.depth - 1] if self.depth else NULL
+        if flags & PLAIN_BLOCK and innermost and not innermost.may_hide:
+            self.at_block_edge = innermost.name == name or (name == ITEM and innermost.name == LIST)
         if self.close(name, flags):
             self.copy(bracket, name_end)
             self.write(b">")
@@ -380,12 +406,13 @@ cdef class Slimmer:
         if self.depth >= NESTING_LIMIT:
             raise PageRefused("too_deep", f"The page nests elements more than {MAX_NESTING:,} deep.")
         cdef bint may_hide = self.attributes.reading.flags & MAY_HIDE
-        cdef bint wrapper = (flags & WRAPPER or not flags & ~FORMATTING) and not (may_hide or self.foreign)
+        cdef bint wrapper = (flags & WRAPPER or not flags & ~(FORMATTING | KEEPS_SPACE)) and not (may_hide or self.foreign)
         cdef bint written = self.written_depth < (WRAPPER_DEPTH if wrapper else STRUCTURE_DEPTH)
-        self.stack[self.depth] = Open(name, flags, written)
+        self.stack[self.depth] = Open(name, flags, written, may_hide)
         self.depth += 1
         self.written_depth += written
         self.foreign += flags & FOREIGN != 0
+        self.keeping_space += flags & KEEPS_SPACE != 0
         self.open_counts[name % COUNT_SLOTS] += 1
         return written
 
@@ -394,6 +421,7 @@ cdef class Slimmer:
         cdef Open* element = &self.stack[self.depth]
         self.written_depth -= element.written
         self.foreign -= element.flags & FOREIGN != 0
+        self.keeping_space -= element.flags & KEEPS_SPACE != 0
         self.open_counts[element.name % COUNT_SLOTS] -= 1
 
     cdef bint close(self, unsigned int name, unsigned int flags) noexcept:
