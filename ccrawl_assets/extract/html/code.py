@@ -42,8 +42,11 @@ def as_block(node: Node, ancestors: list[Node]) -> Node | None:
     lines = _Lines()
     for part in parts:
         lines.add_line(part)
+    text = lines.text()
+    if node.kind == Kind.CODE and "\n" not in text and not node.holds(Kind.BLOCK):
+        return None  # a word in a sentence, with a stray <br> at its edge
     language = _language([*_leading_elements(parts[0]), node, *ancestors[: -LANGUAGE_LEVELS - 1 : -1]])
-    block = leaf(Kind.CODE_BLOCK, lines.text(), {"class": node.get("class"), "data-lang": language})
+    block = leaf(Kind.CODE_BLOCK, text, {"class": node.get("class"), "data-lang": language})
     block.tag = "pre"
     return block
 

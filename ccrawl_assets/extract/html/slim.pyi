@@ -2,8 +2,6 @@ from typing import NamedTuple
 
 from ccrawl_assets.extract.html.attributes import Attributes
 
-MAX_NESTING: int
-
 class Slimmed(NamedTuple):
     markup: bytes
     attributes: Attributes

@@ -1,8 +1,7 @@
 """Shrinks a page before it is parsed.
 
-Scripts, styles, comments and attributes are most of a page's bytes, and skipping
-them is cheaper than parsing them. The HTML5 algorithm is also quadratic in nesting depth and in
-attributes per tag, so this pass bounds both.
+Scripts, styles, comments and attributes are most of a page's bytes, and skipping them is cheaper than parsing
+them. The HTML5 algorithm is also quadratic in nesting depth, which this pass bounds.
 """
 
 cimport cython
@@ -10,67 +9,18 @@ from cpython.mem cimport PyMem_Free, PyMem_Malloc
 
 from .attributes cimport *
 from .names cimport *
+from .nesting cimport *
 
 from collections import namedtuple
 
-from ccrawl_assets.errors import PageRefused
-
 cdef enum:
-    WRAPPER_DEPTH = 256  # deeper wrappers are left out, their content kept
-    STRUCTURE_DEPTH = 320  # the same for lists, tables, links and the rest
-    NESTING_LIMIT = 100000
-    INLINE_SEARCH = 32  # how far up an inline end tag looks for its start
-    COUNT_SLOTS = 1024
+    MAX_UNCLOSED_FORMATTING = 8  # with attributes
 
-MAX_NESTING = NESTING_LIMIT
-
-cdef enum:
-    UNCOUNTED = 1  # void, or closed without an end tag
-    BLOCK = 2
-    WRAPPER = 4
-    UNSEEN_TEXT = 8
-    RAW_TEXT = 16
-    FOREIGN = 32
-    TABLE_PART = 64
-    MEANINGFUL = 128
-    DRAWING = 256
-    DOCUMENT = 512
-    FORMATTING = 1024
-    METADATA = 2048
-    PLAIN_BLOCK = 4096  # white space at its edges is never shown
-    KEEPS_SPACE = 8192
-
-cdef NameTable TAGS = NameTable({
-    UNCOUNTED: "area base basefont br col embed frame hr img input keygen link meta param source track wbr "
-               "html head body p li dd dt option optgroup rt rp tr td th tbody thead tfoot caption colgroup",
-    BLOCK: "address article aside blockquote center details dialog dir div dl fieldset figcaption figure footer form "
-           "h1 h2 h3 h4 h5 h6 header main menu nav ol pre section summary table ul select button svg math",
-    WRAPPER: "article center div section",
-    UNSEEN_TEXT: "script style iframe noembed",
-    RAW_TEXT: "title textarea xmp noframes",
-    FOREIGN: "svg math",
-    TABLE_PART: "tr td th",
-    MEANINGFUL: "a b strong i em code sub sup template noscript",
-    DRAWING: "path circle rect line polygon polyline ellipse stop use",
-    DOCUMENT: "html body",
-    FORMATTING: "b big code em font i nobr s small strike strong tt u",
-    METADATA: "meta link",
-    PLAIN_BLOCK: "article aside div figure footer header li main nav ol section ul",
-    KEEPS_SPACE: "pre code listing select",
-})
-
-cdef unsigned int SCRIPT = name_hash("script"), TITLE = name_hash("title"), TABLE = name_hash("table")
+cdef unsigned int SCRIPT = name_hash("script"), TITLE = name_hash("title")
 cdef unsigned int PLAINTEXT = name_hash("plaintext"), BASE = name_hash("base"), ANNOTATION = name_hash("annotation-xml")
-cdef unsigned int ITEM = name_hash("li"), LIST = name_hash("ul")
 
 # `title` and `terms` are pieces of the page's source: the second is the tags that may state terms of use.
 Slimmed = namedtuple("Slimmed", "markup attributes title terms base")
-
-
-cdef struct Open:
-    unsigned int name
-    unsigned int flags
-    bint written, may_hide
 
 
 cdef inline bint is_space(Py_UCS4 char) noexcept:
@@ -107,28 +57,25 @@ cdef class Slimmer:
     cdef str html, title, base
     cdef list terms
     cdef Attributes attributes
+    cdef Nesting nesting
     cdef dict formatting_numbers
-    cdef Py_ssize_t end, size, depth, written_depth, foreign, keeping_space
+    cdef Py_ssize_t end, size, unclosed_formatting
     cdef int kind
     cdef void* data
     cdef unsigned char* out
-    cdef Open* stack
-    cdef int open_counts[COUNT_SLOTS]
     cdef bint self_closing, at_block_edge  # of the tag just read
 
     def __cinit__(self, str html not None):
         self.html, self.end, self.terms = html, len(html), []
-        self.attributes, self.formatting_numbers = Attributes(html), {}
+        self.attributes, self.nesting, self.formatting_numbers = Attributes(html), Nesting(self.end), {}
         self.kind, self.data = PyUnicode_KIND(html), PyUnicode_DATA(html)
         # A character takes at most four bytes, and no tag is replaced by one four times as long.
         self.out = <unsigned char*>PyMem_Malloc(4 * self.end + 64)
-        self.stack = <Open*>PyMem_Malloc(sizeof(Open) * (min(self.end // 3, NESTING_LIMIT) + 1))
-        if not self.out or not self.stack:
+        if not self.out:
             raise MemoryError
 
     def __dealloc__(self):
         PyMem_Free(self.out)
-        PyMem_Free(self.stack)
 
     cdef inline Py_UCS4 at(self, Py_ssize_t index) noexcept:
         return PyUnicode_READ(self.kind, self.data, index) if index < self.end else 0
@@ -211,7 +158,7 @@ cdef class Slimmer:
         """Passes the line end and indent between two tags, which would be two in five of the parser's nodes."""
         cdef Py_ssize_t index = start
         self.at_block_edge = False
-        if self.keeping_space or self.at(index) not in "\r\n":
+        if self.nesting.keeping_space or self.at(index) not in "\r\n":
             return start
         while is_space(self.at(index)):
             index += 1
@@ -284,6 +231,9 @@ cdef class Slimmer:
             return 0
         if flags & FORMATTING:
             # The parser reopens unclosed ones in every later paragraph, and stops at three only if they are equal.
+            self.unclosed_formatting += 1
+            if self.unclosed_formatting > MAX_UNCLOSED_FORMATTING and not flags & KEEPS_SPACE:
+                return 0
             number = self.formatting_numbers.setdefault(self.html[start:stop], number)
         self.write(b' id="\x01')
         while power <= number // 10:
@@ -303,7 +253,7 @@ cdef class Slimmer:
         cdef Tag* tag = &self.attributes.reading
         if index > self.end:
             return index
-        if flags & DRAWING and self.foreign and not self.attribute("data-c"):  # MathJax names its glyphs so
+        if flags & DRAWING and self.nesting.foreign and not self.attribute("data-c"):  # MathJax names its glyphs so
             if self.self_closing:
                 return index
             if self.reads(index, b"</") and self.names(index + 2, name):
@@ -324,12 +274,8 @@ cdef class Slimmer:
         if name == PLAINTEXT:
             self.copy(index, self.end)
             return self.end
-        if flags & TABLE_PART and self.open_counts[TABLE % COUNT_SLOTS]:
-            while self.depth and self.stack[self.depth - 1].name != TABLE:
-                self.pop()
-        if not (flags & UNCOUNTED or (self.self_closing and (self.foreign or flags & FOREIGN))):
-            if not self.push(name, flags):
-                self.leave_out(flags, before)
+        if not self.nesting.open(name, flags, tag.flags & MAY_HIDE != 0, self.self_closing):
+            self.leave_out(flags, before)
         self.at_block_edge = flags & PLAIN_BLOCK and not tag.flags & MAY_HIDE  # a style may keep white space
         return index
 
@@ -343,7 +289,7 @@ cdef class Slimmer:
             return start
         cdef Py_ssize_t stop = self.raw_text_end(name, start)
         cdef Py_ssize_t after = self.find(">", stop) + 1
-        if name == TITLE and self.title is None and not self.foreign:
+        if name == TITLE and self.title is None and not self.nesting.foreign:
             self.title = self.html[start:stop]
         if (flags & RAW_TEXT and name != TITLE) or (name == SCRIPT and self.attribute("type").lower().startswith("math/")):
             self.copy(start, after)
@@ -386,10 +332,9 @@ cdef class Slimmer:
         cdef unsigned int flags = TAGS.get(name)
         if flags & DOCUMENT:
             return index  # browsers read on after these, and lxml does not
-        cdef Open* innermost = &self.stack[self.depth - 1] if self.depth else NULL
-        if flags & PLAIN_BLOCK and innermost and not innermost.may_hide:
-            self.at_block_edge = innermost.name == name or (name == ITEM and innermost.name == LIST)
-        if self.close(name, flags):
+        self.unclosed_formatting -= flags & FORMATTING and self.unclosed_formatting > 0
+        self.at_block_edge = self.nesting.ends_visible_block(name, flags)
+        if self.nesting.close(name, flags):
             self.copy(bracket, name_end)
             self.write(b">")
         else:
@@ -400,44 +345,6 @@ cdef class Slimmer:
         self.size = before
         if flags & BLOCK:
             self.write(b"<p></p>")
-
-    cdef bint push(self, unsigned int name, unsigned int flags) except -1:
-        """Opens an element and tells whether its tags are written."""
-        if self.depth >= NESTING_LIMIT:
-            raise PageRefused("too_deep", f"The page nests elements more than {MAX_NESTING:,} deep.")
-        cdef bint may_hide = self.attributes.reading.flags & MAY_HIDE
-        cdef bint wrapper = (flags & WRAPPER or not flags & ~(FORMATTING | KEEPS_SPACE)) and not (may_hide or self.foreign)
-        cdef bint written = self.written_depth < (WRAPPER_DEPTH if wrapper else STRUCTURE_DEPTH)
-        self.stack[self.depth] = Open(name, flags, written, may_hide)
-        self.depth += 1
-        self.written_depth += written
-        self.foreign += flags & FOREIGN != 0
-        self.keeping_space += flags & KEEPS_SPACE != 0
-        self.open_counts[name % COUNT_SLOTS] += 1
-        return written
-
-    cdef void pop(self) noexcept:
-        self.depth -= 1
-        cdef Open* element = &self.stack[self.depth]
-        self.written_depth -= element.written
-        self.foreign -= element.flags & FOREIGN != 0
-        self.keeping_space -= element.flags & KEEPS_SPACE != 0
-        self.open_counts[element.name % COUNT_SLOTS] -= 1
-
-    cdef bint close(self, unsigned int name, unsigned int flags) noexcept:
-        """Closes an element and tells whether its end tag is written."""
-        if not self.open_counts[name % COUNT_SLOTS]:
-            return True
-        cdef Py_ssize_t index = self.depth - 1
-        while index >= 0 and self.stack[index].name != name:
-            if not flags & BLOCK and (self.stack[index].flags & BLOCK or self.depth - index > INLINE_SEARCH):
-                return True
-            index -= 1
-        if index < 0:
-            return True
-        while self.depth > index:
-            self.pop()
-        return self.stack[index].written
 
 
 def slim(str html not None):

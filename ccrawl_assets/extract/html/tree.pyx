@@ -10,7 +10,7 @@ from .attributes cimport *
 from .names cimport *
 from .node cimport *
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
 
 from ccrawl_assets.extract.html import code, images, maths, tables
 from ccrawl_assets.extract.html.fragment import Fragment
@@ -290,7 +290,10 @@ cdef bint may_be_formula(str image_address):
 
 def parse(page):
     """The visible tree of a slimmed page."""
-    document = LexborHTMLParser(page.markup, options=LexborDocumentOptions.WO_EVENTS)
+    try:
+        document = LexborHTMLParser(page.markup, options=LexborDocumentOptions.WO_EVENTS)
+    except SelectolaxError as error:  # HTML5 parsing has no other way to fail
+        raise MemoryError from error
     cdef str body = "<body>" if document.body is None else document.body.html
     cdef Builder builder = Builder(body, page.attributes, False)
     cdef Node root = builder.root(), revealed
