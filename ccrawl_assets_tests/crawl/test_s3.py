@@ -1,12 +1,20 @@
-"""Against moto's S3 server, with a relay in front that injects faults."""
+"""Against rclone's S3 server, which checks signatures, with a relay in front that injects faults."""
 
-import boto3
+import shutil
+import subprocess
+
 import httpx
+import psutil
 import pytest
-from moto.server import ThreadedMotoServer
 
-from ccrawl_assets_tests.samples import rows_in
-from ccrawl_assets_tests.servers.base import Server, status
+from ccrawl_assets.demo.crawl import shard_path
+from ccrawl_assets_tests.processes import end_tree, eventually
+from ccrawl_assets_tests.samples import CRAWL, rows_in
+from ccrawl_assets_tests.servers.base import Server, free_port, status
+
+HELP = subprocess.getoutput("rclone serve --help") if shutil.which("rclone") else ""
+
+pytestmark = pytest.mark.skipif("s3" not in HELP.split(), reason="needs rclone 1.65 or newer")
 
 
 class Relay(Server):
@@ -15,8 +23,7 @@ class Relay(Server):
         super().__init__()
 
     def answer(self, exchange, cut_at=None):
-        headers = {name: value for name, value in exchange.headers.items() if name != "Host"}
-        reply = httpx.get(self.upstream + exchange.path, headers=headers)
+        reply = httpx.get(self.upstream + exchange.path, headers=dict(exchange.headers))
         kept = {
             name: reply.headers[name] for name in ("ETag", "Content-Range", "Content-Type") if name in reply.headers
         }
@@ -24,24 +31,37 @@ class Relay(Server):
 
 
 @pytest.fixture
-def s3(source, monkeypatch):
-    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    server.start()
-    upstream = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
-    with Relay(upstream) as relay:
-        for name, value in {
-            "ACCESS_KEY_ID": "a",
-            "SECRET_ACCESS_KEY": "b",
-            "DEFAULT_REGION": "us-east-1",
-            "ENDPOINT_URL": relay.url,
-        }.items():
-            monkeypatch.setenv(f"AWS_{name}", value)
-        client = boto3.session.Session().client("s3", endpoint_url=upstream)
-        client.create_bucket(Bucket="mirror")
-        for path in filter(lambda path: path.is_file(), source.root.rglob("*")):
-            client.upload_file(path, "mirror", f"cc/{path.relative_to(source.root)}")
-        yield relay
-    server.stop()
+def s3(source, tmp_path, monkeypatch):
+    shutil.copytree(source.root, tmp_path / "buckets/mirror/cc")
+    address = f"127.0.0.1:{free_port()}"
+    flags = [
+        "--addr",
+        address,
+        "--auth-key",
+        "key,secret",
+        "--config",
+        "",
+        "--cache-dir",
+        tmp_path / "cache",
+        "--quiet",
+    ]
+    server = psutil.Popen(["rclone", "serve", "s3", *flags, tmp_path / "buckets"])
+    try:
+        eventually(lambda: any(socket.status == psutil.CONN_LISTEN for socket in server.net_connections()), 30)
+        with Relay(f"http://{address}") as relay:
+            monkeypatch.setenv("AWS_ACCESS_KEY_ID", "key")
+            monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "secret")
+            monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+            monkeypatch.setenv("AWS_ENDPOINT_URL", relay.url)
+            yield relay
+    finally:
+        end_tree(server)
+
+
+def test_a_missing_object_fails_its_shard_alone(export, s3, tmp_path):
+    (tmp_path / "buckets/mirror/cc" / shard_path(CRAWL, 1)).unlink()
+    finished = export("--source", "s3://mirror/cc")
+    assert (finished.counts, "does not exist" in finished.err) == ("2 written, 0 skipped, 1 failed of 3", True)
 
 
 def test_throttling_cuts_and_stalls(export, s3, out, tmp_path, waits):
@@ -55,10 +75,10 @@ def test_throttling_cuts_and_stalls(export, s3, out, tmp_path, waits):
     assert all("ccrawl-assets/" in headers["User-Agent"] for _, headers in s3.requests)
 
 
-def test_refusal_and_missing_credentials_stop_with_advice(export, s3, monkeypatch, tmp_path):
-    s3.fault("00000.warc", status(403), times=99)
-    assert "AWS credentials" in export("--source", "s3://mirror/cc", "--shards", "0").err
-    assert len(s3.requested("00000.warc")) == 1
+def test_a_wrong_key_and_missing_credentials_stop_with_advice(export, s3, monkeypatch, tmp_path):
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
+    assert "AWS credentials" in export("--source", "s3://mirror/cc").err
+    assert len(s3.requests) == 1
     monkeypatch.delenv("AWS_ACCESS_KEY_ID")
     monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "none"))
     assert "AWS credentials" in export("--source", "s3://mirror/cc").err

@@ -1,7 +1,7 @@
 import pytest
+from ccrawl_assets.extract.html.nesting import MAX_NESTING
 
 from ccrawl_assets import to_markdown
-from ccrawl_assets.extract.html.nesting import MAX_NESTING
 from ccrawl_assets.extract.html.tree import parse
 from ccrawl_assets.extract.page import Page, decode
 from ccrawl_assets_tests.extract.reading import raw, rendered
