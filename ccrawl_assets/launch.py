@@ -114,7 +114,7 @@ class Launcher:
         size = -(-MIN_SHARDS_PER_RUN // options.commit_batch) * options.commit_batch
         for start in range(0, len(by_shard), size):
             self._run_batch([work for group in by_shard[start : start + size] for work in group], observe)
-        self._context.folder.sweep(delete_published=self._plan.publishes and not options.keep_parquet)
+        self._context.folder.sweep(delete_published=self._plan.deletes_files)
 
     def _run_batch(self, works: list[Work], observe: Callable[[Outcome], None]) -> None:
         plan, failures = self._plan, []

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from ccrawl_assets.analysis.database import connect, literal_paths
 from ccrawl_assets.analysis.neighbours import cluster
-from ccrawl_assets.errors import UsageError
+from ccrawl_assets.errors import Failure, UsageError
 
 MEMORY_LIMIT = "2GB"  # DuckDB spills the rest to disk
 LARGEST_LISTED = 5
@@ -137,7 +137,8 @@ def _write_keep_list(database: duckdb.DuckDBPyConnection, source: dict[str, list
     path.parent.mkdir(parents=True, exist_ok=True)
     database.execute("SET preserve_insertion_order = true")
     query = WITH_URLS.format(kept="kept") + " ORDER BY place"
-    database.execute(
-        f"COPY ({query}) TO $target ({KEEP_LIST_FORMATS.get(path.suffix.lower(), 'FORMAT csv, HEADER')})",
-        source | {"target": str(path.absolute())},
-    )
+    form = KEEP_LIST_FORMATS.get(path.suffix.lower(), "FORMAT csv, HEADER")
+    try:
+        database.execute(f"COPY ({query}) TO $target ({form})", source | {"target": str(path.absolute())})
+    except duckdb.IOException as error:
+        raise Failure(f"Cannot write {path}: {error}") from error

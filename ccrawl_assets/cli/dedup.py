@@ -15,6 +15,8 @@ MAX_DISTANCE = 8
 def run(args: argparse.Namespace) -> int:
     if not 0 <= args.distance <= MAX_DISTANCE:
         raise UsageError(f"--distance is {args.distance}, but must be from 0 to {MAX_DISTANCE}.")
+    if args.keep_list and args.keep_list.is_dir():
+        raise UsageError(f"--keep-list {args.keep_list} is a folder. Name a file, such as keep.parquet.")
     found = find_duplicates(args.folder, args.distance, args.min_bytes, args.keep_list)
     if args.json:
         print(json.dumps(asdict(found), indent=1))

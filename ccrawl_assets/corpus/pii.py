@@ -5,18 +5,24 @@ import re
 
 # Reserved for documentation, so the stand-ins read naturally and belong to nobody.
 EMAIL_MASK, IPV4_MASK, IPV6_MASK = "email@example.com", "192.0.2.1", "2001:db8::1"
+# Scripts that put no spaces between words stay out, or an address would take the sentence around it.
+LETTER = "a-z0-9\u00c0-\u024f\u0370-\u052f"
 EMAIL = (
-    r"(?<![\w.%+\\-])(?:[a-z0-9.%+_-]|\\_){1,64}@(?:[a-z0-9-]{1,63}\.){1,8}(?!(?:png|"
-    r"jpe?g|gif|webp|svg)\b)[a-z]{2,24}\b"
+    rf"(?<![{LETTER}_.%+\\-])(?:[{LETTER}.%+_-]|\\_){{1,64}}@(?:[{LETTER}-]{{1,63}}\.){{1,8}}"
+    rf"(?!(?:png|jpe?g|gif|webp|svg)\b)(?!\d)[{LETTER}]{{2,24}}"
 )
+FENCED = r"^(?:[ >]|[-*] |\d+[.)] )*(?P<fence>`{3,})[^`\n]*\n.*?^[ >]*(?P=fence)$"
+CODE_SPAN = r"(?<![\\`])(?P<ticks>`+)(?!`)[^\n]*?(?<!`)(?P=ticks)(?!`)"
+IPV4 = r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\w)"
+IPV6 = r"(?<![\w.])(?<![0-9a-f:]:)[23][0-9a-f]{3}(?::[0-9a-f]{0,4}){2,7}(?![\w:])"
 TOKENS = re.compile(
-    r"(?P<code>(?<![\\`])(?P<fence>`+)(?!`).*?(?<!`)(?P=fence)(?!`))"
+    rf"{FENCED}|{CODE_SPAN}"
     r"|\]\((?P<target>mailto:[^\s)]*)\)"
     r"|(?P<address>\]\([^\s)]*\))"
     rf"|(?P<email>{EMAIL})"
-    r"|(?P<version>\b(?:v|ver\.?|version|release|section|§) ?\d+(?:\.\d+){3})"
-    r"|(?P<ip>(?<![\w.:])(?:\d{1,3}(?:\.\d{1,3}){3}(?!\.?\w)|[23][0-9a-f]{3}(?::[0-9a-f]{0,4}){2,7}(?![\w:])))",
-    re.S | re.I | re.A,
+    r"|(?P<version>\b(?:v|ver\.?|version|release|section|§):? ?\d+(?:\.\d+){3})"
+    rf"|(?P<ip>{IPV4}|{IPV6})",
+    re.S | re.I | re.A | re.M,
 )
 
 

@@ -12,7 +12,7 @@ from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecord, ArcWarcRecordLoader
 from warcio.statusandheaders import StatusAndHeadersParserException
 
-from ccrawl_assets.crawl.capture import KEPT_HEADERS, MAX_PAGE_BYTES, Capture, is_html_type
+from ccrawl_assets.crawl.capture import KEPT_HEADERS, MAX_PAGE_BYTES, TERMS_HEADERS, Capture, is_html_type
 from ccrawl_assets.crawl.inflate import Inflater
 from ccrawl_assets.errors import BadContent
 
@@ -136,7 +136,7 @@ def _kept_headers(headers: list[tuple[str, str]]) -> dict[str, str]:
     kept: dict[str, str] = {}
     for name, value in headers:
         if (name := name.lower()) in KEPT_HEADERS:
-            is_list = name in kept and name in ("x-robots-tag", "link")
+            is_list = name in kept and name in TERMS_HEADERS
             kept[name] = f"{kept[name]}\n{value}" if is_list else value
     return kept
 

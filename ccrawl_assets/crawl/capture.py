@@ -5,8 +5,9 @@ from typing import Any
 
 MAX_PAGE_BYTES = 16 << 20  # stored or decompressed; Common Crawl cuts pages at 5 MiB
 HTML_TYPES = ("text/html", "application/xhtml+xml")
-# The response headers that conversion reads.
-KEPT_HEADERS = ("content-type", "content-encoding", "transfer-encoding", "x-robots-tag", "tdm-reservation", "link")
+# These may state terms of use. Repeats are joined by newlines: a comma would address one to the other's robot.
+TERMS_HEADERS = ("x-robots-tag", "tdm-reservation", "link")
+KEPT_HEADERS = ("content-type", "content-encoding", "transfer-encoding", *TERMS_HEADERS)  # all that conversion reads
 
 
 def is_html_type(content_type: str | None) -> bool:

@@ -1,5 +1,6 @@
 """A file as a stream of bytes that is whole, or raises."""
 
+import codecs
 from collections.abc import Generator, Iterator
 
 from isal.isal_zlib import crc32
@@ -9,6 +10,7 @@ from ccrawl_assets.errors import BadContent, Failure, Transient
 from ccrawl_assets.retry import Retry
 
 MIN_PROGRESS_BYTES = 4096  # an attempt that gets this far starts the count of failures again
+SIGNATURES = (b"\x1f\x8b", b"WARC/", b"filedesc://")
 
 
 class SourceChanged(Failure):
@@ -79,8 +81,9 @@ class Download:
             self.size = reply.size
 
     def _check_identity(self, reply: Reply, first_chunk: bytes) -> None:
-        if self._source.is_remote and reply.start == 0 and first_chunk.lstrip().startswith(b"<"):
-            raise Transient("the server sent a web page in place of the file")
+        is_archive = self._source.is_remote and not self._path.endswith(".json")
+        if is_archive and reply.start == 0 and _is_message(first_chunk, reply.media_type):
+            raise Transient("the server sent a web page or a message, which is no archive")
         if self.position > self._start:
             other_size = None not in (self.size, reply.size) and self.size != reply.size
             if other_size or (self.etag and reply.etag and self.etag != reply.etag):
@@ -89,3 +92,11 @@ class Download:
 
     def _changed(self) -> SourceChanged:
         return SourceChanged(f"{self.address} changed while it was being read. Run the same command again.")
+
+
+def _is_message(start: bytes, media_type: str) -> bool:
+    """A throttling server or a proxy may answer 200 with an error in place of the file."""
+    if any(signature.startswith(start[: len(signature)]) for signature in SIGNATURES):
+        return False
+    is_text = media_type.lower().startswith(("text/", "application/json"))
+    return is_text or start.removeprefix(codecs.BOM_UTF8).lstrip().startswith((b"<", b"{"))

@@ -17,6 +17,7 @@ else:
 
 GZIP, ZSTD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 BINARY_FORMATS = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"PK\x03\x04", b"RIFF", GZIP, ZSTD)
+MAX_GZIP_MEMBERS = 1000
 
 
 def payload(capture: Capture) -> bytes:
@@ -42,7 +43,7 @@ def _decompressed_once(body: bytes, encoding: str) -> bytes:
     limit = MAX_PAGE_BYTES + 1
     try:
         if encoding in ("gzip", "x-gzip") and body.startswith(GZIP):
-            return zlib.decompressobj(31).decompress(body, limit)
+            return _gunzipped(body, limit)
         if encoding == "zstd" and body.startswith(ZSTD):
             return zstd.ZstdDecompressor().decompress(body, limit)
         if encoding in ("deflate", "br") and not _is_text(body):
@@ -52,6 +53,16 @@ def _decompressed_once(body: bytes, encoding: str) -> bytes:
     except (zlib.error, zstd.ZstdError, brotli.error) as error:
         raise PageRefused("bad_encoding") from error
     return body
+
+
+def _gunzipped(body: bytes, limit: int) -> bytes:
+    """Every member, and as much of a cut one as there is: crawlers cut long bodies."""
+    parts: list[bytes] = []
+    while body.startswith(GZIP) and limit > 0 and len(parts) < MAX_GZIP_MEMBERS:
+        member = zlib.decompressobj(31)
+        parts.append(member.decompress(body, limit))
+        body, limit = member.unused_data, limit - len(parts[-1])
+    return b"".join(parts)
 
 
 def _is_text(body: bytes) -> bool:

@@ -27,6 +27,7 @@ class Reply(NamedTuple):
     start: int  # 0 from a server that ignores ranges
     size: int | None  # of the whole file
     etag: str
+    media_type: str = ""
 
 
 class Source(Protocol):
@@ -108,7 +109,7 @@ class WebSource:
             raise _status_error(response.status_code, address, headers.get("Retry-After"), advice)
         content_range = headers.get("Content-Range", "none") if response.status_code == 206 else None
         position = _position(content_range, headers.get("Content-Length"))
-        return Reply(response.iter_raw(), *position, headers.get("ETag", ""))
+        return Reply(response.iter_raw(), *position, headers.get("ETag", ""), headers.get("Content-Type", ""))
 
 
 class S3Source:
@@ -172,11 +173,12 @@ class FolderSource:
         location = Path(self.base, path)
         try:
             file = location.open("rb")
-        except FileNotFoundError as error:
+        except (FileNotFoundError, IsADirectoryError, NotADirectoryError) as error:
             raise NotFound(f"{location} does not exist.") from error
         except OSError as error:
             raise Failure(f"Cannot read {location}: {error.strerror}.") from error
         with file:
-            file.seek(start)
+            length = location.stat().st_size
+            file.seek(min(start, length))
             size = CHUNK_BYTES if stop is None else min(CHUNK_BYTES, stop - start)
-            yield Reply(iter(partial(file.read, size), b""), start, location.stat().st_size, "")
+            yield Reply(iter(partial(file.read, size), b""), start, length, "")

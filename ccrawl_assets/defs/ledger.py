@@ -72,8 +72,20 @@ class Ledger:
         return {work for work in self.recorded(works) if work.repo or _is_in_place(work)}
 
     def content_failures(self, works: Iterable[Work]) -> dict[Work, int]:
+        """How many runs have failed on each one's content since its file was last written."""
         counts = ((work, FailureCount.parse(version)) for work, version in self._versions_of(works, failures=True))
-        return {work: count.content_failures for work, count in counts if count.file_version == work.file_version}
+        failed = {work: count.content_failures for work, count in counts if count.file_version == work.file_version}
+        mended = {
+            (asset, key)
+            for asset in set(map(file_key, failed))
+            for key in self.written_since_failing(asset, [work.shard.key for work in failed])
+        }
+        return {work: count for work, count in failed.items() if (file_key(work), work.shard.key) not in mended}
+
+    def written_since_failing(self, asset: dg.AssetKey, keys: Sequence[str]) -> set[str]:
+        written = self.latest(asset, keys)
+        failures = self.latest(asset, list(written), failures=True)
+        return {key for key, failure in failures.items() if failure.storage_id < written[key].storage_id}
 
     def latest(self, asset: dg.AssetKey, keys: Sequence[str], failures: bool = False) -> dict[str, dg.EventLogRecord]:
         """The latest materialization, or failure, of each of these partitions that has one."""

@@ -63,9 +63,7 @@ def _statuses(ledger: Ledger, pipeline: str, extractor: str, registered: Counter
     # A file whose commit failed is written, but its failure is the later event.
     unpublished = [key for key in ever_failed if key not in committed]
     failures = ledger.latest(asset, unpublished[:MAX_LISTED_FAILURES], failures=True)
-    rewritten = ledger.latest(asset, [key for key in failures if key in written])
-    failed = {key for key in unpublished if key not in written}
-    failed |= {key for key, record in rewritten.items() if record.storage_id < failures[key].storage_id}
+    failed = set(unpublished) - ledger.written_since_failing(asset, [key for key in unpublished if key in written])
     done_by_series = Counter(map(_series, (written.keys() | committed.keys()) - failed))
     committed_by_series, failed_by_series = Counter(map(_series, committed)), Counter(map(_series, failed))
     rates = _rates(ledger, asset) if written else {}

@@ -105,7 +105,7 @@ class Step:
                 yield self._event(outcome, sorted_works.content_failures)
                 if self._command:
                     self._command.observe(outcome)
-        context.folder.sweep(delete_published=not context.plan.options.keep_parquet)
+        context.folder.sweep(delete_published=context.plan.deletes_files)
         for work in sorted_works.set_aside:
             self._run.log.warning(f"{work.label} is set aside after failing three runs. Set retry_failed to try it.")
         if self._on_partitions:

@@ -15,7 +15,11 @@ BLOCKS = frozenset(
     "form h1 h2 h3 h4 h5 h6 head header hr html li main nav ol option p pre section summary table tbody td tfoot th "
     "thead title tr ul".split()
 )
-NUMBER = re.compile(r"(?:(?<!\w)[-−])?(?:\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<!\w)\.\d+)")
+NUMBER = re.compile(
+    r"(?P<minus>(?<!\w)[-−][$€£¥₹]?)?"
+    r"(?P<digits>\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<!\w)\.\d+)"
+    r"(?P<power>[eE][-+]\d{1,3}\b)?"
+)
 BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 compiled = lru_cache(maxsize=4096)(etree.XPath)
@@ -74,7 +78,8 @@ def node_values(node: Any, selector: dict[str, Any]) -> list[str]:
         texts = [node if isinstance(node, str) else json.dumps(node).removesuffix(".0")]
     elif selector.get("json_path"):
         try:
-            texts = list(json_values(json.loads(node.text or "", strict=False), selector["json_path"]))
+            found = json_values(json.loads(node.text or "", strict=False), selector["json_path"])
+            texts = [text.encode(errors="ignore").decode() for text in found]  # JSON can spell half a character
         except (ValueError, RecursionError):
             texts = []
     else:
@@ -105,16 +110,24 @@ def type_of(schema: dict[str, Any]) -> str:
     return next((name for name in named if name != "null"), "string") if isinstance(named, list) else named
 
 
+def item_schema(schema: dict[str, Any]) -> dict[str, Any]:
+    """Of one value. Locators give flat lists, so an array of arrays is read as one."""
+    while type_of(schema) == "array":
+        schema = schema["items"] if isinstance(schema.get("items"), dict) else {}
+    return schema
+
+
 def number_in(text: str) -> float | None:
     found = NUMBER.search(text)
     if not found:
         return None
-    digits = re.sub("[ ']", "", found[0]).replace("−", "-")
+    digits = "-" * bool(found["minus"]) + re.sub("[ ']", "", found["digits"])
     mark = max(digits.rfind(","), digits.rfind("."))
     whole, separator, fraction = digits[: max(mark, 0)], digits[mark], digits[mark + 1 :]
     # The last mark is the decimal one, unless it repeats or is a lone comma before three digits.
     groups = separator in whole or (separator == "," and len(fraction) == 3 and "." not in whole and whole.strip("-0"))
     number = float(re.sub("[.,]", "", digits) if mark < 0 or groups else f"{re.sub('[.,]', '', whole)}.{fraction}")
+    number = float(f"{number:.17f}{found['power']}") if found["power"] else number
     return number if math.isfinite(number) else None
 
 
@@ -122,21 +135,18 @@ def typed(texts: list[str], schema: dict[str, Any]) -> Any:
     """A list without repeats for an array, else the first text that fits the type, or None."""
     kind = type_of(schema)
     if kind == "array":
-        items = (typed([text], schema.get("items") or {}) for text in texts)
+        items = (typed([text], item_schema(schema)) for text in texts)
         return list(dict.fromkeys(item for item in items if item is not None))
-    for text in texts:
-        value = (
-            BOOLEANS.get(text.lower())
-            if kind == "boolean"
-            else number_in(text)
-            if kind in ("number", "integer")
-            else text
-        )
-        if kind == "integer" and isinstance(value, float):
-            value = int(value) if value.is_integer() and abs(value) < 2**63 else None
-        if value is not None:
-            return value
-    return None
+    return next((value for text in texts if (value := scalar(text, kind)) is not None), None)
+
+
+def scalar(text: str, kind: str) -> Any:
+    if kind == "boolean":
+        return BOOLEANS.get(text.lower())
+    if kind == "integer":
+        number = number_in(text)
+        return int(number) if number is not None and number.is_integer() and abs(number) < 2**63 else None
+    return number_in(text) if kind == "number" else text
 
 
 def scrape(root: Any, scraper: dict[str, Any]) -> dict[str, Any]:

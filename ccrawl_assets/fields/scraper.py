@@ -1,6 +1,7 @@
 """A scraper: versioned JSON that holds a schema and RWDE locators."""
 
 import json
+import re
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,12 @@ SCRAPER_VERSION = 1
 COMBINE_RULES = ("direct", "first", "join")
 TYPES = ("string", "number", "integer", "boolean", "array", "object", "null")
 CUTS = ("after", "after_last", "before", "before_last", "split")
+LATE_NAME = re.compile(r"\$[\w-]*|[a-zA-Z][\w-]*:(?!:)|[a-zA-Z][\w-]*(?=\s*\()")  # variables, prefixes, functions
+XPATH_NAMES = frozenset(
+    "and or div mod node text comment processing-instruction last position count id local-name namespace-uri name "  # noqa: SIM905
+    "string concat starts-with contains substring-before substring-after substring string-length normalize-space "
+    "translate boolean not true false lang number sum floor ceiling round xml:".split()
+)
 PROGRAM_END = """
 
 SCRAPER = json.loads({scraper})
@@ -106,6 +113,10 @@ def _check_selector(selector: Any, place: str) -> None:
         raise UsageError(f"{place}: {', '.join(CUTS)} take text, and json_path a list of keys.")
     try:
         selected(parse_html("<p>text"), selector)
+        # libxml2 looks up a predicate's names only on a page that reaches it.
+        names = LATE_NAME.findall(re.sub("'[^']*'|\"[^\"]*\"", "", selector["xpath"]))
+        if unknown := [name for name in names if name not in XPATH_NAMES]:
+            raise ValueError(f"XPath 1.0 has no {unknown[0]}")
     except (etree.XPathError, ValueError) as error:
         raise UsageError(f"{place}: invalid XPath {selector['xpath']!r} ({error}).") from error
 

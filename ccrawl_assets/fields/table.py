@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from ccrawl_assets.corpus.identity import doc_id
 from ccrawl_assets.fields.inputs import HtmlPage
-from ccrawl_assets.fields.runtime import scrape, type_of
+from ccrawl_assets.fields.runtime import item_schema, scrape, type_of
 
 ROWS_PER_GROUP = 5000
 TYPES = {"integer": pa.int64(), "number": pa.float64(), "boolean": pa.bool_()}
@@ -19,7 +19,7 @@ TYPES = {"integer": pa.int64(), "number": pa.float64(), "boolean": pa.bool_()}
 
 def _arrow_type(schema: dict[str, Any]) -> pa.DataType:
     kind = type_of(schema)
-    return pa.list_(_arrow_type(schema.get("items") or {})) if kind == "array" else TYPES.get(kind, pa.string())
+    return pa.list_(_arrow_type(item_schema(schema))) if kind == "array" else TYPES.get(kind, pa.string())
 
 
 def write_values(pages: Iterable[HtmlPage], scraper: dict[str, Any], path: Path) -> tuple[int, dict[str, float]]:

@@ -63,6 +63,9 @@ class Repo:
             if upload.checked.problems:
                 raise Failure(f"{upload.path.name} failed its checks and is not published: {upload.checked.problems}")
         additions = {upload.slot: CommitOperationAdd(upload.slot.path, upload.path) for upload in uploads}
+        for upload in uploads:  # now that its hash is fixed
+            if (summary := Summary.read(upload.path)) is None or summary.footer() != upload.checked.summary.footer():
+                raise Failure(f"Another command replaced {upload.path} before its commit. Give each its own --out.")
         # Uploading first keeps the time between reading the head and committing on it short.
         self._call(lambda: self._client.upload(additions.values()))
         lock = FileLock(state_folder("locks") / hashlib.sha256(self.name.encode()).hexdigest()[:16])

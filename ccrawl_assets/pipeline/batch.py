@@ -36,7 +36,7 @@ def run_batch(context: Context, works: list[Work]) -> Generator[Outcome, None, N
     folder.sweep(delete_published=False)
     with closing(_outcomes(context, works)) as outcomes:
         for outcome in outcomes:
-            if isinstance(outcome, Committed) and outcome.supersedes_file and not context.plan.options.keep_parquet:
+            if isinstance(outcome, Committed) and outcome.supersedes_file and context.plan.deletes_files:
                 folder.mark_published(outcome.work.path.name)
                 yield outcome
                 folder.delete_published(outcome.work.path.name)

@@ -66,6 +66,7 @@ class Plan:
         self.gap, self.max_span = parse_bytes(options.gap, "--gap"), parse_bytes(options.max_span, "--max-span")
         self.out = (typed_path(options.out) if options.out else default_out(pipeline)).absolute()
         self.publishes = bool(options.repo) and options.push
+        self.deletes_files = self.publishes and not options.keep_parquet
         self._check_combinations()
         self.blocklist = Blocklist.read(typed_path(options.block_hosts)) if options.block_hosts else Blocklist()
         self.recipes = {name: self._recipe(name) for name in self.extractors}

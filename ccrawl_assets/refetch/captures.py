@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Any
 import pyarrow.parquet as pq
 
 from ccrawl_assets.corpus.columns import FETCH
-from ccrawl_assets.crawl.capture import Capture, is_html_type
+from ccrawl_assets.crawl.capture import TERMS_HEADERS, Capture, is_html_type
 
 if TYPE_CHECKING:
     from ccrawl_assets.refetch.fetcher import Fetch
 
 FROM_THE_ARCHIVE = ("crawl_date", "warc_record_id")
-TERMS_HEADERS = ("x-robots-tag", "tdm-reservation", "link")
 STORED = (*FROM_THE_ARCHIVE, "crawl_id", "html_length", *(column.name for column in FETCH))
 
 

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from ccrawl_assets.errors import Failure
 from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.options import Options
-from ccrawl_assets.refetch.failures import SILENCE
+from ccrawl_assets.refetch.failures import ANSWERS, SILENCE
 from ccrawl_assets.refetch.fetcher import Fetch, Fetcher
 from ccrawl_assets.refetch.file_limit import fetch_workers
 
@@ -65,7 +65,7 @@ class Engine:
             if fetch.error and fetch.error.kind in SILENCE and not fetch.reply.status:
                 silent.append(url)
                 await self._require_network(SUSPICIOUS_SILENCES)
-            elif not fetch.error or fetch.error.kind != "blocked":
+            elif fetch.reply.status or (fetch.error and fetch.error.kind in ANSWERS):
                 answers += 1
 
         try:

@@ -10,6 +10,7 @@ from ccrawl_assets.errors import Failure
 UNREACHABLE = (errno.ECONNREFUSED, errno.EHOSTUNREACH, errno.ENETUNREACH, errno.ENETDOWN)
 OUR_OWN = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS)
 SILENCE = ("dns", "timeout", "refused")  # the classes that a broken network of ours would give too
+ANSWERS = ("http", "robots", "tls")  # and those that only a working one can
 
 
 class FetchError(Exception):
@@ -37,4 +38,6 @@ def classified(error: Exception) -> FetchError:
         )
     if number in UNREACHABLE:
         return FetchError("refused", errno.errorcode[number])
+    if isinstance(error, aiohttp.ClientConnectorError):  # such as several addresses, each failing in its own way
+        return FetchError("refused", str(cause))
     return FetchError("other", f"{type(error).__name__} {error}")

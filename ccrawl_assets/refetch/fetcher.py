@@ -7,14 +7,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from protego import Protego
 from yarl import URL
 
+from ccrawl_assets.errors import Failure
 from ccrawl_assets.options import Options
 from ccrawl_assets.refetch.addresses import Resolver
 from ccrawl_assets.refetch.failures import SILENCE, FetchError
 from ccrawl_assets.refetch.hosts import MAX_WAIT_SECONDS, MEMORY_SECONDS, STRIKES, Host, Origin
-from ccrawl_assets.refetch.transport import PRODUCT, Reply, Transport
+from ccrawl_assets.refetch.robots import Robots
+from ccrawl_assets.refetch.transport import Reply, Transport
 from ccrawl_assets.retry import retry_after
 
 REDIRECTS = (301, 302, 303, 307, 308)
@@ -40,7 +41,7 @@ def _checked_url(reference: str, base: URL | None = None) -> URL:
         if url.scheme not in ("http", "https") or not url.raw_host:
             raise FetchError("blocked", "only http and https addresses are fetched")
         return url.with_user(None).with_fragment(None)
-    except ValueError as error:
+    except (ValueError, IndexError) as error:
         raise FetchError("other", f"invalid address ({error})") from None
 
 
@@ -65,6 +66,10 @@ class Fetcher:
             await self._follow(fetch, slots)
         except FetchError as error:
             fetch.error = error.again()
+        except Failure:
+            raise
+        except Exception as error:  # a library tripped over what a host sent
+            fetch.error = FetchError("other", f"{type(error).__name__} {error}")
         return fetch
 
     async def _follow(self, fetch: Fetch, slots: asyncio.Semaphore) -> None:
@@ -72,7 +77,7 @@ class Fetcher:
         for _ in range(self._options.max_redirects + 1):
             with self._host(url) as host:
                 origin = await self._origin(url, host, slots)
-                if origin.robots and not origin.robots.can_fetch(str(url), PRODUCT):
+                if origin.robots and not await origin.robots.allow(str(url)):
                     raise FetchError("robots", "disallowed by robots.txt")
                 if await self._request(url, fetch, host, origin, slots):
                     await self._request(url, fetch, host, origin, slots)
@@ -139,15 +144,13 @@ class Fetcher:
 
     async def _origin(self, url: URL, host: Host, slots: asyncio.Semaphore) -> Origin:
         """Reads robots.txt once, which also proves a dead host dead once."""
-        origin = host.origins.get((url.scheme, url.port)) or host.origins.setdefault((url.scheme, url.port), Origin())
+        origin = host.origins.setdefault((url.scheme, url.port), Origin())
         if not origin.is_known:
             async with origin.opening:
                 if not origin.is_known:
                     try:
-                        origin.robots, origin.failure = (
-                            await self._robots(url.with_path("/robots.txt"), host, slots),
-                            None,
-                        )
+                        origin.robots = await self._robots(url.with_path("/robots.txt"), host, slots)
+                        origin.failure = None
                     except FetchError as error:
                         origin.failure = error.again()
                     origin.read_at, origin.silences = time.monotonic(), 0
@@ -155,7 +158,7 @@ class Fetcher:
             raise origin.failure.again()
         return origin
 
-    async def _robots(self, url: URL, host: Host, slots: asyncio.Semaphore) -> Protego | None:
+    async def _robots(self, url: URL, host: Host, slots: asyncio.Semaphore) -> Robots | None:
         fetch, first = Fetch(str(url)), url
         for _ in range(ROBOTS_REDIRECTS + 1):
             with self._host(url) as serving:
@@ -169,11 +172,10 @@ class Fetcher:
             raise FetchError("robots", f"robots.txt answered {fetch.reply.status}, which forbids everything")
         if not fetch.reply.body:
             return None
-        robots = Protego.parse(fetch.reply.body.decode("utf-8-sig", "replace"))
-        delay = robots.crawl_delay(PRODUCT) or 0
-        if delay > MAX_WAIT_SECONDS:
-            raise FetchError("robots", f"a crawl delay of {delay:g} s is too long to wait")
-        host.interval = max(host.interval, delay)
+        robots = await Robots.read(fetch.reply.body)
+        if robots.delay > MAX_WAIT_SECONDS:
+            raise FetchError("robots", f"a crawl delay of {robots.delay:g} s is too long to wait")
+        host.interval = max(host.interval, robots.delay)
         return robots
 
     async def witness_answers(self) -> bool:

@@ -6,9 +6,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
-from protego import Protego
-
 from ccrawl_assets.refetch.failures import FetchError
+from ccrawl_assets.refetch.robots import Robots
 
 CONNECTIONS_PER_HOST = 8
 MAX_WAIT_SECONDS = 60  # a host that asks for more is left alone, and its pages say so
@@ -22,7 +21,7 @@ class Origin:
 
     opening: asyncio.Lock = field(default_factory=asyncio.Lock)
     read_at: float | None = None
-    robots: Protego | None = None  # None allows everything
+    robots: Robots | None = None  # None allows everything
     failure: FetchError | None = None  # what every page of it gets
     silences: int = 0
 

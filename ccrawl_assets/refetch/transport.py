@@ -10,7 +10,7 @@ from aiohttp.connector import Connection
 from yarl import URL
 
 from ccrawl_assets import __version__
-from ccrawl_assets.crawl.capture import MAX_PAGE_BYTES
+from ccrawl_assets.crawl.capture import MAX_PAGE_BYTES, TERMS_HEADERS
 from ccrawl_assets.crawl.payload import decompressed
 from ccrawl_assets.errors import PageRefused
 from ccrawl_assets.refetch.addresses import Resolver
@@ -113,5 +113,6 @@ def _headers(response: aiohttp.ClientResponse) -> dict[str, str]:
     for raw_name, raw_value in response.raw_headers:
         name, value = raw_name.decode("latin-1").lower(), raw_value.decode(errors="replace")
         if name != "set-cookie":
-            headers[name] = f"{headers[name]}, {value}" if name in headers and name != "location" else value
+            separator = "\n" if name in TERMS_HEADERS else ", "
+            headers[name] = headers[name] + separator + value if name in headers and name != "location" else value
     return headers

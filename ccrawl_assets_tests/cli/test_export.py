@@ -123,6 +123,7 @@ def test_a_bad_shard_stops_nothing_and_is_set_aside_after_three_runs(export, cli
     bad.write_bytes(whole)
     assert export("--retry-failed").counts == "1 written, 2 skipped, 0 failed of 3"
     assert json.loads(cli("status", "--json").out)[0]["failed"] == 0
+    assert export("--out", "elsewhere", "--shards", "1").counts == "1 written, 0 skipped, 0 failed of 1"
 
 
 def test_network_failures_never_set_a_shard_aside(export, source):

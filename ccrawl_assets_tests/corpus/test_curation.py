@@ -31,7 +31,7 @@ from ccrawl_assets_tests.samples import CRAWL, REPO, page, prose, rows_in
     ],
 )
 def test_declared_terms(headers, html, expected):
-    assert declared_terms(headers, Page(html, "").terms_markup) == expected
+    assert declared_terms(headers, Page(html, "").slimmed.terms) == expected
 
 
 def test_a_host_list_as_people_keep_one(tmp_path):
@@ -117,3 +117,16 @@ def test_filters_drop_nothing_unless_asked_and_count_what_they_drop(export, sour
     assert rows_in(out / "skipped") == []
     for step in ("block list", "already seen", "`noai`", "Mask e-mail", "languages eng", "`word_count`", "`opt_out` 1"):
         assert step in hub.datasets[REPO].card
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("It`s here.\n\nAsk ann@corp.org\n\nIt`s there.", "It`s here.\n\nAsk email@example.com\n\nIt`s there."),
+        ("IP:8.8.8.8, version: 8.8.8.8", "IP:192.0.2.1, version: 8.8.8.8"),
+        ("müller@bücher.de 请写信给ann@corp.org谢谢", "email@example.com 请写信给email@example.com谢谢"),
+        ("- ```sh\n  ping 8.8.8.8\n\n  ```\n\n8.8.8.8", "- ```sh\n  ping 8.8.8.8\n\n  ```\n\n192.0.2.1"),
+    ],
+)
+def test_masking_in_untidy_prose(text, masked):
+    assert mask(text) == masked

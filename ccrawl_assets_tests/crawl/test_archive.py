@@ -153,3 +153,7 @@ def test_encoded_bodies_false_claims_and_bombs(name):
     assert payload(Capture("", HTML, headers)) == HTML
     with pytest.raises(PageRefused, match="too_large"):
         payload(Capture("", ENCODERS[name](bytes(MAX_PAGE_BYTES + 99)), {"content-encoding": name}))
+
+
+def test_a_body_of_several_gzip_members():
+    assert payload(Capture("", gzip.compress(HTML) * 2, {"content-encoding": "gzip"})) == HTML * 2

@@ -5,7 +5,7 @@ import pytest
 from ccrawl_assets.crawl.download import Download, SourceChanged
 from ccrawl_assets.crawl.source import open_source
 from ccrawl_assets.demo.crawl import archive, shard_path
-from ccrawl_assets.errors import BadContent, Failure
+from ccrawl_assets.errors import BadContent, Failure, NotFound
 from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.retry import Retry, retry_after
 from ccrawl_assets_tests.samples import CRAWL, page, rows_in
@@ -79,6 +79,8 @@ def test_an_export_through_every_fault_gives_the_same_bytes(export, source, out,
     for action in (
         status(503),
         lambda exchange: exchange.reply(200, b"<html>Please reduce your rate</html>"),
+        lambda exchange: exchange.reply(200, {"message": "Slow down"}),
+        lambda exchange: exchange.reply(200, b"Slow down", {"Content-Type": "text/plain"}),
         source.cut(700),
     ):
         for pattern in ("collinfo", "00000.warc", "00002.warc"):
@@ -118,3 +120,9 @@ def test_the_cached_crawl_list_serves_during_an_outage(export, source, waits):
     export("--shards", "0")
     (source.root / "collinfo.json").write_text("[]")
     assert export().code == 0
+
+
+@pytest.mark.parametrize(("path", "start"), [("collinfo.json", 10**17), ("crawl-data", 0)])
+def test_a_place_that_a_folder_lacks_is_the_locations_fault(source, path, start):
+    with pytest.raises((BadContent, NotFound)):
+        list(Download(open_source(str(source.root), 3), path, Retry(1, Monitor()), start, start + 5).chunks())

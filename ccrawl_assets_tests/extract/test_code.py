@@ -93,3 +93,7 @@ def test_every_highlighter_gives_the_same_block(name):
 )
 def test_code_blocks(html, markdown):
     assert raw(html) == markdown
+
+
+def test_a_stray_break_does_not_make_a_block_of_inline_code():
+    assert raw("<p>Run <code>make<br></code> first") == "Run `make` first"

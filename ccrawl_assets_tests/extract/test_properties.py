@@ -2,14 +2,13 @@
 
 import html
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from ccrawl_assets import to_markdown
 from ccrawl_assets.corpus.language import identify
 from ccrawl_assets.corpus.simhash import simhash
-from ccrawl_assets.extract.html.node import collapse
 from ccrawl_assets.extract.html.slim import slim
 from ccrawl_assets.extract.html.tree import parse
 from ccrawl_assets_tests.extract.reading import GFM, raw, visible_words
@@ -62,11 +61,14 @@ blocks = st.recursive(
 )
 
 
+@example("d<del><b>.</b></del> <i><strong>:</strong></i>a")
+@example(":<sup><em></em> :</sup>")
 @given(st.lists(blocks, max_size=5).map("".join))
 def test_rendering_the_markdown_gives_the_visible_words_in_order(page):
-    text = "".join(visible_words(page))
-    if "\\(" not in text and "\\[" not in text:
-        assert visible_words(GFM.render(raw(page))) == visible_words(page)
+    text, markdown = "".join(visible_words(page)), raw(page)
+    is_code_of_several_lines = LexborHTMLParser(page).css_first("code br")  # which is set apart as a block
+    if not ("\\(" in text or "\\[" in text or is_code_of_several_lines):
+        assert visible_words(GFM.render(markdown)) == visible_words(page)
 
 
 FRAGMENTS = [
@@ -109,6 +111,9 @@ TOKENIZER_FRAGMENTS = [
 ]
 
 
+@example("<!--!>a")
+@example("<script></script x='>a'>b")
+@example("<script><!--<script>--!></script>a")
 @given(st.lists(st.sampled_from(TOKENIZER_FRAGMENTS), max_size=30).map("".join))
 def test_slimming_does_not_change_the_text_that_the_parser_finds(soup):
     def text(markup):
@@ -129,5 +134,5 @@ VALUE_PIECES = [*"&#;=x1a <>'\x00", "amp", "copy", "&copy", "&notin", "&#128", "
 def test_attributes_are_read_as_the_parser_reads_them(value):
     page = f'<img ALT = "{value}" alt=second>'
     expected = LexborHTMLParser(page).css_first("img").attributes["alt"] or ""
-    # The parser keeps references to control characters, which Markdown never gets.
-    assert collapse(parse(slim(page)).children[0].get("alt")) == collapse(expected)
+    if expected.isprintable():  # we drop references to control characters, which Markdown never gets
+        assert parse(slim(page)).children[0].get("alt") == expected

@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 
 from ccrawl_assets.defs.fields import fields_assets
 from ccrawl_assets.demo.crawl import archive, write_crawl
+from ccrawl_assets.errors import UsageError
 from ccrawl_assets.fields.inputs import HtmlPage
 from ccrawl_assets.fields.learn import scrapers
 from ccrawl_assets.fields.learn.paths import literal
 from ccrawl_assets.fields.runtime import located, parse_html, scrape, typed
+from ccrawl_assets.fields.scraper import check_locators
 from ccrawl_assets.options import Options
 from ccrawl_assets_tests.fields.shop import SCHEMA, article, product
 from ccrawl_assets_tests.samples import CRAWL, SHARED, needs_shared, rows_in
@@ -123,6 +125,8 @@ def test_locators(locator, values):
         ("4,5", 4.5),
         ("K-12", 12),
         ("-0.125", -0.125),
+        ("-$5.00", -5),
+        ("1e-05", 0.00001),
         ("none", None),
     ],
 )
@@ -182,3 +186,15 @@ def test_lists_that_the_examples_show_with_one_value_and_figures_that_move():
     schema = {"properties": {"director": {"type": "array"}, "phone": {"type": "array"}}}
     scraper = scrapers.learn([page for page, _ in films], {n: films[n][1] for n in range(3)}, schema).scraper
     assert [scrape(page.root(), scraper) for page, _ in films] == [values for _, values in films]
+
+
+def test_half_a_character_in_json_ld_and_an_array_of_arrays():
+    root = parse_html('<script>{"name": "Lamp \\ud83d"}</script>')
+    found = located(root, {"selectors": [{"xpath": "//script", "json_path": ["name"]}]})
+    assert typed(found, {"type": "array", "items": {"type": "array"}}) == ["Lamp"]
+
+
+@pytest.mark.parametrize("xpath", ["//div[ends-with(@class, 'a')]", "//div[@id=$id]", "//div[x:y]", "//div["])
+def test_an_xpath_that_would_fail_on_some_page_is_refused(xpath):
+    with pytest.raises(UsageError, match="invalid XPath"):
+        check_locators({"name": {"selectors": [{"xpath": xpath}]}}, SCHEMA, "scraper.json")

@@ -232,3 +232,18 @@ def test_a_repo_that_ccrawl_began_is_continued(publish, hub, source, out):
     assert publish("--shards", "0,1,9042").counts == "1 committed, 2 skipped, 0 failed of 3"
     assert dataset.card_totals() == (3, 12)
     assert [row["title"] for row in load()][3:5] == [None, "Note 1-0"]
+
+
+def test_a_file_that_another_command_replaced_is_not_published(publish, export, hub, source, out, tmp_path):
+    export("--out", tmp_path / "other", "--shards", "0", "--images=false")
+    (other,) = (tmp_path / "other").glob("*.parquet")
+    source.fault("00001.warc", lambda exchange: (other.replace(out / other.name), source.answer(exchange)))
+    assert "Another command replaced" in publish("--parallel", "1").err
+    assert hub.datasets[REPO].data_paths == []
+
+
+def test_a_run_that_publishes_nothing_deletes_nothing(publish, out):
+    publish("--push=false", "--shards", "0")
+    (out / ".work" / f"{CRAWL}.raw.000000.published").touch()  # as a kill just after a commit leaves it
+    publish("--push=false")
+    assert len(rows_in(out)) == 12

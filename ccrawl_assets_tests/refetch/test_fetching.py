@@ -5,12 +5,14 @@ from itertools import pairwise
 
 import pytest
 
+from ccrawl_assets.corpus.terms import declared_terms
 from ccrawl_assets.crawl.capture import MAX_PAGE_BYTES
 from ccrawl_assets.errors import Failure
 from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.options import Options
 from ccrawl_assets.refetch import addresses
 from ccrawl_assets.refetch.engine import Engine
+from ccrawl_assets_tests.processes import eventually
 from ccrawl_assets_tests.servers.base import free_port, status
 from ccrawl_assets_tests.servers.web import Site, redirect
 
@@ -99,6 +101,7 @@ def test_each_failure_has_its_class(site):
         "/bomb",
         lambda exchange: exchange.reply(200, gzip.compress(bytes(MAX_PAGE_BYTES + 1)), {"Content-Encoding": "gzip"}),
     )
+    site.fault("/astray", redirect("//][@"))
     site.fault("/hangup", lambda exchange: exchange.hang_up(), times=9)
     expected = {
         f"{site.url}/fine": "",
@@ -108,6 +111,7 @@ def test_each_failure_has_its_class(site):
         f"{site.url}/bomb": "too_large",
         f"{site.url}/hangup": "other",
         "http://[bad/": "other",
+        f"{site.url}/astray": "other",
         f"https://127.0.0.1:{site.port}/": "tls",
         f"http://127.0.0.1:{free_port()}/": "refused",
         "http://nowhere.test/": "dns",
@@ -171,7 +175,7 @@ def test_dead_hosts_are_proved_dead_once(site, other, lookups):
 def test_silence_from_everyone_is_our_own_network_but_refusals_are_not(site):
     dead = [f"http://dead{n}.test/" for n in range(40)]
     with pytest.raises(Failure, match="network seems to be down"):
-        fetch(*dead)
+        fetch(*dead, "http://[bad/")
     site.fault("/", status(403), times=99)
     assert len(fetch(site.url, *dead)) == 41
     assert len(fetch(*(f"http://{n}.test:{site.port}/" for n in range(1, 41)), allow_private=False)) == 40
@@ -193,3 +197,20 @@ def test_a_resolver_that_fails_midway_is_noticed_while_known_hosts_still_answer(
         monkeypatch.setattr(addresses, "_system_lookup", lambda name: "Temporary failure in name resolution")
         with pytest.raises(Failure, match="network seems to be down"):
             engine.fetch_all({n: f"http://{n}.test:{site.port}/" for n in range(1, 60)}, lambda *_: None)
+
+
+def test_a_huge_robots_file_is_matched_between_other_hosts_fetches(site, other):
+    site.robots = "User-agent: *\n" + "".join(f"Disallow: /*x{n}*\n" for n in range(1500)) + "Disallow: /"
+    other.fault("/robots.txt", lambda exchange: (eventually(lambda: site.routes), exchange.reply(404)))
+    results = fetch(*(f"{site.url}/{n}" for n in range(1000)), other.url)
+    assert list(results).index(other.url) < 1000
+
+
+def test_a_repeated_header_keeps_its_lines_apart(site):
+    def answer(exchange):
+        exchange.wfile.write(b"HTTP/1.0 200 OK\r\nX-Robots-Tag: otherbot: none\r\nX-Robots-Tag: noai\r\n\r\n<p>")
+        exchange.hang_up()
+
+    site.fault("/page", answer)
+    (result,) = fetch(f"{site.url}/page").values()
+    assert declared_terms(result.reply.headers, "") == ("noai", "")

@@ -78,7 +78,7 @@ def _code_cells(table: Node) -> list[Node]:
         return []
     numbers, code = rows[0]
     if len(rows) == 1 and code.holds(Kind.CODE_BLOCK):
-        is_listing = _only_numbers(numbers) and numbers.chars > 0
+        is_listing = _only_numbers(numbers) and numbers.chars > 0 and code.chars > 0
     else:
         named = GUTTER.search(numbers.get("class")) and "code" in code.get("class").lower()
         is_listing = bool(named or numbers.has("data-line-number")) and all(_only_numbers(row[0]) for row in rows)

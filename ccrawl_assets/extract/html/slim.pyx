@@ -143,7 +143,7 @@ cdef class Slimmer:
             elif after == "/" and is_ascii_letter(self.at(bracket + 2)):
                 index = self.end_tag(bracket)
             elif self.reads(bracket + 1, b"!--"):
-                index = self.comment_end(bracket + 4)
+                index = self.comment_end(bracket + 4, False)
             elif after in "!?/":
                 index = self.find(">", bracket) + 1
                 if self.reads(bracket + 1, b"!doctype"):
@@ -164,9 +164,11 @@ cdef class Slimmer:
             index += 1
         return index if self.at(index) == "<" else start
 
-    cdef Py_ssize_t comment_end(self, Py_ssize_t start) noexcept:
+    cdef Py_ssize_t comment_end(self, Py_ssize_t start, bint in_script) noexcept:
         cdef Py_ssize_t index = self.find(">", start)
-        while index < self.end and not (self.reads(index - 2, b"--") or self.reads(index - 3, b"--!")):
+        while index < self.end and not self.reads(index - 2, b"--"):
+            if not in_script and index - 3 >= start and self.reads(index - 3, b"--!"):
+                break
             index = self.find(">", index + 1)
         return index + 1
 
@@ -288,10 +290,12 @@ cdef class Slimmer:
             self.size = before
             return start
         cdef Py_ssize_t stop = self.raw_text_end(name, start)
-        cdef Py_ssize_t after = self.find(">", stop) + 1
+        cdef unsigned int end_name
+        cdef bint is_formula = name == SCRIPT and self.attribute("type").lower().startswith("math/")
+        cdef Py_ssize_t after = self.read_attributes(self.tag_name(stop + 2, &end_name))
         if name == TITLE and self.title is None and not self.nesting.foreign:
             self.title = self.html[start:stop]
-        if (flags & RAW_TEXT and name != TITLE) or (name == SCRIPT and self.attribute("type").lower().startswith("math/")):
+        if (flags & RAW_TEXT and name != TITLE) or is_formula:
             self.copy(start, after)
         else:
             self.size = before
@@ -312,7 +316,7 @@ cdef class Slimmer:
                     inner_script = False
             elif name == SCRIPT:
                 if index >= comment_end and self.reads(index + 1, b"!--"):
-                    comment_end, inner_script = self.comment_end(index + 4), False
+                    comment_end, inner_script = self.comment_end(index + 4, True), False
                 elif index < comment_end and self.names(index + 1, SCRIPT):
                     inner_script = True
             index += 1

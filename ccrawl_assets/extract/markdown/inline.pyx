@@ -97,7 +97,7 @@ cdef class Inline:
         if not runs:
             return ""
         self.runs, self.spaced = [], True
-        return emphasise(link_up(merge(runs)), 0).strip(" \n\u200b")
+        return emphasise(link_up(merge(runs)), 0, " ", " ").strip(" \n\u200b")
 
 
 cdef list merge(list runs):
@@ -147,7 +147,7 @@ cdef list link_up(list runs):
             while stop < len(runs) and (<Run>runs[stop]).href == run.href:
                 shared &= (<Run>runs[stop]).style
                 stop += 1
-            text = emphasise(runs[start:stop], shared)
+            text = emphasise(runs[start:stop], shared, " ", " ")
             label = text.strip(" \n")
             if label:
                 text = around(text, label, f"\x01[\x02{link_text(label)}\x01]({run.href})\x02")
@@ -183,12 +183,13 @@ def escape_bracket(found):
     return markup("\\" + found[0]) if len(found[0]) == 1 else found[0]
 
 
-cdef str emphasise(list runs, int active):
+cdef str emphasise(list runs, int active, str before, str after):
+    """`active` styles are written further out. `before` and `after` are the neighbours of all the runs."""
     cdef list parts = []
     cdef Py_ssize_t start = 0, stop, longest
     cdef int style, chosen
     cdef Run run
-    cdef str text
+    cdef str text, inner, left, right
     while start < len(runs):
         run = runs[start]
         chosen, longest = 0, start + 1
@@ -201,13 +202,12 @@ cdef str emphasise(list runs, int active):
                     chosen, longest = style, stop
         text = run.text
         if chosen:
-            text = wrap(
-                emphasise(runs[start:longest], active | chosen),
-                DELIMITERS[chosen],
-                parts[-1] if parts else " ",
-                (<Run>runs[longest]).text if longest < len(runs) else " ",
-                active != 0,
-            )
+            left, right = parts[-1] if parts else before, (<Run>runs[longest]).text if longest < len(runs) else after
+            inner = emphasise(runs[start:longest], active | chosen, " ", " ")
+            text = wrap(inner, DELIMITERS[chosen], left, right, active != 0)
+            if text is inner:
+                # With no delimiter around it, the emphasis inside touches the neighbours.
+                text = emphasise(runs[start:longest], active | chosen, left, right)
         parts.append(text)
         start = longest
     return parts[0] if len(parts) == 1 else "".join(parts)

@@ -190,18 +190,14 @@ cdef class Renderer:
         self.href, self.links = None, links and outer is None
         text = self.content_of(node, IN_LINE, 0)
         self.href, self.links = outer, links
-        self.space_if(node, 0)
+        # White space at its edges goes outside.
+        cdef list parts = []
+        node.collect_text(parts)
+        cdef str written = "".join(parts)
+        self.inline.add_text(" " if written[0].isspace() else "", self.style, self.href)
         if text:
             self.inline.add_marked(markup(f"<{node.tag}>") + text + markup(f"</{node.tag}>"), self.style, self.href)
-        return self.space_if(node, -1)
-
-    cdef int space_if(self, Node node, int edge) except -1:
-        """Keeps the white space at a node's start (0) or end (-1), outside the node."""
-        while node.children:
-            node = node.children[edge]
-        if node.kind == BREAK or (node.text and node.text[edge].isspace()):
-            self.inline.add_text(" ", self.style, self.href)
-        return 0
+        return self.inline.add_text(" " if written[-1].isspace() else "", self.style, self.href)
 
     # Blocks
 

@@ -14,7 +14,7 @@ from lxml import etree
 
 from ccrawl_assets.fields.learn.candidates import Candidate, Proposer
 from ccrawl_assets.fields.learn.sample import Sample, SamplePage, label_key
-from ccrawl_assets.fields.runtime import type_of, typed
+from ccrawl_assets.fields.runtime import item_schema, type_of, typed
 
 Json = dict[str, Any]
 Labels = dict[int, list[Any]]  # a field's values by page number; an empty list says that the page has none
@@ -91,12 +91,7 @@ class FieldLearner:
         proposed: dict[tuple[Any, ...], Candidate] = {}
         votes: Counter[tuple[Any, ...]] = Counter()
         for number, values in self._labels.items():
-            proposer = Proposer(
-                self._sample,
-                self._sample.pages[number],
-                self._schema.get("items", {}) if self._is_list else self._schema,
-                self._is_list,
-            )
+            proposer = Proposer(self._sample, self._sample.pages[number], item_schema(self._schema), self._is_list)
             found = [
                 c
                 for value in values[:VALUES_PER_PAGE]

@@ -29,6 +29,10 @@ def verify(root: Path, apply_locators: bool = False) -> dict[str, Counter[str]]:
             raise UsageError(f"{group.folder / 'raw_html'} holds no pages.")
         for kind, suffix in VIEWS.items():
             _check_names(group.folder / kind, (suffix,), page_ids)
+            # A release may come without a view, but not with part of one.
+            paths = [group.view(kind, page_id) for page_id in sorted(page_ids) if (group.folder / kind).exists()]
+            if missing := next((path for path in paths if not path.is_file()), None):
+                raise UsageError(f"{missing} is missing.")
         counts.update({"Sites": (group.split, group.site) not in sites, "Groups": 1, "Raw HTML pages": len(page_ids)})
         sites.add((group.split, group.site))
         for query in group.queries():
