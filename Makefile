@@ -31,6 +31,7 @@ $(BIN)/uv:
 SOURCES := pyproject.toml setup.py constraints.txt $(shell find ccrawl_assets -name '*.pyx' -o -name '*.pxd')
 
 .venv/installed: $(SOURCES) | $(BIN)/uv
+	@echo "Installing and compiling, which takes a minute or two."
 	$(INSTALL) .
 	touch $@
 

@@ -5,10 +5,17 @@ from pathlib import Path
 
 import platformdirs
 
+from ccrawl_assets.errors import UsageError
+
 
 def typed_path(text: str | Path) -> Path:
     """With `~` expanded where it names a home; Path.expanduser raises where it does not."""
     return Path(os.path.expanduser(text)).absolute()
+
+
+def require_folder(path: Path) -> None:
+    if not path.is_dir():
+        raise UsageError(f"{path} is a file. Name its folder." if path.exists() else f"There is no folder {path}.")
 
 
 def _user_folder() -> Path:

@@ -12,6 +12,7 @@ from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.corpus.timings import cpu_times
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.extract.registry import ENGINES
+from ccrawl_assets.home import require_folder
 from ccrawl_assets.units import format_bytes
 
 DOCUMENTS = """
@@ -61,13 +62,17 @@ class Comparison:
 
 
 def _files_by_engine(folder: Path) -> dict[str, dict[Path, Summary]]:
+    require_folder(folder)
     files: dict[str, dict[Path, Summary]] = defaultdict(dict)
     for path in sorted(folder.glob("*.parquet")):
         if summary := Summary.read(path):
+            if summary.recipe.fetch_only:
+                continue  # it has no text
             files[summary.recipe.extractor + ("" if summary.recipe.pipeline == "export" else LIVE)][path] = summary
     if not files:
         raise UsageError(
-            f"{folder} holds no Parquet files of ours. Name an export's --out; with --repo, pass --keep-parquet."
+            f"{folder} holds no Markdown of ours. Name a run's --out; with --repo, pass --keep-parquet, "
+            "and after --fetch-only, run `markdown convert`."
         )
     return files
 

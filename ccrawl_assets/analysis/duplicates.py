@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from ccrawl_assets.analysis.database import connect, literal_paths
 from ccrawl_assets.analysis.neighbours import cluster
 from ccrawl_assets.errors import Failure, UsageError
+from ccrawl_assets.home import require_folder
 
 MEMORY_LIMIT = "2GB"  # DuckDB spills the rest to disk
 LARGEST_LISTED = 5
@@ -68,6 +69,7 @@ class Duplicates:
 
 def corpus_files(folder: Path) -> dict[Path, list[str]]:
     """With their columns. Sub-folders count, so a download of a Hub repo works as it is."""
+    require_folder(folder)
     files = {}
     for path in sorted(folder.rglob("*.parquet")):
         try:

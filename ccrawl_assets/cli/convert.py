@@ -34,6 +34,8 @@ def run(args: argparse.Namespace) -> int:
             raise UsageError(
                 "An HTML file goes to standard output, so give one file and one extractor that reads HTML."
             )
+        if "out" in given:
+            print("markdown: an HTML file goes to standard output; --out is for archives", file=sys.stderr)
         return _print_page(paths[0], args.url, plan)
     if repeated := [name for name, count in Counter(path.name for path in paths).items() if count > 1]:
         raise UsageError(f"Two inputs are named {repeated[0]}, and so would their results be. Give each its own --out.")
@@ -47,7 +49,8 @@ def _print_page(path: Path, url: str, plan: Plan) -> int:
     with Pool(1) as pool:  # for its limits on time and memory
         result = NoRow("blocked_host") if plan.blocklist.blocks(url) else pool.submit([job]).result()[0][0]
     if isinstance(result, NoRow):
-        raise Failure(f"{path} gives no Markdown: {result.reason}.")
+        cause = f"its language is {result.language or 'unknown'}" if result.reason == "language" else result.reason
+        raise Failure(f"{path} gives no Markdown: {cause}.")
     sys.stdout.buffer.write(result["markdown"] + b"\n")
     return 0
 

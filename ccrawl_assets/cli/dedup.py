@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from dataclasses import asdict
 
 from ccrawl_assets.analysis.duplicates import find_duplicates
@@ -17,6 +18,12 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(f"--distance is {args.distance}, but must be from 0 to {MAX_DISTANCE}.")
     if args.keep_list and args.keep_list.is_dir():
         raise UsageError(f"--keep-list {args.keep_list} is a folder. Name a file, such as keep.parquet.")
+    if (
+        args.keep_list
+        and args.keep_list.suffix == ".parquet"
+        and args.keep_list.resolve().parent == args.folder.resolve()
+    ):
+        print(f"dedup: warning: {args.folder}/*.parquet will match the keep list too", file=sys.stderr)
     found = find_duplicates(args.folder, args.distance, args.min_bytes, args.keep_list)
     if args.json:
         print(json.dumps(asdict(found), indent=1))

@@ -23,5 +23,5 @@ def run(args: argparse.Namespace) -> int:
     print("ok: read a page of the first shard")
     if repo := context.plan.repo(crawl, context.plan.extractors[0]):
         context.retry.call(repo, lambda: Client(repo, context.plan.options.timeout).prepare(private=True))
-        print(f"ok: the token may write to {repo}; publish one shard to try an upload")
+        print(f"ok: the token may write to {repo}, which is private if it is new; publish one shard to try an upload")
     return 0

@@ -13,7 +13,7 @@ from ccrawl_assets.cli.tables import print_table
 from ccrawl_assets.errors import BadContent, Failure, UsageError
 from ccrawl_assets.fields import scoring
 from ccrawl_assets.fields.grouping import Grouper, sketch
-from ccrawl_assets.fields.inputs import HtmlPage, page_in, pages_of, read_json, read_json_lines
+from ccrawl_assets.fields.inputs import HtmlPage, page_in, pages_of, read_json, read_json_lines, site_of
 from ccrawl_assets.fields.learn import scrapers
 from ccrawl_assets.fields.learn.model import Labeller
 from ccrawl_assets.fields.page_store import usable
@@ -118,6 +118,8 @@ def learn(args: argparse.Namespace) -> int:
         Notices().notice(
             f"warning: could not learn {name!r}, so its values will be null. Give examples that match the page's text."
         )
+    for index, name in learned.unmatched:
+        Notices().notice(f"warning: the scraper does not give the example's {name!r} on {pages[index].name}. Check it.")
     print(
         f"Wrote {args.out}: {len(learned.scraper['locators'])} of {len(schema['properties'])} "
         f"fields, labels {learned.scraper['labels']}."
@@ -131,14 +133,14 @@ def apply(args: argparse.Namespace) -> int:
         for page in _pages(args.paths):
             print(json.dumps({"page": page.name, "values": scrape(page.root(), scraper)}, ensure_ascii=False))
         return 0
-    out = args.out or Path(f"{args.scraper.stem}.parquet")
+    out, site = args.out or Path(f"{args.scraper.stem}.parquet"), site_of(args.site)
+    if out.suffix.lower() in (".json", ".jsonl", ".csv", ".tsv"):
+        raise UsageError("--out names a Parquet file or a folder. Without it, HTML files give JSON lines.")
     out = out if out.suffix == ".parquet" else out / f"{args.scraper.stem}.parquet"
-    pages = (
-        page
-        for page in usable(_pages(args.paths), Notices())
-        if args.site.lower().removeprefix("www.") in ("", page.site)
-    )
+    pages = (page for page in usable(_pages(args.paths), Notices()) if site in ("", page.site))
     rows, filled = write_values(pages, scraper, out)
+    if site and not rows:
+        Notices().notice(f"warning: no page is from {site}. `fields group` lists the sites.")
     print(
         f"Wrote {rows:,} rows to {out}. Filled: " + ", ".join(f"{name} {share:.0%}" for name, share in filled.items())
     )

@@ -1,6 +1,7 @@
 """Commands and flags. Imports nothing heavy, so that help and usage errors are instant."""
 
 import argparse
+import difflib
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
@@ -46,6 +47,10 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message}. See `{self.prog} --help`.")
 
+    def refuse(self, unknown: list[str]) -> NoReturn:
+        close = difflib.get_close_matches(unknown[0].partition("=")[0], self._option_string_actions, 1, cutoff=0.8)
+        self.error(f"unrecognized arguments: {' '.join(unknown)}" + (f" (did you mean {close[0]}?)" if close else ""))
+
 
 def _examples(name: str) -> str | None:
     lines = EXAMPLES.get(name, "").splitlines()
@@ -59,7 +64,7 @@ def _command(commands: Any, name: str, handler: str, summary: str) -> Parser:
         description=summary[0].upper() + summary[1:] + ".",
         epilog=_examples(name) if not handler.startswith("fields:") else None,
     )
-    parser.set_defaults(handler=handler)
+    parser.set_defaults(handler=handler, parser=parser)
     return parser
 
 
@@ -166,7 +171,9 @@ def parse(arguments: list[str]) -> argparse.Namespace:
             values[switches[plain[-1]].name] = BOOLEANS[argument.lower()]
         else:
             plain.append(flag if flag in switches or flag == "--skip-errors" else argument)
-    args = build_parser().parse_args(plain or ["--help"])
+    args, unknown = build_parser().parse_known_args(plain or ["--help"])
+    if unknown:
+        args.parser.refuse(unknown)
     typed = (option for option in fields(Options) if option.type in (int, float) and hasattr(args, option.name))
     vars(args).update(
         values, **{option.name: parse_value(option, getattr(args, option.name), flag_of(option)) for option in typed}

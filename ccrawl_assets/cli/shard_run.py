@@ -23,6 +23,7 @@ class ShardRun:
         self._plan, self._display, self._on_success = plan, Display(), on_success
         self._tally = Tally(plan.recipes[plan.extractors[0]], plan.publishes, len(plan.extractors))
         self._unwritten: set[Work] = set()
+        self._uncommitted: set[Work] = set()
         self._unwritten_by_shard: Counter[str] = Counter()
 
     def run(self) -> int:
@@ -52,12 +53,14 @@ class ShardRun:
         tally.total, tally.skipped = len(everything), len(done) + len(set_aside)
         crawls = ", ".join(sorted({work.shard.crawl for work in everything}))
         repos = ", ".join(sorted({work.repo for work in everything}))
-        notice(
-            f"{crawls} with {', '.join(self._plan.extractors)} into {self._plan.out}"
-            + (f", then to {repos}" if repos else "")
-        )
+        notice(f"{crawls} with {', '.join(self._plan.extractors)} into {self._plan.out}")
+        if repos:
+            deleting = "; each local file is deleted once it is there, unless --keep-parquet"
+            notice(f"publishing to {repos}{deleting if self._plan.deletes_files else ''}")
         if done:
-            notice(f"history in {dagster_home()} already records {len(done)} of {tally.total} as done")
+            notice(
+                f"history in {dagster_home()} already records {len(done)} of {tally.total} as done; --overwrite redoes them"
+            )
         if set_aside:
             names = ", ".join(work.label for work in set_aside[:MAX_LISTED]) + (", …" if set_aside[MAX_LISTED:] else "")
             notice(
@@ -72,6 +75,10 @@ class ShardRun:
         if not isinstance(outcome, Written | Committed | Failed):
             return
         work = outcome.work
+        if isinstance(outcome, Written) and work.repo:
+            self._uncommitted.add(work)
+        elif isinstance(outcome, Committed):
+            self._uncommitted.discard(work)
         if isinstance(outcome, Failed):
             tally.failed += 1
             notice(f"{work.label} failed: {outcome.reason}")
@@ -102,6 +109,8 @@ class ShardRun:
         self._display.end()
         for line in self._tally.details():
             print(line, file=sys.stderr)
+        if self._uncommitted:
+            self._display.notice(f"{len(self._uncommitted)} finished files wait in {self._plan.out} for their commit")
         if error:
             print(f"ccrawl-assets: {str(error) or 'stopped. Run the same command again to go on.'}", file=sys.stderr)
         elif not self._tally.failed:

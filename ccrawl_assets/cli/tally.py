@@ -57,6 +57,8 @@ class Tally:
             )
             split = " ".join(f"{name}={total.errors[name]}" for name in FAILURE_CLASSES)
             lines.append(f"failures: {total.errors.total()} total | {split}")
+            if 2 * total.errors["blocked"] > total.rows:
+                lines.append("most URLs are not public; for a network of your own, pass --allow-private --overwrite")
         return lines
 
     def last_line(self) -> str:

@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
@@ -36,24 +37,12 @@ def run(args: argparse.Namespace) -> int:
     with open_instance() as instance:
         fail_dead_runs(instance)
     print(
-        f"Starting http://{HOST}:{args.port} on the history in {os.environ['DAGSTER_HOME']}. Ctrl-C stops it.",
+        f"Starting http://{HOST}:{args.port} on the history in {os.environ['DAGSTER_HOME']}, which takes a moment.",
         flush=True,
     )
+    flags = ["-w", str(WORKSPACE), "-h", HOST, "-p", str(args.port), "--log-level", "warning"]
     server = subprocess.Popen(
-        [
-            sys.executable,
-            "-m",
-            "dagster",
-            "dev",
-            "-w",
-            WORKSPACE,
-            "-h",
-            HOST,
-            "-p",
-            str(args.port),
-            "--log-level",
-            "warning",
-        ],
+        [sys.executable, "-m", "dagster", "dev", *flags],
         env={"PYTHONWARNINGS": "ignore", **os.environ, **defaults},
         cwd=os.environ["DAGSTER_HOME"],
         stdin=subprocess.DEVNULL,
@@ -61,6 +50,8 @@ def run(args: argparse.Namespace) -> int:
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     try:
+        if _serves(server, args.port):
+            print("Ready. Ctrl-C stops it.", flush=True)
         return 1 if server.wait() else 0
     except KeyboardInterrupt:
         server.send_signal(signal.SIGINT)
@@ -69,6 +60,15 @@ def run(args: argparse.Namespace) -> int:
         return 0
     finally:
         server.kill()
+
+
+def _serves(server: "subprocess.Popen[bytes]", port: int) -> bool:
+    """Waits until it listens, or has ended."""
+    while server.poll() is None:
+        with suppress(OSError), socket.create_connection((HOST, port), timeout=1):
+            return True
+        time.sleep(0.5)
+    return False
 
 
 def _require_free_port(port: int) -> None:

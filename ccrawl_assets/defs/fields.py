@@ -10,7 +10,7 @@ from ccrawl_assets.defs.config import config_class, options_from
 from ccrawl_assets.defs.failures import plain_failures
 from ccrawl_assets.defs.keys import source_key
 from ccrawl_assets.errors import UsageError
-from ccrawl_assets.fields.inputs import pages_of, read_json, read_json_lines
+from ccrawl_assets.fields.inputs import pages_of, read_json, read_json_lines, site_of
 from ccrawl_assets.fields.learn.scrapers import learn
 from ccrawl_assets.fields.page_store import PageStore
 from ccrawl_assets.fields.scraper import check_example, check_schema, read_scraper, write_scraper
@@ -56,7 +56,7 @@ def fields_assets(defaults: Options) -> list[dg.AssetsDefinition]:
     def page_groups(config: groups_config) -> dg.MaterializeResult:  # type: ignore[valid-type]
         """One site's pages from the chosen shards, grouped by structure."""
         with plain_failures():
-            wanted = config.site.lower().removeprefix("www.")  # type: ignore[attr-defined]
+            wanted = site_of(config.site)  # type: ignore[attr-defined]
             if not wanted:
                 raise UsageError("Set `site` to the host whose pages are wanted.")
             run = Context(Plan(options_from(config), "export"), Monitor())

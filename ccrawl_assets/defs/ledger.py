@@ -28,6 +28,10 @@ class FailureCount(NamedTuple):
     def __str__(self) -> str:
         return f"failed:{self.file_version}:{self.content_failures}"
 
+    @property
+    def sets_aside(self) -> bool:
+        return self.content_failures >= RUNS_BEFORE_SET_ASIDE
+
     @classmethod
     def parse(cls, version: str) -> "FailureCount":
         parts = version.split(":")
@@ -78,13 +82,14 @@ class Ledger:
         mended = {
             (asset, key)
             for asset in set(map(file_key, failed))
-            for key in self.written_since_failing(asset, [work.shard.key for work in failed])
+            for key in self.succeeded_since(asset, [work.shard.key for work in failed], failures_of=asset)
         }
         return {work: count for work, count in failed.items() if (file_key(work), work.shard.key) not in mended}
 
-    def written_since_failing(self, asset: dg.AssetKey, keys: Sequence[str]) -> set[str]:
+    def succeeded_since(self, asset: dg.AssetKey, keys: Sequence[str], failures_of: dg.AssetKey) -> set[str]:
+        """Those of `keys` that were materialized after their latest failure."""
         written = self.latest(asset, keys)
-        failures = self.latest(asset, list(written), failures=True)
+        failures = self.latest(failures_of, list(written), failures=True)
         return {key for key, failure in failures.items() if failure.storage_id < written[key].storage_id}
 
     def latest(self, asset: dg.AssetKey, keys: Sequence[str], failures: bool = False) -> dict[str, dg.EventLogRecord]:

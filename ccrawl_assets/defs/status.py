@@ -1,18 +1,16 @@
 """Progress by crawl and extractor, from history."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import dagster as dg
 
 from ccrawl_assets.defs import partitions
 from ccrawl_assets.defs.keys import PIPELINES, commit_key, extractors_of, parquet_key
-from ccrawl_assets.defs.ledger import RUNS_BEFORE_SET_ASIDE, FailureCount, Ledger
+from ccrawl_assets.defs.ledger import VERSION_TAG, FailureCount, Ledger
 
-RATE_EVENTS = 200
-IDLE_SECONDS = 1800  # a longer gap between shards is a stopped run, not a slow one
+RECENT_EVENTS = 200
 MAX_LISTED_FAILURES = 1000
 
 
@@ -40,12 +38,11 @@ class Status:
 
 def crawl_statuses(instance: dg.DagsterInstance) -> list[Status]:
     registered = Counter(map(_series, instance.get_dynamic_partitions(partitions.NAME)))
-    ledger = Ledger(instance)
     statuses = (
         status
         for pipeline in PIPELINES
         for extractor in extractors_of(pipeline)
-        for status in _statuses(ledger, pipeline, extractor, registered)
+        for status in _statuses(instance, pipeline, extractor, registered)
     )
     return sorted(statuses, key=lambda status: (status.crawl, status.pipeline, status.extractor))
 
@@ -56,43 +53,55 @@ def _series(key: str) -> str:
     return f"{crawl}/{name.partition('-')[0]}" if "-" in name else crawl
 
 
-def _statuses(ledger: Ledger, pipeline: str, extractor: str, registered: Counter[str]) -> Iterator[Status]:
-    asset = parquet_key(pipeline, extractor)
-    written, committed = ledger.versions(asset), ledger.versions(commit_key(pipeline, extractor))
-    ever_failed = ledger.versions(asset, failures=True)
-    # A file whose commit failed is written, but its failure is the later event.
-    unpublished = [key for key in ever_failed if key not in committed]
-    failures = ledger.latest(asset, unpublished[:MAX_LISTED_FAILURES], failures=True)
-    failed = set(unpublished) - ledger.written_since_failing(asset, [key for key in unpublished if key in written])
-    done_by_series = Counter(map(_series, (written.keys() | committed.keys()) - failed))
-    committed_by_series, failed_by_series = Counter(map(_series, committed)), Counter(map(_series, failed))
-    rates = _rates(ledger, asset) if written else {}
-    for series in done_by_series | failed_by_series:
-        done, failed_count, rate = done_by_series[series], failed_by_series[series], rates.get(series)
-        pending = max(0, registered[series] - done - failed_count)
-        listed = [
-            ShardFailure(
-                key,
-                _reason(failures[key]),
-                FailureCount.parse(ever_failed[key]).content_failures >= RUNS_BEFORE_SET_ASIDE,
-            )
-            for key in sorted(failed & failures.keys())
-            if _series(key) == series
-        ]
-        total, seconds_left = done + failed_count + pending, 3600 * pending / rate if rate else None
+def _statuses(
+    instance: dg.DagsterInstance, pipeline: str, extractor: str, registered: Counter[str]
+) -> Iterator[Status]:
+    ledger, files, commits = Ledger(instance), parquet_key(pipeline, extractor), commit_key(pipeline, extractor)
+    recent_files = ledger.recent(files, RECENT_EVENTS)
+    recipes, repos = _latest_versions(recent_files), _latest_versions(ledger.recent(commits, RECENT_EVENTS))
+    written = {key for key, version in ledger.versions(files).items() if recipes.get(_series(key), version) == version}
+    committed = {
+        key
+        for key, version in ledger.versions(commits).items()
+        if repos.get(series := _series(key), version) == version and version.startswith(recipes.get(series, ""))
+    }
+    ever_failed = ledger.versions(files, failures=True)
+    failed = set(ever_failed)
+    for asset in (files, commits):
+        failed -= ledger.succeeded_since(asset, sorted(failed), failures_of=files)
+    failures = [
+        ShardFailure(key, _reason(record), FailureCount.parse(ever_failed[key]).sets_aside)
+        for key, record in sorted(ledger.latest(files, sorted(failed)[:MAX_LISTED_FAILURES], failures=True).items())
+    ]
+    done, published, unfinished = (
+        Counter(map(_series, keys)) for keys in ((written | committed) - failed, committed - failed, failed)
+    )
+    for series in done | unfinished:
+        pending = max(0, registered[series] - done[series] - unfinished[series])
+        rate = _rate(instance, series, recent_files)
         yield Status(
-            series,
-            pipeline,
-            extractor,
-            total,
-            done,
-            committed_by_series[series],
-            failed_count,
-            pending,
-            rate,
-            seconds_left,
-            listed,
+            crawl=series,
+            pipeline=pipeline,
+            extractor=extractor,
+            total=done[series] + unfinished[series] + pending,
+            done=done[series],
+            committed=published[series],
+            failed=unfinished[series],
+            pending=pending,
+            shards_per_hour=rate,
+            seconds_left=3600 * pending / rate if rate else None,
+            failures=[failure for failure in failures if _series(failure.shard) == series],
         )
+
+
+def _latest_versions(newest_first: Sequence[dg.EventLogRecord]) -> dict[str, str]:
+    """By series. Work with an earlier recipe or repo is another corpus, and does not count towards this one."""
+    events = (record.asset_materialization for record in reversed(newest_first))
+    return {
+        _series(event.partition or ""): event.tags[VERSION_TAG]
+        for event in events
+        if event and event.tags and VERSION_TAG in event.tags
+    }
 
 
 def _reason(record: dg.EventLogRecord) -> str:
@@ -100,12 +109,13 @@ def _reason(record: dg.EventLogRecord) -> str:
     return str(observation.metadata["reason"].value) if observation and "reason" in observation.metadata else ""
 
 
-def _rates(ledger: Ledger, asset: dg.AssetKey) -> dict[str, float]:
-    """Shards an hour, over the latest ones."""
-    times = defaultdict(list)
-    for record in ledger.recent(asset, RATE_EVENTS):
-        times[_series(record.partition_key or "")].append(record.timestamp)
-    gaps = {
-        series: [a - b for a, b in pairwise(stamps) if 0 < a - b < IDLE_SECONDS] for series, stamps in times.items()
-    }
-    return {series: 3600 * len(busy) / sum(busy) for series, busy in gaps.items() if busy}
+def _rate(instance: dg.DagsterInstance, series: str, recent: Sequence[dg.EventLogRecord]) -> float | None:
+    """Shards an hour, over the time in which any run was making the recent ones."""
+    records = [record for record in recent if _series(record.partition_key or "") == series]
+    last_shards = {record.run_id: record.timestamp for record in reversed(records)}
+    runs = instance.get_run_records(dg.RunsFilter(run_ids=list(last_shards))) if records else []
+    busy, counted_until = 0.0, recent[-1].timestamp if len(recent) == RECENT_EVENTS else 0.0
+    for start, end in sorted((run.start_time, last_shards[run.dagster_run.run_id]) for run in runs if run.start_time):
+        busy += max(0.0, end - max(start, counted_until))
+        counted_until = max(end, counted_until)
+    return 3600 * len(records) / busy if busy else None

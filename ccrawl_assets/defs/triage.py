@@ -20,9 +20,8 @@ def triage(ledger: Ledger, context: Context, works: list[Work]) -> Triage:
     done = {work for work in done if work.repo not in context.repos or context.repo_listed(work)}
     failures = ledger.content_failures(work for work in works if work not in done)
     result = Triage([], [], [], failures)
+    tries_all = options.retry_failed or options.overwrite
     for work in works:
-        is_set_aside = failures.get(work, 0) >= RUNS_BEFORE_SET_ASIDE and not (
-            options.retry_failed or options.overwrite
-        )
+        is_set_aside = failures.get(work, 0) >= RUNS_BEFORE_SET_ASIDE and not tries_all
         (result.done if work in done else result.set_aside if is_set_aside else result.to_do).append(work)
     return result

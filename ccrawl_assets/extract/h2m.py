@@ -4,12 +4,15 @@ trafilatura's own Markdown leaves tables and escapes that do not parse.
 """
 
 import logging
+import warnings
 
-import trafilatura
 from lxml import etree
 
 from ccrawl_assets.extract import raw
 from ccrawl_assets.extract.page import Page, Style
+
+with warnings.catch_warnings(action="ignore"):  # its downloader, which we never use, warns of a missing extra
+    import trafilatura
 
 logging.getLogger("trafilatura").setLevel(logging.CRITICAL)
 

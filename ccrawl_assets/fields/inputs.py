@@ -16,6 +16,11 @@ from ccrawl_assets.textfile import read_lines
 MAX_JSON_LINE_CHARS = 16 << 20
 
 
+def site_of(address: str) -> str:
+    """Of a URL, or of a host as people type it."""
+    return host_of(address.strip() if "://" in address else f"//{address.strip()}").removeprefix("www.")
+
+
 class HtmlPage(NamedTuple):
     """As served: cleaning a page would invalidate XPaths."""
 
@@ -25,7 +30,7 @@ class HtmlPage(NamedTuple):
 
     @property
     def site(self) -> str:
-        return host_of(self.name).removeprefix("www.")
+        return site_of(self.name) if "://" in self.name else ""
 
     def root(self) -> Any:
         return parse_html(self.text)

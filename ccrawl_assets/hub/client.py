@@ -102,6 +102,16 @@ class Client:
             probe = hub.CommitOperationAdd("write-access.txt", b"probe")
             self._api.preupload_lfs_files(**self._where, additions=[probe])
 
+    def is_public(self) -> bool:
+        """False for a repo that does not exist."""
+        with self._sorted_failures():
+            try:
+                return self._api.dataset_info(self.repo, revision="main", expand=["private"]).private is False
+            except HfHubHTTPError as error:
+                if error.response.status_code in (401, 403, 404):
+                    return False
+                raise
+
     def head(self) -> str:
         with self._sorted_failures():
             # Without `expand`, the reply lists every file.

@@ -51,6 +51,8 @@ class Repo:
 
     def open(self, private: bool) -> Totals:
         """Raises unless the repo can be written and holds this recipe or nothing."""
+        if private and self._call(self._client.is_public):
+            raise UsageError(f"{self.name} exists and is public. Make it private on the Hub, or leave out --private.")
         self._call(lambda: self._client.prepare(private))
         return self._call(lambda: self._totals(self._client.head()))
 

@@ -126,6 +126,14 @@ def test_a_bad_shard_stops_nothing_and_is_set_aside_after_three_runs(export, cli
     assert export("--out", "elsewhere", "--shards", "1").counts == "1 written, 0 skipped, 0 failed of 1"
 
 
+def test_status_follows_the_latest_recipe_and_a_failure_after_a_commit(export, cli, source, hub):
+    export("--repo", REPO)
+    (source.root / shard_path(CRAWL, 1)).write_bytes(b"WARC/1.0\r\n")
+    export("--out", "other", "--images=false", "--shards", "0-1")
+    (state,) = json.loads(cli("status", "--json").out)
+    assert [state[name] for name in ("done", "committed", "failed", "pending")] == [1, 0, 1, 1]
+
+
 def test_network_failures_never_set_a_shard_aside(export, source):
     source.fault("00001.warc.gz", status(503), times=99)
     assert [export("--retries", "1").code for _ in range(4)] == [1, 1, 1, 1]
@@ -169,6 +177,7 @@ def test_wet_files_pair_with_warc_files_by_name(export, source, out):
         ("--source ./nowhere", "no folder"),
         ("--block-hosts nowhere.txt", "Cannot read"),
         ("--fetch-only", "unrecognized"),
+        ("--shard 1", "did you mean --shards?). See `ccrawl-assets markdown export --help`"),
     ],
 )
 def test_usage_errors_are_one_line_and_come_before_any_request(export, source, hub, flags, message):

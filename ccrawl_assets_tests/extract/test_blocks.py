@@ -23,11 +23,23 @@ def grid(html):
         ("<tr><th>a<th>b<tr><td>x\\|y<td><code>p|q</code>", [["a", "b"], ["x\\|y", "p|q"]]),
         ("<tr><th>a<th>b<tr><td><p>1</p><ul><li>2<li>3</ul><td><pre>x\ny</pre>", [["a", "b"], ["1 2 3", "x y"]]),
         ("<tr><th colspan=999999999>a<th>b<tr><td colspan=1000 rowspan=0>1<td>2", [["a", "b"], ["1", "2"]]),
+        ("<tr><th>a<th>b<tr><td><svg aria-label=No></svg><td><i class='fa fa-check'></i>", [["a", "b"], ["No", "✓"]]),
+        (
+            "<tr><th>a<th>b<tr><td>x<td><table><tr><td>1<td>2<tr><td>3<td>4</table><tr><td>y<td>5",
+            [["a", "b"], ["x", "1 · 2 3 · 4"], ["y", "5"]],
+        ),
         ("<tr><th>k<td>v<tr><th>l<td>w", [["", ""], ["k", "v"], ["l", "w"]]),
     ],
 )
 def test_data_tables(rows, expected):
     assert grid(f"<table>{rows}</table>") == expected
+
+
+def test_a_table_made_of_roles():
+    head = "<div role=row><span role=columnheader>Name</span><span role=columnheader>Age</span></div>"
+    body = "<div role=rowgroup><div role=row><span role=cell>Ann</span><span role=cell>31</span></div></div>"
+    assert grid(f"<div role=table>{head}{body}</div>") == [["Name", "Age"], ["Ann", "31"]]
+    assert raw(f"<div role=table>{head}Note{body}</div>").split() == ["Name", "Age", "Note", "Ann", "31"]
 
 
 def test_a_caption_stands_above_its_table():

@@ -70,6 +70,22 @@ HIGHLIGHTERS = {
     "header bar inside pre": "<pre><div><div><span>python</span><button>Copy code</button>"
     '</div><div><code class="language-python">'
     "if a:\n\n    b()</code></div></div></pre>",
+    "syntaxhighlighter without a gutter": '<div class="syntaxhighlighter nogutter python"><table><tr><td class="code">'
+    '<div class="container"><div class="line"><code>if</code> <code>a:</code></div><div class="line"></div>'
+    '<div class="line"><code>&nbsp;&nbsp;&nbsp;&nbsp;</code><code>b()</code></div></div></td></tr></table></div>',
+    "medium": '<pre lang="python"><span id="a">if a:<br><br></span><span id="b">    b()</span></pre>',
+    "wechat": '<pre data-lang="python"><code>if a:</code><code><br></code><code>    b()</code></pre>',
+    "csdn": (
+        '<pre><code class="language-python">if a:\n\n    b()\n</code><ul class="pre-numbering"><li>1<li>2</ul></pre>'
+    ),
+    "unnamed line numbers": '<pre lang="python"><span> 1</span> if a:\n<span> 2</span>\n<span> 3</span>     b()</pre>',
+    "geshi": '<div class="python geshifilter-python">if a:<br>\n<br>\n&nbsp; &nbsp; b()</div>',
+    "list in a forum": (
+        '<div class="blockcode python"><ol><li>if a:<br><li><br><li>&nbsp; &nbsp; b()</ol><em>Copy</em></div>'
+    ),
+    "crayon": '<textarea class="crayon-plain">if a: b()</textarea><table data-lang="python"><tr>'
+    '<td class="crayon-nums">1 2 3<td class="crayon-code"><div>if a:</div><div></div><div>    b()</div></table>',
+    "confluence": '<pre data-syntaxhighlighter-params="brush: python; gutter: false">if a:\n\n    b()</pre>',
     "code with breaks": '<code class="lang-python">if a:<br><br>&nbsp;&nbsp;&nbsp;&nbsp;b()</code>',
 }
 
@@ -88,6 +104,10 @@ def test_every_highlighter_gives_the_same_block(name):
         ('<div class="lang-en"><pre class="language-none">a</pre></div>', "```\na\n```"),
         ('<pre data-lang="a`b c">a</pre>', "```\na\n```"),
         ("<ul><li>a<pre>b\n\n c</pre></li></ul>", "- a\n\n  ```\n  b\n\n   c\n  ```"),
+        ("<code>10<sup>9</sup></code><pre>a<sub>i+1</sub></pre>", "`10^9`\n\n```\na_(i+1)\n```"),
+        ('<pre><span class="mi">1</span> a\n<span class="mi">2</span> b</pre>', "```\n1 a\n2 b\n```"),
+        ("<table><tr><th>a.py<tr><td><pre>1</pre><td><pre>a</pre></table>", "a.py\n\n```\na\n```"),
+        ("<table><tr><td>Code:<tr><td class=code>a<br>&nbsp;b</table>", "Code:\n\n```\na\n b\n```"),
         ("<div><p>Go</p><pre>a</pre></div>", "Go\n\n```\na\n```"),
     ],
 )

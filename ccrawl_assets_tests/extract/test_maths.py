@@ -35,6 +35,12 @@ INLINE = {
     "pandoc": '<span class="math inline">\\(x^2\\)</span>',
     "attribute": '<span class="math" data-latex="x^2"></span>',
     "parentheses": "\\( x^2 \\)",
+    "katex without its tags": '<span class="katex"><span class="katex-mathml">\n x 2\n x^2\n</span>x2</span>',
+    "katex drawing alone": '<span class="katex"><span class="katex-html">x<span class="msupsub"><span class="vlist-r">'
+    '<span class="vlist"><span>2</span></span></span></span></span></span>',
+    "doxygen": '<img class="formulaInl" alt="$x^2$" src="form_1.png">',
+    "shortcode": "[latex]x^2[/latex]",
+    "padded dollars": "$ x^2 $",
     "dollars": "$x^2$",
 }
 
@@ -60,6 +66,8 @@ def test_displayed_formulas(html):
 @pytest.mark.parametrize(
     ("mathml", "tex"),
     [
+        ("<msup><mi>f</mi><mo>′</mo></msup>", "f'"),
+        ("<mmultiscripts><mi>C</mi><mprescripts/><mn>6</mn><mn>14</mn></mmultiscripts>", "{}_6^{14}C"),
         ("<mfrac><mi>π</mi><msqrt><mi>n</mi></msqrt></mfrac>", r"\frac{\pi}{\sqrt{n}}"),
         (
             "<munderover><mo>∑</mo><mrow><mi>i</mi><mo>=</mo><mn>1</mn></mrow><mn>10</mn></munderover><mi>i</mi>",
@@ -82,8 +90,15 @@ def test_mathml_without_an_annotation(mathml, tex):
 
 def test_tex_in_text_is_unescaped_but_cannot_carry_html():
     assert raw(r"*a* $a_1 * b_{2} * \{c\}$") == r"\*a\* $a_1 * b_{2} * \{c\}$"
+    assert raw(r"设$\{a_n\}$为数列") == r"设$\{a_n\}$为数列"
     assert raw(r"\(a_1 &lt;script&gt;\)") == "$a_1 < script>$"
 
 
 def test_a_class_that_only_mentions_maths_changes_nothing():
     assert raw('<div class="math-lesson"><span class="math">Algebra</span></div>') == "Algebra"
+
+
+def test_a_table_that_aligns_equations_gives_displayed_formulas():
+    row = "<tr><td><math alttext='{}'></math><td><math alttext='=|b|'></math><td>{}"
+    html = f"<table class=ltx_eqn_table>{row.format('a_1', '(1)')}{row.format('a_2', '')}</table>"
+    assert raw(html) == "$$a_1 =|b| \\tag{1}$$\n\n$$a_2 =|b|$$"

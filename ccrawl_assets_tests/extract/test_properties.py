@@ -66,9 +66,10 @@ blocks = st.recursive(
 @given(st.lists(blocks, max_size=5).map("".join))
 def test_rendering_the_markdown_gives_the_visible_words_in_order(page):
     text, markdown = "".join(visible_words(page)), raw(page)
-    is_code_of_several_lines = LexborHTMLParser(page).css_first("code br")  # which is set apart as a block
-    if not ("\\(" in text or "\\[" in text or is_code_of_several_lines):
-        assert visible_words(GFM.render(markdown)) == visible_words(page)
+    # Code of several lines is set apart as a block, and an exponent in code gets a caret.
+    is_respelled = LexborHTMLParser(page).css_first("code br, code sup, code sub")
+    if not ("\\(" in text or "\\[" in text or is_respelled):
+        assert visible_words(GFM.render(markdown.replace(" · ", " "))) == visible_words(page)
 
 
 FRAGMENTS = [

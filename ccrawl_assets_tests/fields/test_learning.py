@@ -188,6 +188,13 @@ def test_lists_that_the_examples_show_with_one_value_and_figures_that_move():
     assert [scrape(page.root(), scraper) for page, _ in films] == [values for _, values in films]
 
 
+def test_an_example_that_its_page_does_not_have_is_named():
+    films = [film(n, [f"Name {n}"], []) for n in range(3)]
+    examples = {n: {"director": ["Nmae 2"] if n == 2 else films[n][1]["director"]} for n in range(3)}
+    learned = scrapers.learn([page for page, _ in films], examples, {"properties": {"director": {"type": "array"}}})
+    assert learned.unmatched == [(2, "director")]
+
+
 def test_half_a_character_in_json_ld_and_an_array_of_arrays():
     root = parse_html('<script>{"name": "Lamp \\ud83d"}</script>')
     found = located(root, {"selectors": [{"xpath": "//script", "json_path": ["name"]}]})

@@ -174,11 +174,13 @@ def test_a_deleted_repo_is_filled_again(publish, hub):
     assert publish().counts == "3 committed, 0 skipped, 0 failed of 3"
 
 
-def test_another_recipe_is_refused_by_name(publish, hub):
+def test_another_recipe_is_refused_by_name_and_so_is_a_public_repo_for_private_rows(publish, hub):
     publish("--shards", "0")
     finished = publish("--extractor", "h2m", "--images=false", "--overwrite")
     assert finished.code == 2
     assert 'extractor is "raw" there and "h2m" here; images is true there and false here' in finished.err
+    refused = publish("--private")
+    assert (refused.code, "is public" in refused.err) == (2, True)
     assert len(hub.datasets[REPO].commits) == 1
 
 

@@ -11,6 +11,8 @@ cdef enum:
     MAY_HIDE = 4
     HAS_HREF = 8
     STATES_TERMS = 16  # it may address robots or name a licence
+    HAS_ROLE = 32
+    MAY_RESTYLE = 64  # its style may make it another kind of element
 
 
 cdef struct Attribute:

@@ -19,7 +19,8 @@ READ_NAMES = (
     "colspan rowspan start reversed value type checked width height lang data-lang data-language data-line "
     "data-line-number data-src data-lazy-src data-original data-lazy data-srcset data-lazy-srcset data-state "
     "display mode encoding alttext mathvariant close separators linethickness data-latex data-tex data-math "
-    "data-formula data-mathml data-mml-node data-c"
+    "data-formula data-mathml data-mml-node data-c "
+    "aria-label data-actualsrc data-lazyload file data-enlighter-language data-tagsearch-lang data-syntaxhighlighter-params"
 )
 
 cdef enum:
@@ -31,12 +32,13 @@ cdef NameTable NAMES = NameTable({
     READ: READ_NAMES,
     HAS_CLASS: "class",
     HAS_NAMES: "id role itemprop aria-hidden",
+    HAS_ROLE: "role",
     MAY_HIDE: "hidden",
     HAS_HREF: "href",
     STYLE: "style",
     NAMING: "name http-equiv property rel",
 })
-cdef NameTable STYLE_WORDS = NameTable({READ | MAY_HIDE: "none hidden pre"})
+cdef NameTable STYLE_WORDS = NameTable({READ | MAY_HIDE: "none hidden pre", READ | MAY_RESTYLE: "display weight"})
 cdef NameTable TERMS_WORDS = NameTable({STATES_TERMS: "robots ccbot tdm license licence rights"})
 cdef dict SPELLINGS = {name_hash(name): name for name in f"{READ_NAMES} style".split()}
 

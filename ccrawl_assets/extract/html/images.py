@@ -5,10 +5,10 @@ import re
 from ccrawl_assets.extract.html.fragment import Fragment
 from ccrawl_assets.extract.html.node import Kind, Node, leaf
 
-LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy")
+LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-actualsrc", "file")
 SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
 PLACEHOLDER = re.compile(
-    r"(?:lazy[_-]?|img[_-]|image[_-])?(?:spacer|blank|pixel|placeholder|transparent|lazy|load|loading|clear|1x1)"
+    r"(?:lazy[_-]?|img[_-]|image[_-])?(?:spacer|blank|pixel|placeholder|transparent|lazy|load|loading|clear|none|gr[ae]y|1x1)"
     r"[\d_x-]*\.(?:gif|png|svg|jpg)$",
     re.I,
 )

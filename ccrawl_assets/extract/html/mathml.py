@@ -33,23 +33,33 @@ FONTS = {"bold": "mathbf", "double-struck": "mathbb", "script": "mathcal", "frak
 TAKES_LIMITS = ("\\sum", "\\prod", "\\int", "\\lim", "\\max", "\\min", "\\sup", "\\inf")
 TOKENS = ("mi", "mn", "mo", "mtext", "ms")
 SILENT = ("annotation", "annotation-xml", "mphantom", "none", "surd", "defs")
+PRESCRIPTS = "{}"  # marks where the scripts before the base begin
 NEEDLESS_SPACE = re.compile(r"(\\[a-zA-Z]+) +(?=[_^})\]]|$)")
 
 
 def to_tex(math: LexborNode) -> str:
-    return NEEDLESS_SPACE.sub(r"\1", _convert(math)).strip()
+    return tidy(_convert(math))
+
+
+def tidy(tex: str) -> str:
+    return NEEDLESS_SPACE.sub(r"\1", tex).strip()
 
 
 def _name(node: LexborNode) -> str:
     return node.attributes.get("data-mml-node") or (node.tag or "").rpartition(":")[2].removeprefix("mjx-")
 
 
-def _group(tex: str) -> str:
+def group(tex: str) -> str:
     return tex if len(tex) == 1 else f"{{{tex}}}"
 
 
 def _base(tex: str) -> str:
     return tex if re.fullmatch(r"\\[a-zA-Z]+ ?|[\d.]+|.|.*[)\]]", tex) else f"{{{tex}}}"
+
+
+def _scripts(pairs: list[str]) -> str:
+    """Of subscripts and superscripts in turn, some of them empty."""
+    return "".join("_^"[index % 2] + group(tex) for index, tex in enumerate(pairs) if tex)
 
 
 def _arguments(node: LexborNode) -> list[str]:
@@ -103,16 +113,24 @@ def _convert(node: LexborNode) -> str:
             return "\\sqrt{" + "".join(part for part in parts if part != "√") + "}"
         case "mroot":
             return f"\\sqrt[{second}]{{{first}}}"
+        case "msup" if second and not second.strip("'"):
+            return _base(first) + second
         case "msup":
-            return f"{_base(first)}^{_group(second)}"
+            return f"{_base(first)}^{group(second)}"
         case "msub":
-            return f"{_base(first)}_{_group(second)}"
-        case "msubsup" | "munderover" | "mmultiscripts":
-            return f"{_base(first)}_{_group(second)}^{_group(third)}" + "".join(parts[3:])
+            return f"{_base(first)}_{group(second)}"
+        case "msubsup" | "munderover":
+            return _base(first) + _scripts([second, third])
+        case "mprescripts":
+            return PRESCRIPTS
+        case "mmultiscripts":
+            split = parts.index(PRESCRIPTS) if PRESCRIPTS in parts else len(parts)
+            before = _scripts(parts[split + 1 :])
+            return (before and "{}" + before) + _base(first) + _scripts(parts[1:split])
         case "mover" if second.strip() in ACCENTS:
             return f"\\{ACCENTS[second.strip()]}{{{first}}}"
         case "mover" | "munder" if first.strip() in TAKES_LIMITS:
-            return f"{first}{'^' if name == 'mover' else '_'}{_group(second)}"
+            return f"{first}{'^' if name == 'mover' else '_'}{group(second)}"
         case "mover" | "munder":
             return f"\\{name[1:]}set{{{second}}}{{{first}}}"
         case "mfenced":

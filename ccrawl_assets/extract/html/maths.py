@@ -7,15 +7,17 @@ from urllib.parse import parse_qs, unquote
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from ccrawl_assets.extract.html.fragment import Fragment
+from ccrawl_assets.extract.html.katex import drawn_to_tex
 from ccrawl_assets.extract.html.mathml import to_tex
-from ccrawl_assets.extract.html.node import Kind, Node, collapse, leaf
+from ccrawl_assets.extract.html.node import Kind, Node, branch, collapse, leaf
+from ccrawl_assets.extract.html.tables import rows_of
 
 TEX_ATTRIBUTES = ("data-latex", "data-tex", "data-math", "data-formula")
 RENDERED = re.compile(r"(?:^|\s)(?:katex(?:-display)?|mwe-math-element|MathJax(?:_\w+)?|MJXc-display)(?:\s|$)")
 DISPLAYED = re.compile(r"katex-display|_Display|-display\b|\bdisplay(?:ed)?\b|-block\b")
 FORMULA_CLASS = re.compile(r"(?:^|[\s_-])(?:latex|tex|math|equation|formula)(?:[\s_-]|$)", re.I)
 FORMULA_SERVICE = re.compile(
-    r"codecogs\.com|latex\.php|m(?:ime|ath)tex|cht=tx|/math/render/|/render/math|/equation\?tex=|quicklatex|/_images/math/"
+    r"codecogs\.com|latex\.php|m(?:ime|ath)tex|cht=tx|/math/render/|/render/math|/equation\?tex=|quicklatex|_images/math/"
 )
 # MathJax 2 leaves a preview, a rendering and the source script in a row.
 MATHJAX_2 = re.compile(r"(?:\S+ )*(?:MathJax|MJXc)")
@@ -24,6 +26,8 @@ AFTER_PREVIEW = re.compile(r'\s*<(?:script|\w+ [^>]*class="[^"]*(?:MathJax|MJXc)
 TEX_SIGNS = re.compile(r"[\\^{=]|\w_\w(?!\w)")
 DELIMITED = re.compile(r"\$\$(.*)\$\$|\\\[(.*)\\\]|\$(.*)\$|\\\((.*)\\\)", re.S)
 STYLE_WRAPPER = re.compile(r"\{\\(?:display|text|script)style\s(.*)\}", re.S)
+EQUATION_TABLE = re.compile(r"eqn|equation|formula|numblk", re.I)
+EQUATION_NUMBER = re.compile(r"(?:\(([\w.]{1,12})\))?")
 COMMENT = re.compile(r"(?<!\\)%.*\n")
 
 
@@ -48,6 +52,25 @@ def formula(source: Fragment, node: Node) -> Node | None:
         if DELIMITED.fullmatch(text) or ("$" not in text and "\\(" not in text and TEX_SIGNS.search(text)):
             return _formula(text, display or node.tag == "div")
     return None
+
+
+def equations(table: Node) -> Node | None:
+    """A displayed formula for each row, where a table only aligns and numbers them."""
+    if not EQUATION_TABLE.search(table.get("class")):
+        return None
+    formulas = []
+    for cells in rows_of(table):
+        pieces = [piece for cell in cells for piece in _leaves(cell)]
+        number = EQUATION_NUMBER.fullmatch("".join(piece.text.strip() for piece in pieces if piece.kind == Kind.TEXT))
+        if not number:
+            return None
+        tex = " ".join(piece.text.removeprefix("\\displaystyle").strip() for piece in pieces if piece.kind != Kind.TEXT)
+        formulas += [leaf(Kind.MATH_BLOCK, f"{tex} \\tag{{{number[1]}}}" if number[1] else tex)] if pieces else []
+    return branch(Kind.BLOCK, formulas, table)
+
+
+def _leaves(node: Node) -> list[Node]:
+    return [node] if node.text.strip() else [piece for child in node.children for piece in _leaves(child)]
 
 
 def _formula(tex: str, display: bool) -> Node:
@@ -78,6 +101,11 @@ def _from_rendering(source: LexborNode, node: Node, display: bool) -> Node | Non
         return _formula(_tex_of(math), display or math.attributes.get("display") == "block")
     if drawn := source.css_first("mjx-math, [data-mml-node=math]"):
         return _formula(drawn.attributes.get("data-latex") or to_tex(drawn), display)
+    # A sanitiser has removed the MathML's tags, and left the TeX as the last line of their text.
+    if (bare := source.css_first(".katex-mathml")) and "\n" in bare.text().strip():
+        return _formula(bare.text().strip().rpartition("\n")[2], display)
+    if drawn := source.css_first(".katex-html"):
+        return _formula(drawn_to_tex(drawn), display)
     return None
 
 
@@ -97,6 +125,9 @@ def _from_image(image: Node) -> Node | None:
         named = [values[0] for name, values in parse_qs(query).items() if name in ("latex", "chl", "math", "tex")]
         in_address = named[0] if named else unquote(query).replace("&space;", " ")
         tex = tex if TEX_SIGNS.search(tex) or not in_address else in_address
-    elif not (FORMULA_CLASS.search(classes) and (TEX_SIGNS.search(tex) or classes in ("latex", "tex", "math"))):
+    elif not (
+        (FORMULA_CLASS.search(classes) and (TEX_SIGNS.search(tex) or classes in ("latex", "tex", "math")))
+        or (classes.startswith("formula") and DELIMITED.fullmatch(tex))
+    ):
         return None
     return _formula(tex, bool(DISPLAYED.search(classes))) if tex else None

@@ -52,4 +52,5 @@ cdef class Node:
 
 cdef Node new_node(int kind, str tag)
 cpdef Node leaf(int kind, str text, dict given=*)
+cpdef Node branch(int kind, list children, Node like)
 cpdef str collapse(str text)

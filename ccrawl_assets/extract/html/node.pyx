@@ -75,6 +75,15 @@ cpdef Node leaf(int kind, str text, dict given=None):
     return node
 
 
+cpdef Node branch(int kind, list children, Node like):
+    """With the tag and attributes of `like`."""
+    cdef Node node = new_node(kind, like.tag), child
+    node.attributes, node.attrs = like.attributes, like.attrs
+    for child in children:
+        node.adopt(child)
+    return node
+
+
 cdef inline bint is_plain(unsigned int code) noexcept:
     return code - 33u < 94u or (0xAE <= code < 0x1680) or (0x2010 <= code < 0x2028) or (0x3001 <= code < 0xFEFF)
 

@@ -11,8 +11,13 @@ MAX_POSITIONS_PER_CELL = 16
 
 def _row_nodes(table: Node) -> list[tuple[Node, Node]]:
     """Each row with its section, in the order a browser shows them."""
-    sections = sorted(table.children, key=lambda section: (section.tag != "thead") + (section.tag == "tfoot"))
-    return [(section, row) for section in sections for row in section.children if row.kind == Kind.ROW]
+    rows = []
+    for child in sorted(table.children, key=lambda section: (section.tag != "thead") + (section.tag == "tfoot")):
+        if child.kind == Kind.ROW:
+            rows.append((table, child))
+        elif child.kind == Kind.BLOCK and child.tag != "caption":
+            rows += _row_nodes(child)
+    return rows
 
 
 def _cells(row: Node) -> list[Node]:
@@ -24,11 +29,12 @@ def rows_of(table: Node) -> list[list[Node]]:
 
 
 def holds_data(table: Node) -> bool:
-    if table.get("role") in ("presentation", "none") or table.holds(Kind.TABLE):
+    if table.get("role") in ("presentation", "none"):
         return False
     rows = rows_of(table)
     cells = [cell for row in rows for cell in row]
-    if not any(cell.chars for cell in cells):
+    outside = table.chars - sum(node.chars for node in (*cells, *table.children) if node.tag in ("td", "th", "caption"))
+    if outside or not any(cell.chars for cell in cells) or (table.holds(Kind.TABLE) and not _is_headed_grid(rows)):
         return False
     longest = max(cell.chars for cell in cells)
     if any(cell.tag == "th" and cell.chars for cell in cells) or any(part.tag == "thead" for part in table.children):
@@ -43,6 +49,12 @@ def holds_data(table: Node) -> bool:
     # One cell with most of the text is the content column of a page.
     dominant = 2 * longest > table.chars and longest > MAX_CELL_CHARS // 2
     return not dominant and not any(map(_is_page_section, cells))
+
+
+def _is_headed_grid(rows: list[list[Node]]) -> bool:
+    """What it takes for a table with another in it not to be layout."""
+    is_headed = all(cell.tag == "th" and cell.chars < MAX_CELL_CHARS // 5 for cell in rows[0])
+    return is_headed and len(rows) > 2 and all(len(row) == len(rows[0]) > 1 for row in rows)
 
 
 def _is_page_section(cell: Node) -> bool:

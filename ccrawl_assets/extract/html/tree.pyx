@@ -12,14 +12,15 @@ from .node cimport *
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
 
-from ccrawl_assets.extract.html import code, images, maths, tables
+from ccrawl_assets.extract.html import code, images, maths, styles, tables
 from ccrawl_assets.extract.html.fragment import Fragment
-from ccrawl_assets.extract.html.visibility import Visibility
+from ccrawl_assets.extract.html.visibility import NEVER_READ, Visibility
 
 cdef enum:
     UNSEEN = -1
     MAX_DEPTH = 1400  # above all that `slim` lets through; keeps the C stack safe whatever the parser builds
     EMPTY_PAGE_CHARS = 200
+    MIN_REVEALED_CHARS = 300  # more than a plea to turn scripts on
     MAX_HEADING_CHARS = 400
     CODE_WRAPPER_LEVELS = 3
 
@@ -27,7 +28,7 @@ cdef dict KINDS = {
     tag: kind
     for kind, tags in {
         UNSEEN: "head svg canvas audio video datalist map rp template meta link base source track param col colgroup",
-        SPAN: "span font small u label time abbr picture noscript wbr embed area keygen basefont bgsound frame",
+        SPAN: "span rt font small u label time abbr picture noscript wbr embed area keygen basefont bgsound frame",
         LINK: "a",
         STRONG: "b strong",
         EMPHASIS: "i em",
@@ -38,7 +39,7 @@ cdef dict KINDS = {
         IMAGE: "img amp-img",
         BREAK: "br",
         CHECKBOX: "input",
-        CONTROL: "button option optgroup select textarea rt",
+        CONTROL: "button option optgroup select textarea",
         BLOCK: "address article aside body caption center dd details dialog div dl fieldset figcaption figure footer "
                "form header hgroup legend main nav noframes p search section summary tbody tfoot thead",
         HEADING: "h1 h2 h3 h4 h5 h6",
@@ -58,11 +59,14 @@ cdef dict KINDS = {
 cdef enum:
     MATH_HINT = 1
     CODE_HINT = 2
+    UNREAD_HINT = 4
 
-# Class words that make an element worth the slower look in `maths` and `code`.
+# Class words that make an element worth the slower look in `maths`, `code` and `visibility`.
 cdef NameTable HINTS = NameTable({
     MATH_HINT: "katex mathjax math latex tex equation formula",
-    CODE_HINT: "code codeblock codemirror cm highlight sourcecode syntaxhighlighter hljs blob lines",
+    CODE_HINT: "code codeblock codemirror cm highlight sourcecode syntaxhighlighter hljs blob lines fragment "
+               "blockcode codecontent codemain geshifilter highlighter",
+    UNREAD_HINT: "material plain enlighter measure numbering",
 })
 
 cdef enum:
@@ -79,6 +83,7 @@ cdef NameTable TAGS = NameTable({number: tag for number, tag in enumerate(TAG_NA
     RAW_TEXT: "script xmp noframes plaintext",
 })
 cdef int DIALOG = TAG_NAMES.index("dialog"), NOSCRIPT = TAG_NAMES.index("noscript"), SOURCE = TAG_NAMES.index("source")
+cdef int LABEL = TAG_NAMES.index("label"), READING = TAG_NAMES.index("rt")
 
 
 @cython.final
@@ -90,9 +95,9 @@ cdef class Builder:
     cdef Py_ssize_t position, end
     cdef object visibility
     cdef list ancestors
-    cdef Node picture_source
+    cdef Node picture_source, icon
     cdef bint reveal
-    cdef int hidden, in_code, in_pre
+    cdef int hidden, in_code, in_pre, in_code_tag
     cdef int code_depth  # of the last code block
     cdef unsigned int tag_flags  # of the start tag just read
 
@@ -212,7 +217,8 @@ cdef class Builder:
         cdef int kind = node.kind, number = self.tag_flags & NUMBER_BITS
         cdef unsigned int hints = HINTS.of_words(self.attributes.page, node.attrs.class_start, node.attrs.class_end)
         cdef bint may_hide = node.attrs.flags & MAY_HIDE or number == DIALOG
-        if kind == UNSEEN:
+        if kind == UNSEEN or (hints & UNREAD_HINT and NEVER_READ.search(node.get("class"))):
+            self.icon = node
             if number == SOURCE and self.picture_source is None and parent.tag == "picture":
                 self.picture_source = node
         elif number == NOSCRIPT and not self.reveal:
@@ -236,7 +242,9 @@ cdef class Builder:
     cdef Node visible(self, Node node, Node parent, bint named_as_code):
         if node.kind == MATH or (node.kind == LINK and not node.attrs.flags & HAS_HREF):
             node.kind = SPAN
-        cdef int kind = node.kind
+        if node.attrs.flags & HAS_ROLE:
+            styles.apply_role(node)
+        cdef int kind = node.kind, number = self.tag_flags & NUMBER_BITS
         if kind == IMAGE and self.picture_source is not None:
             if parent.tag == "picture":
                 images.inherit_source_set(node, self.picture_source)
@@ -255,10 +263,36 @@ cdef class Builder:
         else:
             self.in_code += codelike
             self.in_pre += kind == CODE_BLOCK
+            self.in_code_tag += kind == CODE
+            self.icon = None if kind == CELL else self.icon
             self.fill(node)
+            self.in_code_tag -= kind == CODE
             self.in_code -= codelike
             self.in_pre -= kind == CODE_BLOCK
-        return node if self.in_pre else self.classify(node, codelike)
+        self.spell_out(node, number)
+        if self.in_pre:
+            return node
+        node = self.classify(node, codelike)
+        if node.attrs.flags & (MAY_HIDE | MAY_RESTYLE) and node.chars and not self.in_code:
+            return styles.apply_style(node)
+        return node
+
+    cdef int spell_out(self, Node node, int number) except -1:
+        """Adds as text what a browser shows by position or by drawing."""
+        if not node.chars:
+            if node.kind < BLOCK and node.attrs.end:
+                self.icon = node
+            elif node.kind == CELL and self.icon is not None and not node.kinds_below & 1u << IMAGE:
+                node.adopt(leaf(TEXT, styles.icon_text(self.icon)))
+        elif number == READING:
+            enclose(node, "(", ")")
+        elif number == LABEL:
+            enclose(node, "", " " if self.at(self.position) == "<" else "")
+        elif node.kind == SCRIPT and (self.in_pre or self.in_code_tag):
+            sign = "^" if node.tag == "sup" else "_"
+            enclose(node, *((sign, "") if node.plain_text().lstrip("-−").isalnum() else (sign + "(", ")")))
+            node.kind = SPAN
+        return 0
 
     cdef Node classify(self, Node node, bint codelike):
         """Settles what an element is, now that its content is known."""
@@ -274,6 +308,8 @@ cdef class Builder:
                 return block
         if node.kinds_below & 1u << CODE_BLOCK and 0 < self.code_depth - depth <= CODE_WRAPPER_LEVELS:
             code.drop_chrome(node)
+        if node.kind == TABLE and node.kinds_below & (1u << MATH | 1u << MATH_BLOCK):
+            node = maths.equations(node) or node
         if node.kind == TABLE and not tables.holds_data(node):
             node.kind = BLOCK
         elif node.kinds_below >> BLOCK and (
@@ -284,8 +320,12 @@ cdef class Builder:
         return node
 
 
-cdef bint may_be_formula(str image_address):
-    return "tex" in image_address or "math" in image_address or "cht=tx" in image_address
+def enclose(Node node, str before, str after):
+    node.children = [leaf(TEXT, before), *node.children, leaf(TEXT, after)]
+
+
+cdef bint may_be_formula(str address):
+    return "tex" in address or "math" in address or "cht=tx" in address or "form_" in address
 
 
 def parse(page):
@@ -301,6 +341,6 @@ def parse(page):
     if builder.hidden and prose < EMPTY_PAGE_CHARS:
         # Some pages hide everything until a script has run, or keep their content in <noscript>.
         revealed = Builder(body, page.attributes, True).root()
-        if revealed.chars - revealed.link_chars > 3 * prose + 2 * EMPTY_PAGE_CHARS:
+        if revealed.chars - revealed.link_chars > 3 * prose + MIN_REVEALED_CHARS:
             root = revealed
     return root

@@ -13,6 +13,10 @@ COLLAPSIBLE = re.compile(
 )
 # React streams finished parts of a page as hidden elements and moves them into place.
 STREAMED_ID = re.compile(r"S:[0-9a-f]+$")
+# Icon fonts' names for their glyphs, and the second copies and scratch text that code widgets keep.
+NEVER_READ = re.compile(
+    r"\b(?:material-(?:icons|symbols)|(?:crayon|highlighter)-plain\b|enlighter-default|CodeMirror-measure|pre-numbering)"
+)
 
 
 class Visibility:

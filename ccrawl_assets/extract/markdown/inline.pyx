@@ -18,6 +18,7 @@ cdef enum:
     MARKED  # finished: an image, a formula, a superscript
 
 cdef dict DELIMITERS = {BOLD: "**", ITALIC: "*", STRUCK: "~~"}
+cdef frozenset PAIRS = frozenset("() （） 「」 『』 《》 【】 “”".split())
 BACKTICKS = re.compile("`+")
 UNMARKED_BRACKET = re.compile("\x01[^\x02]*\x02|[][]")
 
@@ -118,7 +119,7 @@ cdef list merge(list runs):
             run.text = "".join([(<Run>part).text for part in runs[start:stop]])
         if run.kind == CODE_SPAN:
             run.text = code_span(run.text)
-        elif run.kind == PROSE and ("\\" in run.text or "$" in run.text):
+        elif run.kind == PROSE and ("\\" in run.text or "$" in run.text or "[/" in run.text):
             run.text = tex.mark_formulas(run.text)
         merged.append(run)
         start = stop
@@ -133,7 +134,7 @@ cdef str code_span(str code):
 
 
 cdef list link_up(list runs):
-    """Makes one run of each link. Emphasis that covers all of its text goes outside it."""
+    """Makes one run of each link. Emphasis that covers all of it and goes on beside it stays outside."""
     cdef list linked = []
     cdef Py_ssize_t start = 0, stop
     cdef Run run
@@ -147,6 +148,7 @@ cdef list link_up(list runs):
             while stop < len(runs) and (<Run>runs[stop]).href == run.href:
                 shared &= (<Run>runs[stop]).style
                 stop += 1
+            shared &= ((<Run>runs[start - 1]).style if start else 0) | ((<Run>runs[stop]).style if stop < len(runs) else 0)
             text = emphasise(runs[start:stop], shared, " ", " ")
             label = text.strip(" \n")
             if label:
@@ -243,6 +245,11 @@ cdef str wrap(str text, str delimiter, str before, str after, bint nested):
         start += 1
     while start < stop and (text[stop - 1] in " \n" or (word_after and is_punctuation(text[stop - 1]))):
         word_after &= text[stop - 1] not in " \n" and is_word(text[stop - 1])
+        stop -= 1
+    # A bracket that has moved outside takes its partner along.
+    if start < stop < len(text) and f"{text[start]}{text[stop]}" in PAIRS and text[start + 1] not in " \n":
+        start += 1
+    elif 0 < start < stop and f"{text[start - 1]}{text[stop - 1]}" in PAIRS and text[stop - 2] not in " \n":
         stop -= 1
     if start == stop:
         return text

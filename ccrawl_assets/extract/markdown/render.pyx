@@ -28,6 +28,7 @@ CLOSING_HASHES = re.compile(r"(?:^|(?<= ))(?=#+$)")
 NUMBER = re.compile(r"\s*(\d{1,8})\s*", re.A)
 # Ordinals, trade marks and bracketed footnotes read the same on the line.
 PLAIN_SCRIPT = re.compile(r"st|nd|rd|th|[®™©]|TM|\[.*\]")
+CELL_SEPARATOR = " · "  # in a table within a cell
 cdef frozenset PERMALINK_SIGNS = frozenset(("¶", "#", "§", "🔗", "\u200b"))
 
 
@@ -239,8 +240,20 @@ cdef class Renderer:
             for line in node.text.split("\n"):
                 self.inline.add_code(line, self.style, self.href)
                 self.boundary()
+        elif node.kind == TABLE:
+            self.flattened_table(node)
         else:
             self.children(node)
+        return 0
+
+    cdef int flattened_table(self, Node node) except -1:
+        """A line for each row."""
+        self.caption(node)
+        for cells in tables.rows_of(node):
+            texts = [self.content_of(cell, IN_LINE, BOLD | ITALIC | STRUCK) for cell in cells]
+            if any(texts):
+                self.inline.add_marked(CELL_SEPARATOR.join(filter(None, texts)), 0, None)
+                self.boundary()
         return 0
 
     cdef int heading(self, Node node) except -1:
@@ -310,13 +323,10 @@ cdef class Renderer:
         return 0
 
     cdef int table(self, Node node) except -1:
-        cdef Node child
         cdef list rows = []
         cdef dict row, texts
         cdef bint headed = tables.has_header_row(node)
-        for child in node.children:
-            if child.tag == "caption" and not child.dropped:
-                self.visit(child)
+        self.caption(node)
         for row in tables.grid(node):
             texts = {}
             for column, cell in row.items():
@@ -334,6 +344,13 @@ cdef class Renderer:
         return self.document.write("\n".join([
             table_line(row, columns, number == 0 or len(columns) <= MAX_PADDED_WIDTH) for number, row in enumerate(rows)
         ]))
+
+    cdef int caption(self, Node table) except -1:
+        cdef Node child
+        for child in table.children:
+            if child.tag == "caption" and not child.dropped:
+                self.visit(child)
+        return 0
 
     cdef str cell(self, Node node, bint in_header):
         if node.dropped:

@@ -7,8 +7,10 @@ IN_TEXT = re.compile(
     r"|\\\[(?P<brackets>(?:(?!\\\[).|(?<=\\)\\\[){1,4000}?)\\\]"
     r"|(?P<environment>\\begin\{(?P<name>[a-zA-Z]+\*?)\}(?:(?!\\begin\{(?P=name)\}).){1,4000}?\\end\{(?P=name)\})"
     r"|\\\((?P<parentheses>(?:(?!\\\().){1,1000}?)\\\)"
-    r"|(?<![\\\w])\$(?:latex )?(?P<dollar>[^\s$](?:[^$\n]{0,500}[^\s$\\])?)\$(?!\w)",
-    re.S,
+    r"|\[(?:latex|tex|math)\](?P<shortcode>(?:(?!\[/?(?:latex|tex|math)\]).){1,1000})\[/(?:latex|tex|math)\]"
+    r"|(?<![\\\w])\$(?:latex )?(?P<dollar>[^\s$](?:[^$\n]{0,500}[^\s$\\])?)\$(?!\w)"
+    r"|(?<![\\\w])\$ (?=[^$\n]{0,500}[\\^_])(?P<padded>[^$\n]{1,500}) \$(?!\w)",
+    re.S | re.A,  # Chinese and Japanese put no space around a formula
 )
 TEX_SIGNS = re.compile(r"\\[a-zA-Z{,|]|[\^_=<>+*]")
 PROSE_WORD = re.compile(r"[^\W\d]{4}")

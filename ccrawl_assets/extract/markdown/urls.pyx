@@ -34,7 +34,7 @@ cdef class Resolver:
         reference = reference.strip()
         if not is_plain(reference):
             reference = IGNORED.sub("", reference).strip()
-        if not reference or reference == "#":
+        if not reference or reference == "#" or "/cdn-cgi/l/email-protection" in reference:
             return None
         cdef str address = self.absolute(reference)
         if address is None or is_plain(address):

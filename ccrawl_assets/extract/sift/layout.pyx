@@ -55,6 +55,8 @@ cdef class Counts:
 cdef bint is_out_of_sight(Node node):
     if node.tag == "select" or node.tag == "textarea":
         return True
+    if node.chars == 1 and node.plain_text() in "/+":
+        return False  # the line of a stacked fraction, or the sign before one
     return node.chars < 200 and not OFF_SCREEN_CLASSES.isdisjoint(node.get("class").split())
 
 

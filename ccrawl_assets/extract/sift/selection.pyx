@@ -9,6 +9,8 @@ from ccrawl_assets.extract.html.node cimport *
 from .features cimport share
 from .layout cimport Block, Counts, Element, Layout
 
+import re
+
 from ccrawl_assets.extract.sift.vocabulary import GROUPS
 
 cdef unsigned int group_bits(str names):
@@ -24,6 +26,8 @@ cdef unsigned int ACTION_GROUPS = group_bits("button social")
 cdef int ACTION_BAR_SIZE = 30
 cdef int COPY_SIZE = 70
 cdef list NOTHING = []
+NOTE = re.compile(r"(?:foot|end|side|\b)notes?\b|admonition|caution|warning|danger|\btip\b")
+INTERFACE_IMAGE = re.compile(r"/(?:buttons?|statusicon|imageset|icons?|ranks?)/[^?]*\.(?:gif|png|svg)")
 
 
 @cython.final
@@ -159,6 +163,46 @@ cdef class Selection:
                         self.keep[inner] = True
             start = index
 
+    cdef bint adjoins_kept(self, int first, int last) noexcept:
+        """Whether a kept block just before or after these has a container that holds them too."""
+        cdef int neighbour
+        cdef Element* container
+        for neighbour in (self.previous[first], self.following[last]):
+            if self.is_kept(neighbour):
+                container = &self.elements[self.container(neighbour)]
+                if container.first_block <= first and last < container.end_block and container.parent >= 0:
+                    return True
+        return False
+
+    cdef int keep_parts_of_the_text(self) except -1:
+        """Code, formulas, notes, the rest of a quotation and an FAQ's questions belong to the text beside them."""
+        cdef int index, block
+        cdef Element* element
+        cdef Node node
+        cdef bint belongs
+        for index in range(self.layout.element_count):
+            element, node = &self.elements[index], self.layout.element_nodes[index]
+            if element.kind == QUOTE:
+                belongs = 2 * self.size_kept_in(element) > element.totals.size
+            elif element.kind == CODE_BLOCK or element.kind == MATH_BLOCK or (
+                node.tag == "aside" and NOTE.search(f"{node.get('class')} {node.get('role')}")
+            ):
+                belongs = element.totals.size and self.adjoins_kept(element.first_block, element.end_block - 1)
+            else:
+                continue
+            for block in range(element.first_block, element.end_block):
+                self.keep[block] |= belongs and self.blocks[block].size > 0
+        for index in range(self.count):
+            if self.blocks[index].control_size and self.blocks[index].last_char in "?？؟":
+                self.keep[index] |= self.is_kept(self.following[index])
+        return 0
+
+    cdef int size_kept_in(self, Element* element) noexcept:
+        cdef int block, size = 0
+        for block in range(element.first_block, element.end_block):
+            size += self.keep[block] * self.blocks[block].size
+        return size
+
     cdef void tie_headings(self) noexcept:
         """A heading is kept with the start of its section, and dropped when nothing of its section is kept."""
         cdef bint section_kept[7]
@@ -178,7 +222,7 @@ cdef class Selection:
             for other in range(1, 7):
                 section_kept[other] = False if level and other >= level else section_kept[other] or self.keep[index]
 
-    cdef void follow_neighbours(self) noexcept:
+    cdef int follow_neighbours(self) except -1:
         """Images and rules have no text to judge, so they go with the text around them."""
         cdef int index
         cdef Element* element
@@ -196,6 +240,15 @@ cdef class Selection:
                 element = &self.elements[element.parent]
             before, after = self.is_kept(self.previous[index]), self.is_kept(self.following[index])
             self.keep[index] = (before or after) and 2 * self.kept_size(element) > element.totals.size
+            self.keep[index] = self.keep[index] and not self.is_interface(index)
+        return 0
+
+    cdef bint is_interface(self, int index):
+        """A forum's buttons and badges."""
+        cdef Node node = self.layout.block_nodes[self.blocks[index].first_node]
+        while node.children:
+            node = ([child for child in node.children if child.kind != TEXT] or node.children)[0]
+        return INTERFACE_IMAGE.search("/" + node.get("src")) is not None
 
     cdef inline int kept_size(self, Element* element) noexcept:
         return self.kept_before[element.end_block] - self.kept_before[element.first_block]
@@ -243,6 +296,7 @@ cdef class Selection:
         self.average_lists()
         self.apply_threshold()
         self.fill_gaps()
+        self.keep_parts_of_the_text()
         self.drop_copies()
         self.tie_headings()
         self.follow_neighbours()

@@ -36,5 +36,5 @@ GROUPS = {
 }
 # Whole classes that put an element out of sight on nearly every site that uses them.
 OFF_SCREEN = frozenset(
-    ("sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "u-visually-hidden", "mw-editsection")
+    "sr-only visually-hidden visuallyhidden screen-reader-text u-visually-hidden mw-editsection a-offscreen".split()  # noqa: SIM905
 )

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ccrawl_assets.fields.inputs import HtmlPage
-from ccrawl_assets.fields.learn.examples import labels_from, learn_locators
+from ccrawl_assets.fields.learn.examples import as_list, labels_from, learn_locators
 from ccrawl_assets.fields.learn.model import Labeller
 from ccrawl_assets.fields.learn.query import guess_examples
 from ccrawl_assets.fields.learn.sample import MAX_PAGES, Sample
+from ccrawl_assets.fields.runtime import scrape
 from ccrawl_assets.fields.scraper import new_scraper
 from ccrawl_assets.fields.views import Views
 
@@ -21,6 +22,7 @@ class Learned:
     scraper: Json
     seeds: list[int]  # the pages whose values it was learned from
     ids_records: dict[int, Json] = field(default_factory=dict)  # a model's answers, by page
+    unmatched: list[tuple[int, str]] = field(default_factory=list)  # given examples that it misses, by page and field
 
     @property
     def unlearned(self) -> list[str]:
@@ -46,5 +48,13 @@ def learn(
         ids_records = {used[number]: answer.ids_record for number, answer in enumerate(answers)}
     elif not examples:
         labelled, origin = guess_examples(sample, schema, query), "guessed from the query"
-    locators = learn_locators(sample, schema, labels_from(labelled, schema))
-    return Learned(new_scraper(schema, locators, origin), sorted(used[number] for number in labelled), ids_records)
+    labels = labels_from(labelled, schema)
+    scraper = new_scraper(schema, learn_locators(sample, schema, labels), origin)
+    results = {number: scrape(sample.pages[number].root, scraper) for number in range(len(examples))}
+    unmatched = [
+        (used[number], name)
+        for name in scraper["locators"]
+        for number, values in labels[name].items()
+        if number in results and set(values) != set(as_list(results[number][name]))
+    ]
+    return Learned(scraper, sorted(used[number] for number in labelled), ids_records, unmatched)

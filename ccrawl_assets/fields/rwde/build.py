@@ -12,7 +12,7 @@ from typing import Any
 
 from ccrawl_assets import __version__
 from ccrawl_assets.errors import Failure, UsageError
-from ccrawl_assets.fields.inputs import HtmlPage, read_json_lines
+from ccrawl_assets.fields.inputs import HtmlPage, read_json_lines, site_of
 from ccrawl_assets.fields.learn.model import Labeller
 from ccrawl_assets.fields.learn.scrapers import Learned, learn
 from ccrawl_assets.fields.page_store import PageStore, StoredPages
@@ -46,7 +46,7 @@ def read_requests(path: Path) -> list[Request]:
             check_example(example, query.schema, place)
             for example in (listed if isinstance(listed, list) else [listed])
         )
-        site = HtmlPage(f"//{str(entry.get('site') or '').rpartition('://')[2]}", "").site
+        site = site_of(str(entry.get("site") or ""))
         requests.append(Request(site, query, {url: values for url, values in examples.items() if values is not None}))
     if not requests:
         raise UsageError(f"{path} holds no queries.")
