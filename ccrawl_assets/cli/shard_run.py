@@ -58,9 +58,7 @@ class ShardRun:
             deleting = "; each local file is deleted once it is there, unless --keep-parquet"
             notice(f"publishing to {repos}{deleting if self._plan.deletes_files else ''}")
         if done:
-            notice(
-                f"history in {dagster_home()} already records {len(done)} of {tally.total} as done; --overwrite redoes them"
-            )
+            notice(f"history in {dagster_home()} already records {len(done)} of {tally.total} as done")
         if set_aside:
             names = ", ".join(work.label for work in set_aside[:MAX_LISTED]) + (", …" if set_aside[MAX_LISTED:] else "")
             notice(
