@@ -32,4 +32,4 @@ with tempfile.TemporaryDirectory() as scratch:
     kept, largest = duckdb.execute(
         "SELECT count(*), max(cluster_size) FROM read_parquet(?)", [str(keep_list)]
     ).fetchone()
-    print(f"{rows:,} rows, {kept:,} kept, largest cluster {largest:,}: {cost}")
+    print(f"{rows:,} rows, {kept:,} kept, largest {largest:,}: {cost.seconds:.0f} s, {cost.peak_mib:.0f} MiB")

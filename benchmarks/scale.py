@@ -1,15 +1,41 @@
 """Orchestration at the size of a crawl: tiny shards from a manifest of 100,000, published to a loopback Hub."""
 
 import argparse
+import sqlite3
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 from benchmarks.measure import COMMAND, export, measure
+from ccrawl_assets.crawl.shards import Shard
 from ccrawl_assets.demo.crawl import shard_path, write_crawl, write_manifest
 from ccrawl_assets_tests.samples import CRAWL, REPO, shards
 from ccrawl_assets_tests.servers.crawl import CrawlServer
 from ccrawl_assets_tests.servers.hub import WRITE_TOKEN, HubServer
+
+CRAWL_SHARDS = 100_000
+COPY_EVENTS = """
+    INSERT INTO event_logs (run_id, event, dagster_event_type, timestamp, step_key, asset_key, partition)
+    SELECT run_id, replace(event, partition, :key), dagster_event_type, timestamp, step_key, asset_key, :key
+    FROM temp.first_shard
+"""
+COPY_TAGS = """
+    INSERT INTO asset_event_tags (event_id, asset_key, key, value, event_timestamp)
+    SELECT copy.id, tag.asset_key, tag.key, tag.value, tag.event_timestamp
+    FROM event_logs copy JOIN temp.first_shard USING (asset_key) JOIN asset_event_tags tag ON event_id = first_shard.id
+    WHERE copy.id > ?
+"""
+
+
+def finish_crawl(home: Path, done: int) -> None:
+    """Copies the first shard's history to all that have none, which running them would take hours to write."""
+    with closing(sqlite3.connect(home / "history/runs/index.db")) as database, database:
+        (last,) = database.execute("SELECT max(id) FROM event_logs").fetchone()
+        database.execute("CREATE TEMP TABLE first_shard AS SELECT * FROM event_logs WHERE partition LIKE '%/000000'")
+        database.executemany(COPY_EVENTS, ({"key": Shard(CRAWL, n).key} for n in range(done, CRAWL_SHARDS)))
+        database.execute(COPY_TAGS, (last,))
+
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--shards", type=int, default=2000)
@@ -18,7 +44,7 @@ count = parser.parse_args().shards
 with tempfile.TemporaryDirectory() as scratch, HubServer() as hub, CrawlServer(Path(scratch, "crawl")) as source:
     home, out, samples = Path(scratch, "home"), Path(scratch, "out"), []
     write_crawl(source.root, CRAWL, shards(1, 2))
-    write_manifest(source.root, CRAWL, "warc", [shard_path(CRAWL, 0)] * 100_000)
+    write_manifest(source.root, CRAWL, "warc", [shard_path(CRAWL, 0)] * CRAWL_SHARDS)
     started = time.monotonic()
 
     def watch(mib: float) -> None:
@@ -35,4 +61,5 @@ with tempfile.TemporaryDirectory() as scratch, HubServer() as hub, CrawlServer(P
             f"quarter {quarter + 1}: {part[-1][0] - part[0][0]:.0f} s, {max(s[2] for s in part):.0f} "
             f"MiB, {max(s[3] for s in part)} local files"
         )
-    print(f"status: {measure([*COMMAND, 'status'], home).seconds:.1f} s")
+    finish_crawl(home, count)
+    print(f"status with every shard done: {measure([*COMMAND, 'status'], home).seconds:.1f} s")

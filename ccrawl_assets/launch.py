@@ -131,18 +131,16 @@ class Launcher:
             for key in chain(plan.pipeline, name, plan.publishes)
         }
         tags = process_tags() | {CRAWL_TAG: works[0].shard.crawl, "dagster/max_retries": "0"}
-        result = (
-            build_definitions(Options(), command)
-            .resolve_job_def(plan.pipeline)
-            .execute_in_process(
-                # Listed keys rather than a range: a ranged run loads all 100,000 keys nine times, and cannot have gaps.
-                run_config=run_config(replace(plan.options, out=str(plan.out)), keys) | QUIET,
-                instance=self._instance,
-                asset_selection=sorted(assets),
-                tags=tags
-                | ({LATEST_TAG: self._command_name()} if plan.crawl == "latest" and not plan.options.locations else {}),
-                raise_on_error=False,
-            )
+        if plan.crawl == "latest" and not plan.options.locations:
+            tags[LATEST_TAG] = self._command_name()
+        job = build_definitions(Options(), command).resolve_job_def(plan.pipeline)
+        result = job.execute_in_process(
+            # Listed keys rather than a range: a ranged run loads all 100,000 keys nine times, and cannot have gaps.
+            run_config=run_config(replace(plan.options, out=str(plan.out)), keys) | QUIET,
+            instance=self._instance,
+            asset_selection=sorted(assets),
+            tags=tags,
+            raise_on_error=False,
         )
         if command.error:
             raise command.error

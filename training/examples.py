@@ -36,7 +36,7 @@ def examples_of(pages: list[LabelledPage]) -> list[Example]:
 
 def _example(labelled: LabelledPage, importance: float) -> Example:
     page = labelled.page()
-    layout = Layout(parse(page.slimmed), page.title)
+    layout = Layout(parse(page.slimmed), page)
     blocks = [
         (text, *facts) for text, facts in zip(layout.block_texts(), layout.block_facts(), strict=True) if facts[1]
     ]

@@ -30,14 +30,15 @@ BOOSTING = {
     "min_sum_hessian_in_leaf": 25,
     "lambda_l2": 100,
     "feature_fraction": 0.35,
+    "extra_trees": True,
     "boost_from_average": False,
     "deterministic": True,
     "force_col_wise": True,
     "seed": SEED,
     "verbose": -1,
 }
-FIRST = {"num_iterations": 64, "learning_rate": 0.16}
-SECOND = {"num_iterations": 128, "learning_rate": 0.07, "extra_trees": True}
+FIRST = {"num_iterations": 72, "learning_rate": 0.16}
+SECOND = {"num_iterations": 128, "learning_rate": 0.07}
 
 
 def fit(examples: list[Example]) -> Model:

@@ -2,13 +2,23 @@
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 
-from ccrawl_assets.extract.html.names cimport PyUnicode_FromKindAndData, char_at, is_ascii_letter
+from ccrawl_assets.extract.html.names cimport *
+
+cdef enum:
+    WORD_PART = 1
+    MAY_START_MARKUP = 2
+
+cdef unsigned char LOW_CLASSES[0xA0]
+LOW_CLASSES[:] = [
+    WORD_PART if is_ascii_letter(code) or chr(code) == "'" else MAY_START_MARKUP * (chr(code) in "\\`]:")
+    for code in range(0xA0)
+]
 
 
-cdef inline bint is_word_part(unsigned int code) noexcept:
+cdef inline int class_of(unsigned int code) noexcept:
     # CLD2 refuses control characters and noncharacters.
     if code < 0xA0:
-        return is_ascii_letter(code) or code == 39
+        return LOW_CLASSES[code]
     return not 0xFDD0 <= code <= 0xFDEF and code & 0xFFFE != 0xFFFE
 
 
@@ -30,29 +40,30 @@ cdef Py_ssize_t after_address(str text, Py_ssize_t index) noexcept:
 def prose(str markdown not None):
     """Without code, link targets, addresses and ASCII punctuation; single spaces between words."""
     cdef Py_ssize_t index = 0, size = 0, end = len(markdown), word = 0
+    cdef int kind = PyUnicode_KIND(markdown), found, in_word
+    cdef void* data = PyUnicode_DATA(markdown)
     cdef Py_UCS4 char
     cdef Py_UCS4* out = <Py_UCS4*>PyMem_Malloc(4 * end + 4)
     if not out:
         raise MemoryError
     try:
         while index < end:
-            char = char_at(markdown, index)
-            index += 1
-            if is_word_part(char):
-                out[size] = char
-                size += 1
-                continue
-            if char == "\\" and index < end and char_at(markdown, index) == "`":
-                index += 1
-            elif char == "`":
-                index = after_code(markdown, index - 1)
-            elif char == "]" and char_at(markdown, index) == "(":
-                index = after_address(markdown, index)
-            elif char == ":" and char_at(markdown, index) == "/" and char_at(markdown, index + 1) == "/":
-                index, size = after_address(markdown, index), word
-            if size > word:
-                out[size] = " "
-                size = word = size + 1
+            char = PyUnicode_READ(kind, data, index)
+            index, found = index + 1, class_of(char)
+            if found == MAY_START_MARKUP:
+                if char == "\\" and char_at(markdown, index) == "`":
+                    index += 1
+                elif char == "`":
+                    index = after_code(markdown, index - 1)
+                elif char == "]" and char_at(markdown, index) == "(":
+                    index = after_address(markdown, index)
+                elif char == ":" and char_at(markdown, index) == "/" and char_at(markdown, index + 1) == "/":
+                    index, size = after_address(markdown, index), word
+            # Without a branch, since the end of each word would be a wrong guess.
+            in_word = found & WORD_PART
+            out[size] = <unsigned int>char * in_word + 32 * (1 - in_word)
+            size += in_word | (size > word)
+            word += (size - word) * (1 - in_word)
         return PyUnicode_FromKindAndData(4, out, size - (0 < size == word))
     finally:
         PyMem_Free(out)

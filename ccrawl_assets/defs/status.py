@@ -73,9 +73,8 @@ def _statuses(
         ShardFailure(key, _reason(record), FailureCount.parse(ever_failed[key]).sets_aside)
         for key, record in sorted(ledger.latest(files, sorted(failed)[:MAX_LISTED_FAILURES], failures=True).items())
     ]
-    done, published, unfinished = (
-        Counter(map(_series, keys)) for keys in ((written | committed) - failed, committed - failed, failed)
-    )
+    done = Counter(map(_series, (written | committed) - failed))
+    published, unfinished = Counter(map(_series, committed - failed)), Counter(map(_series, failed))
     for series in done | unfinished:
         pending = max(0, registered[series] - done[series] - unfinished[series])
         rate = _rate(instance, series, recent_files)

@@ -15,6 +15,10 @@ MAX_ITEM_CHARS = 500
 MAX_LABEL_CHARS = 60
 MAX_LINKS = 3
 ITEM_BLOCKS = BLOCKS - {"br"}
+# For the elements that cannot stand in a flat list.
+FLAT_TAGS = dict.fromkeys(("table", "thead", "tbody", "tfoot", "tr", "td", "th", "caption", "option"), "div")
+FLAT_TAGS |= {"html": "p", "head": "p", "body": "p", "title": "h1"}
+LINK_FORMS = {"a": '<a href="{}"></a>', "img": '<img src="{}">'}
 LITERAL = re.compile(r"""normalize-space\(\)\s*[=,]\s*(?:"([^"]+)"|'([^']+)')""")
 XML_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -66,29 +70,7 @@ class Views:
             }
 
     def simplified(self) -> str:
-        lines = []
-        for number, item in self.items.items():
-            tag = item.parent.tag if item.parent.tag in ITEM_BLOCKS - {"html", "head", "body"} else "p"
-            tag = (
-                {"td": "div", "th": "div", "title": "h1", "option": "div"}.get(tag, tag)
-                if tag not in ("tr", "table", "tbody")
-                else "div"
-            )
-            marks = "".join(
-                f' {name}="{html.escape(value[:100])}"'
-                for name in ("id", "class", "itemprop")
-                if (value := item.parent.get(name))
-            )
-            links = "".join(
-                f'<a href="{html.escape(address[:200])}"></a>'
-                if kind == "a"
-                else f'<img src="{html.escape(address[:200])}">'
-                for kind, address in item.addresses()[:MAX_LINKS]
-            )
-            lines.append(
-                f'<{tag} {ITEM_ID}="{number}"{marks}>'
-                f"{html.escape(self.texts[number][:MAX_ITEM_CHARS], False)}{links}</{tag}>"
-            )
+        lines = (_simplified_item(number, item, self.texts[number]) for number, item in self.items.items())
         return '<html><head><meta charset="utf-8"></head><body>\n' + "\n".join(lines) + "\n</body></html>\n"
 
     def _mapped_tree(self) -> Any:
@@ -115,10 +97,8 @@ class Views:
         return _serialised(self._mapped_tree())
 
     def extracted(self, numbers: set[int]) -> str:
-        root = self._mapped_tree()
-        chosen = {
-            element for element in root.iterfind(f".//*[@{ITEM_ID}]") if element.get(ITEM_ID) in set(map(str, numbers))
-        }
+        root, wanted = self._mapped_tree(), set(map(str, numbers))
+        chosen = {element for element in root.iterfind(f".//*[@{ITEM_ID}]") if element.get(ITEM_ID) in wanted}
         ancestors = {ancestor for element in chosen for ancestor in element.iterancestors()} | {root}
         for ancestor in ancestors:
             ancestor[:] = [child for child in ancestor if child in chosen or child in ancestors]
@@ -150,6 +130,14 @@ class Views:
         labels = {"".join(found) for xpath in xpaths for found in LITERAL.findall(xpath)}
         short = ((number, text) for number, text in self.texts.items() if 0 < len(text) <= MAX_LABEL_CHARS)
         return [number for number, text in short if number not in answers and (text in labels or number + 1 in answers)]
+
+
+def _simplified_item(number: int, item: Item, text: str) -> str:
+    tag = FLAT_TAGS.get(item.parent.tag, item.parent.tag if item.parent.tag in ITEM_BLOCKS else "p")
+    names = [name for name in ("id", "class", "itemprop") if item.parent.get(name)]
+    marks = "".join(f' {name}="{html.escape(item.parent.get(name)[:100])}"' for name in names)
+    links = "".join(LINK_FORMS[kind].format(html.escape(to[:200])) for kind, to in item.addresses()[:MAX_LINKS])
+    return f'<{tag} {ITEM_ID}="{number}"{marks}>{html.escape(text[:MAX_ITEM_CHARS], False)}{links}</{tag}>'
 
 
 def _runs(root: Any) -> list[Item]:

@@ -24,7 +24,15 @@ from ccrawl_assets_tests.samples import REPO
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
 DOCS = "\n".join(path.read_text() for path in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
-OTHER_PROGRAMS_FLAGS = {"--kills", "--cross-validate", "--full-shard", "--datatrove-python", "--owner", "--pwprompt"}
+OTHER_PROGRAMS_FLAGS = {
+    "--kills",
+    "--seconds",
+    "--cross-validate",
+    "--full-shard",
+    "--datatrove-python",
+    "--owner",
+    "--pwprompt",
+}
 
 
 def flags(parser, command=""):

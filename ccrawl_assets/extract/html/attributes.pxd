@@ -11,8 +11,10 @@ cdef enum:
     MAY_HIDE = 4
     HAS_HREF = 8
     STATES_TERMS = 16  # it may address robots or name a licence
-    HAS_ROLE = 32
-    MAY_RESTYLE = 64  # its style may make it another kind of element
+    DESCRIBES = 32  # it may hold the page's description
+    NAMES_TYPE = 64  # or its Open Graph type
+    HAS_ROLE = 128
+    MAY_RESTYLE = 256  # its style may make it another kind of element
 
 
 cdef struct Attribute:

@@ -19,14 +19,14 @@ READ_NAMES = (
     "colspan rowspan start reversed value type checked width height lang data-lang data-language data-line "
     "data-line-number data-src data-lazy-src data-original data-lazy data-srcset data-lazy-srcset data-state "
     "display mode encoding alttext mathvariant close separators linethickness data-latex data-tex data-math "
-    "data-formula data-mathml data-mml-node data-c "
-    "aria-label data-actualsrc data-lazyload file data-enlighter-language data-tagsearch-lang data-syntaxhighlighter-params"
+    "data-formula data-mathml data-mml-node data-c aria-label content data-actualsrc data-lazyload file "
+    "data-enlighter-language data-tagsearch-lang data-syntaxhighlighter-params"
 )
 
 cdef enum:
-    READ = 1 << 8
-    STYLE = 1 << 9
-    NAMING = 1 << 10
+    READ = 1 << 16
+    STYLE = 1 << 17
+    NAMING = 1 << 18
 
 cdef NameTable NAMES = NameTable({
     READ: READ_NAMES,
@@ -39,7 +39,9 @@ cdef NameTable NAMES = NameTable({
     NAMING: "name http-equiv property rel",
 })
 cdef NameTable STYLE_WORDS = NameTable({READ | MAY_HIDE: "none hidden pre", READ | MAY_RESTYLE: "display weight"})
-cdef NameTable TERMS_WORDS = NameTable({STATES_TERMS: "robots ccbot tdm license licence rights"})
+cdef NameTable NAMING_WORDS = NameTable({
+    STATES_TERMS: "robots ccbot tdm license licence rights", DESCRIBES: "description", NAMES_TYPE: "type",
+})
 cdef dict SPELLINGS = {name_hash(name): name for name in f"{READ_NAMES} style".split()}
 
 NUMBERED = re.compile(f' id="{chr(NUMBER_MARK)}([0-9]{{1,9}})"')
@@ -65,7 +67,7 @@ cdef class Attributes:
         """Offers an attribute of the tag being read."""
         cdef unsigned int flags = NAMES.get(name)
         if flags & (STYLE | NAMING):
-            flags = (STYLE_WORDS if flags & STYLE else TERMS_WORDS).of_words(self.page, start, end)
+            flags = (STYLE_WORDS if flags & STYLE else NAMING_WORDS).of_words(self.page, start, end)
         if flags & HAS_CLASS and not self.reading.flags & HAS_CLASS:
             self.reading.class_start, self.reading.class_end = start, end
         self.reading.flags |= flags

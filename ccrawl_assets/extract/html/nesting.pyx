@@ -55,7 +55,8 @@ cdef class Nesting:
             return True
         if self.depth >= NESTING_LIMIT:
             raise PageRefused("too_deep", f"The page nests elements more than {MAX_NESTING:,} deep.")
-        cdef bint wrapper = (flags & WRAPPER or not flags & ~(FORMATTING | KEEPS_SPACE)) and not (may_hide or self.foreign)
+        cdef bint is_plain = flags & WRAPPER or not flags & ~(FORMATTING | KEEPS_SPACE)
+        cdef bint wrapper = is_plain and not (may_hide or self.foreign)
         cdef bint written = self.written_depth < (WRAPPER_DEPTH if wrapper else STRUCTURE_DEPTH)
         self.stack[self.depth] = Open(name, flags, written, may_hide)
         self.depth += 1

@@ -8,5 +8,7 @@ class Slimmed(NamedTuple):
     title: str
     terms: str
     base: str
+    description: str
+    declared_kind: str
 
 def slim(html: str) -> Slimmed: ...

@@ -15,12 +15,13 @@ from collections import namedtuple
 
 cdef enum:
     MAX_UNCLOSED_FORMATTING = 8  # with attributes
+    MAX_DESCRIPTION_CHARS = 600
 
 cdef unsigned int SCRIPT = name_hash("script"), TITLE = name_hash("title")
 cdef unsigned int PLAINTEXT = name_hash("plaintext"), BASE = name_hash("base"), ANNOTATION = name_hash("annotation-xml")
 
 # `title` and `terms` are pieces of the page's source: the second is the tags that may state terms of use.
-Slimmed = namedtuple("Slimmed", "markup attributes title terms base")
+Slimmed = namedtuple("Slimmed", "markup attributes title terms base description declared_kind")
 
 
 cdef inline bint is_space(Py_UCS4 char) noexcept:
@@ -54,7 +55,7 @@ cdef inline bint copy_ascii(int kind, void* data, Py_ssize_t start, Py_ssize_t s
 
 @cython.final
 cdef class Slimmer:
-    cdef str html, title, base
+    cdef str html, title, base, description, declared_kind
     cdef list terms
     cdef Attributes attributes
     cdef Nesting nesting
@@ -67,6 +68,7 @@ cdef class Slimmer:
 
     def __cinit__(self, str html not None):
         self.html, self.end, self.terms = html, len(html), []
+        self.description = self.declared_kind = ""
         self.attributes, self.nesting, self.formatting_numbers = Attributes(html), Nesting(self.end), {}
         self.kind, self.data = PyUnicode_KIND(html), PyUnicode_DATA(html)
         # A character takes at most four bytes, and no tag is replaced by one four times as long.
@@ -247,6 +249,19 @@ cdef class Slimmer:
         self.write(b'"')
         return 0
 
+    cdef int note_declarations(self, unsigned int name, bint is_meta, Py_ssize_t start, Py_ssize_t stop) except -1:
+        """What the tag just read says about the whole page."""
+        cdef unsigned int says = self.attributes.reading.flags
+        if says & STATES_TERMS:
+            self.terms.append(self.html[start:stop])
+        if is_meta and says & DESCRIBES and len(self.description) < MAX_DESCRIPTION_CHARS:
+            self.description += " " + self.attribute("content")
+        if is_meta and says & NAMES_TYPE and "og:type" in self.html[start:stop]:
+            self.declared_kind = self.attribute("content").lower()
+        if name == BASE and says & HAS_HREF and self.base is None:
+            self.base = self.attribute("href")
+        return 0
+
     cdef Py_ssize_t start_tag(self, Py_ssize_t bracket) except -1:
         cdef Py_ssize_t before = self.size
         cdef unsigned int name
@@ -260,12 +275,9 @@ cdef class Slimmer:
                 return index
             if self.reads(index, b"</") and self.names(index + 2, name):
                 return self.find(">", index) + 1
-        if tag.flags & STATES_TERMS:
-            self.terms.append(self.html[bracket:index])
+        self.note_declarations(name, flags & METADATA != 0, bracket, index)
         if flags & METADATA:
             return index
-        if name == BASE and tag.flags & HAS_HREF and self.base is None:
-            self.base = self.attribute("href")
         self.copy(bracket, name_end)
         self.write_number(flags, bracket, index)
         if name == ANNOTATION and "html" in self.attribute("encoding").lower():
@@ -354,5 +366,12 @@ cdef class Slimmer:
 def slim(str html not None):
     cdef Slimmer slimmer = Slimmer(html)
     slimmer.run()
-    markup, terms = slimmer.out[:slimmer.size], "".join(slimmer.terms)
-    return Slimmed(markup, slimmer.attributes, slimmer.title or "", terms, slimmer.base or "")
+    return Slimmed(
+        markup=slimmer.out[:slimmer.size],
+        attributes=slimmer.attributes,
+        title=slimmer.title or "",
+        terms="".join(slimmer.terms),
+        base=slimmer.base or "",
+        description=slimmer.description,
+        declared_kind=slimmer.declared_kind,
+    )

@@ -148,7 +148,7 @@ cdef list link_up(list runs):
             while stop < len(runs) and (<Run>runs[stop]).href == run.href:
                 shared &= (<Run>runs[stop]).style
                 stop += 1
-            shared &= ((<Run>runs[start - 1]).style if start else 0) | ((<Run>runs[stop]).style if stop < len(runs) else 0)
+            shared &= style_at(runs, start - 1) | style_at(runs, stop)
             text = emphasise(runs[start:stop], shared, " ", " ")
             label = text.strip(" \n")
             if label:
@@ -157,6 +157,10 @@ cdef list link_up(list runs):
         linked.append(run)
         start = stop
     return linked
+
+
+cdef inline int style_at(list runs, Py_ssize_t index):
+    return (<Run>runs[index]).style if 0 <= index < len(runs) else 0
 
 
 cdef str around(str text, str core, str replacement):

@@ -20,6 +20,6 @@ def extract(page: Page, style: Style, model: Model | None = None) -> str | None:
     root = parse(page.slimmed)
     if not root.chars:
         return None
-    layout = Layout(root, page.title)
+    layout = Layout(root, page)
     prune(layout, (model or shipped_model()).scores(layout))
     return render(root, page.url, page.slimmed.base, style.links, style.images) or None

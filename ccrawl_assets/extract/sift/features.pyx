@@ -20,6 +20,7 @@ ROW_WIDTH, FIRST_PASS_WIDTH, LEXICON_SLOTS = ROW_FLOATS, OWN_FEATURES, TOKEN_SLO
 cdef enum:
     FAR = 1000
     PAGE_FEATURES = 16
+    MIN_DESCRIBED_PAIRS = 5
     # Where each table starts in the lexicon.
     WORD_WEIGHTS = TOKEN_SLOTS
     OPENING_WEIGHTS = 2 * TOKEN_SLOTS  # for a block's first word, and its first two
@@ -71,7 +72,7 @@ cdef class Describer:
     cdef int* order  # the blocks that have text
     cdef float* text_scores
     cdef float* opening_scores
-    cdef int count, headline, densest
+    cdef int count, headline, densest, described
     cdef float* out
 
     def __cinit__(self, Layout layout):
@@ -157,6 +158,8 @@ cdef class Describer:
             score += title_likeness(block) * min(block.title_words, 6) / 2
             if score > best_headline:
                 self.headline, best_headline = position, score
+            if block.described_pairs > self.blocks[self.order[self.described]].described_pairs:
+                self.described = position
             if block.size - 2 * block.link_size > 40:
                 wider = block.element
                 wider = wider if self.elements[wider].totals.blocks > 1 else self.elements[wider].wider
@@ -245,6 +248,20 @@ cdef class Describer:
         self.put(share(element.totals.prose_size, self.page.prose_size))
         self.put(index - first_block if index < first_block else max(0, index - end_block + 1))
 
+    cdef void put_description(self, int index) noexcept:
+        """What the page says of itself, and how the block stands to the one that repeats most of that."""
+        cdef Block* block = &self.blocks[index]
+        cdef int described = self.order[self.described], _feature
+        self.put(block.described_pairs)
+        self.put(share(block.described_pairs, block.end_word - block.first_word))
+        self.put(self.layout.declared_kind)
+        self.put(self.blocks[described].described_pairs)
+        if self.blocks[described].described_pairs >= MIN_DESCRIBED_PAIRS:
+            self.put_relation(index, described, described + 1)
+        else:
+            for _feature in range(4):
+                self.put(-FAR)
+
     cdef void put_neighbour(self, int position, int own) noexcept:
         if not 0 <= position < self.count:
             self.out += 4
@@ -322,6 +339,7 @@ cdef class Describer:
             self.put(self.copy_of[position] < seen)
             for offset in range(PAGE_FEATURES):
                 self.put(page[offset])
+            self.put_description(index)
             seen = max(seen, self.copy_of[position] + 1)
             size_before += block.size
             if block.size - block.link_size >= 80 and block.size > 2 * block.link_size:

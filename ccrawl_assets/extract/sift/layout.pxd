@@ -39,7 +39,7 @@ cdef struct Block:
     int first_word, end_word
     int size, link_size, strong_size, control_size
     int links, images, breaks, controls
-    int currency_signs, stops, commas, digits, capitals, title_words
+    int currency_signs, stops, commas, digits, capitals, title_words, described_pairs
     unsigned int inline_groups
     unsigned int fingerprint
     Py_UCS4 last_char
@@ -55,10 +55,13 @@ cdef class Layout:
     cdef Py_ssize_t rooms[4]
     cdef list element_nodes, block_nodes
     cdef unsigned char in_title[TOKEN_SLOTS >> 3]
+    cdef unsigned char in_description[TOKEN_SLOTS >> 3]
+    cdef int declared_kind  # 1 for an article, 2 for a product
     # The state of the walk
     cdef Block* open_block
     cdef int in_link, in_strong, in_control, heading_level
 
+    cdef int read_head(self, str title, str description) except -1
     cdef int add_element(self, Node node, int parent) except -1
     cdef unsigned int add_tokens(self, str names, Py_ssize_t start, Py_ssize_t stop, unsigned int* signature) except? 0
     cdef int add_children(self, Node node, int element) except -1

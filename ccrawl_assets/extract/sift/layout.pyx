@@ -27,6 +27,18 @@ cdef inline unsigned short slot_of(unsigned int state) noexcept:
     return (state ^ state >> 16) & (TOKEN_SLOTS - 1)
 
 
+cdef inline unsigned short pair_before(unsigned short* words, int index) noexcept:
+    return slot_of((words[index - 1] * 65599u + words[index]) * 2654435761u)
+
+
+cdef inline void add_slot(unsigned char* bits, unsigned short slot) noexcept:
+    bits[slot >> 3] |= 1 << (slot & 7)
+
+
+cdef inline bint has_slot(unsigned char* bits, unsigned short slot) noexcept:
+    return bits[slot >> 3] >> (slot & 7) & 1
+
+
 @cython.final
 cdef class Counts:
     """Numbers distinct keys from 0, in the order they first appear."""
@@ -64,17 +76,28 @@ cdef bint is_out_of_sight(Node node):
 cdef class Layout:
     """Elements and blocks stand in document order. A table, code block or formula is one block."""
 
-    def __init__(self, Node root not None, str title not None):
+    def __init__(self, Node root not None, page):
         self.element_nodes, self.block_nodes = [], []
-        cdef Block title_block
-        memset(&title_block, 0, sizeof(Block))
-        self.open_block = &title_block
-        self.measure_text(title)
-        for index in range(self.word_count):
-            self.in_title[self.words[index] >> 3] |= 1 << (self.words[index] & 7)
-        self.open_block, self.word_count = NULL, 0
+        self.read_head(page.title, page.slimmed.description)
+        self.declared_kind = 2 if "product" in page.slimmed.declared_kind else "article" in page.slimmed.declared_kind
         self.add_element(root, -1)
         self.relate_elements()
+
+    cdef int read_head(self, str title, str description) except -1:
+        """Notes the title's words and the description's pairs of words, which the main text tends to repeat."""
+        cdef Block scratch
+        cdef int index
+        memset(&scratch, 0, sizeof(Block))
+        self.open_block = &scratch
+        self.measure_text(title)
+        for index in range(self.word_count):
+            add_slot(self.in_title, self.words[index])
+        self.word_count = 0
+        self.measure_text(description)
+        for index in range(1, self.word_count):
+            add_slot(self.in_description, pair_before(self.words, index))
+        self.open_block, self.word_count = NULL, 0
+        return 0
 
     def __dealloc__(self):
         PyMem_Free(self.elements)
@@ -289,7 +312,9 @@ cdef class Layout:
         for index in range(block.first_word, block.end_word):
             word = self.words[index]
             block.fingerprint = block.fingerprint * 65599 + word
-            block.title_words += self.in_title[word >> 3] >> (word & 7) & 1
+            block.title_words += has_slot(self.in_title, word)
+            if index > block.first_word:
+                block.described_pairs += has_slot(self.in_description, pair_before(self.words, index))
         cdef Totals* totals = &self.elements[block.element].totals
         cdef int plain = block.size - block.link_size
         totals.size += block.size

@@ -26,6 +26,9 @@ cdef unsigned int ACTION_GROUPS = group_bits("button social")
 cdef int ACTION_BAR_SIZE = 30
 cdef int COPY_SIZE = 70
 cdef list NOTHING = []
+cdef unsigned int COMMENT_GROUP = group_bits("comment")
+cdef float COMMENT_DOUBT = 0.3
+BLOG_COMMENTS = re.compile(r"(?:^|\s)(?:comment-?list|comments-area|comment\s.*depth-1)(?:\s|$)")
 NOTE = re.compile(r"(?:foot|end|side|\b)notes?\b|admonition|caution|warning|danger|\btip\b")
 INTERFACE_IMAGE = re.compile(r"/(?:buttons?|statusicon|imageset|icons?|ranks?)/[^?]*\.(?:gif|png|svg)")
 
@@ -66,6 +69,19 @@ cdef class Selection:
 
     cdef inline bint is_kept(self, int index) noexcept:
         return index >= 0 and self.keep[index]
+
+    cdef int doubt_blog_comments(self) except -1:
+        """By their text they look like a forum's posts, but blog software names them in one way."""
+        cdef int index, block, end = 0
+        cdef Element* element
+        for index in range(self.layout.element_count):
+            element = &self.elements[index]
+            if element.groups & COMMENT_GROUP and element.first_block >= end:
+                if BLOG_COMMENTS.search((<Node>self.layout.element_nodes[index]).get("class")):
+                    end = element.end_block
+                    for block in range(element.first_block, end):
+                        self.scores[block] *= COMMENT_DOUBT
+        return 0
 
     cdef void average_lists(self) noexcept:
         """Gives a list's blocks one score. A list of cards or posts is page layout, and is left alone."""
@@ -179,23 +195,24 @@ cdef class Selection:
         cdef int index, block
         cdef Element* element
         cdef Node node
-        cdef bint belongs
         for index in range(self.layout.element_count):
             element, node = &self.elements[index], self.layout.element_nodes[index]
-            if element.kind == QUOTE:
-                belongs = 2 * self.size_kept_in(element) > element.totals.size
+            if element.kind == QUOTE and 2 * self.size_kept_in(element) > element.totals.size:
+                for block in range(element.first_block, element.end_block):
+                    self.keep[block] |= self.scores[block] >= ABOVE_KEPT or self.is_attribution(block)
             elif element.kind == CODE_BLOCK or element.kind == MATH_BLOCK or (
                 node.tag == "aside" and NOTE.search(f"{node.get('class')} {node.get('role')}")
             ):
-                belongs = element.totals.size and self.adjoins_kept(element.first_block, element.end_block - 1)
-            else:
-                continue
-            for block in range(element.first_block, element.end_block):
-                self.keep[block] |= belongs and self.blocks[block].size > 0
+                if element.totals.size and self.adjoins_kept(element.first_block, element.end_block - 1):
+                    for block in range(element.first_block, element.end_block):
+                        self.keep[block] |= self.blocks[block].size > 0
         for index in range(self.count):
             if self.blocks[index].control_size and self.blocks[index].last_char in "?？؟":
                 self.keep[index] |= self.is_kept(self.following[index])
         return 0
+
+    cdef bint is_attribution(self, int index):
+        return not self.keep[index] and self.layout.text_of(index).startswith(("—", "–"))
 
     cdef int size_kept_in(self, Element* element) noexcept:
         cdef int block, size = 0
@@ -293,6 +310,7 @@ cdef class Selection:
         return 0
 
     cdef int decide(self) except -1:
+        self.doubt_blog_comments()
         self.average_lists()
         self.apply_threshold()
         self.fill_gaps()

@@ -259,12 +259,11 @@ def learn_locators(sample: Sample, schema: Json, labels: dict[str, Labels]) -> d
 def labels_from(examples: dict[int, Json], schema: Json) -> dict[str, Labels]:
     """By field. A field that an example leaves out is unknown there; null or an empty list says it is absent."""
     return {
-        name: {
-            number: as_list(
-                typed([text for item in as_list(values[name]) if (text := " ".join(str(item).split()))], field_schema)
-            )
-            for number, values in examples.items()
-            if name in values
-        }
+        name: {number: _typed_list(values[name], field_schema) for number, values in examples.items() if name in values}
         for name, field_schema in schema["properties"].items()
     }
+
+
+def _typed_list(given: Any, schema: Json) -> list[Any]:
+    texts = (" ".join(str(item).split()) for item in as_list(given))
+    return as_list(typed(list(filter(None, texts)), schema))

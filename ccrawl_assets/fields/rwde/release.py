@@ -48,6 +48,9 @@ class Group:
     def truth_path(self, query_id: str, field: str) -> Path:
         return self.root / "groundtruth" / self.split / self.site / self.group_id / query_id / f"{field}.txt"
 
+    def truth_heading(self, query_id: str, field: str) -> list[str]:
+        return [self.split, self.site, self.group_id, query_id, field]
+
     def truths(self, query: Query) -> dict[str, Truth]:
         return {name: read_truth(self.truth_path(query.query_id, name)) for name in query.schema["properties"]}
 

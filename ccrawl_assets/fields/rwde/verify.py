@@ -60,10 +60,7 @@ def _check_fields(entry: dict[str, Any], fields: Mapping[str, type], place: obje
 
 def _check_truth(group: Group, query: Query, page_ids: set[str]) -> None:
     for name, truth in group.truths(query).items():
-        path, expected = (
-            group.truth_path(query.query_id, name),
-            [group.split, group.site, group.group_id, query.query_id, name],
-        )
+        path, expected = group.truth_path(query.query_id, name), group.truth_heading(query.query_id, name)
         if len(truth.heading) == len(expected) and truth.heading != expected:
             raise UsageError(f"{path}, line 1: expected the heading {' '.join(expected)!r}.")
         for line, page_id in enumerate(truth.rows, 3):

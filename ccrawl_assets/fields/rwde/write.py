@@ -39,10 +39,7 @@ def write_query(group: Group, query: Query, learned: Learned, pages: Sequence[Ht
     locators, folder = learned.scraper["locators"], group.extracted(query.query_id)
     entry = {"query_id": query.query_id, "query": query.text, "schema": query.schema, "reference_xpath": locators}
     _write(group.folder / "query.jsonl", entry, "a")
-    truths = {
-        name: Truth([group.split, group.site, group.group_id, query.query_id, name], {})
-        for name in query.schema["properties"]
-    }
+    truths = {name: Truth(group.truth_heading(query.query_id, name), {}) for name in query.schema["properties"]}
     for index, page in enumerate(pages):
         root, name = page.root(), page_id(index)
         for field, value in scrape(root, learned.scraper).items():
