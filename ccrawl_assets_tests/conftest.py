@@ -37,6 +37,14 @@ settings.register_profile("long", deadline=None, max_examples=20_000, database=N
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 
+def pytest_collection_modifyitems(items):
+    """xdist gives each worker a run of tests. Started last, a deployment would leave the others idle for minutes."""
+    deployments = [item for item in items if item.get_closest_marker("deployment")]
+    items[:] = [item for item in items if item not in deployments]
+    for number, item in enumerate(deployments):
+        items.insert(number * len(items) // len(deployments) + 3, item)
+
+
 class Finished(NamedTuple):
     code: int
     out: str

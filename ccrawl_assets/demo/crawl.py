@@ -45,6 +45,7 @@ def archive(pages: Iterable[SamplePage], kind: str = "warc") -> bytes:
     for page in pages:
         fields = {"WARC-Date": DATE, "WARC-Record-ID": f"<{uuid.uuid5(uuid.NAMESPACE_URL, kind + page.url).urn}>"}
         if kind == "warc":
+            fields["WARC-Identified-Payload-Type"] = dict(page.headers).get("Content-Type", "").partition(";")[0]
             body, settings = page.body, {"http_headers": StatusAndHeaders("200 OK", list(page.headers), "HTTP/1.1")}
         else:
             body, settings = _plain_text(page.body), {"warc_content_type": "text/plain"}

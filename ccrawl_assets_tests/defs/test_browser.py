@@ -65,6 +65,7 @@ def launch_backfill(page, ui, shards):
     page.goto("about:blank")  # an open graph keeps a core busy
 
 
+@pytest.mark.deployment
 def test_a_backfill_from_the_browser(browser, spawn, export, instance, source, hub, out, tmp_path):
     def finished_runs():
         return sum(run.is_finished for run in instance.get_runs())

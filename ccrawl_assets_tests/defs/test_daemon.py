@@ -33,6 +33,7 @@ def published(hub):
     return len(hub.datasets[REPO].data_paths) if REPO in hub.datasets else 0
 
 
+@pytest.mark.deployment
 def test_the_schedule_exports_each_new_crawl_once(spawn, instance, source, hub, out, tmp_path):
     flags = ["--source", source.url, "--out", out, "--repo", REPO, "--extractor", "raw", "--shards", "0-1"]
     ui = Deployment(spawn, tmp_path / "ui.log", *flags)
@@ -107,6 +108,7 @@ def servers(start, monkeypatch):
 
 
 @needs_cluster
+@pytest.mark.deployment
 def test_a_backfill_survives_a_killed_worker(servers, start, spawn, source, hub, home, tmp_path, monkeypatch):
     count = partitions.SHARDS_PER_RUN + 5
     write_crawl(source.root, CRAWL, shards(count, 1))
