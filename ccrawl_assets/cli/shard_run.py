@@ -32,10 +32,10 @@ class ShardRun:
         if self._plan.publishes:
             require_token()
 
-        from ccrawl_assets.defs.instance import open_instance  # Dagster takes two seconds to import
+        from ccrawl_assets.defs.instance import history  # Dagster takes two seconds to import
         from ccrawl_assets.launch import Launcher
 
-        with open_instance() as instance:
+        with history() as instance:
             launcher = Launcher(instance, context)
             done, set_aside, to_do, _ = launcher.prepare()
             self._announce(done, set_aside, to_do)

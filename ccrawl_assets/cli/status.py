@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import asdict
 
 from ccrawl_assets.cli.tables import print_table
-from ccrawl_assets.defs.instance import open_instance
+from ccrawl_assets.defs.instance import history
 from ccrawl_assets.defs.status import Status, crawl_statuses
 from ccrawl_assets.home import dagster_home
 from ccrawl_assets.units import format_duration
@@ -16,7 +16,7 @@ MAX_LISTED = 20
 
 
 def run(args: argparse.Namespace) -> int:
-    with open_instance() as instance:
+    with history() as instance:
         statuses = crawl_statuses(instance)
     if args.json:
         print(json.dumps([asdict(status) for status in statuses], indent=1))

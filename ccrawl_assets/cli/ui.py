@@ -31,10 +31,10 @@ def run(args: argparse.Namespace) -> int:
             given[name] = typed_path(given[name])
     defaults = {variable_of(option): str(given[option.name]) for option in fields(Options) if option.name in given}
 
-    from ccrawl_assets.defs.instance import WORKSPACE, open_instance
+    from ccrawl_assets.defs.instance import WORKSPACE, history
     from ccrawl_assets.defs.runs import fail_dead_runs
 
-    with open_instance() as instance:
+    with history() as instance:
         fail_dead_runs(instance)
     print(
         f"Starting http://{HOST}:{args.port} on the history in {os.environ['DAGSTER_HOME']}, which takes a moment.",

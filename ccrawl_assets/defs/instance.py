@@ -1,10 +1,14 @@
 """The lasting Dagster instance that the commands and the UI share."""
 
 import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 
 import dagster as dg
+import sqlalchemy.exc
 from dagster._core.instance.ref import InstanceRef
 from filelock import FileLock
 
@@ -31,6 +35,20 @@ def open_instance() -> dg.DagsterInstance:
     except OSError as error:
         raise Failure(
             f"Cannot keep history in {home}: {error.strerror}. Set DAGSTER_HOME to a writable folder."
+        ) from error
+
+
+@contextmanager
+def history() -> Iterator[dg.DagsterInstance]:
+    """The instance, for a command: a database that is full, locked or out of reach is told in one line."""
+    try:
+        with open_instance() as instance:
+            yield instance
+    except (sqlite3.DatabaseError, sqlalchemy.exc.DatabaseError) as error:
+        cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+        raise Failure(
+            f"Cannot use the history in {dagster_home()}: {cause}. "
+            "If its disk is full, free some space and run the same command again."
         ) from error
 
 

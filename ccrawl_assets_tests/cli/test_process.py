@@ -73,6 +73,12 @@ def test_a_write_that_fails_leaves_no_file_and_says_why(spawn, export, export_ar
     assert len(rows_in(out)) == 80
 
 
+def test_a_history_that_cannot_be_read_is_told_in_one_line(export, home):
+    (home / "history/runs.db").write_bytes(b"not a database" * 100)
+    finished = export()
+    assert (finished.code, finished.err.count("\n"), "Cannot use the history" in finished.err) == (1, 1, True)
+
+
 def test_a_short_disk_pauses_until_an_early_commit_frees_it(export, hub, out, monkeypatch):
     monkeypatch.setattr(OutFolder, "free_gb", lambda self: 5 - len(list(out.glob("*.parquet"))))
     finished = export("--repo", REPO, "--parallel", "1", "--min-free-gb", "3.5")
