@@ -5,12 +5,13 @@ from collections.abc import Generator, Iterator
 
 from isal.isal_zlib import crc32
 
+from ccrawl_assets.crawl.inflate import GZIP_MAGIC
 from ccrawl_assets.crawl.source import Reply, Source
 from ccrawl_assets.errors import BadContent, Failure, Transient
 from ccrawl_assets.retry import Retry
 
 MIN_PROGRESS_BYTES = 4096  # an attempt that gets this far starts the count of failures again
-SIGNATURES = (b"\x1f\x8b", b"WARC/", b"filedesc://")
+SIGNATURES = (GZIP_MAGIC, b"WARC/", b"filedesc://")
 
 
 class SourceChanged(Failure):

@@ -144,7 +144,7 @@ class Fetcher:
 
     async def _origin(self, url: URL, host: Host, slots: asyncio.Semaphore) -> Origin:
         """Reads robots.txt once, which also proves a dead host dead once."""
-        origin = host.origins.setdefault((url.scheme, url.port), Origin())
+        origin = host.origin(url.scheme, url.port)
         if not origin.is_known:
             async with origin.opening:
                 if not origin.is_known:

@@ -41,6 +41,11 @@ class Host:
         self._throttles = 0
         self._refusal: FetchError | None = None
 
+    def origin(self, scheme: str, port: int | None) -> Origin:
+        if (scheme, port) not in self.origins:
+            self.origins[scheme, port] = Origin()
+        return self.origins[scheme, port]
+
     def pause(self, status: int, seconds: float) -> bool:
         """Heeds Retry-After, and tells whether the wait is short enough to ask again."""
         self._throttles += 1

@@ -30,10 +30,10 @@ def text_of(parts: list[Node]) -> str:
 def _has_element_per_line(pre: Node) -> bool:
     """Medium and WeChat set their lines apart by style sheet alone."""
     lines = pre.children
-    is_alike = all(line.tag == "span" and line.has("id") for line in lines) or all(
-        line.tag == "code" and not line.has("class") for line in lines
-    )
-    return pre.kind == Kind.CODE_BLOCK and len(lines) > 1 and is_alike
+    if pre.kind != Kind.CODE_BLOCK or len(lines) < 2:
+        return False
+    is_medium = all(line.tag == "span" and line.has("id") for line in lines)
+    return is_medium or all(line.tag == "code" and not line.has("class") for line in lines)
 
 
 def _starts_with_line_number(pre: Node) -> bool:
