@@ -5,7 +5,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
-from ccrawl_assets.extract.registry import ENGINES
+from ccrawl_assets.extractors.registry import ENGINES
 
 LABEL_OFFSETS = {"trafilatura": (-62, 4), "datatrove": (8, -10), "h2m": (8, 2)}
 

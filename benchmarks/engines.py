@@ -13,7 +13,7 @@ from benchmarks.chart import draw
 from benchmarks.measure import Cost, export, measure
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.demo.crawl import DEMO_CRAWL, SamplePage, shard_path, write_crawl
-from ccrawl_assets.extract.registry import ENGINES
+from ccrawl_assets.extractors.registry import ENGINES
 from training.examples import examples_of
 from training.pages import LabelledPage, quality, read_pages, rendered_text
 from training.validate import held_out_markdown

@@ -2,13 +2,18 @@
 
 import argparse
 import gzip
+from functools import partial
 from pathlib import Path
 
 import psutil
 
-from ccrawl_assets.corpus.pool import Pool
-from ccrawl_assets.corpus.recipe import Recipe
-from ccrawl_assets.crawl.capture import Capture
+from ccrawl_assets.corpus.pipelines import EXPORT
+from ccrawl_assets.options import Options
+from ccrawl_assets.runtime.convert import convert
+from ccrawl_assets.runtime.plan import Plan
+from ccrawl_assets.runtime.pool import Pool
+from ccrawl_assets.runtime.rows import Converter
+from ccrawl_assets.warc.capture import Capture
 
 PAGE_BYTES = 5 << 20  # where Common Crawl cuts
 SHAPES = {
@@ -49,10 +54,10 @@ def captures() -> dict[str, Capture]:
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--extractor", default="sift")
-recipe = Recipe("export", parser.parse_args().extractor, mask_pii=True, signals=True)
+plan = Plan(Options.of(extractor=parser.parse_args().extractor, mask_pii=True, signals=True), EXPORT)
 for name, capture in captures().items():
-    with Pool(1) as pool:
-        ((result, seconds),) = pool.submit([(capture, (recipe,))]).result()
+    with Pool(1, partial(Converter, plan.chain)) as pool:
+        [[(_, [(result, seconds, _)])]] = convert([[(capture, None)]], plan.extractors, pool)
         status = [Path(f"/proc/{worker.pid}/status").read_text() for worker in psutil.Process().children()]
     peak = int(status[0].partition("VmHWM:")[2].split()[0]) >> 10 if status else "?"
     print(f"{name}: {getattr(result, 'reason', 'row')} in {seconds:.1f} s, {peak} MiB", flush=True)

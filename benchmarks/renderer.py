@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 from ccrawl_assets import to_markdown
-from ccrawl_assets_tests.extract.reading import GFM, visible_words
+from ccrawl_assets_tests.extractors.reading import GFM, visible_words
 from training.pages import read_pages, words
 
 SHAPES = {

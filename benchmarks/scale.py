@@ -8,7 +8,6 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.measure import COMMAND, export, measure
-from ccrawl_assets.crawl.shards import Shard
 from ccrawl_assets.demo.crawl import shard_path, write_crawl, write_manifest
 from ccrawl_assets_tests.samples import CRAWL, REPO, shards
 from ccrawl_assets_tests.servers.crawl import CrawlServer
@@ -33,7 +32,7 @@ def finish_crawl(home: Path, done: int) -> None:
     with closing(sqlite3.connect(home / "history/runs/index.db")) as database, database:
         (last,) = database.execute("SELECT max(id) FROM event_logs").fetchone()
         database.execute("CREATE TEMP TABLE first_shard AS SELECT * FROM event_logs WHERE partition LIKE '%/000000'")
-        database.executemany(COPY_EVENTS, ({"key": Shard(CRAWL, n).key} for n in range(done, CRAWL_SHARDS)))
+        database.executemany(COPY_EVENTS, ({"key": f"{CRAWL}/{n:06d}"} for n in range(done, CRAWL_SHARDS)))
         database.execute(COPY_TAGS, (last,))
 
 

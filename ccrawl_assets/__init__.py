@@ -1,20 +1,23 @@
-"""Common Crawl to Markdown Parquet. The public Python API is `to_markdown`."""
+"""Web archives to Markdown Parquet. The public Python API is what `__all__` names."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ccrawl_assets.api import extract, read, to_markdown
+    from ccrawl_assets.document import Document, Extractor, Stage
+    from ccrawl_assets.extractors.page import Page
 
 __version__ = "0.1.0"
-__all__ = ["__version__", "to_markdown"]
+__all__ = ["Document", "Extractor", "Page", "Stage", "__version__", "extract", "read", "to_markdown"]
 
+if not TYPE_CHECKING:
 
-def to_markdown(
-    html: str | bytes, url: str = "", extractor: str = "sift", *, links: bool = True, images: bool = True
-) -> str:
-    """One page as Markdown; empty when the extractor finds no content.
+    def __getattr__(name: str) -> object:
+        """Imported on first use, so that `ccrawl-assets --help` does not load a parser."""
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals().setdefault(name, getattr(import_module(f"{__name__}.api"), name))
 
-    Bytes are decoded as a browser would. Relative links are resolved against `url`.
-    Raises ValueError for an unknown extractor or a page past the nesting limit.
-    """
-    # Imported here so that `ccrawl-assets --help` does not load a parser.
-    from ccrawl_assets.extract.page import Page, Style, decode
-    from ccrawl_assets.extract.registry import html_extractor
-
-    page = Page(html if isinstance(html, str) else decode(html, ""), url)
-    return html_extractor(extractor).extract(page, Style(links, images)) or ""
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -2,24 +2,34 @@
 
 import dagster as dg
 
+from ccrawl_assets.corpus.pipelines import PIPELINES
 from ccrawl_assets.defs.assets import shard_assets
+from ccrawl_assets.defs.extractors import Extractors
 from ccrawl_assets.defs.fields import fields_assets
 from ccrawl_assets.defs.jobs import pipeline_job, register_crawl_job, retire_crawl
-from ccrawl_assets.defs.keys import PIPELINES
 from ccrawl_assets.defs.report import report_asset
+from ccrawl_assets.defs.resources import Hub, Source
 from ccrawl_assets.defs.runs import dead_runs
 from ccrawl_assets.defs.schedule import crawl_schedule
-from ccrawl_assets.defs.step import Command
 from ccrawl_assets.options import Options
 
+__all__ = ["Hub", "Source", "build_definitions", "defs"]
 
-def build_definitions(defaults: Options, command: Command | None = None) -> dg.Definitions:
+
+def build_definitions(
+    defaults: Options | None = None, *, source: Source | None = None, hub: Hub | None = None
+) -> dg.Definitions:
+    """The default options come from the environment. Pass a resource to use your own."""
+    defaults = defaults or Options.from_environment()
+    offered = Extractors.of(defaults)
+    source = source or Source(location=defaults.source, archives=defaults.archives, name=defaults.name)
+    hub = hub or Hub()
     return dg.Definitions(
-        assets=[shard_assets(defaults), report_asset(defaults), *fields_assets(defaults)],
+        assets=[shard_assets(defaults, offered), report_asset(defaults, offered), *fields_assets(defaults)],
         jobs=[*map(pipeline_job, PIPELINES), register_crawl_job(defaults), retire_crawl],
-        schedules=[crawl_schedule(defaults)],
+        schedules=[crawl_schedule(defaults, source, hub)],
         sensors=[dead_runs],
-        resources={"command": dg.ResourceDefinition.hardcoded_resource(command, "Set in runs that a command starts.")},
+        resources={"source": source, "hub": hub},
         # The step has a process pool of its own, and the multiprocess executor only adds start-up time.
         executor=dg.in_process_executor,
     )
@@ -27,4 +37,4 @@ def build_definitions(defaults: Options, command: Command | None = None) -> dg.D
 
 @dg.definitions
 def defs() -> dg.Definitions:
-    return build_definitions(Options.from_environment())
+    return build_definitions()

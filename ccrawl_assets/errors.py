@@ -13,7 +13,7 @@ class Fatal(Failure):
     """Every later shard would fail the same way, so the run stops."""
 
 
-class BadContent(Failure):
+class BadContent(Failure, ValueError):
     """A shard's own bytes are at fault, so the network is not worth retrying."""
 
 

@@ -33,5 +33,5 @@ def state_folder(name: str) -> Path:
     return folder
 
 
-def default_out(pipeline: str) -> Path:
-    return _user_folder() / ("markdown" if pipeline == "export" else pipeline)
+def default_out(name: str) -> Path:
+    return _user_folder() / name

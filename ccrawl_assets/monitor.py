@@ -11,9 +11,15 @@ class Monitor:
 
     def __init__(self) -> None:
         self.stop = threading.Event()
+        self._said: set[str] = set()
 
     def notice(self, message: str) -> None:
         logging.getLogger("ccrawl_assets").warning(message)
+
+    def notice_once(self, topic: str, message: str) -> None:
+        if topic not in self._said:
+            self._said.add(topic)
+            self.notice(message)
 
     def advance(self, shard_key: str, pages: int, share_read: float) -> None:
         """`pages` more pages of a shard are done, which brings it to `share_read` of its bytes."""

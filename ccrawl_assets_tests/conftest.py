@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
@@ -146,8 +147,37 @@ def export_arguments(history, source, out):
 
 
 @pytest.fixture
-def export(cli, export_arguments):
+def command(cli, export_arguments):
+    """`markdown export`, on Dagster's history."""
     return lambda *flags: cli(*export_arguments, *flags)
+
+
+@pytest.fixture
+def ledger():
+    from ccrawl_assets_tests.flow import MemoryLedger
+
+    return MemoryLedger()
+
+
+@pytest.fixture
+def export(source, out, ledger):
+    """The flow itself. It takes options by name, and raises what would stop a command."""
+    from ccrawl_assets_tests.flow import Run
+
+    usual = {"source": source.url, "out": out, "min_free_gb": 0, "shards": "all", "extractor": "raw", "workers": 1}
+
+    def call(**options):
+        given = usual | options
+        return Run(ledger, **given | {name: str(value) for name, value in given.items() if isinstance(value, Path)})
+
+    return call
+
+
+@pytest.fixture
+def publish(export, hub, waits):
+    from ccrawl_assets_tests.samples import REPO
+
+    return lambda **options: export(**{"repo": REPO} | options)
 
 
 @pytest.fixture

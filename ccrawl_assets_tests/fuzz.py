@@ -9,14 +9,19 @@ import random
 import time
 from pathlib import Path
 
-from ccrawl_assets.corpus.recipe import Recipe
+from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.corpus.results import NoRow
-from ccrawl_assets.corpus.rows import Conversion
-from ccrawl_assets.crawl.capture import Capture
 from ccrawl_assets.demo.crawl import demo_pages
-from ccrawl_assets_tests.extract.test_properties import FRAGMENTS
+from ccrawl_assets.options import Options
+from ccrawl_assets.runtime.plan import Plan
+from ccrawl_assets.runtime.rows import Converter, Job
+from ccrawl_assets.warc.capture import Capture
+from ccrawl_assets_tests.extractors.test_properties import FRAGMENTS
 
-RECIPES = Recipe("export", "raw", signals=True, mask_pii=True), Recipe("export", "sift", links=False)
+OPTIONS = {"raw": {"signals": True, "mask_pii": True}, "sift": {"links": False}}
+CONVERTERS = {
+    name: Converter(Plan(Options.of(extractor=name, **options), EXPORT).chain) for name, options in OPTIONS.items()
+}
 PIECES = [fragment.encode(errors="replace") for fragment in FRAGMENTS]
 SLICE_BYTES = 12_000
 
@@ -41,8 +46,9 @@ def fuzz(pages, seconds, seed):
     while time.monotonic() < deadline:
         body, count = damaged(pages, chance), count + 1
         Path("finding.html").write_bytes(body)  # first, since a crash leaves no chance
-        conversion = Conversion(Capture("https://a.example/b/c", body, {"content-type": "text/html; charset=utf-8"}))
-        for result in map(conversion.result, RECIPES):
+        capture = Capture("https://a.example/b/c", body, {"content-type": "text/html; charset=utf-8"})
+        for name, convert in CONVERTERS.items():
+            result = convert([Job(capture, name)])[0].result
             assert not isinstance(result, NoRow) or result.reason in ("empty", "not_html"), result
     Path("finding.html").unlink()
     return count

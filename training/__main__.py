@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from ccrawl_assets.extract.sift import model
+from ccrawl_assets.extractors.sift import model
 from training.examples import examples_of
 from training.fit import fit
 from training.pages import quality, read_pages, rendered_text

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ccrawl_assets.extract.html.tree import parse
-from ccrawl_assets.extract.sift.features import LEXICON_SLOTS, pair_slot, token_scales
-from ccrawl_assets.extract.sift.layout import Layout
+from ccrawl_assets.extractors.html.tree import parse
+from ccrawl_assets.extractors.sift.features import LEXICON_SLOTS, pair_slot, token_scales
+from ccrawl_assets.extractors.sift.layout import Layout
 from training.pages import LabelledPage, words
 
 RUN_LENGTHS = (8, 3)

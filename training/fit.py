@@ -4,10 +4,10 @@ import lightgbm
 import numpy as np
 from scipy import optimize, sparse, special
 
-from ccrawl_assets.extract.sift.context import add_context
-from ccrawl_assets.extract.sift.features import FIRST_PASS_WIDTH, ROW_WIDTH, describe
-from ccrawl_assets.extract.sift.forest import TREE_DEPTH
-from ccrawl_assets.extract.sift.model import SECOND_PASS_FROM, Model, Trees
+from ccrawl_assets.extractors.sift.context import add_context
+from ccrawl_assets.extractors.sift.features import FIRST_PASS_WIDTH, ROW_WIDTH, describe
+from ccrawl_assets.extractors.sift.forest import TREE_DEPTH
+from ccrawl_assets.extractors.sift.model import SECOND_PASS_FROM, Model, Trees
 from training.examples import Example
 
 INNER_FOLDS = 4

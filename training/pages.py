@@ -13,8 +13,8 @@ from statistics import mean
 import lxml.html
 from markdown_it import MarkdownIt
 
-from ccrawl_assets.corpus.identity import host_of
-from ccrawl_assets.extract.page import Page, decode
+from ccrawl_assets.extractors.page import Page, decode
+from ccrawl_assets.urls import host_of
 
 WORD = re.compile(r"\w+")
 _markdown = MarkdownIt("commonmark", {"maxNesting": 200}).enable(["table", "strikethrough"])

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import duckdb
 
-from ccrawl_assets.analysis.database import connect, literal_paths
 from ccrawl_assets.analysis.drift import drift
+from ccrawl_assets.corpus.recipe import FETCH_ONLY, PLUGINS
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.corpus.timings import cpu_times
+from ccrawl_assets.database import connect, literal_paths
 from ccrawl_assets.errors import UsageError
-from ccrawl_assets.extract.registry import ENGINES
+from ccrawl_assets.extractors.registry import ENGINES
 from ccrawl_assets.home import require_folder
 from ccrawl_assets.units import format_bytes
 
@@ -50,6 +51,7 @@ class EngineFigures:
     languages: dict[str, int]
     skipped: dict[str, int]
     filtered: dict[str, int]
+    stages: list[str]  # users' own, as name@version
 
 
 @dataclass
@@ -66,9 +68,9 @@ def _files_by_engine(folder: Path) -> dict[str, dict[Path, Summary]]:
     files: dict[str, dict[Path, Summary]] = defaultdict(dict)
     for path in sorted(folder.glob("*.parquet")):
         if summary := Summary.read(path):
-            if summary.recipe.fetch_only:
+            if summary.recipe[FETCH_ONLY]:
                 continue  # it has no text
-            files[summary.recipe.extractor + ("" if summary.recipe.pipeline == "export" else LIVE)][path] = summary
+            files[summary.recipe.extractor + LIVE * summary.recipe.pipeline.is_live][path] = summary
     if not files:
         raise UsageError(
             f"{folder} holds no Markdown of ours. Name a run's --out; with --repo, pass --keep-parquet, "
@@ -80,7 +82,7 @@ def _files_by_engine(folder: Path) -> dict[str, dict[Path, Summary]]:
 def compare(folder: Path, refetch_folder: Path | None = None) -> Comparison:
     files = _files_by_engine(folder)
     live = _files_by_engine(refetch_folder) if refetch_folder else files
-    names, times = sorted(files, key=lambda name: (list(ENGINES).index(name.split()[0]), name)), cpu_times(folder)
+    names, times = sorted(files, key=_place), cpu_times(folder)
     comparison = Comparison({name: _figures(files[name], times) for name in names})
     comparison.live_web = {name: drift(files[name], live[name + LIVE]) for name in names if name + LIVE in live}
     if refetch_folder and not comparison.live_web:
@@ -98,6 +100,11 @@ def compare(folder: Path, refetch_folder: Path | None = None) -> Comparison:
     return comparison
 
 
+def _place(name: str) -> tuple[int, str]:
+    """The built-in extractors in their usual order, and then users' own."""
+    return [*ENGINES, name.split()[0]].index(name.split()[0]), name
+
+
 def _figures(files: dict[Path, Summary], times: dict[str, float]) -> EngineFigures:
     total = Summary(next(iter(files.values())).recipe, "")
     for summary in files.values():
@@ -112,7 +119,10 @@ def _figures(files: dict[Path, Summary], times: dict[str, float]) -> EngineFigur
         total.parquet_bytes,
         total.markdown_bytes // max(total.rows, 1),
         round(sum(times[path.name] for path in files), 2) if is_timed else None,
-        *(dict(counts.most_common()) for counts in (total.languages, total.skipped, total.filtered)),
+        dict(total.languages.most_common()),
+        dict(total.skipped.most_common()),
+        dict(total.filtered.most_common()),
+        list(dict.fromkeys(stage for summary in files.values() for stage in summary.recipe[PLUGINS])),
     )
 
 
@@ -129,6 +139,7 @@ def _disputed(database: duckdb.DuckDBPyConnection, names: list[str]) -> dict[str
 
 def figure_rows(comparison: Comparison) -> list[dict[str, str]]:
     """The headline table, as the terminal, the report and Dagster show it."""
+    has_stages = any(figures.stages for figures in comparison.extractors.values())
     return [
         {
             "Engine": name,
@@ -138,6 +149,7 @@ def figure_rows(comparison: Comparison) -> list[dict[str, str]]:
             "Parquet": format_bytes(figures.parquet_bytes),
             "Mean document": f"{figures.mean_document_bytes:,} B",
             "CPU time": "-" if figures.cpu_seconds is None else f"{figures.cpu_seconds:,.1f} s",
+            **({"Stages": ", ".join(figures.stages) or "-"} if has_stages else {}),
         }
         for name, figures in comparison.extractors.items()
     ]

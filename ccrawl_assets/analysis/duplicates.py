@@ -9,8 +9,8 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ccrawl_assets.analysis.database import connect, literal_paths
 from ccrawl_assets.analysis.neighbours import cluster
+from ccrawl_assets.database import connect, literal_paths
 from ccrawl_assets.errors import Failure, UsageError
 from ccrawl_assets.home import require_folder
 

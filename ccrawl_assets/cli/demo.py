@@ -7,18 +7,21 @@ from ccrawl_assets.analysis.comparison import compare
 from ccrawl_assets.analysis.report import write_report
 from ccrawl_assets.cli.compare import print_comparison
 from ccrawl_assets.cli.shard_run import ShardRun
+from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.demo.crawl import DEMO_CRAWL, DEMO_SHARDS, demo_pages, write_crawl
-from ccrawl_assets.extract.registry import ENGINES
+from ccrawl_assets.extractors.registry import ENGINES
 from ccrawl_assets.home import state_folder
 from ccrawl_assets.options import Options
-from ccrawl_assets.pipeline.plan import Plan
+from ccrawl_assets.runtime.plan import Plan
 
 
 def run(args: argparse.Namespace) -> int:
     source, pages = state_folder("demo"), demo_pages()
     write_crawl(source, DEMO_CRAWL, [pages[number::DEMO_SHARDS] for number in range(DEMO_SHARDS)])
-    options = Options(DEMO_CRAWL, "all", extractor=",".join(ENGINES), source=str(source), out=args.out, min_free_gb=0)
-    plan = Plan(options, "export")
+    options = Options(
+        DEMO_CRAWL, shards="all", extractor=",".join(ENGINES), source=str(source), out=args.out, min_free_gb=0
+    )
+    plan = Plan(options, EXPORT)
 
     def show_results() -> None:
         comparison = compare(plan.out)

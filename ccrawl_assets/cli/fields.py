@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from ccrawl_assets.cli.tables import print_table
-from ccrawl_assets.errors import BadContent, Failure, UsageError
+from ccrawl_assets.datasets.local import LocalFile, is_html
+from ccrawl_assets.errors import Failure, UsageError
 from ccrawl_assets.fields import scoring
 from ccrawl_assets.fields.grouping import Grouper, sketch
 from ccrawl_assets.fields.inputs import HtmlPage, page_in, pages_of, read_json, read_json_lines, site_of
@@ -24,7 +25,6 @@ from ccrawl_assets.fields.rwde import verify as verifier
 from ccrawl_assets.fields.scraper import as_program, check_example, check_schema, read_scraper, write_scraper
 from ccrawl_assets.fields.table import write_values
 from ccrawl_assets.monitor import Monitor
-from ccrawl_assets.pipeline.local import LocalFile, is_html
 from ccrawl_assets.retry import Retry
 
 MODEL_ATTEMPTS = 4
@@ -43,10 +43,7 @@ def _require_files(paths: list[Path]) -> list[Path]:
 
 def _pages(paths: list[Path]) -> Iterator[HtmlPage]:
     for path in _require_files(paths):
-        try:
-            yield from [page_in(path)] if is_html(path) else pages_of(LocalFile(path).captures())
-        except BadContent as error:
-            raise Failure(f"Cannot use {path}: {error}.") from error
+        yield from [page_in(path)] if is_html(path) else pages_of(LocalFile(path).open().captures())
 
 
 def _labeller(args: argparse.Namespace) -> Labeller | None:

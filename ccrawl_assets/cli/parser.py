@@ -2,15 +2,15 @@
 
 import argparse
 import difflib
-from dataclasses import fields
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 from ccrawl_assets import __version__
 from ccrawl_assets.cli.fields_parser import add_fields_commands
+from ccrawl_assets.declare import Use, flag_of
 from ccrawl_assets.errors import UsageError
-from ccrawl_assets.options import BOOLEANS, Options, Use, flag_of, options_for, parse_value
+from ccrawl_assets.options import BOOLEANS, DECLARED, options_for, parse_value
 
 EXAMPLES = {
     "": """demo
@@ -19,7 +19,8 @@ EXAMPLES = {
            status""",
     "export": """markdown export --shards 0 --push=false --out ./md
                  markdown export --crawl 2026-30 --shards 0-9 --repo your-org/your-dataset
-                 markdown export --shards 0 --extractor sift,h2m,raw --lang vie --out ./md""",
+                 markdown export --shards 0 --extractor sift,h2m,raw --lang vie --out ./md
+                 markdown export --archives ./warcs --name intranet --stage my_filters:Educational --out ./md""",
     "refetch": """markdown refetch --shards 0 --contact you@example.com --out ./refetch
                   markdown refetch --shards 0 --fetch-only --snapshot december --out ./html""",
     "fields": """fields learn --schema schema.json --examples examples.jsonl --out scraper.json
@@ -33,7 +34,7 @@ SECTIONS = {
     "crawl": "what to read",
     "repo": "publishing",
     "parallel": "resources and retries",
-    "links": "rows",
+    "stage": "rows",
     "locations": "index locations",
     "fetch_workers": "fetching",
     "min_yield": "checks",
@@ -70,7 +71,7 @@ def _command(commands: Any, name: str, handler: str, summary: str) -> Parser:
 
 def _add_options(parser: Parser, use: Use) -> None:
     wanted, group = options_for(use), parser.add_argument_group()
-    for option in fields(Options):
+    for option in DECLARED.values():
         if option.name in SECTIONS:
             group = parser.add_argument_group(SECTIONS[option.name])
         if option not in wanted:
@@ -82,6 +83,7 @@ def _add_options(parser: Parser, use: Use) -> None:
         else:
             group.add_argument(
                 *(["-c", flag] if option.name == "crawl" else [flag]),
+                action="append" if option.metadata["repeatable"] else "store",
                 default=argparse.SUPPRESS,
                 metavar={int: "N", float: "X"}.get(option.type),  # type: ignore[arg-type]
                 help=text + (f" (default: {option.default})" if option.default else ""),
@@ -114,7 +116,7 @@ def build_parser() -> Parser:
     )
     convert = _command(kinds, "convert", "convert", "convert local archives to Parquet, or one HTML file to Markdown")
     convert.add_argument(
-        "paths", nargs="+", type=Path, metavar="PATH", help="WARC, WET, ARC, fetch-only Parquet or HTML"
+        "paths", nargs="+", type=Path, metavar="PATH", help="WARC, WET, ARC, WACZ, fetch-only Parquet or HTML"
     )
     convert.add_argument("--url", default="", help="the HTML file's address, against which its links are resolved")
     _add_options(convert, Use.CONVERT)
@@ -160,7 +162,7 @@ def build_parser() -> Parser:
 
 def parse(arguments: list[str]) -> argparse.Namespace:
     """Switches take `=false` as in ccrawl, which argparse allows only if they may also swallow the next word."""
-    switches = {flag_of(option): option for option in fields(Options) if option.type is bool}
+    switches = {flag_of(option): option for option in DECLARED.values() if option.type is bool}
     values: dict[str, bool] = {}
     plain: list[str] = []
     for argument in arguments:
@@ -174,7 +176,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     args, unknown = build_parser().parse_known_args(plain or ["--help"])
     if unknown:
         args.parser.refuse(unknown)
-    typed = (option for option in fields(Options) if option.type in (int, float) and hasattr(args, option.name))
+    typed = (option for option in DECLARED.values() if option.type in (int, float) and hasattr(args, option.name))
     vars(args).update(
         values, **{option.name: parse_value(option, getattr(args, option.name), flag_of(option)) for option in typed}
     )
@@ -186,4 +188,5 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
 
 def given_options(args: argparse.Namespace) -> dict[str, Any]:
-    return {option.name: getattr(args, option.name) for option in fields(Options) if hasattr(args, option.name)}
+    given = {name: value for name, value in vars(args).items() if name in DECLARED}
+    return {name: ",".join(value) if isinstance(value, list) else value for name, value in given.items()}

@@ -26,8 +26,10 @@ class Display(Monitor):
         self._shards = self._shards_read = self._pages = 0
         self._started = self._last_logged = time.monotonic()
 
-    def begin(self, shards: int) -> None:
-        self._shards, self._started = shards, time.monotonic()
+    def expect(self, shards: int) -> None:
+        """So many more are to be read."""
+        self._started = self._started if self._shards else time.monotonic()
+        self._shards += shards
         if shards and sys.stderr.isatty():
             self._bar.start()
 

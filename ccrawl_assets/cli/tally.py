@@ -23,8 +23,9 @@ class Tally:
         self._sum, self._started = Summary(recipe, ""), time.monotonic()
         self._verb, self._files_per_shard = "committed" if publishes else "written", files_per_shard
 
-    def add_finished(self, summary: Summary) -> None:
+    def add_finished(self, summary: Summary, seconds: dict[str, float]) -> None:
         self.finished += 1
+        self.seconds.update(seconds)
         self._sum.add(summary)
 
     def details(self) -> list[str]:
@@ -36,7 +37,7 @@ class Tally:
                 if c
             )
             lines.append(f"pages: {total.pages} = {total.rows} rows{''.join(causes)}")
-        if total.recipe.lang and (detected := total.languages + total.filtered_languages):
+        if total.recipe["lang"] and (detected := total.languages + total.filtered_languages):
             mix = ", ".join(
                 f"{code or 'unknown'} {count / detected.total():.1%}" for code, count in detected.most_common(8)
             )
@@ -44,7 +45,7 @@ class Tally:
                 f"language: kept {total.rows} of {detected.total()} "
                 f"({total.rows / detected.total():.1%}); detected {mix}"
             )
-        if total.recipe.pipeline == "refetch" and "fetch" in self.seconds:
+        if "fetch" in self.seconds:
             phases = {
                 "extract": "extract",
                 "fetch": "fetch",

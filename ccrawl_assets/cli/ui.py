@@ -8,14 +8,14 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from dataclasses import fields, replace
-from pathlib import Path
 
 from ccrawl_assets.cli.parser import given_options
+from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.home import typed_path
-from ccrawl_assets.options import Options, variable_of
-from ccrawl_assets.pipeline.plan import Plan
+from ccrawl_assets.options import DECLARED, Options, variable_of
+from ccrawl_assets.plugins import FOLDER_VARIABLE
+from ccrawl_assets.runtime.plan import Plan
 
 HOST = "127.0.0.1"
 SHUTDOWN_SECONDS = 20
@@ -23,13 +23,11 @@ SHUTDOWN_SECONDS = 20
 
 def run(args: argparse.Namespace) -> int:
     given = given_options(args)
-    Plan(replace(Options.from_environment(), **given), "export")
+    Plan(Options.of(**Options.from_environment().values() | given), EXPORT)
     _require_free_port(args.port)
-    # The server runs elsewhere, so relative paths are settled here.
-    for name in ("out", "block_hosts", "source"):
-        if name in given and (name != "source" or Path(given[name]).is_dir()):
-            given[name] = typed_path(given[name])
-    defaults = {variable_of(option): str(given[option.name]) for option in fields(Options) if option.name in given}
+    # The server runs elsewhere, so relative paths and the folder of plug-ins are settled here.
+    defaults = {variable_of(DECLARED[name]): _settled(name, value) for name, value in given.items()}
+    defaults[FOLDER_VARIABLE] = os.environ.get(FOLDER_VARIABLE) or os.getcwd()
 
     from ccrawl_assets.defs.instance import WORKSPACE, history
     from ccrawl_assets.defs.runs import fail_dead_runs
@@ -60,6 +58,12 @@ def run(args: argparse.Namespace) -> int:
         return 0
     finally:
         server.kill()
+
+
+def _settled(name: str, value: object) -> str:
+    text = str(value)
+    is_path = DECLARED[name].metadata["is_path"] and text and "://" not in text
+    return str(typed_path(text)) if is_path and not (name == "source" and text.lower() in ("https", "s3")) else text
 
 
 def _serves(server: "subprocess.Popen[bytes]", port: int) -> bool:

@@ -1,1 +1,1 @@
-"""Rows: their columns, what decides them, the processes that make them and the files that hold them."""
+"""An exported corpus: its recipe, columns, files and checks, its folder and its repo."""

@@ -7,6 +7,7 @@ class NoRow(NamedTuple):
     reason: str
     filtered: bool = False  # by the user's choice: counted, not listed
     language: str | None = None
+    detail: str = ""  # for the user, where their code raised
 
 
 Result = dict[str, Any] | NoRow

@@ -1,4 +1,4 @@
-"""What a Parquet file's footer says about it: format version, recipe and counts."""
+"""What a Parquet file's footer says about it: format version, recipe, origin, columns and counts."""
 
 import json
 import operator
@@ -11,12 +11,15 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ccrawl_assets.corpus import seal
 from ccrawl_assets.corpus.columns import FORMAT_VERSION
+from ccrawl_assets.corpus.origin import Origin
 from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.errors import UsageError
 
 FOOTER_KEY = "ccrawl_assets"
-COUNTERS = ("skipped", "filtered", "languages", "filtered_languages", "errors")
+COMMON_CRAWL = "Common Crawl"  # as a provider; the others are a host, or nothing for a user's own files
+COUNTERS = ("skipped", "filtered", "languages", "filtered_languages", "errors", "providers")
 
 
 @dataclass
@@ -32,6 +35,9 @@ class Summary:
     languages: Counter[str] = field(default_factory=Counter)
     filtered_languages: Counter[str] = field(default_factory=Counter)
     errors: Counter[str] = field(default_factory=Counter)  # refetch rows by failure class
+    providers: Counter[str] = field(default_factory=Counter)  # files by whose archive they came from, if not a crawl's
+    origin: Origin = field(default_factory=Origin)
+    columns: list[str] = field(default_factory=list)  # empty in files of the first release
     sample: str = ""  # see `sample.py`
     parquet_bytes: int = 0  # not in the footer, which cannot know its own size
 
@@ -49,7 +55,7 @@ class Summary:
     def footer(self) -> dict[str, str]:
         stored = self.to_json()
         del stored["parquet_bytes"]
-        return {FOOTER_KEY: json.dumps(stored, sort_keys=True)}
+        return {FOOTER_KEY: json.dumps(_sorted(stored) | {seal.KEY: seal.BLANK})}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Summary":
@@ -57,13 +63,16 @@ class Summary:
             raise UsageError(f"A newer release wrote this corpus, in format {stored['format_version']}. Upgrade.")
         values = {field.name: stored[field.name] for field in fields(cls) if field.name in stored}
         values |= {name: Counter(values.get(name)) for name in COUNTERS}
-        values["recipe"] = Recipe.from_json(stored["recipe"])
+        values |= {"recipe": Recipe.from_json(stored["recipe"]), "origin": Origin(*stored.get("origin", ()))}
         return cls(**values)
 
     @classmethod
     def from_metadata(cls, metadata: pq.FileMetaData, size: int) -> "Summary | None":
         stored = (metadata.metadata or {}).get(FOOTER_KEY.encode())
-        return cls.from_json(json.loads(stored) | {"parquet_bytes": size}) if stored else None
+        if not stored:
+            return None
+        values = json.loads(stored) | {"parquet_bytes": size}
+        return cls.from_json(values if "origin" in values else values | {"origin": _first_archive(metadata)})
 
     @classmethod
     def read(cls, path: Path) -> "Summary | None":
@@ -72,3 +81,17 @@ class Summary:
             return cls.from_metadata(pq.read_metadata(path), path.stat().st_size)
         except (OSError, pa.ArrowInvalid):
             return None
+
+
+def _sorted(stored: dict[str, Any]) -> dict[str, Any]:
+    """Sorted apart from the seal, which must come after any reason or column that has its name."""
+    return dict(json.loads(json.dumps(stored, sort_keys=True)))
+
+
+def _first_archive(metadata: pq.FileMetaData) -> list[str]:
+    """The first release did not store a file's origin, but the statistics of a column hold its name."""
+    names = metadata.schema.names
+    if not metadata.num_row_groups or "warc_filename" not in names:
+        return []
+    statistics = metadata.row_group(0).column(names.index("warc_filename")).statistics
+    return [statistics.min] if statistics and statistics.has_min_max else []

@@ -9,23 +9,25 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ccrawl_assets.corpus.columns import SKIPPED, Column, columns_of
-from ccrawl_assets.corpus.identity import doc_id, host_of
+from ccrawl_assets.corpus.columns import SKIPPED
 from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.corpus.results import NoRow, Result
 from ccrawl_assets.corpus.sample import Sampler
+from ccrawl_assets.corpus.seal import seal
 from ccrawl_assets.corpus.summary import Summary
-from ccrawl_assets.crawl.capture import Capture
+from ccrawl_assets.declare import Column
+from ccrawl_assets.urls import doc_id, url_columns
+from ccrawl_assets.warc.capture import Capture
 
 # The Hub's viewer reads a whole row group to show a page of rows.
 ROW_GROUP_ROWS = 2000
 ROW_GROUP_BYTES = 16 << 20
 REPETITIVE_COLUMNS = ["host", "crawl_date", "language", "extractor", "crawl_id", "warc_filename", "opt_out", "license"]
-EMPTY_VALUES = {"string": "", "bool": False}
+MAX_REASONS = 100  # a stage could make one up for every page, and the footer and the totals hold them all
 
 
 def arrow_schema(columns: Sequence[Column]) -> pa.Schema:
-    return pa.schema([(column.name, pa.type_for_alias(column.type)) for column in columns])
+    return pa.schema([(name, pa.type_for_alias(kind) if isinstance(kind, str) else kind) for name, kind, *_ in columns])
 
 
 class _Table:
@@ -73,12 +75,10 @@ class _Table:
 class ShardWriter:
     """Writes to `draft` and `skipped_draft`; the caller moves them into place once they pass their checks."""
 
-    def __init__(self, draft: Path, skipped_draft: Path, recipe: Recipe, stamp: str, crawl: str) -> None:
-        self.summary = Summary(recipe, stamp)
-        self.cpu_seconds = 0.0
-        columns = columns_of(recipe)
-        self._defaults: dict[str, Any] = {column.name: EMPTY_VALUES.get(column.type, 0) for column in columns}
-        self._defaults |= {"markdown": b"", "extractor": stamp, "crawl_id": crawl}
+    def __init__(self, draft: Path, skipped_draft: Path, recipe: Recipe, stamp: str, columns: Sequence[Column]) -> None:
+        self.summary = Summary(recipe, stamp, columns=[column.name for column in columns])
+        self.path, self.cpu_seconds = draft, 0.0
+        self._empty_row = {column.name: column.empty for column in columns} | {"markdown": b"", "extractor": stamp}
         self._rows, self._skipped = _Table(draft, columns), _Table(skipped_draft, SKIPPED)
         self._sampler = Sampler()
 
@@ -86,16 +86,14 @@ class ShardWriter:
         summary = self.summary
         summary.pages += 1
         if not isinstance(result, NoRow):
-            self._add_row(result | capture.columns)
+            self._add_row(result)
         elif result.filtered:
-            summary.filtered[result.reason] += 1
+            is_listed = result.reason in summary.filtered or len(summary.filtered) < MAX_REASONS
+            summary.filtered[result.reason if is_listed else "other"] += 1
             if result.language is not None:
                 summary.filtered_languages[result.language] += 1
-        elif summary.recipe.pipeline == "refetch":
-            # That a page is gone, or has no text, is a result too.
-            self._add_row(
-                {"doc_id": doc_id(capture.url), "url": capture.url, "host": host_of(capture.url)} | capture.columns
-            )
+        elif summary.recipe.pipeline.is_live:
+            self._add_row(self._empty_row | url_columns(capture.url) | capture.columns)
             if not capture.columns["error"]:
                 self._list_skipped(capture.url, result.reason)
         else:
@@ -105,8 +103,8 @@ class ShardWriter:
     def _list_skipped(self, url: str, reason: str) -> None:
         self._skipped.add({"doc_id": doc_id(url), "url": url, "reason": reason}, len(url))
 
-    def _add_row(self, values: dict[str, Any]) -> None:
-        row, summary = self._defaults | values, self.summary
+    def _add_row(self, row: dict[str, Any]) -> None:
+        summary = self.summary
         self._rows.add(row, row["markdown_length"] + len(row.get("html", "")))
         self._sampler.add(row["doc_id"], row["markdown"])
         summary.rows += 1
@@ -120,6 +118,7 @@ class ShardWriter:
         self.summary.sample = self._sampler.encoded()
         self._skipped.finish({})
         self._rows.finish(self.summary.footer())
+        seal(self.path)
         self.summary.parquet_bytes = self._rows.path.stat().st_size
         return self.summary
 

@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import dagster as dg
-from dagster._core.definitions.asset_checks.asset_check_evaluation import AssetCheckEvaluationTargetMaterializationData
-from dagster_shared.record import copy
 
 from ccrawl_assets.analysis.agreement import Agreement, agreements
-from ccrawl_assets.analysis.checks import FILE_CHECKS, CheckedFile, checks_for
+from ccrawl_assets.corpus.checks import FILE_CHECKS, CheckedFile, checks_for
+from ccrawl_assets.corpus.pipelines import EXPORT, Pipeline
 from ccrawl_assets.corpus.sample import SAMPLE_ROWS
 from ccrawl_assets.corpus.summary import Summary
-from ccrawl_assets.defs.keys import extractors_of, parquet_key
-from ccrawl_assets.defs.ledger import Ledger
+from ccrawl_assets.defs.extractors import Extractors
+from ccrawl_assets.defs.history import History
+from ccrawl_assets.defs.keys import parquet_key
 from ccrawl_assets.options import Options
 
 
@@ -42,25 +42,15 @@ CROSS_CHECKS = {
 METHOD = f"Row counts are exact. Overlap and identical text come from the {SAMPLE_ROWS} lowest doc_ids of each shard."
 
 
-def check_specs(pipeline: str) -> list[dg.AssetCheckSpec]:
+def check_specs(pipeline: Pipeline, offered: Extractors) -> list[dg.AssetCheckSpec]:
     descriptions = {name: FILE_CHECKS[name] for name in checks_for(pipeline)}
-    if pipeline == "export":
+    if not pipeline.is_live:
         descriptions |= {name: check.description for name, check in CROSS_CHECKS.items()}
     return [
-        dg.AssetCheckSpec(name, asset=parquet_key(pipeline, extractor), description=description)
-        for extractor in extractors_of(pipeline)
+        dg.AssetCheckSpec(name, asset=parquet_key(pipeline, engine.name), description=description)
+        for engine in offered.engines(pipeline)
         for name, description in descriptions.items()
     ]
-
-
-def about_latest(ledger: Ledger, result: dg.AssetCheckEvaluation) -> dg.AssetCheckEvaluation:
-    """Names the asset's latest materialization, which AssetCheckResult can do only in a run on partitions."""
-    for record in ledger.recent(result.asset_key, 1):
-        target = AssetCheckEvaluationTargetMaterializationData(
-            storage_id=record.storage_id, run_id=record.run_id, timestamp=record.timestamp
-        )
-        return copy(result, target_materialization_data=target)
-    return result
 
 
 def table(rows: list[dict[str, Any]]) -> dg.TableMetadataValue:
@@ -92,13 +82,13 @@ def file_results(asset: dg.AssetKey, files: Mapping[str, CheckedFile]) -> Iterat
 
 
 def cross_results(
-    ledger: Ledger, extractors: list[str], keys: list[str], options: Options
+    history: History, extractors: list[str], keys: list[str], options: Options
 ) -> Iterator[dg.AssetCheckEvaluation]:
     """Compares with whatever history holds for the same shards, so the files need not exist."""
     summaries: dict[tuple[str, str], Summary] = {
         (key, extractor): summary
-        for extractor in extractors_of("export")
-        for key, summary in ledger.summaries(parquet_key("export", extractor), keys).items()
+        for extractor in history.extractors(EXPORT)
+        for key, summary in history.summaries(parquet_key(EXPORT, extractor), keys).items()
     }
     pairs = agreements(summaries)
     for extractor in extractors:
@@ -110,7 +100,7 @@ def cross_results(
                 if pair.extractor == extractor and _same_filters(summaries, pair)
             ]
             yield dg.AssetCheckEvaluation(
-                asset_key=parquet_key("export", extractor),
+                asset_key=parquet_key(EXPORT, extractor),
                 check_name=name,
                 passed=all(row["passed"] for row in rows),
                 severity=dg.AssetCheckSeverity.WARN,
@@ -122,4 +112,4 @@ def cross_results(
 def _same_filters(summaries: Mapping[tuple[str, str], Summary], pair: Agreement) -> bool:
     """Rows chosen by other filters are bound to differ."""
     recipes = (summary.recipe for (_, name), summary in summaries.items() if name in (pair.extractor, pair.other))
-    return len({(r.lang, r.dedup_digest, r.respect_opt_out, r.block_hosts) for r in recipes}) == 1
+    return len({recipe.filters for recipe in recipes}) == 1

@@ -1,15 +1,17 @@
 """The options as Dagster configuration."""
 
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import replace
 from typing import Any
 
 import dagster as dg
 import pydantic
 
-from ccrawl_assets.options import RUNS, Options, Use, options_for
+from ccrawl_assets.declare import RUNS, Use
+from ccrawl_assets.options import DECLARED, Options, options_for
 
 KEYS_HELP = "partition keys, for a run that is not launched on partitions"
+OF_THE_SOURCE = ("source", "archives", "name")  # empty in a run's configuration, for the resource to fill in
 
 
 def launchpad_options() -> list[str]:
@@ -17,15 +19,22 @@ def launchpad_options() -> list[str]:
 
 
 def config_class(name: str, defaults: Options, names: Iterable[str], **extra: Any) -> type[dg.Config]:
-    declared = {option.name: option for option in options_for(~Use(0))}
+    values = without_source(defaults).values()
+    helps = {option: DECLARED[option].metadata["help"] for option in names}
     schema: dict[str, Any] = {
         option: (
-            declared[option].type,
-            pydantic.Field(getattr(defaults, option), description=declared[option].metadata["help"]),
+            DECLARED[option].type,
+            pydantic.Field(
+                values[option], description=text + "; else the source resource's" * (option in OF_THE_SOURCE)
+            ),
         )
-        for option in names
+        for option, text in helps.items()
     }
     return pydantic.create_model(name, __base__=dg.Config, **schema, **extra)
+
+
+def without_source(options: Options) -> Options:
+    return replace(options, source="", archives="", name="")
 
 
 def batch_config_class(defaults: Options) -> type[dg.Config]:
@@ -34,9 +43,9 @@ def batch_config_class(defaults: Options) -> type[dg.Config]:
 
 
 def options_from(config: dg.Config, **selection: Any) -> Options:
-    return Options(**config.model_dump(include={option.name for option in fields(Options)}) | selection)
+    return Options.of(**config.model_dump(include=set(DECLARED)) | selection)
 
 
 def run_config(options: Options, keys: list[str]) -> dict[str, Any]:
-    values = {name: getattr(options, name) for name in launchpad_options()}
+    values = {name: options.values()[name] for name in launchpad_options()}
     return {"ops": {"shards": {"config": values | {"shard_keys": keys}}}}

@@ -5,10 +5,13 @@ from pathlib import Path
 import dagster as dg
 import pydantic
 
+from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.defs.checks import table
 from ccrawl_assets.defs.config import config_class, options_from
 from ccrawl_assets.defs.failures import plain_failures
+from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.keys import source_key
+from ccrawl_assets.defs.resources import Source
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.fields.inputs import pages_of, read_json, read_json_lines, site_of
 from ccrawl_assets.fields.learn.scrapers import learn
@@ -17,9 +20,9 @@ from ccrawl_assets.fields.scraper import check_example, check_schema, read_scrap
 from ccrawl_assets.fields.table import write_values
 from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.options import Options
-from ccrawl_assets.pipeline.context import Context
-from ccrawl_assets.pipeline.feeds import ArchiveFeed
-from ccrawl_assets.pipeline.plan import Plan
+from ccrawl_assets.retry import Retry
+from ccrawl_assets.runtime.plan import Plan
+from ccrawl_assets.runtime.selection import open_datasets
 
 GROUPS, SCRAPER, VALUES = (dg.AssetKey(["fields", name]) for name in ("page_groups", "scraper", "values"))
 MAX_LISTED_GROUPS = 100
@@ -49,27 +52,29 @@ def _path_of(context: dg.AssetExecutionContext, asset: dg.AssetKey) -> Path:
 def fields_assets(defaults: Options) -> list[dg.AssetsDefinition]:
     site = (str, pydantic.Field("", description="the host whose pages are wanted"))
     groups_config = config_class(
-        "GroupsConfig", defaults, ("crawl", "shards", "source", "out", "retries", "timeout"), site=site
+        "GroupsConfig",
+        defaults,
+        ("crawl", "archives", "name", "shards", "source", "out", "retries", "timeout"),
+        site=site,
     )
 
     @dg.asset(key=GROUPS, deps=[source_key("warc")], group_name="fields")
-    def page_groups(config: groups_config) -> dg.MaterializeResult:  # type: ignore[valid-type]
+    def page_groups(context: dg.AssetExecutionContext, config: groups_config, source: Source) -> dg.MaterializeResult:  # type: ignore[valid-type]
         """One site's pages from the chosen shards, grouped by structure."""
         with plain_failures():
             wanted = site_of(config.site)  # type: ignore[attr-defined]
             if not wanted:
                 raise UsageError("Set `site` to the host whose pages are wanted.")
-            run = Context(Plan(options_from(config), "export"), Monitor())
-            crawl = run.catalog.resolve(run.plan.crawl, "warc")
-            feeds = (
-                ArchiveFeed(shard, "warc", run.catalog, run.retry)
-                for shard in run.catalog.select(crawl, "warc", run.plan.options.shards, 0)
+            plan, monitor = Plan(source.completing(options_from(config)), EXPORT), Monitor()
+            datasets = open_datasets(plan, History(context.instance), Retry(plan.options.retries, monitor))
+            shards = datasets.newest(plan.crawl, "warc").select("warc", plan.options.shards)
+            readings = (shard.dataset.open(shard.name, "warc") for shard in shards)
+            captures = (
+                capture for reading in readings for capture in reading.captures() if wanted in capture.url.lower()
             )
-            captures = (capture for feed in feeds for capture in feed.captures() if wanted in capture.url.lower())
-            (run.plan.out / "fields").mkdir(parents=True, exist_ok=True)
-            store = PageStore.create(
-                run.plan.out / "fields/pages.sqlite", (p for p in pages_of(captures) if p.site == wanted), run.monitor
-            )
+            (plan.out / "fields").mkdir(parents=True, exist_ok=True)
+            pages = (page for page in pages_of(captures) if page.site == wanted)
+            store = PageStore.create(plan.out / "fields/pages.sqlite", pages, monitor)
             groups = [{"group": group_id, "pages": size} for _, group_id, size in store.groups()]
             if not groups:
                 raise UsageError(f"These shards hold no page of {wanted}.")

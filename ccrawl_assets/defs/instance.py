@@ -9,7 +9,6 @@ from pathlib import Path
 
 import dagster as dg
 import sqlalchemy.exc
-from dagster._core.instance.ref import InstanceRef
 from filelock import FileLock
 
 from ccrawl_assets.errors import Failure
@@ -31,7 +30,8 @@ def open_instance() -> dg.DagsterInstance:
                 draft = state_folder("locks") / "dagster.yaml"
                 draft.write_bytes(files(__package__).joinpath("dagster.yaml").read_bytes())
                 draft.replace(home / "dagster.yaml")
-            return dg.DagsterInstance.from_ref(InstanceRef.from_dir(str(home), overrides={"compute_logs": NO_CAPTURE}))
+            # Given a folder, this is a lasting instance in spite of its name.
+            return dg.DagsterInstance.local_temp(str(home), overrides={"compute_logs": NO_CAPTURE})
     except OSError as error:
         raise Failure(
             f"Cannot keep history in {home}: {error.strerror}. Set DAGSTER_HOME to a writable folder."

@@ -1,21 +1,28 @@
 """The jobs that run a pipeline's assets, and those that add and remove a crawl's partitions."""
 
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
 import dagster as dg
 import pydantic
 
-from ccrawl_assets.crawl.catalog import Catalog
-from ccrawl_assets.crawl.shards import crawl_id
+from ccrawl_assets.corpus.pipelines import EXPORT
+from ccrawl_assets.datasets.crawl_ids import crawl_id
 from ccrawl_assets.defs import partitions
 from ccrawl_assets.defs.config import config_class, options_from
 from ccrawl_assets.defs.failures import plain_failures
+from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.keys import source_key
+from ccrawl_assets.defs.resources import Source
 from ccrawl_assets.defs.status import crawl_statuses
 from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.options import Options
 from ccrawl_assets.retry import Retry
+from ccrawl_assets.runtime.plan import Plan
+from ccrawl_assets.runtime.selection import open_datasets, register
+
+REGISTER_OPTIONS = ("crawl", "archives", "name", "shards", "source", "source_kind", "retries", "timeout")
 
 
 def pipeline_job(pipeline: str) -> Any:
@@ -27,35 +34,35 @@ def pipeline_job(pipeline: str) -> Any:
 
 
 def register_crawl_job(defaults: Options) -> dg.JobDefinition:
-    register_config = config_class(
-        "RegisterConfig", replace(defaults, shards="all"), ("crawl", "shards", "source", "retries", "timeout")
-    )
+    register_config = config_class("RegisterConfig", replace(defaults, shards="all"), REGISTER_OPTIONS)
 
-    @dg.op
-    def register(context: dg.OpExecutionContext, config: register_config) -> None:  # type: ignore[valid-type]
+    @dg.op(name="register")
+    def register_shards(context: dg.OpExecutionContext, config: register_config, source: Source) -> None:  # type: ignore[valid-type]
+        history = History(context.instance, context.log_event)
         with plain_failures():
-            options = options_from(config)
-            catalog = Catalog(options.source, options.timeout, Retry(options.retries, Monitor()))
-            crawl = catalog.resolve(crawl_id(options.crawl), "warc")
-            added = partitions.register(context.instance, catalog.select(crawl, "warc", options.shards, 0))
-        context.log.info(f"Registered {added:,} shards of {crawl}.")
+            options = source.completing(options_from(config))
+            plan = Plan(replace(options, extractor="wet" if options.source_kind.lower() == "wet" else "raw"), EXPORT)
+            with closing(open_datasets(plan, history, Retry(options.retries, Monitor()))) as datasets:
+                dataset = datasets.newest(plan.crawl, plan.kinds[0])
+                added = register(plan, dataset, history, options.shards)
+        context.log.info(f"Registered {added:,} shards of {dataset.crawl}.")
 
-    @dg.job(description="Adds a partition for each shard of a crawl, or of a range of it.")
+    @dg.job(description="Adds a partition for each shard of a crawl or of your own archives, or of a range of them.")
     def register_crawl() -> None:
-        register()
+        register_shards()
 
     return register_crawl
 
 
 class RetireConfig(dg.Config):
-    crawl: str = pydantic.Field(description="a crawl id such as CC-MAIN-2026-30")
+    crawl: str = pydantic.Field(description="a crawl id such as CC-MAIN-2026-30, or the name of your archives")
     force: bool = pydantic.Field(False, description="retire it even with shards failed or not yet done")
 
 
 @dg.op
 def retire(context: dg.OpExecutionContext, config: RetireConfig) -> None:
     with plain_failures():
-        crawl = crawl_id(config.crawl)
+        crawl = config.crawl if partitions.keys_of(context.instance, config.crawl) else crawl_id(config.crawl)
     keys = partitions.keys_of(context.instance, crawl)
     statuses = [status for status in crawl_statuses(context.instance) if status.crawl == crawl]
     if keys and not config.force and (not statuses or any(status.pending or status.failed for status in statuses)):

@@ -2,37 +2,32 @@
 
 import dagster as dg
 
-from ccrawl_assets.extract.registry import ENGINES
-
-PIPELINES = ("export", "refetch")
-
-
-def extractors_of(pipeline: str) -> list[str]:
-    return [name for name, engine in ENGINES.items() if pipeline == "export" or engine.source_kind == "warc"]
+from ccrawl_assets.corpus.pipelines import Pipeline
+from ccrawl_assets.extractors.registry import source_kind_of
+from ccrawl_assets.runtime.work import Work
 
 
 def source_key(kind: str) -> dg.AssetKey:
     return dg.AssetKey(f"{kind}_shard")
 
 
-def parquet_key(pipeline: str, extractor: str) -> dg.AssetKey:
-    return dg.AssetKey(["markdown_parquet" if pipeline == "export" else "refetch_parquet", extractor])
+def parquet_key(pipeline: Pipeline, extractor: str) -> dg.AssetKey:
+    return dg.AssetKey([pipeline.file_asset, extractor])
 
 
-def commit_key(pipeline: str, extractor: str) -> dg.AssetKey:
-    return dg.AssetKey(["hub_commit", extractor] if pipeline == "export" else ["hub_commit", "refetch", extractor])
+def commit_key(pipeline: Pipeline, extractor: str) -> dg.AssetKey:
+    return dg.AssetKey([*pipeline.commit_asset, extractor])
 
 
-def chain(pipeline: str, extractor: str, publishes: bool) -> list[dg.AssetKey]:
+def file_key(work: Work) -> dg.AssetKey:
+    return parquet_key(work.recipe.pipeline, work.recipe.extractor)
+
+
+def final_key(work: Work) -> dg.AssetKey:
+    return commit_key(work.recipe.pipeline, work.recipe.extractor) if work.repo else file_key(work)
+
+
+def chain(pipeline: Pipeline, extractor: str, publishes: bool) -> list[dg.AssetKey]:
     """The assets that a run of one extractor materializes."""
-    keys = [
-        source_key(ENGINES[extractor].source_kind),
-        parquet_key(pipeline, extractor),
-        commit_key(pipeline, extractor),
-    ]
+    keys = [source_key(source_kind_of(extractor)), parquet_key(pipeline, extractor), commit_key(pipeline, extractor)]
     return keys if publishes else keys[:2]
-
-
-def assets_of(pipeline: str) -> set[dg.AssetKey]:
-    """Without the source assets, which pipelines share."""
-    return {key for extractor in extractors_of(pipeline) for key in chain(pipeline, extractor, True)[1:]}

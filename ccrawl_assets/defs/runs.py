@@ -81,10 +81,13 @@ def dead_runs(context: dg.SensorEvaluationContext) -> dg.SkipReason:
     return dg.SkipReason(f"Failed {fail_dead_runs(context.instance)} dead runs.")
 
 
-def show_as_failed(context: dg.AssetExecutionContext, asset: dg.AssetKey, key: str) -> None:
+def show_as_failed(context: dg.OpExecutionContext, partitions: list[tuple[dg.AssetKey, str]]) -> None:
     """The UI marks what a failed run planned and did not make. A run on listed keys plans none by itself."""
     from dagster._core.events import AssetMaterializationPlannedData
 
-    planned = AssetMaterializationPlannedData(asset, key)
-    event = dg.DagsterEvent.build_asset_materialization_planned_event(context.job_name, context.op_def.name, planned)
-    context.instance.report_dagster_event(event, context.run.run_id)
+    for asset, key in partitions:
+        planned = AssetMaterializationPlannedData(asset, key)
+        event = dg.DagsterEvent.build_asset_materialization_planned_event(
+            context.job_name, context.op_def.name, planned
+        )
+        context.instance.report_dagster_event(event, context.run.run_id)

@@ -1,14 +1,21 @@
 """Progress by crawl and extractor, from history."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import dagster as dg
 
+from ccrawl_assets.corpus.pipelines import PIPELINES, Pipeline
+from ccrawl_assets.datasets.crawl_ids import has_kind, series_of
 from ccrawl_assets.defs import partitions
-from ccrawl_assets.defs.keys import PIPELINES, commit_key, extractors_of, parquet_key
-from ccrawl_assets.defs.ledger import VERSION_TAG, FailureCount, Ledger
+from ccrawl_assets.defs.events import REPEATED_ENTRY, RUN_START_ENTRY, VERSION_TAG, FailureCount
+from ccrawl_assets.defs.history import History
+from ccrawl_assets.defs.keys import commit_key, parquet_key
+from ccrawl_assets.extractors.registry import source_kind_of
+from ccrawl_assets.runtime.ledger import Entry
 
 RECENT_EVENTS = 200
 MAX_LISTED_FAILURES = 1000
@@ -37,50 +44,43 @@ class Status:
 
 
 def crawl_statuses(instance: dg.DagsterInstance) -> list[Status]:
-    registered = Counter(map(_series, instance.get_dynamic_partitions(partitions.NAME)))
+    history, keys = History(instance), instance.get_dynamic_partitions(partitions.NAME)
+    registered = cache(lambda kind: Counter(series_of(key) for key in keys if has_kind(key, kind)))
     statuses = (
         status
-        for pipeline in PIPELINES
-        for extractor in extractors_of(pipeline)
-        for status in _statuses(instance, pipeline, extractor, registered)
+        for pipeline in PIPELINES.values()
+        for extractor in history.extractors(pipeline)
+        for status in _statuses(history, pipeline, extractor, registered(source_kind_of(extractor)))
     )
     return sorted(statuses, key=lambda status: (status.crawl, status.pipeline, status.extractor))
 
 
-def _series(key: str) -> str:
-    """The crawl, and for a part of a list of locations the list too."""
-    crawl, _, name = key.partition("/")
-    return f"{crawl}/{name.partition('-')[0]}" if "-" in name else crawl
-
-
-def _statuses(
-    instance: dg.DagsterInstance, pipeline: str, extractor: str, registered: Counter[str]
-) -> Iterator[Status]:
-    ledger, files, commits = Ledger(instance), parquet_key(pipeline, extractor), commit_key(pipeline, extractor)
-    recent_files = ledger.recent(files, RECENT_EVENTS)
-    recipes, repos = _latest_versions(recent_files), _latest_versions(ledger.recent(commits, RECENT_EVENTS))
-    written = {key for key, version in ledger.versions(files).items() if recipes.get(_series(key), version) == version}
+def _statuses(history: History, pipeline: Pipeline, extractor: str, registered: Counter[str]) -> Iterator[Status]:
+    files, commits = parquet_key(pipeline, extractor), commit_key(pipeline, extractor)
+    recent_files = history.recent(files, RECENT_EVENTS)
+    recipes, repos = _latest_versions(recent_files), _latest_versions(history.recent(commits, RECENT_EVENTS))
+    written = {key for key, version in _versions(history, files) if recipes.get(series_of(key), version) == version}
     committed = {
         key
-        for key, version in ledger.versions(commits).items()
-        if repos.get(series := _series(key), version) == version and version.startswith(recipes.get(series, ""))
+        for key, version in _versions(history, commits)
+        if repos.get(series := series_of(key), version) == version and version.startswith(recipes.get(series, ""))
     }
-    ever_failed = ledger.versions(files, failures=True)
+    ever_failed = history.versions(files, failures=True)
     failed = set(ever_failed)
     for asset in (files, commits):
-        failed -= ledger.succeeded_since(asset, sorted(failed), failures_of=files)
+        failed -= history.succeeded_since(asset, sorted(failed), failures_of=files)
     failures = [
         ShardFailure(key, _reason(record), FailureCount.parse(ever_failed[key]).sets_aside)
-        for key, record in sorted(ledger.latest(files, sorted(failed)[:MAX_LISTED_FAILURES], failures=True).items())
+        for key, record in sorted(history.latest(files, sorted(failed)[:MAX_LISTED_FAILURES], failures=True).items())
     ]
-    done = Counter(map(_series, (written | committed) - failed))
-    published, unfinished = Counter(map(_series, committed - failed)), Counter(map(_series, failed))
+    done = Counter(map(series_of, (written | committed) - failed))
+    published, unfinished = Counter(map(series_of, committed - failed)), Counter(map(series_of, failed))
     for series in done | unfinished:
         pending = max(0, registered[series] - done[series] - unfinished[series])
-        rate = _rate(instance, series, recent_files)
+        rate = _rate(series, recent_files)
         yield Status(
             crawl=series,
-            pipeline=pipeline,
+            pipeline=pipeline.name,
             extractor=extractor,
             total=done[series] + unfinished[series] + pending,
             done=done[series],
@@ -89,15 +89,24 @@ def _statuses(
             pending=pending,
             shards_per_hour=rate,
             seconds_left=3600 * pending / rate if rate else None,
-            failures=[failure for failure in failures if _series(failure.shard) == series],
+            failures=[failure for failure in failures if series_of(failure.shard) == series],
         )
+
+
+def _corpus(tag: str) -> str:
+    """Its recipe and repo."""
+    return Entry.parse(tag).version
+
+
+def _versions(history: History, asset: dg.AssetKey) -> Iterator[tuple[str, str]]:
+    return ((key, _corpus(tag)) for key, tag in history.versions(asset).items())
 
 
 def _latest_versions(newest_first: Sequence[dg.EventLogRecord]) -> dict[str, str]:
     """By series. Work with an earlier recipe or repo is another corpus, and does not count towards this one."""
     events = (record.asset_materialization for record in reversed(newest_first))
     return {
-        _series(event.partition or ""): event.tags[VERSION_TAG]
+        series_of(event.partition or ""): _corpus(event.tags[VERSION_TAG])
         for event in events
         if event and event.tags and VERSION_TAG in event.tags
     }
@@ -108,13 +117,21 @@ def _reason(record: dg.EventLogRecord) -> str:
     return str(observation.metadata["reason"].value) if observation and "reason" in observation.metadata else ""
 
 
-def _rate(instance: dg.DagsterInstance, series: str, recent: Sequence[dg.EventLogRecord]) -> float | None:
-    """Shards an hour, over the time in which any run was making the recent ones."""
-    records = [record for record in recent if _series(record.partition_key or "") == series]
-    last_shards = {record.run_id: record.timestamp for record in reversed(records)}
-    runs = instance.get_run_records(dg.RunsFilter(run_ids=list(last_shards))) if records else []
+def _rate(series: str, recent: Sequence[dg.EventLogRecord]) -> float | None:
+    """Shards an hour, over the time in which any run was making the recent ones. Skipped shards are no work."""
+    spans = sorted(
+        filter(None, (_busy(record) for record in recent if series_of(record.partition_key or "") == series))
+    )
     busy, counted_until = 0.0, recent[-1].timestamp if len(recent) == RECENT_EVENTS else 0.0
-    for start, end in sorted((run.start_time, last_shards[run.dagster_run.run_id]) for run in runs if run.start_time):
+    for start, end in spans:
         busy += max(0.0, end - max(start, counted_until))
         counted_until = max(end, counted_until)
-    return 3600 * len(records) / busy if busy else None
+    return 3600 * len(spans) / busy if busy else None
+
+
+def _busy(record: dg.EventLogRecord) -> tuple[float, float] | None:
+    metadata: Mapping[str, Any] = record.asset_materialization.metadata if record.asset_materialization else {}
+    if REPEATED_ENTRY in metadata or "elapsed_seconds" not in metadata:
+        return None
+    own_start = record.timestamp - metadata["elapsed_seconds"].value  # all that the first release recorded
+    return metadata[RUN_START_ENTRY].value if RUN_START_ENTRY in metadata else own_start, record.timestamp

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ccrawl_assets.corpus.identity import host_of
-from ccrawl_assets.crawl.capture import MAX_PAGE_BYTES, Capture
-from ccrawl_assets.crawl.payload import payload
 from ccrawl_assets.errors import PageRefused, UsageError
-from ccrawl_assets.extract.page import decode
+from ccrawl_assets.extractors.page import decode
 from ccrawl_assets.fields.runtime import parse_html
 from ccrawl_assets.textfile import read_lines
+from ccrawl_assets.urls import host_of
+from ccrawl_assets.warc.capture import MAX_PAGE_BYTES, Capture
+from ccrawl_assets.warc.payload import payload
 
 MAX_JSON_LINE_CHARS = 16 << 20
 

@@ -9,9 +9,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ccrawl_assets.corpus.identity import doc_id
 from ccrawl_assets.fields.inputs import HtmlPage
 from ccrawl_assets.fields.runtime import item_schema, scrape, type_of
+from ccrawl_assets.urls import doc_id
 
 ROWS_PER_GROUP = 5000
 TYPES = {"integer": pa.int64(), "number": pa.float64(), "boolean": pa.bool_()}

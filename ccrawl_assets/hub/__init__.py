@@ -1,1 +1,1 @@
-"""Publishing to the Hugging Face Hub: paths, commits, totals and the dataset card."""
+"""Publishes any dataset to the Hugging Face Hub: its files, its record and its card, in one commit."""

@@ -1,97 +1,105 @@
-"""The dataset card. Our part stands between two markers, and whatever a user wrote is kept."""
+"""A dataset's card. Our part stands between two markers, and whatever a user wrote is kept."""
 
 import re
 import zlib
-from importlib.resources import files
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
-import jinja2
-import yaml
+import pyarrow as pa
+from yaml import SequenceNode
 
-from ccrawl_assets.corpus.columns import columns_of
-from ccrawl_assets.corpus.summary import Summary
-from ccrawl_assets.extract.registry import ENGINES
-from ccrawl_assets.hub.totals import Totals
-from ccrawl_assets.units import format_bytes
+from ccrawl_assets.hub.front_matter import FrontMatter, field_of, items_of, node_of
 
 BEGIN = re.compile(r"<!-- ccrawl-assets rewrites [^>]*?lines: ([0-9a-f ]*)-->")
 END = "<!-- ccrawl-assets: end -->"
 FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)", re.S)
-TERMS_OF_USE = "https://commoncrawl.org/terms-of-use"
-DEFAULT_METADATA = {
-    "license": "other",
-    "license_name": "common-crawl-terms-of-use",
-    "license_link": TERMS_OF_USE,
-    "task_categories": ["text-generation"],
-    "tags": ["common-crawl", "markdown"],
-}
-
-_environment = jinja2.Environment(trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined)
-_environment.filters |= {
-    "size": format_bytes,
-    "number": "{:,}".format,
-    # Stamps can come from another tool's files.
-    "code": lambda text: "`" + re.sub(r"[^\w@.+:-]", "?", text) + "`",
-}
-_template = _environment.from_string(files(__package__).joinpath("card.md.j2").read_text("utf-8"))
+DTYPES = {"halffloat": "float16", "float": "float32", "double": "float64", "date32[day]": "date32"}
 
 
-def updated_card(existing: str, repo: str, totals: Totals) -> str:
-    metadata, body = _split(existing.removeprefix("\ufeff").replace("\r\n", "\n"))
-    above, fingerprints, rest = [*BEGIN.split(body, 1), "", ""][:3]
-    inside, _, below = rest.partition(END)
-    # A line inside our part that we did not write is a user's, and moves below it.
-    ours = fingerprints.split()
-    edits = "\n".join(line for line in inside.splitlines() if not line.strip() or _fingerprint(line) not in ours)
-    generated = _generated(repo, totals)
-    lines = " ".join(sorted({_fingerprint(line) for line in generated.splitlines() if line.strip()}))
-    begin = f"<!-- ccrawl-assets rewrites this part at every commit. Write above or below it. Its lines: {lines} -->"
-    front = yaml.safe_dump(_with_configs(metadata, totals), sort_keys=False, allow_unicode=True)
-    parts = (f"---\n{front}---", above, begin, generated, END, re.sub(r"\n{3,}", "\n\n", edits), below)
-    return "\n\n".join(part.strip("\n") for part in parts if part.strip()) + "\n"
+@dataclass(frozen=True)
+class Card:
+    text: str
+    configs: Mapping[str, str]  # a glob of files for each name; the first is the default
+    schema: pa.Schema
+    licence: Mapping[str, str] = field(default_factory=dict)  # metadata, unless the user has chosen a licence
+    outdated_licence: Mapping[str, str] = field(default_factory=dict)  # removed, if the card still has exactly this
+    metadata: Mapping[str, Any] = field(default_factory=dict)  # for a new card
+
+    def written_into(self, existing: str) -> str:
+        front, body = _split(existing.removeprefix("\ufeff").replace("\r\n", "\n"))
+        above, fingerprints, rest = [*BEGIN.split(body, 1), "", ""][:3]
+        inside, _, below = rest.partition(END)
+        # A line inside our part that we did not write is a user's, and moves below it.
+        ours = fingerprints.split()
+        edits = "\n".join(line for line in inside.splitlines() if not line.strip() or _fingerprint(line) not in ours)
+        lines = " ".join(sorted({_fingerprint(line) for line in self.text.splitlines() if line.strip()}))
+        begin = (
+            f"<!-- ccrawl-assets rewrites this part at every commit. Write above or below it. Its lines: {lines} -->"
+        )
+        self._describe(front, is_new=not ours)
+        parts = (f"---\n{front.text}---", above, begin, self.text, END, re.sub(r"\n{3,}", "\n\n", edits), below)
+        return "\n\n".join(part.strip("\n") for part in parts if part.strip()) + "\n"
+
+    def _describe(self, front: FrontMatter, is_new: bool) -> None:
+        if all(getattr(front.get(key), "value", None) == value for key, value in self.outdated_licence.items()):
+            for key in self.outdated_licence:
+                front.remove(key)
+        for key, value in {
+            **({} if front.get("license") else self.licence),
+            **(self.metadata if is_new else {}),
+        }.items():
+            if not front.get(key):
+                front.set(key, node_of(value))
+        theirs = {
+            key: [item for item in items_of(front.get(key)) if field_of(item, "config_name") not in ("", *self.configs)]
+            for key in ("configs", "dataset_info")
+        }
+        theirs["configs"] += [item for item in items_of(front.get("configs")) if not field_of(item, "config_name")]
+        configs: list[dict[str, Any]] = [
+            {"config_name": name, "data_files": [{"split": "train", "path": glob}]}
+            for name, glob in self.configs.items()
+        ]
+        if configs and not any(field_of(config, "default").lower() == "true" for config in theirs["configs"]):
+            configs[0]["default"] = True
+        # Declared, so that files from before a column was appended load beside newer ones.
+        info = [{"config_name": name, "features": _features(self.schema)} for name in self.configs]
+        for key, ours in (("configs", configs), ("dataset_info", info)):
+            items = [*map(node_of, ours), *theirs[key]]
+            front.set(key, SequenceNode("tag:yaml.org,2002:seq", items, flow_style=False))
+
+
+def as_text(text: str) -> str:
+    """One line in which nothing is Markdown or HTML."""
+    return re.sub(r"([\\`*_\[\]<>|&$~!#])", r"\\\1", " ".join(text.split()))
+
+
+def as_code(text: str) -> str:
+    return "`" + re.sub(r"[^\w@.+:/=<>,()\[\] -]", "?", text).replace("<!", "?").replace("->", "?") + "`"
 
 
 def _fingerprint(line: str) -> str:
     return f"{zlib.crc32(line.strip().encode()):08x}"
 
 
-def _split(card: str) -> tuple[dict[str, Any], str]:
+def _split(card: str) -> tuple[FrontMatter, str]:
     found = FRONT_MATTER.match(card)
     try:
-        metadata = yaml.safe_load(found[1] or "{}") if found else None
-    except yaml.YAMLError:
-        metadata = None
-    return (metadata, card[found.end() :]) if found and isinstance(metadata, dict) else ({}, card)
+        return (FrontMatter(found[1] or ""), card[found.end() :]) if found else (FrontMatter(), card)
+    except ValueError:
+        return FrontMatter(), card
 
 
-def _with_configs(metadata: dict[str, Any], totals: Totals) -> dict[str, Any]:
-    patterns = {"default": "*"} | {crawl: crawl for crawl in sorted(totals.crawls, reverse=True)}
-    theirs = [config for config in metadata.get("configs") or () if config.get("config_name") not in patterns]
-    # Declared, so that files from before a column was appended load beside newer ones.
-    features = [{"name": column.name, "dtype": column.type} for column in columns_of(totals.recipe)]
-    configs = [
-        {"config_name": name, "data_files": [{"split": "train", "path": f"data/crawl={pattern}/**/*.parquet"}]}
-        for name, pattern in patterns.items()
-    ]
-    if not any(config.get("default") for config in theirs):
-        configs[0]["default"] = True  # type: ignore[assignment]
-    defaults = {} if "license" in metadata else DEFAULT_METADATA
-    info = [{"config_name": name, "features": [dict(feature) for feature in features]} for name in patterns]
-    return defaults | metadata | {"configs": configs + theirs, "dataset_info": info}
+def _features(fields: Any) -> list[dict[str, Any]]:
+    return [{"name": field.name, **_feature(field.type)} for field in fields]
 
 
-def _generated(repo: str, totals: Totals) -> str:
-    overall = Summary(totals.recipe, "")
-    for summary in totals.crawls.values():
-        overall.add(summary)
-    return _template.render(
-        repo=repo,
-        recipe=totals.recipe,
-        engine=ENGINES[totals.recipe.extractor],
-        versions=sorted(totals.versions.items()),
-        crawls=[(crawl, totals.files_of(crawl), totals.crawls[crawl]) for crawl in sorted(totals.crawls, reverse=True)],
-        files=totals.versions.total(),
-        overall=overall,
-        columns=columns_of(totals.recipe),
-        terms_of_use=TERMS_OF_USE,
-    )
+def _feature(kind: pa.DataType) -> dict[str, Any]:
+    """As the `datasets` library spells a type."""
+    if pa.types.is_struct(kind):
+        return {"struct": _features(kind)}
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
+        item = _feature(kind.value_type)
+        length = {"length": kind.list_size} if pa.types.is_fixed_size_list(kind) else {}
+        return {"list": item.get("dtype") or item.get("struct") or item, **length}
+    return {"dtype": DTYPES.get(str(kind), str(kind))}

@@ -17,6 +17,7 @@ from huggingface_hub.utils._http import default_client_factory
 
 from ccrawl_assets import __version__
 from ccrawl_assets.errors import Failure, Fatal, Transient, UsageError
+from ccrawl_assets.hub.account import Account
 from ccrawl_assets.retry import retry_after
 
 PATHS_PER_REQUEST = 200
@@ -33,9 +34,10 @@ class Throttled(Transient):
     """A quota is used up, and the Hub has said for how long."""
 
 
-def require_token() -> None:
-    if not hub.get_token():
-        raise UsageError("Publishing needs a Hub token with write access. Set HF_TOKEN, or pass --push=false.")
+def token_of(account: Account) -> str:
+    if token := account.token or hub.get_token():
+        return token
+    raise UsageError("Publishing needs a Hub token with write access. Set HF_TOKEN, or pass --push=false.")
 
 
 @lru_cache(maxsize=1)
@@ -54,11 +56,11 @@ def _set_timeout(seconds: float) -> None:
 
 
 class Client:
-    def __init__(self, repo: str, timeout: float) -> None:
-        require_token()
-        self.repo = repo
+    def __init__(self, repo: str, account: Account, timeout: float) -> None:
+        self.repo, self._token = repo, token_of(account)
         self._identity: dict[str, Any] = {"library_name": "ccrawl-assets", "library_version": __version__}
-        self._api = hub.HfApi(**self._identity)
+        self._identity["token"] = self._token
+        self._api = hub.HfApi(endpoint=account.endpoint.rstrip("/") or None, **self._identity)
         self._where: dict[str, Any] = {"repo_id": repo, "repo_type": "dataset"}
         _set_timeout(timeout)
         disable_progress_bars()
@@ -90,9 +92,8 @@ class Client:
             return Transient(answer, wait)
         return Failure(f"Cannot publish to {self.repo}: {answer}.")
 
-    @staticmethod
-    def _redacted(message: str) -> str:
-        without_token = message.replace(hub.get_token() or "hf_", "***")
+    def _redacted(self, message: str) -> str:
+        without_token = message.replace(self._token, "***")
         return " ".join(re.sub(r"\?\S+", "", without_token).split())[:300]  # a query may hold a signature
 
     def prepare(self, private: bool) -> None:
@@ -119,7 +120,7 @@ class Client:
 
     def read(self, path: str, revision: str, span: range | None = None) -> bytes | None:
         """Not through the client's cache, which would keep a copy for every commit."""
-        url = hub.hf_hub_url(**self._where, filename=path, revision=revision)
+        url = hub.hf_hub_url(**self._where, filename=path, revision=revision, endpoint=self._api.endpoint)
         headers = build_hf_headers(**self._identity) | ({"Range": f"bytes={span[0]}-{span[-1]}"} if span else {})
         with self._sorted_failures():
             response = hub.get_session().get(url, headers=headers)
@@ -146,10 +147,10 @@ class Client:
         with self._sorted_failures():
             self._api.preupload_lfs_files(**self._where, additions=additions)
 
-    def commit(self, additions: list[hub.CommitOperationAdd], message: str, parent: str) -> str:
+    def commit(self, operations: Iterable[hub.CommitOperation], message: str, parent: str) -> str:
         with self._sorted_failures():
             return self._api.create_commit(
-                **self._where, operations=additions, commit_message=message, parent_commit=parent
+                **self._where, operations=operations, commit_message=message, parent_commit=parent
             ).oid
 
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow.parquet as pq
 
-from ccrawl_assets.corpus.columns import FETCH
-from ccrawl_assets.crawl.capture import TERMS_HEADERS, Capture, is_html_type
+from ccrawl_assets.corpus.pipelines import FETCH
+from ccrawl_assets.warc.capture import TERMS_HEADERS, Capture, is_html_type
 
 if TYPE_CHECKING:
     from ccrawl_assets.refetch.fetcher import Fetch

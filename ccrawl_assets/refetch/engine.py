@@ -23,7 +23,7 @@ NETWORK_DOWN = "No host answers, so this machine's network seems to be down. Run
 
 class Engine:
     def __init__(self, options: Options, monitor: Monitor, is_unwanted: Callable[[str], bool]) -> None:
-        self._monitor, self._workers = monitor, fetch_workers(options)
+        self.monitor, self.is_unwanted, self._workers = monitor, is_unwanted, fetch_workers(options)
         if not options.fetch_workers:
             monitor.notice(f"fetch-workers={self._workers} for each shard in flight, from the limit on open files")
         self._loop = asyncio.new_event_loop()
@@ -47,7 +47,7 @@ class Engine:
             while True:
                 with suppress(TimeoutError):
                     return future.result(0.2)
-                self._monitor.check_stop()
+                self.monitor.check_stop()
         finally:
             future.cancel()
 

@@ -10,11 +10,11 @@ from aiohttp.connector import Connection
 from yarl import URL
 
 from ccrawl_assets import __version__
-from ccrawl_assets.crawl.capture import MAX_PAGE_BYTES, TERMS_HEADERS
-from ccrawl_assets.crawl.payload import decompressed
 from ccrawl_assets.errors import PageRefused
 from ccrawl_assets.refetch.addresses import Resolver
 from ccrawl_assets.refetch.failures import FetchError, classified
+from ccrawl_assets.warc.capture import MAX_PAGE_BYTES, TERMS_HEADERS
+from ccrawl_assets.warc.payload import decompressed
 
 PRODUCT = "ccrawl-assets"
 CONNECT_SECONDS = 5

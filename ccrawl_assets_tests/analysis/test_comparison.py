@@ -16,7 +16,7 @@ def test_figures_and_a_report_in_which_page_text_stays_text(export, cli, source,
         CRAWL,
         [[page("a"), page('"><script>', HOSTILE), page("b", "")._replace(body=b"Same."), page("c", "")]],
     )
-    export("--extractor", "raw,wet")
+    export(extractor="raw,wet")
     found = json.loads(cli("compare", out, "--json", "--html", "report.html").out)
     raw = found["extractors"]["raw"]
     assert (raw["rows"], raw["skipped"], raw["cpu_seconds"] >= 0) == (3, {"empty": 1}, True)

@@ -4,11 +4,10 @@ import resource
 import signal
 import subprocess
 
-import dagster as dg
 import pytest
 
+from ccrawl_assets.corpus.folder import OutFolder
 from ccrawl_assets.demo.crawl import write_crawl
-from ccrawl_assets.pipeline.folder import OutFolder
 from ccrawl_assets_tests.processes import eventually
 from ccrawl_assets_tests.samples import CRAWL, REPO, page, prose, rows_in, shards
 from ccrawl_assets_tests.servers.base import status
@@ -22,7 +21,7 @@ def test_kill_9_loses_nothing_and_leaves_no_run_started(tmp_path, instance):
 
 @pytest.mark.parametrize(("number", "stalled"), [(signal.SIGINT, "download"), (signal.SIGTERM, "commit")])
 def test_a_signal_stops_a_stalled_run_in_good_order(
-    spawn, export, export_arguments, source, hub, instance, out, number, stalled
+    spawn, command, export_arguments, source, hub, instance, out, number, stalled
 ):
     server, pattern = (source, "00002.warc") if stalled == "download" else (hub, "/commit/")
     server.fault(pattern, server.stall)
@@ -35,8 +34,8 @@ def test_a_signal_stops_a_stalled_run_in_good_order(
     assert output.startswith("markdown: 0 committed")
     assert workers
     assert all(map(is_gone, workers))
-    assert instance.get_runs()[0].status == dg.DagsterRunStatus.FAILURE
-    assert export("--repo", REPO).code == 0
+    assert all(run.is_finished for run in instance.get_runs())
+    assert command("--repo", REPO).code == 0
     assert hub.datasets[REPO].card_totals() == (3, 12)
 
 
@@ -58,7 +57,7 @@ def test_two_commands_at_once_publish_each_shard_once(
     assert dataset.card_totals() == (16, 64)
 
 
-def test_a_write_that_fails_leaves_no_file_and_says_why(spawn, export, export_arguments, source, out):
+def test_a_write_that_fails_leaves_no_file_and_says_why(spawn, command, export_arguments, source, out):
     write_crawl(source.root, CRAWL, [[page(n, prose(n, 20_000)) for n in range(80)]])
     limit = 600_000  # above Dagster's databases, below the Parquet file
     process = spawn(
@@ -69,27 +68,27 @@ def test_a_write_that_fails_leaves_no_file_and_says_why(spawn, export, export_ar
     output = process.communicate()[0]
     assert (process.returncode, "is full" in output, "Traceback" in output) == (1, True, False)
     assert not [path for path in out.rglob("*") if path.is_file()]
-    assert export().code == 0
+    assert command().code == 0
     assert len(rows_in(out)) == 80
 
 
-def test_a_history_that_cannot_be_read_is_told_in_one_line(export, home):
+def test_a_history_that_cannot_be_read_is_told_in_one_line(command, home):
     (home / "history/runs.db").write_bytes(b"not a database" * 100)
-    finished = export()
+    finished = command()
     assert (finished.code, finished.err.count("\n"), "Cannot use the history" in finished.err) == (1, 1, True)
 
 
-def test_a_short_disk_pauses_until_an_early_commit_frees_it(export, hub, out, monkeypatch):
+def test_a_short_disk_pauses_until_an_early_commit_frees_it(command, hub, out, monkeypatch):
     monkeypatch.setattr(OutFolder, "free_gb", lambda self: 5 - len(list(out.glob("*.parquet"))))
-    finished = export("--repo", REPO, "--parallel", "1", "--min-free-gb", "3.5")
+    finished = command("--repo", REPO, "--parallel", "1", "--min-free-gb", "3.5")
     assert finished.counts == "3 committed, 0 skipped, 0 failed of 3"
     assert finished.err.index("paused") < finished.err.index("resumed")
     assert len(hub.datasets[REPO].commits) == 2
 
 
-def test_a_disk_held_by_failed_commits_stops_the_run_and_the_next_frees_it_first(export, hub, out, monkeypatch):
+def test_a_disk_held_by_failed_commits_stops_the_run_and_the_next_frees_it_first(command, hub, out, monkeypatch):
     monkeypatch.setattr(OutFolder, "free_gb", lambda self: 5 - len(list(out.glob("*.parquet"))))
     flags = "--repo", REPO, "--parallel", "1", "--min-free-gb", "4.5", "--retries", "1"
     hub.fault("/commit/", status(500))
-    assert "whose commit failed" in export(*flags, "--shards", "1-2").err
-    assert export(*flags).counts == "3 committed, 0 skipped, 0 failed of 3"
+    assert "whose commit failed" in command(*flags, "--shards", "1-2").err
+    assert command(*flags).counts == "3 committed, 0 skipped, 0 failed of 3"

@@ -6,10 +6,9 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
-from ccrawl_assets.crawl.shards import Shard
 from ccrawl_assets.definitions import build_definitions
 from ccrawl_assets.defs import partitions, schedule
-from ccrawl_assets.defs.ledger import Ledger
+from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.runs import HEARTBEAT_TAG, PROCESS_TAG, fail_dead_runs, process_tags
 from ccrawl_assets.demo.crawl import shard_path, write_crawl, write_manifest
 from ccrawl_assets.options import Options
@@ -17,7 +16,7 @@ from ccrawl_assets_tests.samples import CRAWL, REPO, page, prose, shards
 from ccrawl_assets_tests.servers.base import status
 
 CHAIN = ["warc_shard", "markdown_parquet/raw", "hub_commit/raw"]
-KEYS = [Shard(CRAWL, number).key for number in range(3)]
+KEYS = [f"{CRAWL}/{number:06d}" for number in range(3)]
 
 
 def key(name):
@@ -27,7 +26,7 @@ def key(name):
 @pytest.fixture
 def definitions(source, out):
     usual = {"source": source.url, "out": str(out), "min_free_gb": 0, "workers": 1, "retries": 1}
-    return lambda **options: build_definitions(Options(**usual | options))
+    return lambda **options: build_definitions(Options.of(**usual | options))
 
 
 @pytest.fixture
@@ -73,8 +72,8 @@ def test_the_package_carries_the_top_level_configuration(name):
     assert (Path(__file__).parents[2] / name).read_bytes() == Path(partitions.__file__).with_name(name).read_bytes()
 
 
-def test_a_backfill_skips_the_commands_work_and_fails_only_the_bad_shard(backfill, export, source, hub):
-    export("--repo", REPO, "--shards", "0")
+def test_a_backfill_skips_the_commands_work_and_fails_only_the_bad_shard(backfill, command, source, hub):
+    command("--repo", REPO, "--shards", "0")
     source.fault("00001.warc", status(503))
     result = backfill(CHAIN, repo=REPO)
     assert not result.success
@@ -84,7 +83,7 @@ def test_a_backfill_skips_the_commands_work_and_fails_only_the_bad_shard(backfil
         assert (metadata["rows"].value, metadata["languages"].value) == (4, {"eng": 4})
         assert "# Note 0" in metadata["preview"].value
         assert {"convert_seconds", "parquet_bytes", "skipped"} <= metadata.keys()
-    assert export("--repo", REPO).counts == "1 committed, 2 skipped, 0 failed of 3"
+    assert command("--repo", REPO).counts == "1 committed, 2 skipped, 0 failed of 3"
 
 
 def test_parts_of_the_chain_run_alone(backfill, source, hub, out):
@@ -119,13 +118,13 @@ def test_checks_compare_extractors_that_ran_apart_and_whose_files_are_gone(
     assert [e.passed for e in rerun.get_asset_check_evaluations()] == [True, True]
 
 
-def test_the_report_is_an_asset(export, definitions, instance, out):
-    export("--extractor", "raw,wet")
+def test_the_report_is_an_asset(command, definitions, instance, out):
+    command("--extractor", "raw,wet")
     assert dg.materialize([definitions().resolve_assets_def("extractor_comparison")], instance=instance).success
     assert (out / "report.html").exists()
 
 
-def test_retiring_a_crawl_keeps_its_history(export, definitions, instance, cli):
+def test_retiring_a_crawl_keeps_its_history(command, definitions, instance, cli):
     def retire():
         config = {"ops": {"retire": {"config": {"crawl": "2026-30"}}}}
         return (
@@ -135,14 +134,14 @@ def test_retiring_a_crawl_keeps_its_history(export, definitions, instance, cli):
             .success
         )
 
-    export("--shards", "0")
+    command("--shards", "0")
     assert not retire()
-    export()
+    command()
     assert retire()
     assert instance.get_dynamic_partitions("shards") == []
-    assert sorted(Ledger(instance).versions(key(CHAIN[1]))) == KEYS
+    assert sorted(History(instance).versions(key(CHAIN[1]))) == KEYS
     assert json.loads(cli("status", "--json").out)[0]["done"] == 3
-    assert export().counts == "0 written, 3 skipped, 0 failed of 3"
+    assert command().counts == "0 written, 3 skipped, 0 failed of 3"
 
 
 def test_the_schedule_bounds_its_queue_and_its_retries(definitions, instance, source, monkeypatch):
@@ -199,9 +198,9 @@ def test_a_temporary_history_is_warned_of(definitions, capfd):
     assert "Set DAGSTER_HOME" in capfd.readouterr().err
 
 
-def test_a_crawl_of_100000_shards_is_registered_in_order_and_counted(export, cli, source, instance):
+def test_a_crawl_of_100000_shards_is_registered_in_order_and_counted(command, cli, source, instance):
     write_manifest(source.root, CRAWL, "warc", [shard_path(CRAWL, number % 3) for number in range(100_000)])
-    assert export("--shards", "5,99999").code == 0
-    assert instance.get_dynamic_partitions("shards") == [Shard(CRAWL, number).key for number in range(100_000)]
+    assert command("--shards", "5,99999").code == 0
+    assert instance.get_dynamic_partitions("shards") == [f"{CRAWL}/{number:06d}" for number in range(100_000)]
     (state,) = json.loads(cli("status", "--json").out)
     assert (state["done"], state["pending"], state["seconds_left"] > 0) == (2, 99_998, True)

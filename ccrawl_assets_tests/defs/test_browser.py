@@ -66,7 +66,7 @@ def launch_backfill(page, ui, shards):
 
 
 @pytest.mark.deployment
-def test_a_backfill_from_the_browser(browser, spawn, export, instance, source, hub, out, tmp_path):
+def test_a_backfill_from_the_browser(browser, spawn, command, instance, source, hub, out, tmp_path):
     def finished_runs():
         return sum(run.is_finished for run in instance.get_runs())
 
@@ -75,18 +75,18 @@ def test_a_backfill_from_the_browser(browser, spawn, export, instance, source, h
     type_config(browser, "ops: {register: {config: {crawl: 2026-30, shards: 0-2}}}")
     browser.get_by_role("button", name="Launch Run").click()
     eventually(lambda: instance.get_dynamic_partitions("shards") == [f"{CRAWL}/00000{n}" for n in range(3)])
-    export("--repo", REPO, "--shards", "0")
+    command("--repo", REPO, "--shards", "0")
 
     source.fault("00001.warc", status(503))
     launch_backfill(browser, ui, "All")
-    eventually(lambda: finished_runs() == 3, 240)
+    eventually(lambda: finished_runs() == 2, 240)
     screenshot(browser, ui, "one-shard-failed", tmp_path)
     assert ui.partitions("hub_commit/raw") == [[0, 2], [1]]
 
     launch_backfill(browser, ui, "Failed and missing")
-    eventually(lambda: finished_runs() == 4, 240)
+    eventually(lambda: finished_runs() == 3, 240)
     screenshot(browser, ui, "all-done", tmp_path)
     assert ui.partitions("hub_commit/raw") == [[0, 1, 2], []]
     assert [len(source.requested(f"0000{n}.warc")) for n in range(3)] == [1, 2, 1]
     assert hub.datasets[REPO].card_totals() == (3, 12)
-    assert export("--repo", REPO).counts == "0 committed, 3 skipped, 0 failed of 3"
+    assert command("--repo", REPO).counts == "0 committed, 3 skipped, 0 failed of 3"

@@ -12,8 +12,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from ccrawl_assets.crawl.shards import Shard
 from ccrawl_assets.defs import partitions
+from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.instance import open_instance
 from ccrawl_assets.demo.crawl import write_crawl
 from ccrawl_assets_tests.defs.deployment import START_SCHEDULE, Deployment
@@ -118,7 +118,7 @@ def test_a_backfill_survives_a_killed_worker(servers, start, spawn, source, hub,
     for name, value in settings.items():
         monkeypatch.setenv(f"CCRAWL_ASSETS_{name}", value)
     with open_instance() as instance:
-        partitions.register(instance, [Shard(CRAWL, number) for number in range(count)])
+        History(instance).register(f"{CRAWL}/{number:06d}" for number in range(count))
         ui, workers = Deployment(spawn, tmp_path / "ui.log"), {}
         for name in ("a", "b"):
             shutil.copytree(DEPLOY, tmp_path / name)

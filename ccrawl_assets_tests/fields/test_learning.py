@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ccrawl_assets.defs.fields import fields_assets
+from ccrawl_assets.defs.resources import Source
 from ccrawl_assets.demo.crawl import archive, write_crawl
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.fields.inputs import HtmlPage
@@ -154,6 +155,7 @@ def test_the_assets_go_from_shards_to_a_table_and_check_its_fill_rate(source, in
     }
     result = dg.materialize(
         fields_assets(Options(source=source.url, out=str(out), shards="all")),
+        resources={"source": Source(location=source.url)},
         run_config={"ops": config},
         instance=instance,
     )

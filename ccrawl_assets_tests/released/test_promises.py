@@ -9,16 +9,22 @@ from pathlib import Path
 
 import duckdb
 import pyarrow.parquet as pq
+import pytest
 
 import ccrawl_assets
 from ccrawl_assets.cli.parser import build_parser
-from ccrawl_assets.corpus.columns import columns_of
+from ccrawl_assets.corpus.checks import check_file
+from ccrawl_assets.corpus.pipelines import PIPELINES
 from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.corpus.summary import Summary
+from ccrawl_assets.corpus.totals import Totals
+from ccrawl_assets.declare import Column
 from ccrawl_assets.definitions import build_definitions
 from ccrawl_assets.demo.crawl import DEMO_CRAWL, demo_pages, write_crawl
-from ccrawl_assets.hub.totals import Totals
 from ccrawl_assets.options import Options
+from ccrawl_assets.runtime.outcomes import Failed
+from ccrawl_assets.stages import STAGES
+from ccrawl_assets.stages.simhash import Simhash
 from ccrawl_assets_tests.samples import REPO
 
 HERE = Path(__file__).parent
@@ -43,11 +49,11 @@ def flags(parser, command=""):
 
 
 def interface():
-    recipes = {name: Recipe(name, "sift", signals=True) for name in ("export", "refetch")}
+    recipes = {name: Recipe(pipeline, "sift", {"signals": True}) for name, pipeline in PIPELINES.items()}
     return {
         "assets": sorted(key.to_user_string() for key in build_definitions(Options()).resolve_all_asset_keys()),
         "flags": sorted(flags(build_parser())),
-        "columns": {name: [f"{c.name} {c.type}" for c in columns_of(recipe)] for name, recipe in recipes.items()},
+        "columns": {name: [f"{c.name} {c.type}" for c in recipe.built_in_columns] for name, recipe in recipes.items()},
         "to_markdown": list(inspect.signature(ccrawl_assets.to_markdown).parameters),
     }
 
@@ -61,18 +67,45 @@ def test_names_are_only_ever_added():
         assert now["columns"][pipeline][: len(columns)] == columns
 
 
+def test_dagsters_names_are_only_ever_added():
+    promised, repository = (
+        json.loads((HERE / "dagster-names.json").read_text()),
+        build_definitions().get_repository_def(),
+    )
+    ops = [op for job in repository.get_all_jobs() for op in job.graph.iterate_op_defs()]
+    now = {
+        "jobs": {job.name for job in repository.get_all_jobs()},
+        "automation": {definition.name for definition in (*repository.schedule_defs, *repository.sensor_defs)},
+        "checks": {key.to_user_string() for key in repository.asset_graph.asset_check_keys},
+        "configuration": {
+            f"{op.name}/{key}" for op in ops for key in getattr(op.config_schema.config_type, "fields", ())
+        },
+    }
+    assert {kind: set(names) - now[kind] for kind, names in promised.items()} == {kind: set() for kind in promised}
+
+
+@pytest.mark.parametrize("signals", [False, True])
+def test_a_column_that_is_appended_later_rejects_no_earlier_file(export, out, monkeypatch, signals):
+    export(shards="0", signals=signals)
+    files = [*HERE.glob("*.parquet"), *out.glob("*.parquet")]
+    later = type("Later", (Simhash,), {"columns": (Column("later", "string", "A column of a later release", True),)})
+    monkeypatch.setattr("ccrawl_assets.corpus.recipe.STAGES", (*STAGES, later))
+    assert Summary.read(files[0]).recipe.built_in_columns[-1].name == "later"
+    assert [check_file(file, Summary.read(file), 0.5).problems for file in files] == ["", ""]
+
+
 def test_a_released_file_resumes_and_publishes(export, source, hub, out):
     write_crawl(source.root, DEMO_CRAWL, [demo_pages()])
     out.mkdir()
     (file,) = (shutil.copy(path, out) for path in HERE.glob("*.parquet"))
     assert Summary.read(Path(file)).recipe.digest == "8e5e25e3ec7f40f0"
-    assert export("-c", DEMO_CRAWL, "--extractor", "sift", "--repo", REPO).code == 0
+    assert not export(crawl=DEMO_CRAWL, extractor="sift", repo=REPO).of(Failed)
     assert source.requested(r"\d\.warc\.gz") == []
     assert hub.datasets[REPO].rows() == pq.read_table(HERE / Path(file).name).to_pylist()
 
 
 def test_released_totals_open():
-    assert Totals.decode((HERE / "ccrawl-assets.json").read_bytes()).crawls[DEMO_CRAWL].rows == 4
+    assert Totals.from_json(json.loads((HERE / "ccrawl-assets.json").read_bytes())).crawls[DEMO_CRAWL].rows == 4
 
 
 def test_a_released_scraper_runs(cli, tmp_path):
@@ -92,7 +125,7 @@ def test_the_docs_name_every_flag_column_and_no_others():
 
 
 def test_the_queries_in_the_docs_run(export, cli):
-    export("--signals", "--out", "md")
+    export(signals=True, out="md")
     cli("dedup", "md", "--keep-list", "keep.parquet")
     queries = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/curation.md").read_text(), re.S)
     assert [len(duckdb.sql(query).fetchall()) for query in queries] == [12, 12, 0]

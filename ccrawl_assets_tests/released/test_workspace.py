@@ -4,6 +4,7 @@
 and 1 are in `repo/`, 2 waits in `out/`, 3 is set aside, 4 has failed once and 5 was never tried.
 """
 
+import hashlib
 import json
 import shutil
 import tarfile
@@ -12,7 +13,10 @@ from pathlib import Path
 import datasets
 import pytest
 
-from ccrawl_assets_tests.samples import REPO, rows_in
+from ccrawl_assets.defs.instance import open_instance
+from ccrawl_assets.demo.crawl import DEMO_CRAWL, shard_path, write_crawl, write_manifest
+from ccrawl_assets.hub.account import Account
+from ccrawl_assets_tests.samples import REPO, rows_in, shards
 from ccrawl_assets_tests.servers.crawl import CrawlServer
 from ccrawl_assets_tests.servers.hub import Dataset
 
@@ -77,3 +81,32 @@ def test_other_recipes_are_recognised(export, source, flags):
 def test_fetched_pages_convert(cli, source):
     assert cli("markdown", "convert", *Path("fetched").glob("*.parquet"), "--out", "text").code == 0
     assert [row["markdown"] for row in rows_in(Path("text"))] == ["Live page /a", "Live page /b"]
+
+
+def test_a_converted_file_is_known_by_its_records(cli, source):
+    first, second = sorted(source.root.rglob("0000[01].warc.gz"))
+    assert cli("markdown", "convert", first, "--out", "converted").counts == "0 written, 1 skipped, 0 failed of 1"
+    refused = cli("markdown", "convert", shutil.copy(second, first.name), "--out", "converted")
+    assert (refused.code, "another file" in refused.err) == (2, True)
+
+
+def test_an_unfinished_latest_crawl_is_resumed(export, source):
+    """The first release named the command by this digest, in the tags of its runs."""
+    identity = [
+        source.url,
+        "all",
+        0,
+        ("8e5e25e3ec7f40f0@" + Account().mark, str(Path.cwd() / "new/latest.sift.000000.parquet")),
+    ]
+    tags = {"ccrawl/latest": hashlib.sha256(repr(identity).encode()).hexdigest()[:16], "ccrawl/crawl": DEMO_CRAWL}
+    with open_instance() as instance:
+        instance.add_run_tags(instance.get_runs()[0].run_id, tags)
+    write_crawl(source.root, "CC-MAIN-2026-34", shards(1))
+    assert f"resuming {DEMO_CRAWL}" in export("--out new --shards all").err
+
+
+@pytest.mark.parametrize("flags", [f"--shards all --repo {REPO}", f"--shards 5 --repo {REPO}", "--shards all"])
+def test_released_files_are_checked_against_the_manifest(export, source, hub, flags):
+    write_manifest(source.root, DEMO_CRAWL, "warc", [shard_path(DEMO_CRAWL, n) for n in (5, 0, 1, 2, 3, 4)])
+    refused = export(f"--out out {flags}")
+    assert (refused.code, "is now" in refused.err, shards_read(source), hub.datasets[REPO].commits) == (2, True, [], [])

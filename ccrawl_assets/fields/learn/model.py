@@ -7,11 +7,11 @@ from typing import Any
 
 import httpx
 
-from ccrawl_assets.crawl.source import USER_AGENT
 from ccrawl_assets.errors import Failure, Transient
 from ccrawl_assets.fields.learn.examples import as_list
 from ccrawl_assets.fields.views import Views
 from ccrawl_assets.retry import Retry, retry_after
+from ccrawl_assets.transport.stores import USER_AGENT
 
 Json = dict[str, Any]
 REPLY_SECONDS = 300

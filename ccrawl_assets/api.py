@@ -1,0 +1,141 @@
+"""The Python API: the flow's extractor and stages in the caller's own process, without Dagster."""
+
+import inspect
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from ccrawl_assets.corpus.pipelines import EXPORT, Pipeline
+from ccrawl_assets.corpus.results import NoRow
+from ccrawl_assets.document import Document, Extractor, Stage
+from ccrawl_assets.errors import UsageError
+from ccrawl_assets.extractors.page import Page, Style, decode
+from ccrawl_assets.extractors.registry import DEFAULT_EXTRACTOR, ENGINES, built_in
+from ccrawl_assets.plugins import EXTRACTOR, STAGE, Given, Maker, Plugin, Reference, Role
+from ccrawl_assets.runtime.chain import Chain
+from ccrawl_assets.runtime.convert import answered, batches, jobs_of
+from ccrawl_assets.runtime.rows import Converter, Job
+from ccrawl_assets.warc.capture import Capture
+
+ExtractorChoice = str | Extractor | type[Extractor]
+StageChoice = str | Stage | type[Stage]
+
+
+def extract(
+    html: str | bytes,
+    url: str = "",
+    extractor: ExtractorChoice = DEFAULT_EXTRACTOR,
+    *,
+    stages: Sequence[StageChoice] = (),
+    links: bool = True,
+    images: bool = True,
+) -> Document | None:
+    """One page with the columns of its row; None where it has no content or a stage drops it.
+
+    Bytes are decoded as a browser would. Relative links are resolved against `url`. Raises ValueError for an
+    unknown extractor or a page past a limit, and whatever your own extractor or stage raises.
+    """
+    chain = _chain(EXPORT, _html_extractor(extractor), stages, links, images)
+    if isinstance(html, str):
+        capture = Capture(url, html.encode(errors="replace"), {"content-type": "text/html; charset=utf-8"})
+    else:
+        capture = Capture(url, bytes(html))
+    (engine,) = chain.engines.values()
+    ((result, *_),) = Converter(chain, raises=True)([Job(capture, engine.stamp(""))])
+    return None if isinstance(result, NoRow) else _document(result)
+
+
+def read(
+    path: str | os.PathLike[str],
+    extractor: ExtractorChoice | None = None,
+    *,
+    stages: Sequence[StageChoice] = (),
+    links: bool = True,
+    images: bool = True,
+    on_skip: Callable[[str, str], object] | None = None,
+) -> Iterator[Document]:
+    """The documents of a WARC, WET, ARC or WACZ file, in order and as `markdown convert` would write them.
+
+    The default extractor is `sift`, and `wet` for a WET file. `on_skip` is given the URL and the reason for each
+    page that gives no document. A file that is cut short or corrupt raises ValueError where that shows.
+    """
+    from ccrawl_assets.datasets.local import LocalFile  # it loads pyarrow, which `extract` does without
+
+    file = LocalFile(Path(os.path.expanduser(path)))
+    chain = _chain(
+        file.pipeline, _extractor(file.default_extractor if extractor is None else extractor), stages, links, images
+    )
+    (engine,) = file.engines_for(chain.engines.values())
+    converter, stamps = Converter(chain), [engine.stamp(file.crawl)]
+
+    def documents() -> Iterator[Document]:
+        with closing(file.open().captures()) as captures:
+            for batch in batches(captures, file.crawl, chain.screen()):
+                for capture, ((result, *_),) in answered(batch, converter(jobs_of(batch, stamps)), 1):
+                    if not isinstance(result, NoRow):
+                        yield _document(result)
+                    elif on_skip:
+                        on_skip(capture.url, result.reason)
+
+    return documents()
+
+
+def to_markdown(
+    html: str | bytes,
+    url: str = "",
+    extractor: ExtractorChoice = DEFAULT_EXTRACTOR,
+    *,
+    links: bool = True,
+    images: bool = True,
+) -> str:
+    """The Markdown alone, which is quicker than `extract`; empty where there is no content."""
+    chosen = _html_extractor(extractor)
+    if not isinstance(chosen, str):
+        document = extract(html, url, extractor, links=links, images=images)
+        return document.markdown if document else ""
+    return (
+        built_in(chosen).extract(Page(html if isinstance(html, str) else decode(html, ""), url, Style(links, images)))
+        or ""
+    )
+
+
+def _document(row: dict[str, Any]) -> Document:
+    return Document(row["url"], row.pop("markdown").decode(), row)
+
+
+def _chain(
+    pipeline: Pipeline, extractor: str | Maker, stages: Sequence[StageChoice], links: bool, images: bool
+) -> Chain:
+    makers = [_maker(STAGE, stage) for stage in ([stages] if isinstance(stages, str) else stages)]
+    return Chain(pipeline, [extractor], makers, {"links": links, "images": images}, _describe)
+
+
+def _describe(makers: list[Maker]) -> list[Plugin]:
+    return [Plugin.of(maker.make(), maker) for maker in makers]
+
+
+def _html_extractor(choice: ExtractorChoice) -> str | Maker:
+    chosen = _extractor(choice)
+    if isinstance(chosen, str) and ENGINES[chosen].source_kind != "warc":
+        raise UsageError(f"Extractor {chosen!r} passes on the text of WET files and cannot read HTML. Choose another.")
+    return chosen
+
+
+def _extractor(choice: ExtractorChoice) -> str | Maker:
+    is_built_in = isinstance(choice, str) and choice.lower() in ENGINES
+    return str(choice).lower() if is_built_in else _maker(EXTRACTOR, choice)
+
+
+def _maker(role: Role, choice: Any) -> Maker:
+    if isinstance(choice, str):
+        return _made_once(role, Reference.typed(role, choice, tuple(ENGINES) * (role == EXTRACTOR)))
+    return _made_once(role, Given(role, choice)) if inspect.isclass(choice) else Given(role, choice)
+
+
+@lru_cache(maxsize=32)
+def _made_once(role: Role, maker: Maker) -> Maker:
+    """A model is loaded by the first call that names it, and not by every one."""
+    return Given(role, maker.make())

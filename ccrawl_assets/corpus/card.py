@@ -1,0 +1,87 @@
+"""What the card of an exported corpus says."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+from typing import NamedTuple
+
+import jinja2
+
+from ccrawl_assets.corpus.recipe import FETCH_ONLY
+from ccrawl_assets.corpus.summary import COMMON_CRAWL, Summary
+from ccrawl_assets.corpus.totals import Totals
+from ccrawl_assets.corpus.writer import arrow_schema
+from ccrawl_assets.declare import Column
+from ccrawl_assets.extractors.registry import Engine
+from ccrawl_assets.hub.card import Card, as_code, as_text
+from ccrawl_assets.plugins import Plugin
+from ccrawl_assets.stages.base import BuiltInStage
+from ccrawl_assets.units import format_bytes
+
+TERMS_OF_USE = "https://commoncrawl.org/terms-of-use"
+COMMON_CRAWLS_LICENCE = {"license": "other", "license_name": "common-crawl-terms-of-use", "license_link": TERMS_OF_USE}
+
+_environment = jinja2.Environment(trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined)
+_environment.filters |= {"size": format_bytes, "number": "{:,}".format, "code": as_code, "text": as_text}
+_template = _environment.from_string(files(__package__).joinpath("card.md.j2").read_text("utf-8"))
+
+
+class Crawl(NamedTuple):
+    name: str
+    files: int
+    total: Summary
+    is_selection: bool  # some of its files hold only the records of a list
+
+    @property
+    def common_crawls_files(self) -> int:
+        return self.total.providers[COMMON_CRAWL] if self.total.providers else self.files
+
+    @property
+    def hosts(self) -> list[str]:
+        return [name for name, _ in self.total.providers.most_common(10) if name not in ("", COMMON_CRAWL)]
+
+
+def corpus_card(
+    repo: str, steps: Sequence[BuiltInStage | Engine | Plugin], columns: Sequence[Column], totals: Totals
+) -> Card:
+    """`steps` is what a page goes through, in order."""
+    selections = {crawl for crawl, series in totals.slots if series.startswith("locations-")}
+    crawls = [
+        Crawl(name, totals.files_of(name), total, name in selections)
+        for name, total in sorted(totals.crawls.items(), reverse=True)
+    ]
+    overall = Summary(totals.recipe, "")
+    for crawl in crawls:
+        overall.add(crawl.total)
+    is_common_crawls = all(crawl.common_crawls_files == crawl.files for crawl in crawls)
+    text = _template.render(
+        repo=repo,
+        is_live=totals.recipe.pipeline.is_live,
+        is_common_crawls=is_common_crawls,
+        reads_wet=any(isinstance(step, Engine) and step.source_kind == "wet" for step in steps),
+        steps=[_sentence(step, totals) for step in steps],
+        crawls=crawls,
+        overall=Crawl("", totals.versions.total(), overall, False),
+        columns=columns,
+        terms_of_use=TERMS_OF_USE,
+    )
+    globs = {"default": "*"} | {crawl.name: crawl.name for crawl in crawls}
+    return Card(
+        text,
+        {name: f"data/crawl={pattern}/**/*.parquet" for name, pattern in globs.items()},
+        arrow_schema(columns),
+        licence=COMMON_CRAWLS_LICENCE if is_common_crawls else {},
+        outdated_licence={} if is_common_crawls else COMMON_CRAWLS_LICENCE,
+        metadata={"task_categories": ["text-generation"], "tags": ["common-crawl"] * is_common_crawls + ["markdown"]},
+    )
+
+
+def _sentence(step: BuiltInStage | Engine | Plugin, totals: Totals) -> str:
+    if isinstance(step, BuiltInStage):
+        return step.sentence()
+    described = f": {as_text(step.description.removesuffix('.'))}." if step.description else "."
+    if isinstance(step, Plugin):
+        return f"Run the stage {as_code(step.stamp)}{described}"
+    if totals.recipe[FETCH_ONLY]:
+        return "Store the decoded HTML without converting it."
+    versions = (f"{as_code(stamp)} ({count:,} of the shards)" for stamp, count in sorted(totals.versions.items()))
+    return f"Extract with {as_code(step.name)}{described} Versions: {', '.join(versions)}."

@@ -1,0 +1,128 @@
+"""What every file must satisfy before it is kept or published."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ccrawl_assets.corpus.pipelines import Pipeline
+from ccrawl_assets.corpus.seal import examine
+from ccrawl_assets.corpus.summary import Summary
+from ccrawl_assets.corpus.writer import arrow_schema
+from ccrawl_assets.database import connect
+from ccrawl_assets.errors import BadContent
+
+MIN_PAGES_FOR_YIELD = 20
+FIRST_RELEASE_ENDS = ("license", "formula_count")  # its last column, without and with --signals
+FILE_CHECKS = {
+    "schema": "Every byte is as it was written, and the file has the declared columns and types.",
+    "counts_add_up": "Pages = rows + skipped + filtered, and the footer agrees with the rows.",
+    "doc_id_matches_url": "Every doc_id is the hash of its URL. A URL captured twice is reported, not failed.",
+    "one_extractor": "Every row has the footer's extractor stamp.",
+    "no_empty_markdown": "No row has empty Markdown.",
+    "yield": "At least min_yield of the pages that no filter removed gave a row.",
+}
+TEXT_CHECKS = ("no_empty_markdown", "yield")  # a refetch has a row for every URL, with text or without
+CHECKED_COLUMNS = ["doc_id", "url", "markdown_length", "markdown", "extractor"]
+FIGURES = r"""
+    SELECT count(*),
+           coalesce(sum(strlen(markdown)), 0),
+           count(*) FILTER (markdown_length IS DISTINCT FROM strlen(markdown)),
+           count(*) FILTER (doc_id IS DISTINCT FROM left(sha256(url), 32)),
+           count(*) - count(DISTINCT url),
+           count(*) FILTER (extractor IS DISTINCT FROM $stamp),
+           count(*) FILTER (markdown IS NULL OR NOT regexp_matches(markdown, '\S'))
+    FROM file
+"""
+
+
+class Finding(NamedTuple):
+    check: str
+    passed: bool
+    detail: str
+
+
+@dataclass(frozen=True)
+class CheckedFile:
+    summary: Summary
+    findings: list[Finding]
+    sha256: str = ""  # of the bytes that were checked; empty where they are damaged
+
+    @property
+    def problems(self) -> str:
+        return "; ".join(f"{finding.check}: {finding.detail}" for finding in self.findings if not finding.passed)
+
+
+def checks_for(pipeline: Pipeline) -> list[str]:
+    return [name for name in FILE_CHECKS if not (pipeline.is_live and name in TEXT_CHECKS)]
+
+
+def _wrong_columns(actual: pa.Schema, summary: Summary) -> list[str]:
+    """A file has the columns that its footer lists. Those that were appended since it was written are not missed."""
+    declared = arrow_schema(summary.recipe.built_in_columns)
+    last_of_first_release = max(map(declared.get_field_index, FIRST_RELEASE_ENDS))
+    expected = summary.columns or declared.names[: last_of_first_release + 1]
+    mistyped = [field.name for field in actual if field.name in declared.names and field != declared.field(field.name)]
+    differing = sorted({*actual.names} ^ {*expected})
+    return mistyped + (differing or ([] if actual.names == expected else ["their order"]))
+
+
+def check_file(path: Path, summary: Summary, min_yield: float) -> CheckedFile:
+    is_sealed, sha256 = examine(path)
+    try:
+        if not is_sealed:
+            _require_readable(path, summary)
+        return CheckedFile(summary, _findings(path, summary, min_yield), sha256)
+    except FileNotFoundError:
+        raise
+    except (BadContent, OSError, pa.ArrowException, duckdb.Error) as error:
+        return CheckedFile(summary, [Finding("schema", False, f"damaged: {str(error).splitlines()[0]}")])
+
+
+def _require_readable(path: Path, summary: Summary) -> None:
+    """Files of the first release have no seal, so reading every column is the best test of them."""
+    if summary.columns:
+        raise BadContent("its bytes are not those that were written")
+    with pq.ParquetFile(path) as file:
+        for batch in file.iter_batches(256):
+            batch.validate(full=True)
+
+
+def _findings(path: Path, summary: Summary, min_yield: float) -> list[Finding]:
+    schema = pq.read_schema(path)
+    if differing := _wrong_columns(schema, summary):
+        return [Finding("schema", False, f"the columns differ in {', '.join(differing)}")]
+    # Through pyarrow, since DuckDB reads a path as a glob and has no escape for every character.
+    with pq.ParquetFile(path) as file, connect(threads=1) as database:
+        batches = file.iter_batches(256, columns=CHECKED_COLUMNS, use_threads=False)
+        database.register(
+            "file", pa.RecordBatchReader.from_batches(pa.schema(map(schema.field, CHECKED_COLUMNS)), batches)
+        )
+        figures = database.execute(FIGURES, {"stamp": summary.extractor}).fetchall()
+    rows, markdown_bytes, wrong_lengths, wrong_ids, repeats, other_stamps, empty = figures[0]
+    skipped, filtered = summary.skipped.total(), summary.filtered.total()
+    offered = summary.pages - filtered - summary.skipped["not_a_page"]  # an index also lists redirects and PDFs
+    adds_up = (rows, rows + skipped + filtered, markdown_bytes) == (summary.rows, summary.pages, summary.markdown_bytes)
+    findings = [
+        Finding("schema", True, f"{len(schema)} columns"),
+        Finding(
+            "counts_add_up",
+            adds_up and not wrong_lengths,
+            (
+                f"{summary.pages} pages, {rows} rows, {skipped} skipped, {filtered} "
+                f"filtered, {wrong_lengths} wrong lengths"
+            ),
+        ),
+        Finding("doc_id_matches_url", not wrong_ids, f"{wrong_ids} wrong ids, {repeats} URLs captured again"),
+        Finding("one_extractor", not other_stamps, f"{other_stamps} rows not stamped {summary.extractor}"),
+        Finding("no_empty_markdown", not empty, f"{empty} empty rows"),
+        Finding(
+            "yield",
+            offered < MIN_PAGES_FOR_YIELD or rows >= min_yield * offered,
+            f"{rows} rows from {offered} pages, with --min-yield {min_yield}",
+        ),
+    ]
+    return [finding for finding in findings if finding.check in checks_for(summary.recipe.pipeline)]

@@ -1,1 +1,0 @@
-"""Which shards exist, their bytes and their pages."""

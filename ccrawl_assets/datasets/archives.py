@@ -1,0 +1,51 @@
+"""A user's own archives under a name. A shard is a file, known by its path under the place."""
+
+import re
+from pathlib import Path
+
+from ccrawl_assets.corpus.origin import Origin
+from ccrawl_assets.corpus.summary import COMMON_CRAWL
+from ccrawl_assets.datasets.base import Dataset, Reading, shard_name
+from ccrawl_assets.datasets.crawl_ids import has_kind
+from ccrawl_assets.datasets.places import find_archives
+from ccrawl_assets.datasets.reading import Archive, ArchiveReading
+from ccrawl_assets.errors import NotFound, UsageError
+from ccrawl_assets.retry import Retry
+from ccrawl_assets.urls import host_of
+
+COMMON_CRAWLS_FILE = re.compile(r"(?:^|/)CC-(?:MAIN|NEWS)-\d{14}-|crawl-data/CC-(?:MAIN-|NEWS/)")
+
+
+class Archives(Dataset):
+    default_shards = "all"
+
+    def __init__(self, name: str, place: str, retry: Retry, timeout: float, scratch: Path) -> None:
+        self.crawl, self._place, self._retry, self._scratch = name, place, retry, scratch
+        self._archives = {shard_name(archive.name): archive for archive in find_archives(place, retry, timeout)}
+
+    def names(self, kind: str) -> list[str]:
+        names = [name for name in self._archives if has_kind(f"/{name}", kind)]
+        if not names:
+            advice = (
+                "no WET files. Choose another extractor" if kind == "wet" else "only WET files. Use --extractor wet"
+            )
+            raise UsageError(f"{self._place} has {advice}.")
+        return names
+
+    def unread(self, kinds: list[str]) -> int:
+        return sum(not any(has_kind(f"/{name}", kind) for kind in kinds) for name in self._archives)
+
+    def origin(self, name: str, kind: str) -> Origin:
+        return self._archives[name].origin() if name in self._archives else Origin()
+
+    def open(self, name: str, kind: str) -> Reading:
+        if name not in self._archives or not has_kind(f"/{name}", kind):
+            raise NotFound(f"{self._place} has no {'WET file' if kind == 'wet' else 'archive of HTML'} {name}.")
+        archive = self._archives[name]
+        return ArchiveReading(archive, kind, self._retry, _provider(archive), self._scratch)
+
+
+def _provider(archive: Archive) -> str:
+    """The card may be public, so it names no folder and no bucket."""
+    address = f"{archive.store.base}/{archive.path}"
+    return COMMON_CRAWL if COMMON_CRAWLS_FILE.search(address) else host_of(address) * address.startswith("http")

@@ -1,0 +1,96 @@
+"""Cuts a list of index locations into parts, which are then partitions like any shard."""
+
+import hashlib
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ccrawl_assets.errors import Failure
+from ccrawl_assets.home import state_folder
+
+ROWS_AT_ONCE = 50_000
+SCHEMA = pa.schema(
+    {"crawl": pa.string(), "filename": pa.string(), "offset": pa.int64(), "length": pa.int64(), "url": pa.string()}
+)
+# The order of a list, and repeats in it, change nothing.
+SORTED = 'SELECT crawl, filename, "offset", length, max(url) FROM locations GROUP BY ALL ORDER BY ALL'
+
+
+class Location(NamedTuple):
+    filename: str
+    offset: int
+    length: int
+    url: str
+
+
+def _file(folder: Path, crawl: str, number: int) -> Path:
+    return folder / f"{crawl}.{number:06d}.parquet"
+
+
+def store_parts(locations: Iterable[dict[str, Any]], part_size: int) -> tuple[str, list[str]]:
+    """The list's digest and its crawls. The parts are kept beside the history, where any later run finds them."""
+    digest, crawls = hashlib.sha256(f"{part_size}".encode()), []
+    with tempfile.TemporaryDirectory(dir=state_folder("locations")) as scratch:
+        draft = Path(scratch, "parts")
+        draft.mkdir()
+        for crawl, rows in groupby(_sorted(iter(locations), scratch), lambda row: row[0]):
+            for number, part in enumerate(_chunks((Location(*row[1:]) for row in rows), part_size)):
+                digest.update(repr((crawl, [location[:3] for location in part])).encode())
+                pq.write_table(
+                    pa.Table.from_pylist([location._asdict() for location in part]), _file(draft, crawl, number)
+                )
+            crawls.append(crawl)
+        listing = digest.hexdigest()[:12]
+        if crawls and not (state_folder("locations") / listing).exists():
+            shutil.move(draft, state_folder("locations") / listing)
+    return listing, crawls
+
+
+def _chunks(items: Iterator[Any], size: int) -> Iterator[list[Any]]:
+    return iter(lambda: list(islice(items, size)), [])
+
+
+def _sorted(locations: Iterator[dict[str, Any]], scratch: str) -> Iterator[tuple[Any, ...]]:
+    with duckdb.connect(Path(scratch, "list.duckdb"), config={"memory_limit": "1GB"}) as database:
+        database.from_arrow(SCHEMA.empty_table()).create("locations")
+        for chunk in _chunks(locations, ROWS_AT_ONCE):
+            database.from_arrow(pa.Table.from_pylist(chunk, SCHEMA)).insert_into("locations")
+        database.execute(SORTED)
+        while rows := database.fetchmany(ROWS_AT_ONCE):
+            yield from rows
+
+
+def part_count(listing: str, crawl: str) -> int:
+    return len(list((state_folder("locations") / listing).glob(f"{crawl}.*.parquet")))
+
+
+def read_part(listing: str, crawl: str, number: int) -> list[Location]:
+    file = _file(state_folder("locations") / listing, crawl, number)
+    if not file.exists():
+        raise Failure(f"The list {listing} is not on this machine. Run `markdown export --locations` with it here.")
+    return [Location(**row) for row in pq.read_table(file).to_pylist()]
+
+
+def merged(locations: list[Location], gap: int, max_span: int) -> Iterator[list[Location]]:
+    """Groups sorted locations that are worth one request."""
+    span: list[Location] = []
+    end = 0
+    for location in locations:
+        if span and (
+            location.filename != span[0].filename
+            or location.offset - end > gap
+            or location.offset + location.length - span[0].offset > max_span
+        ):
+            yield span
+            span, end = [], 0
+        span.append(location)
+        end = max(end, location.offset + location.length)
+    if span:
+        yield span

@@ -1,3 +1,0 @@
-from ccrawl_assets.extract.html.node import Node
-
-def render(root: Node, url: str, base: str, links: bool, images: bool) -> str: ...

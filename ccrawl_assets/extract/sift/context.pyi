@@ -1,5 +1,0 @@
-from array import array
-
-from ccrawl_assets.extract.sift.layout import Layout
-
-def add_context(layout: Layout, rows: memoryview[float], scores: array[float]) -> None: ...

@@ -1,5 +1,0 @@
-from array import array
-
-from ccrawl_assets.extract.sift.layout import Layout
-
-def prune(layout: Layout, scores: array[float]) -> None: ...

@@ -1,0 +1,3 @@
+from ccrawl_assets.extractors.html.node import Node
+
+def render(root: Node, url: str, base: str, links: bool, images: bool) -> str: ...

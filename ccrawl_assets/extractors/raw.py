@@ -1,0 +1,14 @@
+"""The whole visible document."""
+
+from ccrawl_assets.extractors.html.tree import parse
+from ccrawl_assets.extractors.markdown.render import render
+from ccrawl_assets.extractors.page import Page
+
+# Raise this with any change to the Markdown that `html/` or `markdown/` produce.
+RENDERER_VERSION = "1"
+
+name, version = "raw", RENDERER_VERSION
+
+
+def extract(page: Page) -> str | None:
+    return render(parse(page.slimmed), page.url, page.slimmed.base, *page.style) or None

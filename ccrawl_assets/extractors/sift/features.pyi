@@ -1,0 +1,9 @@
+from ccrawl_assets.extractors.sift.layout import Layout
+
+ROW_WIDTH: int
+FIRST_PASS_WIDTH: int
+LEXICON_SLOTS: int
+
+def pair_slot(first: int, second: int) -> int: ...
+def token_scales(layout: Layout) -> list[float]: ...
+def describe(layout: Layout, lexicon: memoryview[float]) -> memoryview[float]: ...

@@ -1,0 +1,17 @@
+"""Which Hub to publish to, and as whom."""
+
+import hashlib
+import os
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Account:
+    endpoint: str = field(default_factory=lambda: os.environ.get("HF_ENDPOINT", ""))  # empty for huggingface.co
+    token: str = field(default="", repr=False)  # empty for HF_TOKEN, or else the saved login
+
+    @property
+    def mark(self) -> str:
+        """Tells repos of one name on different Hubs apart in history."""
+        endpoint = self.endpoint.rstrip("/")
+        return "#" + hashlib.sha256(endpoint.encode()).hexdigest()[:8] if endpoint else ""

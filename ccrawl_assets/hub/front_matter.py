@@ -1,0 +1,66 @@
+"""A card's YAML header, edited as text. Loading and dumping it would turn `no` into false and `1.10` into 1.1."""
+
+from typing import Any
+
+import yaml
+from yaml import MappingNode, Node, ScalarNode, SequenceNode
+
+MAX_CHARS = 1 << 20
+
+
+class FrontMatter:
+    def __init__(self, text: str = "") -> None:
+        """Raises ValueError unless the text is a YAML mapping, or nothing."""
+        try:
+            root = yaml.compose(text, yaml.SafeLoader) if len(text) <= MAX_CHARS else ScalarNode("", "")
+            if root is not None and not isinstance(root, MappingNode):
+                raise ValueError("it is no mapping")
+            if root and (root.flow_style or root.start_mark.column):
+                root.flow_style = False
+                text = yaml.serialize(root, allow_unicode=True)
+        except (yaml.YAMLError, RecursionError) as error:
+            raise ValueError(str(error)) from error
+        self.text = text
+
+    def _entries(self, key: str) -> list[tuple[Node, Node]]:
+        root = yaml.compose(self.text, yaml.SafeLoader)
+        return [(name, value) for name, value in (root.value if root else ()) if name.value == key]
+
+    def get(self, key: str) -> Node | None:
+        return next((value for _, value in self._entries(key)), None)
+
+    def remove(self, key: str) -> None:
+        for name, value in reversed(self._entries(key)):
+            end = self.text.find("\n", max(_end_of(value) - 1, name.end_mark.index)) + 1 or len(self.text)
+            self.text = self.text[: name.start_mark.index] + self.text[end:]
+
+    def set(self, key: str, value: Node) -> None:
+        self.remove(key)
+        entry = MappingNode("tag:yaml.org,2002:map", [(node_of(key), value)], flow_style=False)
+        self.text += yaml.serialize(entry, allow_unicode=True)
+
+
+def node_of(value: Any) -> Node:
+    return yaml.representer.SafeRepresenter(default_flow_style=False, sort_keys=False).represent_data(value)
+
+
+def items_of(node: Node | None) -> list[Node]:
+    """One value counts as a list of one."""
+    if isinstance(node, SequenceNode):
+        return list(node.value)
+    return [] if node is None or node.tag.endswith(":null") else [node]
+
+
+def field_of(node: Node, key: str) -> str:
+    """The text of a mapping's scalar, or nothing."""
+    entries = node.value if isinstance(node, MappingNode) else ()
+    return next((value.value for name, value in entries if name.value == key and isinstance(value, ScalarNode)), "")
+
+
+def _end_of(node: Node) -> int:
+    """A block's own end lies past the comments that follow it."""
+    if isinstance(node, ScalarNode) or getattr(node, "flow_style", False) or not node.value:
+        return int(node.end_mark.index)
+    last = node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1]
+    is_alias = last.start_mark.index <= node.start_mark.index
+    return int(node.end_mark.index) if is_alias else _end_of(last)

@@ -1,0 +1,34 @@
+"""Learns what plug-ins declare by making them in a worker, so that no other process holds a user's code or model."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+from ccrawl_assets.errors import UsageError
+from ccrawl_assets.plugins import Maker, Plugin
+from ccrawl_assets.runtime.pool import CannotStart, Pool
+
+
+def describe(makers: list[Maker]) -> list[Plugin]:
+    return [described(maker) for maker in makers]
+
+
+@cache
+def described(maker: Maker) -> Plugin:
+    try:
+        with Pool(1, partial(_set_up, maker)) as pool:
+            (reply,) = pool.submit([None]).result()
+    except CannotStart as error:
+        raise UsageError(f"Cannot use {maker.label}: loading it ends the process.") from error
+    if not isinstance(reply, Plugin):
+        raise UsageError(reply)
+    return reply
+
+
+def _set_up(maker: Maker) -> Callable[..., list[Any]]:
+    reply: Plugin | str
+    try:
+        reply = Plugin.of(maker.make(), maker)
+    except UsageError as error:
+        reply = str(error)
+    return lambda *_: [reply]

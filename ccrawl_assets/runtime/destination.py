@@ -1,0 +1,95 @@
+"""Where a run's files go: the output folder, and the repos if it publishes."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
+
+from ccrawl_assets.corpus.card import corpus_card
+from ccrawl_assets.corpus.folder import OutFolder
+from ccrawl_assets.corpus.repo import CorpusRepo, Stored
+from ccrawl_assets.corpus.seal import examine
+from ccrawl_assets.hub.repo import Repo
+from ccrawl_assets.retry import Retry
+from ccrawl_assets.runtime.outcomes import Committed, Outcome
+from ccrawl_assets.runtime.plan import Plan
+from ccrawl_assets.runtime.work import Work
+
+FILES_PER_LOOK = 200
+
+
+class Destination:
+    def __init__(self, plan: Plan, retry: Retry) -> None:
+        self._plan, self._retry = plan, retry
+        self.repos: dict[str, CorpusRepo] = {}
+
+    @cached_property
+    def folder(self) -> OutFolder:
+        return OutFolder(self._plan.out)
+
+    def open_repo(self, name: str, extractor: str) -> None:
+        """Fails on a bad token or another recipe, so it comes before any download."""
+        if not name or name in self.repos:
+            return
+        plan, recipe = self._plan, self._plan.recipes[extractor]
+        repo = Repo(name, recipe, plan.account, self._retry, 2 * plan.options.timeout)
+        repo.open(plan.options.private)
+        card = partial(corpus_card, name, plan.chain.steps(extractor), plan.chain.columns)
+        self.repos[name] = CorpusRepo(repo, recipe, card, self._retry.monitor)
+        for earlier in self.repos[name].totals.versions:
+            self.notice_upgrade(earlier, extractor)
+
+    def open_repos(self, works: Iterable[Work]) -> None:
+        for work in works:
+            self.open_repo(work.repo, work.engine.name)
+
+    def notice_upgrade(self, earlier: str, extractor: str) -> None:
+        engine = self._plan.chain.engines[extractor]
+        if engine.source_kind != "wet" and earlier != (now := engine.stamp("")):
+            message = f"this corpus has shards from {earlier} and continues with {now}; --overwrite redoes them"
+            self._retry.monitor.notice_once(earlier, message)
+
+    def lists(self, work: Work) -> bool:
+        """Whether the totals of its repo, as last seen, have the shard."""
+        return work.repo in self.repos and work.slot in self.repos[work.repo].totals
+
+    def stored(self, works: Iterable[Work]) -> Iterator[tuple[Work, Stored]]:
+        """Those that have a file in their repo."""
+        by_repo = defaultdict(list)
+        for work in filter(self.lists, works):
+            by_repo[work.repo].append(work)
+        for name, listed in by_repo.items():
+            if len(listed) > FILES_PER_LOOK:
+                self._retry.monitor.notice(f"{name}: reading the footers of {len(listed):,} files, once, into history")
+            for start in range(0, len(listed), FILES_PER_LOOK):
+                by_slot = {work.slot: work for work in listed[start : start + FILES_PER_LOOK]}
+                yield from ((by_slot[slot], stored) for slot, stored in self.repos[name].stored(list(by_slot)).items())
+
+    def numbers_held(self, like: Work) -> set[int]:
+        """The shards of a numbered crawl that have a file where this work's would go."""
+        if like.repo:
+            slots = self.repos[like.repo].totals.slots if like.repo in self.repos else {}
+            return slots.get((like.slot.crawl, like.slot.series), set())
+        before, _, after = like.file_name.partition(f".{like.shard.name}.")
+        pattern = re.compile(rf"{re.escape(before)}\.(\d{{6,9}})\.{re.escape(after)}")
+        return {int(found[1]) for found in map(pattern.fullmatch, self.file_names()) if found}
+
+    def file_names(self) -> set[str]:
+        return {path.name for path in self._plan.out.iterdir()} if self._plan.out.is_dir() else set()
+
+    def report_commit(self, committed: Committed, report: Callable[[Outcome], None], is_sent: bool) -> None:
+        """The local file is deleted only after that, and only if it was sent or has the repo's bytes."""
+        work = committed.work
+        deletes = self._plan.deletes_files and (is_sent or _has_bytes(work, committed.stored))
+        if deletes:
+            self.folder.mark_published(work.file_name)
+        report(committed)
+        if deletes:
+            self.folder.delete_published(work.file_name)
+
+
+def _has_bytes(work: Work, stored: Stored) -> bool:
+    try:
+        return examine(work.path)[1] == stored.sha256
+    except OSError:
+        return False

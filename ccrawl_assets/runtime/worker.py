@@ -1,0 +1,57 @@
+"""A worker process. It is sent what to set up, and then batches."""
+
+import contextlib
+import ctypes
+import gc
+import resource
+import signal
+import sys
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from ccrawl_assets.errors import Failure
+
+PR_SET_PDEATHSIG = 1
+
+
+def serve(connection: Connection, cpu_seconds: float, memory_bytes: int) -> None:
+    def allow(items: float) -> None:
+        # SIGPROF counts CPU time only, and ends the process even inside native code.
+        signal.setitimer(signal.ITIMER_PROF, cpu_seconds * items)
+
+    try:
+        handle = connection.recv()()
+    except Failure as error:
+        connection.send(str(error))
+        return
+    _limit_memory(memory_bytes)
+    # A page makes thousands of short-lived containers and next to no cycles.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    connection.send("")
+    while True:
+        replies = handle(connection.recv(), allow)
+        allow(0)
+        connection.send(replies)
+
+
+def _limit_memory(more_bytes: int) -> None:
+    """On top of what setting up took, which may include a user's model."""
+    limit = more_bytes
+    with contextlib.suppress(OSError):
+        limit += int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
+    with contextlib.suppress(ValueError):  # a lower limit is already in force
+        resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
+
+
+def main() -> None:
+    descriptor, cpu_seconds, memory_bytes = int(sys.argv[1]), float(sys.argv[2]), int(sys.argv[3])
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with contextlib.suppress(EOFError, ConnectionError):
+        serve(Connection(descriptor), cpu_seconds, memory_bytes)
+
+
+if __name__ == "__main__":
+    main()

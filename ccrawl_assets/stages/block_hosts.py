@@ -1,0 +1,29 @@
+"""Drops the pages of listed hosts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ccrawl_assets.declare import option
+from ccrawl_assets.stages.base import BuiltInStage, Phase, Screen
+from ccrawl_assets.stages.host_list import HostList
+
+
+@dataclass(frozen=True)
+class BlockHosts(BuiltInStage):
+    block_hosts: str = option("", "file of hosts to drop, with their subdomains", is_path=True)
+
+    phase, is_filter = Phase.CAPTURE, True
+
+    @cached_property
+    def _hosts(self) -> HostList:
+        return HostList.read(self.block_hosts)
+
+    def settings(self) -> dict[str, Any]:
+        return {"block_hosts": self._hosts.digest}
+
+    def sentence(self) -> str:
+        return f"Drop the hosts of a block list (digest `{self._hosts.digest}`) and their subdomains."
+
+    def screen(self) -> Screen:
+        return lambda capture: "blocked_host" if any(map(self._hosts.covers, capture.addresses)) else ""

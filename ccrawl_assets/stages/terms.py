@@ -1,0 +1,96 @@
+"""What a page declares about its reuse: opt-outs and Creative Commons licences."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from selectolax.lexbor import LexborHTMLParser
+
+from ccrawl_assets.declare import Column, option
+from ccrawl_assets.document import Document
+from ccrawl_assets.stages.base import BuiltInStage, Phase
+
+if TYPE_CHECKING:
+    from ccrawl_assets.extractors.page import Page
+
+WORTH_READING = re.compile(r"noai|noindex|none|tdm|creativecommons|cc[ -]?(?:by|0)", re.I)
+ROBOT_NAMES = ("robots", "ccbot", "x-robots-tag")
+ADDRESSED = re.compile(r"\s*(?!max-|unavailable_after)([\w-]+)\s*:(.*)", re.S)
+OPT_OUTS = {"noai": "noai", "noindex": "noindex", "none": "noindex"}
+LICENCE_URL = re.compile(
+    r"creativecommons\.org/(?:licenses/(?P<terms>by(?:-nc|-nd|-sa){0,2})|publicdomain/(?P<free>zero|mark))"
+    r"(?:/(?P<version>\d\.\d))?",
+    re.I,
+)
+LICENCE_NAME = re.compile(
+    r"\bCC[ -]?(?:(?P<terms>BY(?:[ -](?:NC|ND|SA)){0,2})|(?P<free>0))\b[ -]?(?P<version>\d\.\d)?", re.I
+)
+LICENCE_LINK_HEADER = re.compile(r"<([^<>]*)>[^<]{0,200}?rel=\"?[\w ]*license", re.I)
+
+
+@dataclass(frozen=True)
+class Terms(BuiltInStage):
+    respect_opt_out: bool = option(False, "drop pages that declare noai, noindex or a TDM reservation")
+
+    columns = (
+        Column("opt_out", "string", "Which of noai, noindex and tdm the page declares, joined by commas"),
+        Column("license", "string", "A declared Creative Commons licence, such as CC-BY-SA-4.0"),
+    )
+    phase, always_runs, is_filter = Phase.PAGE, True, True
+
+    def sentence(self) -> str:
+        if self.respect_opt_out:
+            return "Drop pages that declare `noai`, `noindex` or a text and data mining reservation."
+        return "Record the opt-outs and the licence that each page declares."
+
+    def read(self, page: "Page", document: Document) -> None:
+        opt_out, licence = declared_terms(page.headers, page.slimmed.terms)
+        document.columns |= {"opt_out": opt_out, "license": licence}
+        if opt_out and self.respect_opt_out:
+            document.drop("opt_out")
+
+
+def declared_terms(headers: Mapping[str, str], terms_markup: str) -> tuple[str, str]:
+    """The values of the `opt_out` and `license` columns."""
+    opt_outs, licence = set(), ""
+    for name, value in _declarations(headers, terms_markup):
+        if name in ROBOT_NAMES:
+            opt_outs |= set(_robot_opt_outs(value.lower()))
+        elif name == "tdm-reservation":
+            opt_outs |= {"tdm"} if value.strip() == "1" else set()
+        elif re.search("licen[cs]e|rights", name):
+            licence = licence or _licence(value)
+    return ",".join(sorted(opt_outs)), licence
+
+
+def _declarations(headers: Mapping[str, str], terms_markup: str) -> Iterator[tuple[str, str]]:
+    for name in ("x-robots-tag", "tdm-reservation"):
+        yield from ((name, line) for line in headers.get(name, "").splitlines())
+    yield from (("license", address) for address in LICENCE_LINK_HEADER.findall(headers.get("link", "")))
+    if WORTH_READING.search(terms_markup):
+        for tag in LexborHTMLParser(terms_markup).css("meta, link, a"):
+            attrs = tag.attributes
+            name = attrs.get("name") or attrs.get("http-equiv") or attrs.get("property") or attrs.get("rel") or ""
+            yield name.strip().lower(), attrs.get("content") or attrs.get("href") or ""
+
+
+def _robot_opt_outs(directives: str) -> Iterator[str]:
+    """`googlebot: noindex` speaks to another robot, up to the next name."""
+    applies = True
+    for directive in re.split("[,;]", directives):
+        if addressed := ADDRESSED.fullmatch(directive):
+            applies, directive = addressed[1] in ROBOT_NAMES, addressed[2]
+        if applies and ":" not in directive:
+            yield from (OPT_OUTS[word] for word in directive.split() if word in OPT_OUTS)
+
+
+def _licence(value: str) -> str:
+    found = LICENCE_URL.search(value) or LICENCE_NAME.search(value)
+    if not found:
+        return ""
+    if found["terms"]:
+        name = "CC-" + found["terms"].upper().replace(" ", "-")
+    else:
+        name = "CC-PDM" if found["free"].lower() == "mark" else "CC0"
+    return f"{name}-{found['version']}" if found["version"] else name

@@ -1,0 +1,1 @@
+"""Web archives: their framing, their records and the pages in them."""

@@ -1,0 +1,132 @@
+import pytest
+
+from ccrawl_assets.demo.crawl import write_crawl
+from ccrawl_assets.errors import UsageError
+from ccrawl_assets.extractors.page import Page
+from ccrawl_assets.stages.host_list import HostList
+from ccrawl_assets.stages.pii import mask
+from ccrawl_assets.stages.signals import signals
+from ccrawl_assets.stages.terms import declared_terms
+from ccrawl_assets_tests.samples import CRAWL, REPO, page, prose, rows_in
+from ccrawl_assets_tests.stages.test_rows import GERMAN
+
+
+@pytest.mark.parametrize(
+    ("headers", "html", "expected"),
+    [
+        ({}, '<META NAME="Robots" CONTENT="NoIndex, noai">', ("noai,noindex", "")),
+        ({}, '<meta name=robots content="index, max-image-preview:none, noimageai">', ("", "")),
+        ({}, "<meta name=googlebot content=noindex><!-- <meta name=robots content=noai> --><p>noai", ("", "")),
+        ({}, "<meta content=1 name=tdm-reservation>", ("tdm", "")),
+        ({"tdm-reservation": "0", "x-robots-tag": "googlebot: nofollow, noindex"}, "", ("", "")),
+        ({"tdm-reservation": "1", "x-robots-tag": "otherbot: noai\nCCBot: none"}, "", ("noindex,tdm", "")),
+        (
+            {},
+            '<a rel="noopener license" href="//creativecommons.org/licenses/by-nc-sa/3.0/de/">',
+            ("", "CC-BY-NC-SA-3.0"),
+        ),
+        ({}, '<meta name="DC.rights" content="CC BY 4.0">', ("", "CC-BY-4.0")),
+        ({}, '<a href="https://creativecommons.org/licenses/by/2.0/">Photo</a>', ("", "")),
+        ({"link": '<https://creativecommons.org/publicdomain/zero/1.0/>; rel="license"'}, "", ("", "CC0-1.0")),
+    ],
+)
+def test_declared_terms(headers, html, expected):
+    assert declared_terms(headers, Page(html, "").slimmed.terms) == expected
+
+
+def test_a_host_list_as_people_keep_one(tmp_path):
+    lines = [
+        "\ufeff# mine",
+        "",
+        "Ads.Example.  # why",
+        "127.0.0.1 localhost",
+        "0.0.0.0 a.example b.example",
+        "https://c.example:8080/x?y",
+        "*.d.example",
+        "||e.example^",
+        "Bücher.example",
+    ]
+    (tmp_path / "hosts").write_text("\r\n".join(lines), newline="")
+    blocklist = HostList.read(tmp_path / "hosts")
+    assert blocklist.hosts == {f"{name}.example" for name in ("ads", *"abcde", "xn--bcher-kva")}
+    urls = [
+        "http://WWW.ads.example/",
+        "http://bücher.example",
+        "http://notads.example/",
+        "http://x.example/ads.example",
+    ]
+    assert list(map(blocklist.covers, urls)) == [True, True, False, False]
+
+
+def test_a_line_that_is_no_host_is_named(tmp_path):
+    (tmp_path / "hosts").write_text("a.example\nhosts to block in de")
+    with pytest.raises(UsageError, match="line 2"):
+        HostList.read(tmp_path / "hosts")
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("Write to a.b+c@mail.harbour.org.", "Write to email@example.com."),
+        ("[me@harbour.org](mailto:me@harbour.org?subject=x)", "[email@example.com](mailto:email@example.com)"),
+        ("連絡はme@harbour.orgまで", "連絡はemail@example.comまで"),
+        ("From 93.184.216.34:80 or 2606:2800:220:1::1.", "From 192.0.2.1:80 or 2001:db8::1."),
+        ("10.0.0.1, 127.0.0.1, 999.1.1.1, 1.2.3.4.5, version 4.2.1.9, 2026:12:30, logo@2x.png", None),
+        ("`me@harbour.org`\n\n```\nping 93.184.216.34\n```", None),
+    ],
+)
+def test_masking(text, masked):
+    assert mask(text) == (masked or text)
+
+
+def test_signals():
+    markdown = (
+        "A line.\n\nA line.\n\n[ab](https://a.example/x_(y)) $x^2$ 港の\n\n```\n| --- |\n$a$\n```\n\n| a |\n| --- |"
+    )
+    assert signals(markdown) == {
+        "word_count": 9,
+        "repeated_line_share": 0.25,
+        "link_text_share": round(2 / 30, 4),
+        "sentence_line_share": 0.5,
+        "code_block_count": 1,
+        "table_count": 1,
+        "formula_count": 1,
+    }
+
+
+def test_filters_drop_nothing_unless_asked_and_count_what_they_drop(export, source, out, hub, tmp_path):
+    kept = page("kept", f"<p>{prose(1)} Ask me@harbour.org</p>")
+    pages = [
+        kept,
+        kept._replace(url="https://site.example/copy"),
+        page("de", GERMAN),
+        page("no", X_Robots_Tag="noai"),
+        page("https://www.spam.example/"),
+    ]
+    write_crawl(source.root, CRAWL, [pages])
+    (tmp_path / "hosts").write_text("spam.example")
+    export()
+    assert [row["opt_out"] for row in rows_in(out)] == ["", "", "", "noai", ""]
+    switches = dict.fromkeys(("dedup_digest", "respect_opt_out", "mask_pii", "signals", "overwrite"), True)
+    summary = export(lang="en", block_hosts="hosts", repo=REPO, **switches).summary
+    assert summary.filtered == {"duplicate_digest": 1, "language": 1, "opt_out": 1, "blocked_host": 1}
+    assert (summary.pages, summary.languages, summary.filtered_languages) == (5, {"eng": 1}, {"deu": 1})
+    (row,) = hub.datasets[REPO].rows()
+    assert row["markdown"].endswith("Ask email@example.com")
+    assert row["word_count"] == 82
+    assert rows_in(out / "skipped") == []
+    for step in ("block list", "already seen", "`noai`", "Mask e-mail", "languages eng", "`word_count`", "`opt_out` 1"):
+        assert step in hub.datasets[REPO].card
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("It`s here.\n\nAsk ann@corp.org\n\nIt`s there.", "It`s here.\n\nAsk email@example.com\n\nIt`s there."),
+        ("IP:8.8.8.8, version: 8.8.8.8", "IP:192.0.2.1, version: 8.8.8.8"),
+        ("müller@bücher.de 请写信给ann@corp.org谢谢", "email@example.com 请写信给email@example.com谢谢"),
+        ("- ```sh\n  ping 8.8.8.8\n\n  ```\n\n8.8.8.8", "- ```sh\n  ping 8.8.8.8\n\n  ```\n\n192.0.2.1"),
+    ],
+)
+def test_masking_in_untidy_prose(text, masked):
+    assert mask(text) == masked

@@ -1,0 +1,88 @@
+"""Against rclone's S3 server, which checks signatures, with a relay in front that injects faults."""
+
+import shutil
+import subprocess
+
+import httpx
+import psutil
+import pytest
+
+from ccrawl_assets.demo.crawl import shard_path
+from ccrawl_assets.errors import Fatal
+from ccrawl_assets.runtime.outcomes import Failed
+from ccrawl_assets_tests.processes import end_tree, eventually
+from ccrawl_assets_tests.samples import CRAWL, rows_in
+from ccrawl_assets_tests.servers.base import Server, free_port, status
+
+HELP = subprocess.getoutput("rclone serve --help") if shutil.which("rclone") else ""
+
+pytestmark = pytest.mark.skipif("s3" not in HELP.split(), reason="needs rclone 1.65 or newer")
+
+
+class Relay(Server):
+    def __init__(self, upstream):
+        self.upstream = upstream
+        super().__init__()
+
+    def answer(self, exchange, cut_at=None):
+        reply = httpx.get(self.upstream + exchange.path, headers=dict(exchange.headers))
+        kept = {
+            name: reply.headers[name] for name in ("ETag", "Content-Range", "Content-Type") if name in reply.headers
+        }
+        exchange.reply(reply.status_code, reply.content, kept, cut_at)
+
+
+@pytest.fixture
+def s3(source, tmp_path, monkeypatch):
+    shutil.copytree(source.root, tmp_path / "buckets/mirror/cc")
+    address = f"127.0.0.1:{free_port()}"
+    flags = [
+        "--addr",
+        address,
+        "--auth-key",
+        "key,secret",
+        "--config",
+        "",
+        "--cache-dir",
+        tmp_path / "cache",
+        "--quiet",
+    ]
+    server = psutil.Popen(["rclone", "serve", "s3", *flags, tmp_path / "buckets"])
+    try:
+        eventually(lambda: any(socket.status == psutil.CONN_LISTEN for socket in server.net_connections()), 30)
+        with Relay(f"http://{address}") as relay:
+            monkeypatch.setenv("AWS_ACCESS_KEY_ID", "key")
+            monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "secret")
+            monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+            monkeypatch.setenv("AWS_ENDPOINT_URL", relay.url)
+            yield relay
+    finally:
+        end_tree(server)
+
+
+def test_a_missing_object_fails_its_shard_alone(export, s3, tmp_path):
+    (tmp_path / "buckets/mirror/cc" / shard_path(CRAWL, 1)).unlink()
+    finished = export(source="s3://mirror/cc")
+    assert (finished.counts, "does not exist" in finished.said) == ((2, 0, 1), True)
+
+
+def test_throttling_cuts_and_stalls(export, s3, out, tmp_path, waits):
+    export(out=tmp_path / "https")
+    s3.fault("00000.warc", status(503))
+    s3.fault("00001.warc", lambda exchange: (s3.answer(exchange, 900), exchange.hang_up()))
+    s3.fault("00002.warc", lambda exchange: (s3.answer(exchange, 900), s3.stall(exchange)))
+    assert not export(source="s3://mirror/cc", timeout=4).of(Failed)
+    assert rows_in(out) == rows_in(tmp_path / "https")
+    assert s3.requested("00001.warc")[-1]["Range"] == "bytes=900-"
+    assert all("ccrawl-assets/" in headers["User-Agent"] for _, headers in s3.requests)
+
+
+def test_a_wrong_key_and_missing_credentials_stop_with_advice(export, s3, monkeypatch, tmp_path):
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
+    with pytest.raises(Fatal, match="AWS credentials"):
+        export(source="s3://mirror/cc")
+    assert len(s3.requests) == 1
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "none"))
+    with pytest.raises(Fatal, match="AWS credentials"):
+        export(source="s3://mirror/cc")
