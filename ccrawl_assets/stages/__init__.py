@@ -7,6 +7,7 @@ from ccrawl_assets.stages.base import BuiltInStage
 # Within a phase they run in this order. Their columns follow it too, so a stage with new columns goes last.
 LISTED = (
     "block_hosts.BlockHosts",
+    "only_hosts.OnlyHosts",
     "dedup_digest.DedupDigest",
     "terms.Terms",
     "markup.Markup",
