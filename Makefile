@@ -36,5 +36,5 @@ SOURCES := pyproject.toml setup.py constraints.txt $(shell find ccrawl_assets -n
 	touch $@
 
 .venv/installed-dev: $(SOURCES) | $(BIN)/uv
-	$(INSTALL) '.[dev,cluster]'
+	$(INSTALL) '.[dev,cluster,examples]'
 	touch $@ .venv/installed

@@ -69,7 +69,8 @@ class Given(NamedTuple):
         try:
             return self.plugin() if inspect.isclass(self.plugin) else self.plugin
         except (Exception, SystemExit) as error:
-            raise UsageError(f"Cannot make {self.label} without arguments: {explained(error)}.") from error
+            rule = " A plug-in's class is called without arguments." * isinstance(error, TypeError)
+            raise UsageError(f"Cannot make {self.label}: {explained(error)}.{rule}") from error
 
 
 class Reference(NamedTuple):

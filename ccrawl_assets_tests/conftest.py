@@ -1,4 +1,4 @@
-"""Every test gets its own history, a loopback Hub and a small crawl. Nothing leaves this machine."""
+"""Every test gets its own history, a loopback Hub and a small crawl. Only `model_hub` leaves this machine."""
 
 import gc
 import os
@@ -63,6 +63,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.setenv("CCRAWL_ASSETS_SOURCE", str(tmp_path / "crawl"))
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))  # naming a plug-in adds the current folder
     return tmp_path / "home"
 
 
@@ -94,6 +95,13 @@ def instance(history):
 def hub():
     HUB.reset()
     return HUB
+
+
+@pytest.fixture
+def model_hub(monkeypatch):
+    """Lets the processes that a test starts download a public model."""
+    for name in ("HF_ENDPOINT", "HF_TOKEN", "NO_PROXY"):
+        monkeypatch.delenv(name)
 
 
 @pytest.fixture
@@ -193,3 +201,24 @@ def spawn():
     yield start
     for process in started:
         end_tree(process)
+
+
+@pytest.fixture
+def own(tmp_path):
+    """A module of plug-ins in the current folder."""
+    return Path(shutil.copy(Path(__file__).with_name("own.py"), tmp_path))
+
+
+@pytest.fixture
+def installed(own, tmp_path, monkeypatch):
+    """The same as an installed package, with entry points."""
+    record = tmp_path / "site/own_plugins-1.0.dist-info"
+    record.mkdir(parents=True)
+    shutil.copy(own, record.parent / "own_plugins.py")
+    (record / "METADATA").write_text("Metadata-Version: 2.1\nName: own-plugins\nVersion: 1.0\n")
+    (record / "entry_points.txt").write_text(
+        "[ccrawl_assets.extractors]\nloud = own_plugins:Shout\nbroken = own_plugins:Absent\n"
+        "[ccrawl_assets.stages]\nscorer = own_plugins:score\n"
+    )
+    monkeypatch.syspath_prepend(record.parent)
+    monkeypatch.setenv("PYTHONPATH", str(record.parent))

@@ -1,7 +1,9 @@
 """Pages and crawls for tests."""
 
 import gzip
+import io
 import random
+import zipfile
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -65,3 +67,11 @@ def by_record(*records):
 
 def rows_in(folder, pattern="*.parquet"):
     return [row for path in sorted(folder.glob(pattern)) for row in pq.read_table(path).to_pylist()]
+
+
+def wacz(members, method=zipfile.ZIP_STORED):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", method) as package:
+        for name, content in ({"datapackage.json": b'{"profile": "data-package"}'} | members).items():
+            package.writestr(zipfile.ZipInfo(name), content, method)
+    return packed.getvalue()

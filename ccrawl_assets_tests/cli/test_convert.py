@@ -1,4 +1,5 @@
 import gzip
+import json
 
 import pytest
 
@@ -46,3 +47,26 @@ def test_archives_of_other_tools(cli, out):
     assert cli("markdown", "convert", *files, "--extractor", "raw", "--out", out).code == 0
     assert len(rows := rows_in(out)) == len(files)
     assert all(row["markdown"].startswith(("# Example Domain", "# Internet Assigned")) for row in rows)
+
+
+def test_convert_resumes_follows_a_changed_input_and_shows_in_status(cli, history, tmp_path, out):
+    for name in "ab":
+        (tmp_path / f"{name}.warc.gz").write_bytes(archive([page(name)]))
+    assert cli("markdown", "convert", "a.warc.gz", "--out", out).counts == "1 written, 0 skipped, 0 failed of 1"
+    both = "markdown", "convert", "a.warc.gz", "b.warc.gz", "--out", out
+    assert cli(*both).counts == "1 written, 1 skipped, 0 failed of 2"
+    (tmp_path / "a.warc.gz").write_bytes(archive([page("c")]))
+    assert cli(*both).counts == "1 written, 1 skipped, 0 failed of 2"
+    assert [row["title"] for row in rows_in(out)] == ["Note c", "Note b"]
+    assert [(row["crawl"], row["done"]) for row in json.loads(cli("status", "--json").out)] == [("(convert)", 2)]
+
+
+def test_another_file_of_the_same_name_replaces_nothing_unasked(cli, history, tmp_path, out):
+    for name in "ab":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "data.warc.gz").write_bytes(archive([page(name)]))
+    cli("markdown", "convert", "a/data.warc.gz", "--out", out)
+    refused = cli("markdown", "convert", "b/data.warc.gz", "--out", out)
+    assert (refused.code, "another file than" in refused.err, rows_in(out)[0]["title"]) == (2, True, "Note a")
+    assert cli("markdown", "convert", "b/data.warc.gz", "--out", out, "--overwrite").code == 0
+    assert rows_in(out)[0]["title"] == "Note b"

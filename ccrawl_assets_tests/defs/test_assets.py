@@ -6,14 +6,15 @@ from pathlib import Path
 import dagster as dg
 import pytest
 
-from ccrawl_assets.definitions import build_definitions
+from ccrawl_assets.definitions import Hub, Source, build_definitions
 from ccrawl_assets.defs import partitions, schedule
 from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.runs import HEARTBEAT_TAG, PROCESS_TAG, fail_dead_runs, process_tags
-from ccrawl_assets.demo.crawl import shard_path, write_crawl, write_manifest
+from ccrawl_assets.demo.crawl import archive, shard_path, write_crawl, write_manifest
 from ccrawl_assets.options import Options
-from ccrawl_assets_tests.samples import CRAWL, REPO, page, prose, shards
+from ccrawl_assets_tests.samples import CRAWL, REPO, page, prose, rows_in, shards
 from ccrawl_assets_tests.servers.base import status
+from ccrawl_assets_tests.servers.hub import HubServer
 
 CHAIN = ["warc_shard", "markdown_parquet/raw", "hub_commit/raw"]
 KEYS = [f"{CRAWL}/{number:06d}" for number in range(3)]
@@ -204,3 +205,57 @@ def test_a_crawl_of_100000_shards_is_registered_in_order_and_counted(command, cl
     assert instance.get_dynamic_partitions("shards") == [f"{CRAWL}/{number:06d}" for number in range(100_000)]
     (state,) = json.loads(cli("status", "--json").out)
     assert (state["done"], state["pending"], state["seconds_left"] > 0) == (2, 99_998, True)
+
+
+def test_plug_ins_get_assets_and_checks_and_run_from_configuration(backfill, definitions, installed, out):
+    built = definitions(extractor="own:Linked")
+    assets = {asset.to_user_string() for asset in built.resolve_all_asset_keys()}
+    assert {"markdown_parquet/shout", "hub_commit/refetch/shout", "hub_commit/linked"} <= assets
+    result = backfill(["markdown_parquet/shout", "markdown_parquet/raw"], stage="scorer")
+    assert (result.success, failed_checks(result)) == (True, set())
+    assert materialized(result, "markdown_parquet/shout")[KEYS[0]]["stages"].value == "score@2"
+    assert sum(e.asset_key.path[1] == "shout" for e in result.get_asset_check_evaluations()) == 9
+    assert {row["score"] for row in rows_in(out)} == {4}
+
+
+def test_the_source_and_the_hub_are_resources(instance, source, out, monkeypatch):
+    monkeypatch.setenv("TEAM_TOKEN", "hf_of_the_team")
+    with HubServer() as other:
+        other.write_token = "hf_of_the_team"
+        resources = {"source": Source(location=source.url), "hub": Hub(endpoint=other.url, token_variable="TEAM_TOKEN")}
+        config = {"shard_keys": KEYS, "repo": REPO, "out": str(out), "min_free_gb": 0, "workers": 1}
+        job = build_definitions(**resources).resolve_job_def("export")
+        job.execute_in_process({"ops": {"shards": {"config": config}}}, instance, asset_selection=list(map(key, CHAIN)))
+    assert (other.datasets[REPO].card_totals(), len(source.requested(r"\d.warc.gz"))) == ((3, 12), 3)
+
+
+def test_own_archives_are_registered_backfilled_and_retired_like_a_crawl(definitions, instance, cli, tmp_path, out):
+    (tmp_path / "warcs").mkdir()
+    for name in ("a [1]...warc.gz", "b.warc.gz"):
+        (tmp_path / "warcs" / name).write_bytes(archive([page(name[0])]))
+    built = definitions()
+    config = {"ops": {"register": {"config": {"archives": "warcs", "name": "mine"}}}}
+    built.resolve_job_def("register_crawl").execute_in_process(config, instance)
+    first, second = instance.get_dynamic_partitions("shards")
+    assert second == "mine/b.warc.gz"
+    built.resolve_job_def("export").execute_in_process(
+        instance=instance, asset_selection=list(map(key, CHAIN[:2])), partition_key=first
+    )
+    assert [(row["crawl"], row["done"], row["pending"]) for row in json.loads(cli("status", "--json").out)] == [
+        ("mine", 1, 1)
+    ]
+    flags = ["--archives", "warcs", "--name", "mine", "--extractor", "raw", "--out", out, "--min-free-gb", "0"]
+    assert cli("markdown", "export", *flags).counts == "1 written, 1 skipped, 0 failed of 2"
+    built.resolve_job_def("retire_crawl").execute_in_process(
+        {"ops": {"retire": {"config": {"crawl": "mine"}}}}, instance
+    )
+    assert instance.get_dynamic_partitions("shards") == []
+
+
+def test_a_commands_failed_shard_is_red_and_its_checks_are_shown(command, source, instance):
+    source.fault("00001.warc", status(503))
+    command("--retries", "1")
+    states = instance.get_status_by_partition(key(CHAIN[1]), KEYS, partitions.SHARDS)
+    assert [states[name].value for name in KEYS] == ["MATERIALIZED", "FAILED", "MATERIALIZED"]
+    latest = instance.get_latest_asset_check_evaluation_record(dg.AssetCheckKey(key(CHAIN[1]), "yield"))
+    assert latest.evaluation.metadata["files"].value == 2

@@ -34,13 +34,14 @@ def published(hub):
 
 
 @pytest.mark.deployment
-def test_the_schedule_exports_each_new_crawl_once(spawn, instance, source, hub, out, tmp_path):
-    flags = ["--source", source.url, "--out", out, "--repo", REPO, "--extractor", "raw", "--shards", "0-1"]
+def test_the_schedule_exports_each_new_crawl_once(spawn, instance, source, hub, own, out, tmp_path):
+    flags = ["--source", source.url, "--out", out, "--repo", REPO, "--extractor", "own:Shout", "--shards", "0-1"]
     ui = Deployment(spawn, tmp_path / "ui.log", *flags)
     assert ui.ask(START_SCHEDULE)["startSchedule"]["__typename"] == "ScheduleStateResult"
     eventually(lambda: instance.get_runs(), 150)
     write_crawl(source.root, "CC-MAIN-2026-34", shards())
     eventually(lambda: published(hub) == 4 and all(run.is_success for run in instance.get_runs()), 240)
+    assert {row["extractor"] for row in hub.datasets[REPO].rows()} == {"shout@1"}
     members = ui.process.children(recursive=True)
     assert ui.stop() == 0
     assert (len(instance.get_runs()), len(source.requested(r"\d\.warc\.gz")), hub.datasets[REPO].card_totals()) == (
@@ -109,12 +110,15 @@ def servers(start, monkeypatch):
 
 @needs_cluster
 @pytest.mark.deployment
-def test_a_backfill_survives_a_killed_worker(servers, start, spawn, source, hub, home, tmp_path, monkeypatch):
+def test_a_backfill_survives_a_killed_worker(
+    servers, start, spawn, source, hub, home, installed, tmp_path, monkeypatch
+):
     count = partitions.SHARDS_PER_RUN + 5
     write_crawl(source.root, CRAWL, shards(count, 1))
     shutil.copytree(DEPLOY, home)
     monkeypatch.setenv("CCRAWL_ASSETS_HEARTBEAT_TIMEOUT", "30")
     settings = {"SOURCE": source.url, "REPO": REPO, "COMMIT_BATCH": "20", "MIN_FREE_GB": "0", "WORKERS": "1"}
+    settings["STAGE"] = "own:Translate"
     for name, value in settings.items():
         monkeypatch.setenv(f"CCRAWL_ASSETS_{name}", value)
     with open_instance() as instance:
@@ -122,7 +126,8 @@ def test_a_backfill_survives_a_killed_worker(servers, start, spawn, source, hub,
         ui, workers = Deployment(spawn, tmp_path / "ui.log"), {}
         for name in ("a", "b"):
             shutil.copytree(DEPLOY, tmp_path / name)
-            own = dict.fromkeys(("DAGSTER_HOME", "PYTHONPATH", "XDG_DATA_HOME"), str(tmp_path / name))
+            own = dict.fromkeys(("DAGSTER_HOME", "XDG_DATA_HOME"), str(tmp_path / name))
+            own["PYTHONPATH"] = f"{tmp_path / name}:{os.environ['PYTHONPATH']}"
             command = [
                 sys.executable,
                 "-m",
@@ -140,16 +145,17 @@ def test_a_backfill_survives_a_killed_worker(servers, start, spawn, source, hub,
             workers[name] = start(*command, env=os.environ | own)
         source.fault("00050.warc", source.stall)
         backfill = ui.backfill(
-            ["warc_shard", "markdown_parquet/raw", "hub_commit/raw"], instance.get_dynamic_partitions("shards")
+            ["warc_shard", "markdown_parquet/shout", "hub_commit/shout"], instance.get_dynamic_partitions("shards")
         )
         eventually(lambda: source.requested("00050.warc") and published(hub) >= 20, 180)
         (busy,) = (name for name in workers if list((tmp_path / name).rglob("*000050.lock")))
         workers[busy].kill()
         eventually(lambda: instance.get_backfill(backfill).status.value.startswith("COMPLETED"), 300)
-        assert ui.partitions("hub_commit/raw") == [list(range(count)), []]
+        assert ui.partitions("hub_commit/shout") == [list(range(count)), []]
         assert instance.get_backfill(backfill).status.value == "COMPLETED_SUCCESS"
     dataset = hub.datasets[REPO]
     assert (
         sorted(path for commit in dataset.commits for path in commit if path.startswith("data/")) == dataset.data_paths
     )
     assert dataset.card_totals() == (count, count)
+    assert {(row["extractor"], row["language"]) for row in dataset.rows()} == {("shout@1", "deu")}

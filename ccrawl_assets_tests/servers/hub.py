@@ -168,10 +168,12 @@ class HubServer(Server):
         added = {
             file["path"]: self.blobs[file["oid"]] if "oid" in file else base64.b64decode(file["content"])
             for file in operations
+            if "oid" in file or "content" in file
         }
+        deleted = {file["path"] for file in operations} - added.keys()
         if max(folder_sizes(dataset.files | added).values()) > FOLDER_ENTRIES:
             return 400, {"error": "too many files per directory"}
-        dataset.advance(dataset.files | added)
+        dataset.advance({path: data for path, data in (dataset.files | added).items() if path not in deleted})
         dataset.commits.append(sorted(added))
         dataset.commit_times.append(now)
         return 200, {"commitOid": dataset.head, "commitUrl": f"{self.url}/datasets/{name}/commit/{dataset.head}"}

@@ -7,11 +7,11 @@ import httpx
 import psutil
 import pytest
 
-from ccrawl_assets.demo.crawl import shard_path
+from ccrawl_assets.demo.crawl import archive, shard_path
 from ccrawl_assets.errors import Fatal
 from ccrawl_assets.runtime.outcomes import Failed
 from ccrawl_assets_tests.processes import end_tree, eventually
-from ccrawl_assets_tests.samples import CRAWL, rows_in
+from ccrawl_assets_tests.samples import CRAWL, page, rows_in, wacz
 from ccrawl_assets_tests.servers.base import Server, free_port, status
 
 HELP = subprocess.getoutput("rclone serve --help") if shutil.which("rclone") else ""
@@ -86,3 +86,14 @@ def test_a_wrong_key_and_missing_credentials_stop_with_advice(export, s3, monkey
     monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "none"))
     with pytest.raises(Fatal, match="AWS credentials"):
         export(source="s3://mirror/cc")
+
+
+def test_archives_under_a_prefix(export, s3, out, tmp_path):
+    folder = tmp_path / "buckets/mirror"
+    for name in ("own/a b.warc.gz", "own/2026/c.wacz", "own-too/d.warc.gz", "own/notes.txt"):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        content = archive([page(name[-6:])])
+        (folder / name).write_bytes(wacz({"archive/data.warc.gz": content}) if name.endswith("wacz") else content)
+    assert export(archives="s3://mirror/own", name="mine").counts == (2, 0, 0)
+    assert [row["warc_filename"] for row in rows_in(out)] == ["2026/c.wacz#archive/data.warc.gz", "a b.warc.gz"]
+    assert export(archives=folder / "own", name="mine").counts == (0, 2, 0)
