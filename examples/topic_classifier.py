@@ -8,7 +8,7 @@ import numpy as np
 import onnxruntime
 import pyarrow as pa
 from huggingface_hub import hf_hub_download
-from tokenizers import Tokenizer
+from tokenizers import Padding, Tokenizer, Truncation
 
 from ccrawl_assets import Document
 
@@ -33,9 +33,9 @@ class Topics:
 
     def __init__(self) -> None:
         self.columns = {"topic": pa.string(), "topic_score": pa.float32()}
-        self._tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
-        self._tokenizer.enable_truncation(MAX_TOKENS)
-        self._tokenizer.enable_padding()
+        tokenizer = Tokenizer.from_pretrained(MODEL)
+        tokenizer.truncation, tokenizer.padding = Truncation(max_length=MAX_TOKENS), Padding()
+        self._tokenizer = tokenizer.compile()
         settings = onnxruntime.SessionOptions()
         settings.intra_op_num_threads = 1  # each core has a worker of its own
         onnxruntime.disable_telemetry_events()
