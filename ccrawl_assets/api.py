@@ -14,6 +14,7 @@ from ccrawl_assets.document import Document, Extractor, Stage
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.extractors.page import Page, Style, decode
 from ccrawl_assets.extractors.registry import DEFAULT_EXTRACTOR, ENGINES, built_in
+from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.plugins import EXTRACTOR, STAGE, Given, Maker, Plugin, Reference, Role
 from ccrawl_assets.runtime.chain import Chain
 from ccrawl_assets.runtime.convert import answered, batches, jobs_of
@@ -44,8 +45,8 @@ def extract(
     else:
         capture = Capture(url, bytes(html))
     (engine,) = chain.engines.values()
-    ((result, *_),) = Converter(chain, raises=True)([Job(capture, engine.stamp(""))])
-    return None if isinstance(result, NoRow) else _document(result)
+    (answer,) = Converter(chain, raises=True)([Job(capture, engine.stamp(""))])
+    return None if isinstance(answer.result, NoRow) else _document(answer.result)
 
 
 def read(
@@ -60,7 +61,7 @@ def read(
     """The documents of a WARC, WET, ARC or WACZ file, in order and as `markdown convert` would write them.
 
     The default extractor is `sift`, and `wet` for a WET file. `on_skip` is given the URL and the reason for each
-    page that gives no document. A file that is cut short or corrupt raises ValueError where that shows.
+    page that gives no document, and the first error of each kind is logged. A file that is cut short or corrupt raises ValueError where that shows.
     """
     from ccrawl_assets.datasets.local import LocalFile  # it loads pyarrow, which `extract` does without
 
@@ -72,13 +73,15 @@ def read(
     converter, stamps = Converter(chain), [engine.stamp(file.crawl)]
 
     def documents() -> Iterator[Document]:
+        monitor = Monitor()
         with closing(file.open().captures()) as captures:
             for batch in batches(captures, file.crawl, chain.screen()):
-                for capture, ((result, *_),) in answered(batch, converter(jobs_of(batch, stamps)), 1):
-                    if not isinstance(result, NoRow):
-                        yield _document(result)
+                for capture, (answer,) in answered(batch, converter(jobs_of(batch, stamps)), 1):
+                    answer.tell(monitor)
+                    if not isinstance(answer.result, NoRow):
+                        yield _document(answer.result)
                     elif on_skip:
-                        on_skip(capture.url, result.reason)
+                        on_skip(capture.url, answer.result.reason)
 
     return documents()
 
@@ -109,7 +112,7 @@ def _document(row: dict[str, Any]) -> Document:
 def _chain(
     pipeline: Pipeline, extractor: str | Maker, stages: Sequence[StageChoice], links: bool, images: bool
 ) -> Chain:
-    makers = [_maker(STAGE, stage) for stage in ([stages] if isinstance(stages, str) else stages)]
+    makers = [_maker(STAGE, stage) for stage in (stages if isinstance(stages, list | tuple) else [stages])]
     return Chain(pipeline, [extractor], makers, {"links": links, "images": images}, _describe)
 
 

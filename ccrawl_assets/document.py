@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 MAX_REASON_CHARS = 100
 
 
-@dataclass
+@dataclass(slots=True)  # so that setting a mistyped attribute raises
 class Document:
     """A page's Markdown, and the other values of its row by column name."""
 

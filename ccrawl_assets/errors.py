@@ -9,6 +9,10 @@ class UsageError(Failure, ValueError):
     """The command was asked for something that cannot work; it exits 2."""
 
 
+class Damaged(UsageError):
+    """A Parquet file cannot be read."""
+
+
 class Fatal(Failure):
     """Every later shard would fail the same way, so the run stops."""
 

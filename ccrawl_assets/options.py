@@ -36,10 +36,10 @@ class Options:
     out: str = option("", "folder for Parquet files; a per-user data folder if not given", is_path=True)
     overwrite: bool = option(False, "redo finished work, and replace local files of another recipe")
 
-    repo: str = option("", "Hub dataset to publish to; may contain {crawl} and {extractor}", RUNS)
+    repo: str = option("", "Hub dataset to publish to; may contain {crawl}, {extractor} and {part}", RUNS)
     push: bool = option(True, "publish, if a repo is named", RUNS)
     private: bool = option(False, "create the repo as private", RUNS)
-    commit_batch: int = option(100, "files in one commit", RUNS, least=1, most=1000)
+    commit_batch: int = option(98, "data files in one commit, beside the card and the totals", RUNS, least=1, most=1000)
     keep_parquet: bool = option(False, "keep local files after their commit", RUNS)
 
     parallel: int = option(3, "shards in flight", RUNS, least=1, most=256)

@@ -15,5 +15,18 @@ def host_of(url: str) -> str:
         return ""
 
 
+def ascii_host(url: str) -> str:
+    """As host lists compare it."""
+    host = host_of(url).strip(".")
+    if host.isascii():
+        return host
+    import idna  # rarely needed, and slow to import
+
+    try:
+        return idna.encode(host, uts46=True).decode()
+    except idna.IDNAError:
+        return host
+
+
 def url_columns(url: str) -> dict[str, str]:
     return {"doc_id": doc_id(url), "url": url, "host": host_of(url)}

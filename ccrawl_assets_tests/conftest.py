@@ -15,7 +15,7 @@ import pytest
 from hypothesis import settings
 
 from ccrawl_assets_tests.processes import end_tree
-from ccrawl_assets_tests.servers.hub import WRITE_TOKEN, HubServer
+from ccrawl_assets_tests.servers.hub import HubServer
 
 gc.set_threshold(50_000)  # as in the command
 
@@ -23,11 +23,9 @@ gc.set_threshold(50_000)  # as in the command
 HUB = HubServer()
 _scratch = tempfile.TemporaryDirectory()
 os.environ.update(
-    HF_ENDPOINT=HUB.url,
-    HF_TOKEN=WRITE_TOKEN,
+    HUB.variables,
     HF_HOME=_scratch.name,
     HF_HUB_DISABLE_XET="1",
-    HF_HUB_DISABLE_TELEMETRY="1",
     HF_UPDATE_DOWNLOAD_COUNTS="0",
     DAGSTER_DISABLE_TELEMETRY="1",
     AWS_EC2_METADATA_DISABLED="true",
@@ -95,6 +93,13 @@ def instance(history):
 def hub():
     HUB.reset()
     return HUB
+
+
+@pytest.fixture
+def xet(monkeypatch):
+    """Uploads go through Xet, as they do to the real Hub."""
+    monkeypatch.setenv("HF_HUB_DISABLE_XET", "0")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_XET", False)
 
 
 @pytest.fixture

@@ -75,3 +75,12 @@ def wacz(members, method=zipfile.ZIP_STORED):
         for name, content in ({"datapackage.json": b'{"profile": "data-package"}'} | members).items():
             package.writestr(zipfile.ZipInfo(name), content, method)
     return packed.getvalue()
+
+
+def zero_column(path, name):
+    """Zeroes some bytes in the middle of a column's data."""
+    metadata, content = pq.read_metadata(path), bytearray(path.read_bytes())
+    chunk = metadata.row_group(0).column(metadata.schema.names.index(name))
+    start = chunk.data_page_offset + chunk.total_compressed_size // 3
+    content[start : start + 24] = bytes(24)
+    path.write_bytes(content)

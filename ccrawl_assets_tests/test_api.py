@@ -72,3 +72,9 @@ def test_the_api_leaves_dagster_alone_and_survives_importing_the_rest(tmp_path):
 def test_the_public_names_exist_and_are_typed():
     assert all(hasattr(ccrawl_assets, name) for name in ccrawl_assets.__all__)
     assert typing.get_type_hints(extract)["return"] == Document | None
+
+
+def test_read_logs_what_a_stage_raises(tmp_path, caplog):
+    (tmp_path / "a.warc.gz").write_bytes(archive([page("1 / 0"), page("2 / 0"), page("pass")]))
+    assert len(list(read("a.warc.gz", stages=own.Careless))) == 1
+    assert caplog.text.count("ZeroDivisionError: division by zero (own.py, line") == 1

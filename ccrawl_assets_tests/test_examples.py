@@ -19,7 +19,7 @@ pytestmark = [
 ]
 TEXTS = {
     "cooking": "Chop two onions, fry them in butter, add the rice and the stock, and simmer for twenty minutes.",
-    "software": "The function returns an iterator. Pass a callback to handle errors, and see the API reference.",
+    "software": "This programming guide shows how to write Python code, debug it and document your software.",
     "gambling": "Claim your casino welcome bonus today! Free spins on the best slots, live poker and betting odds.",
 }
 

@@ -14,6 +14,7 @@ from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.demo.crawl import SamplePage, shard_path, write_crawl
 from ccrawl_assets.errors import Fatal, UsageError
 from ccrawl_assets.runtime.describe import described
+from ccrawl_assets.runtime.outcomes import Failed
 from ccrawl_assets.stages._simhash import simhash
 from ccrawl_assets_tests.corpus.test_publish import load
 from ccrawl_assets_tests.extractors.reading import rendered
@@ -68,6 +69,8 @@ def test_what_a_stage_does_wrong_costs_one_document(export, source, out):
         "document.columns['html_length'] = None": "error:careless:TypeError",
         "document.markdown = b'bytes'": "error:careless:TypeError",
         "documents.remove(document)": "error:careless:TypeError",
+        "document.text = 'mistyped'": "error:careless:AttributeError",
+        "document.url = 'elsewhere'": "error:careless:TypeError",
         "document.drop('')": "error:careless:ValueError",
         "document.markdown = ' '": "empty",
         "document.columns.update(doc_id='x', url='y', extractor='z', typo=1)": None,
@@ -77,10 +80,14 @@ def test_what_a_stage_does_wrong_costs_one_document(export, source, out):
         SamplePage(f"https://a.example/{n}", f"<title>{escape(code)}</title>Text".encode())
         for n, code in enumerate(faults)
     ]
-    write_crawl(source.root, CRAWL, [pages])
+    write_crawl(source.root, CRAWL, [pages + [SamplePage(f"https://b.example/{n}", b"Good") for n in range(9)]])
     run = export(stage="own:Careless")
     assert [row["reason"] for row in rows_in(out / "skipped")] == list(filter(None, faults.values()))
-    assert [(row["markdown"], row["count"]) for row in rows_in(out)] == [("Text!", 1), ("Text!", None), ("Text!", None)]
+    assert [(row["markdown"], row["count"]) for row in rows_in(out)[:3]] == [
+        ("Text!", 1),
+        ("Text!", None),
+        ("Text!", None),
+    ]
     assert "own:Careless raised on https://a.example/1: ZeroDivisionError: division by zero (own.py, line" in run.said
     assert "the column 'typo', which is not stored" in run.said
 
@@ -181,3 +188,18 @@ def test_the_guide_leads_to_a_working_stage_and_extractor(cli, history, source, 
         assert cli(*line.split(), "--source", source.url, "--min-free-gb", "0").code == 0
     assert [row["question_count"] for row in rows_in(tmp_path / "md")] == [0] * 4
     assert len(rows_in(tmp_path / "both", "*.paragraphs.*")) == 4
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        "return [document.text for document in documents]",
+        "return filter(lambda document: False, documents)",
+        "for document in documents: document.columns['tags'] = 'sport'",
+    ],
+)
+def test_a_stage_that_fails_on_every_page_publishes_nothing_and_sets_nothing_aside(publish, hub, tmp_path, mistake):
+    code = f"{STAGE}    columns = {{'tags': pa.list_(pa.string())}}\n    def apply(self, documents):\n        {mistake}"
+    (tmp_path / "bad.py").write_text(code)
+    run = publish(stage="bad:Bad", shards="0", min_yield=0)
+    assert ("keeps failing" in run.said, run.of(Failed)[0].is_content, hub.datasets[REPO].commits) == (True, False, [])

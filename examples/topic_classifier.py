@@ -23,7 +23,7 @@ TOPICS = {
     "gambling": "Online casino bonuses, slots, poker and sports betting.",
 }
 UNWANTED = {"gambling"}
-MIN_SCORE_TO_DROP = 0.3
+MIN_SCORE = 0.2  # below this similarity the nearest topic means nothing
 
 
 class Topics:
@@ -46,9 +46,9 @@ class Topics:
         # The model reads only the start, so the rest need not be tokenized.
         scores = self._embed([document.markdown[: 16 * MAX_TOKENS] for document in documents]) @ self._topics.T
         for document, row in zip(documents, scores, strict=True):
-            topic, score = list(TOPICS)[row.argmax()], row.max()
-            document.columns |= {"topic": topic, "topic_score": score}
-            if topic in UNWANTED and score >= MIN_SCORE_TO_DROP:
+            topic = list(TOPICS)[row.argmax()] if row.max() >= MIN_SCORE else "other"
+            document.columns |= {"topic": topic, "topic_score": row.max()}
+            if topic in UNWANTED:
                 document.drop(topic)
 
     def _embed(self, texts: list[str]) -> np.ndarray:

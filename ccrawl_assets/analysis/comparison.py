@@ -1,16 +1,17 @@
 """The extractors of one folder side by side, on exact figures."""
 
+import logging
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import duckdb
 
-from ccrawl_assets.analysis.drift import drift
+from ccrawl_assets.analysis.drift import COMPARED, drift
 from ccrawl_assets.corpus.recipe import FETCH_ONLY, PLUGINS
-from ccrawl_assets.corpus.summary import Summary
+from ccrawl_assets.corpus.summary import Summary, holds_markdown
 from ccrawl_assets.corpus.timings import cpu_times
-from ccrawl_assets.database import connect, literal_paths
+from ccrawl_assets.database import connect, scanning
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.extractors.registry import ENGINES
 from ccrawl_assets.home import require_folder
@@ -19,8 +20,8 @@ from ccrawl_assets.units import format_bytes
 DOCUMENTS = """
     INSERT INTO documents
     SELECT $name, doc_id, arg_min(hash(markdown), warc_record_id), arg_min(simhash, warc_record_id),
-           arg_min(markdown_length, warc_record_id), arg_min(filename, warc_record_id)
-    FROM read_parquet($paths, filename = true, union_by_name = true, hive_partitioning = false) GROUP BY doc_id
+           arg_min(markdown_length, warc_record_id), $names[arg_min(file_number, warc_record_id) + 1]
+    FROM files GROUP BY doc_id
 """
 PAIRS = """
     SELECT a.name, b.name, count(*), count(*) FILTER (a.text = b.text)
@@ -67,9 +68,12 @@ def _files_by_engine(folder: Path) -> dict[str, dict[Path, Summary]]:
     require_folder(folder)
     files: dict[str, dict[Path, Summary]] = defaultdict(dict)
     for path in sorted(folder.glob("*.parquet")):
-        if summary := Summary.read(path):
-            if summary.recipe[FETCH_ONLY]:
-                continue  # it has no text
+        summary = Summary.of(path)
+        if summary is None and holds_markdown(path):
+            logging.getLogger("ccrawl_assets").warning(
+                "%s is left out: its footer has no recipe and counts of ours.", path
+            )
+        if summary and not summary.recipe[FETCH_ONLY]:
             files[summary.recipe.extractor + LIVE * summary.recipe.pipeline.is_live][path] = summary
     if not files:
         raise UsageError(
@@ -92,7 +96,8 @@ def compare(folder: Path, refetch_folder: Path | None = None) -> Comparison:
             "CREATE TABLE documents (name TEXT, doc_id TEXT, text UBIGINT, simhash UBIGINT, length BIGINT, file TEXT)"
         )
         for name in names:
-            database.execute(DOCUMENTS, {"name": name, "paths": literal_paths(files[name])})
+            with scanning(database, files[name], **COMPARED, markdown_length="int64"):
+                database.execute(DOCUMENTS, {"name": name, "names": [path.name for path in files[name]]})
         pairs = {(a, b): counts for a, b, *counts in database.execute(PAIRS).fetchall()}
         for index, matrix in enumerate((comparison.overlap, comparison.identical)):
             matrix |= {a: {b: pairs.get((a, b), (0, 0))[index] for b in names} for a in names}
@@ -133,7 +138,7 @@ def _disputed(database: duckdb.DuckDBPyConnection, names: list[str]) -> dict[str
     ids = database.execute(
         DISPUTED, {"names": judges if len(judges) > 1 else names, "limit": DISPUTED_PAGES}
     ).fetchall()
-    places = "SELECT name, parse_filename(file) FROM documents WHERE doc_id = ?"
+    places = "SELECT name, file FROM documents WHERE doc_id = ?"
     return {doc_id: dict(database.execute(places, [doc_id]).fetchall()) for (doc_id,) in ids}
 
 

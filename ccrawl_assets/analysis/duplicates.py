@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ccrawl_assets.analysis.neighbours import cluster
-from ccrawl_assets.database import connect, literal_paths
+from ccrawl_assets.corpus.summary import holds_markdown
+from ccrawl_assets.database import connect, scanning
 from ccrawl_assets.errors import Failure, UsageError
 from ccrawl_assets.home import require_folder
 
@@ -26,9 +27,9 @@ KEEP_LIST_FORMATS = {
 # Extractors are kept apart: one page through two of them is a comparison, not a duplicate.
 ROWS = """
     CREATE TABLE rows AS
-    SELECT (file_index::BIGINT << 32) + file_row_number AS place, {engine} AS engine, md5_number(markdown) AS text,
-           strlen(markdown) AS bytes, {simhash} AS simhash
-    FROM read_parquet($paths, union_by_name = true, hive_partitioning = false) WHERE markdown != ''
+    SELECT (file_number << 32) + row_number AS place, coalesce(split_part(extractor, '@', 1), 'h2m') AS engine,
+           md5_number(markdown) AS text, strlen(markdown) AS bytes, simhash
+    FROM files WHERE markdown != ''
 """
 TEXTS = """
     CREATE TABLE texts AS
@@ -45,10 +46,13 @@ KEPT = """
     UNION ALL SELECT place, copies, 1, bytes FROM texts WHERE simhash IS NULL
 """
 WITH_URLS = """
-    SELECT list_extract($names, (file_index + 1)::BIGINT) AS file, file_row_number AS row,
-           doc_id, url, size::BIGINT AS cluster_size
-    FROM read_parquet($paths, union_by_name = true, hive_partitioning = false)
-    JOIN {kept} kept ON kept.place = (file_index::BIGINT << 32) + file_row_number
+    CREATE TABLE listed AS
+    SELECT place, doc_id, url, size::BIGINT AS cluster_size
+    FROM files JOIN {kept} kept ON kept.place = (file_number << 32) + row_number
+"""
+KEEP_LIST = """
+    SELECT list_extract($names, (place >> 32) + 1) AS file, place & 4294967295 AS row, doc_id, url, cluster_size
+    FROM listed ORDER BY place
 """
 
 
@@ -67,34 +71,25 @@ class Duplicates:
     largest: list[dict[str, object]]
 
 
-def corpus_files(folder: Path) -> dict[Path, list[str]]:
-    """With their columns. Sub-folders count, so a download of a Hub repo works as it is."""
+def corpus_files(folder: Path) -> list[Path]:
+    """Sub-folders count, so a download of a Hub repo works as it is."""
     require_folder(folder)
-    files = {}
-    for path in sorted(folder.rglob("*.parquet")):
-        try:
-            names = pq.read_schema(path).names
-        except (OSError, pa.ArrowException) as error:
-            raise UsageError(f"{path} is no whole Parquet file. Remove it, or export it again.") from error
-        if {"doc_id", "url", "markdown"} <= set(names):
-            files[path] = names
-    if not files:
-        raise UsageError(f"{folder} holds no Markdown Parquet files.")
-    return files
+    if files := [path for path in sorted(folder.rglob("*.parquet")) if path.is_file() and holds_markdown(path)]:
+        return files
+    raise UsageError(f"{folder} holds no Markdown Parquet files.")
 
 
 def find_duplicates(folder: Path, distance: int, min_bytes: int, keep_list: Path | None) -> Duplicates:
     files = corpus_files(folder)
-    columns = {name for names in files.values() for name in names}
-    source = {"paths": literal_paths(files), "names": [str(path.relative_to(folder)) for path in files]}
+    if keep_list and _holds_rows(keep_list):
+        raise UsageError(f"--keep-list {keep_list} would overwrite a file of the corpus. Name another.")
     with (
         tempfile.TemporaryDirectory() as scratch,
         connect(memory_limit=MEMORY_LIMIT, temp_directory=scratch) as database,
     ):
         database.execute("SET preserve_insertion_order = false")
-        engine = "coalesce(split_part(extractor, '@', 1), 'h2m')" if "extractor" in columns else "'h2m'"
-        simhash = "simhash::UBIGINT" if "simhash" in columns else "NULL::UBIGINT"
-        database.execute(ROWS.format(engine=engine, simhash=simhash), {"paths": source["paths"]})
+        with scanning(database, files, markdown="string", extractor="string", simhash="uint64"):
+            database.execute(ROWS)
         rows, size, unhashed = database.execute(
             "SELECT count(*), coalesce(sum(bytes), 0), count(*) - count(simhash) FROM rows"
         ).fetchall()[0]
@@ -107,13 +102,23 @@ def find_duplicates(folder: Path, distance: int, min_bytes: int, keep_list: Path
         )
         kept, texts, clusters, kept_size = database.execute(totals).fetchall()[0]
         top = f"(FROM kept WHERE size > 1 ORDER BY size DESC, place LIMIT {LARGEST_LISTED})"
-        largest = database.execute(WITH_URLS.format(kept=top) + " ORDER BY size DESC, place", source).fetchall()
+        with scanning(database, files, doc_id="string", url="string"):
+            database.execute(WITH_URLS.format(kept="kept" if keep_list else top))
+        largest = database.execute(f"SELECT size, url FROM {top} JOIN listed USING (place) ORDER BY size DESC, place")
+        listed: list[dict[str, object]] = [{"rows": int(count), "url": url} for count, url in largest.fetchall()]
         if keep_list:
-            _write_keep_list(database, source, keep_list)
-    listed: list[dict[str, object]] = [{"rows": int(row[4]), "url": row[3]} for row in largest]
+            _write_keep_list(database, [str(path.relative_to(folder)) for path in files], keep_list)
     return Duplicates(
         len(files), rows, rows - texts, texts - kept, kept, clusters, size, kept_size, unhashed, distance, listed
     )
+
+
+def _holds_rows(path: Path) -> bool:
+    """Rows of any corpus, or a list of skipped pages. An earlier keep list is neither."""
+    try:
+        return path.is_file() and bool({"markdown", "reason"} & {*pq.read_schema(path).names})
+    except (OSError, pa.ArrowException):
+        return False
 
 
 def _cluster(database: duckdb.DuckDBPyConnection, distance: int) -> None:
@@ -135,12 +140,11 @@ def _cluster(database: duckdb.DuckDBPyConnection, distance: int) -> None:
         database.unregister("found")
 
 
-def _write_keep_list(database: duckdb.DuckDBPyConnection, source: dict[str, list[str]], path: Path) -> None:
+def _write_keep_list(database: duckdb.DuckDBPyConnection, names: list[str], path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     database.execute("SET preserve_insertion_order = true")
-    query = WITH_URLS.format(kept="kept") + " ORDER BY place"
     form = KEEP_LIST_FORMATS.get(path.suffix.lower(), "FORMAT csv, HEADER")
     try:
-        database.execute(f"COPY ({query}) TO $target ({form})", source | {"target": str(path.absolute())})
+        database.execute(f"COPY ({KEEP_LIST}) TO $target ({form})", {"names": names, "target": str(path.absolute())})
     except duckdb.IOException as error:
         raise Failure(f"Cannot write {path}: {error}") from error

@@ -7,6 +7,7 @@ import jinja2
 import pyarrow.parquet as pq
 
 from ccrawl_assets.analysis.comparison import Comparison, figure_rows
+from ccrawl_assets.database import naming_damage
 
 SHOWN_CHARS = 5000
 
@@ -24,10 +25,11 @@ def write_report(comparison: Comparison, folder: Path, destination: Path) -> Non
 
 
 def _page(folder: Path, doc_id: str, places: dict[str, str]) -> dict[str, object]:
-    rows = {
-        name: pq.read_table(
-            folder / file, columns=["url", "markdown"], filters=[("doc_id", "=", doc_id)], partitioning=None
-        ).to_pylist()[0]
-        for name, file in places.items()
-    }
+    rows = {}
+    for name, file in places.items():
+        with naming_damage(folder / file):
+            table = pq.read_table(
+                folder / file, columns=["url", "markdown"], filters=[("doc_id", "=", doc_id)], partitioning=None
+            )
+            rows[name] = table.to_pylist()[0]
     return {"url": next(iter(rows.values()))["url"], "texts": {name: row["markdown"] for name, row in rows.items()}}

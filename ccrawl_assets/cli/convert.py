@@ -22,7 +22,7 @@ from ccrawl_assets.warc.capture import MAX_PAGE_BYTES, Capture
 
 def run(args: argparse.Namespace) -> int:
     given, paths = given_options(args), list(dict.fromkeys(args.paths))
-    plan = Plan(Options.of(**given, min_yield=0, min_free_gb=0), EXPORT)
+    plan = Plan(Options.of(**given, min_yield=0, min_free_gb=0, retry_failed=True), EXPORT)
     for path in paths:
         if path.is_dir():
             raise UsageError(f"{path} is a folder. Name the files in it, or use `markdown export --archives`.")

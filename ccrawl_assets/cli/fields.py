@@ -9,7 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ccrawl_assets.cli.tables import print_table
+from ccrawl_assets.cli.tables import print_table, printable
 from ccrawl_assets.datasets.local import LocalFile, is_html
 from ccrawl_assets.errors import Failure, UsageError
 from ccrawl_assets.fields import scoring
@@ -32,7 +32,7 @@ MODEL_ATTEMPTS = 4
 
 class Notices(Monitor):
     def notice(self, message: str) -> None:
-        print(f"fields: {message}", file=sys.stderr)
+        print(f"fields: {printable(message)}", file=sys.stderr)
 
 
 def _require_files(paths: list[Path]) -> list[Path]:

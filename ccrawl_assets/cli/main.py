@@ -7,6 +7,7 @@ import sys
 from importlib import import_module
 
 from ccrawl_assets.cli.parser import parse
+from ccrawl_assets.cli.tables import printable
 from ccrawl_assets.errors import Failure, Stopped, UsageError
 
 
@@ -16,7 +17,7 @@ def run(arguments: list[str]) -> int:
         module, _, function = args.handler.partition(":")
         return getattr(import_module(f"ccrawl_assets.cli.{module}"), function or "run")(args)
     except Failure as error:
-        print(f"ccrawl-assets: {error}", file=sys.stderr)
+        print(f"ccrawl-assets: {printable(error)}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
     except (KeyboardInterrupt, Stopped):
         print("ccrawl-assets: stopped. Run the same command again to go on.", file=sys.stderr)
@@ -24,7 +25,7 @@ def run(arguments: list[str]) -> int:
     except BrokenPipeError:
         return 1
     except OSError as error:
-        print(f"ccrawl-assets: {error}", file=sys.stderr)
+        print(f"ccrawl-assets: {printable(error)}", file=sys.stderr)
         return 1
 
 

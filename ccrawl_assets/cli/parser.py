@@ -123,9 +123,9 @@ def build_parser() -> Parser:
 
     doctor = _command(commands, "doctor", "doctor", "check your access to the crawl and to the Hub")
     doctor.add_argument("--source", default="https", help="as for export (default: https)")
-    doctor.add_argument(
-        "--repo", default="", help="also prove write access to this dataset, creating it as private if need be"
-    )
+    doctor.add_argument("-c", "--crawl", default="latest", help="as for export; an id needs no list of crawls")
+    doctor.add_argument("--repo", default="", help="also prove write access to this dataset")
+    doctor.add_argument("--create", choices=("public", "private"), help="create that dataset if it does not exist")
 
     status = _command(commands, "status", "status", "show what is done, failed and pending")
     status.add_argument("--json", action="store_true", help="print JSON")

@@ -7,6 +7,7 @@ import time
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
+from ccrawl_assets.cli.tables import printable
 from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.units import format_duration
 
@@ -38,8 +39,7 @@ class Display(Monitor):
             self._bar.stop()
 
     def notice(self, message: str) -> None:
-        # Messages quote servers and files, whose control characters must not reach the terminal.
-        line = "markdown: " + "".join(char if char.isprintable() else " " for char in message)
+        line = f"markdown: {printable(message)}"
         with self._lock:
             if self._bar.live.is_started:
                 self._bar.console.print(line, markup=False, highlight=False, emoji=False, soft_wrap=True)

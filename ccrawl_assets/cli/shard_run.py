@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 
 from ccrawl_assets import pipeline
 from ccrawl_assets.cli.progress import Display
+from ccrawl_assets.cli.tables import printable
 from ccrawl_assets.cli.tally import Tally
 from ccrawl_assets.datasets.crawl_ids import CONVERTED
 from ccrawl_assets.defs.command import command_ledger
@@ -109,7 +110,9 @@ class ShardRun(Display, Observer):
         if self._uncommitted:
             self.notice(f"{len(self._uncommitted)} finished files wait in {self._plan.out} for their commit")
         if error:
-            print(f"ccrawl-assets: {str(error) or 'stopped. Run the same command again to go on.'}", file=sys.stderr)
+            print(
+                f"ccrawl-assets: {printable(error) or 'stopped. Run the same command again to go on.'}", file=sys.stderr
+            )
         elif not self._tally.failed:
             self._on_success()
         print(self._tally.last_line())

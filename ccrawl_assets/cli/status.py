@@ -5,7 +5,7 @@ import json
 from collections import defaultdict
 from dataclasses import asdict
 
-from ccrawl_assets.cli.tables import print_table
+from ccrawl_assets.cli.tables import print_table, printable
 from ccrawl_assets.defs.instance import history
 from ccrawl_assets.defs.status import Status, crawl_statuses
 from ccrawl_assets.home import dagster_home
@@ -44,8 +44,7 @@ def _print_failures(statuses: list[Status]) -> None:
         for failure in status.failures:
             failures[failure].append(_name(status))
     for failure, names in list(failures.items())[:MAX_LISTED]:
-        print(
-            f"\n{failure.shard} {', '.join(names)} {'set aside' if failure.set_aside else 'failed'}: {failure.reason}"
-        )
+        state = "set aside" if failure.set_aside else "failed"
+        print(f"\n{failure.shard} {', '.join(names)} {state}: {printable(failure.reason)}")
     if len(failures) > MAX_LISTED:
         print(f"\n--json lists {len(failures) - MAX_LISTED} more.")

@@ -12,8 +12,8 @@ from ccrawl_assets.corpus.pipelines import Pipeline
 from ccrawl_assets.corpus.seal import examine
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.corpus.writer import arrow_schema
-from ccrawl_assets.database import connect
-from ccrawl_assets.errors import BadContent
+from ccrawl_assets.database import connect, scanning
+from ccrawl_assets.errors import BadContent, Failure
 
 MIN_PAGES_FOR_YIELD = 20
 FIRST_RELEASE_ENDS = ("license", "formula_count")  # its last column, without and with --signals
@@ -23,10 +23,10 @@ FILE_CHECKS = {
     "doc_id_matches_url": "Every doc_id is the hash of its URL. A URL captured twice is reported, not failed.",
     "one_extractor": "Every row has the footer's extractor stamp.",
     "no_empty_markdown": "No row has empty Markdown.",
-    "yield": "At least min_yield of the pages that no filter removed gave a row.",
+    "yield": "At least min_yield of the pages that no filter removed gave a row, and most raised no error.",
 }
 TEXT_CHECKS = ("no_empty_markdown", "yield")  # a refetch has a row for every URL, with text or without
-CHECKED_COLUMNS = ["doc_id", "url", "markdown_length", "markdown", "extractor"]
+CHECKED_COLUMNS = {"markdown_length": "int64"} | dict.fromkeys(("doc_id", "url", "markdown", "extractor"), "string")
 FIGURES = r"""
     SELECT count(*),
            coalesce(sum(strlen(markdown)), 0),
@@ -35,7 +35,7 @@ FIGURES = r"""
            count(*) - count(DISTINCT url),
            count(*) FILTER (extractor IS DISTINCT FROM $stamp),
            count(*) FILTER (markdown IS NULL OR NOT regexp_matches(markdown, '\S'))
-    FROM file
+    FROM files
 """
 
 
@@ -78,7 +78,7 @@ def check_file(path: Path, summary: Summary, min_yield: float) -> CheckedFile:
         return CheckedFile(summary, _findings(path, summary, min_yield), sha256)
     except FileNotFoundError:
         raise
-    except (BadContent, OSError, pa.ArrowException, duckdb.Error) as error:
+    except (Failure, OSError, pa.ArrowException, duckdb.Error) as error:
         return CheckedFile(summary, [Finding("schema", False, f"damaged: {str(error).splitlines()[0]}")])
 
 
@@ -95,12 +95,7 @@ def _findings(path: Path, summary: Summary, min_yield: float) -> list[Finding]:
     schema = pq.read_schema(path)
     if differing := _wrong_columns(schema, summary):
         return [Finding("schema", False, f"the columns differ in {', '.join(differing)}")]
-    # Through pyarrow, since DuckDB reads a path as a glob and has no escape for every character.
-    with pq.ParquetFile(path) as file, connect(threads=1) as database:
-        batches = file.iter_batches(256, columns=CHECKED_COLUMNS, use_threads=False)
-        database.register(
-            "file", pa.RecordBatchReader.from_batches(pa.schema(map(schema.field, CHECKED_COLUMNS)), batches)
-        )
+    with connect(threads=1) as database, scanning(database, [path], **CHECKED_COLUMNS):
         figures = database.execute(FIGURES, {"stamp": summary.extractor}).fetchall()
     rows, markdown_bytes, wrong_lengths, wrong_ids, repeats, other_stamps, empty = figures[0]
     skipped, filtered = summary.skipped.total(), summary.filtered.total()
@@ -121,8 +116,13 @@ def _findings(path: Path, summary: Summary, min_yield: float) -> list[Finding]:
         Finding("no_empty_markdown", not empty, f"{empty} empty rows"),
         Finding(
             "yield",
-            offered < MIN_PAGES_FOR_YIELD or rows >= min_yield * offered,
-            f"{rows} rows from {offered} pages, with --min-yield {min_yield}",
+            (offered < MIN_PAGES_FOR_YIELD or rows >= min_yield * offered) and not summary.is_mostly_errors,
+            f"{rows} rows from {offered} pages, "
+            + (
+                "as the extractor or a stage keeps failing"
+                if summary.is_mostly_errors
+                else f"with --min-yield {min_yield}"
+            ),
         ),
     ]
     return [finding for finding in findings if finding.check in checks_for(summary.recipe.pipeline)]

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ccrawl_assets.corpus.recipe import Recipe
+from ccrawl_assets.corpus.seal import is_broken
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.errors import Failure, UsageError
 from ccrawl_assets.monitor import Monitor
@@ -102,6 +103,8 @@ def finished_file(path: Path, recipe: Recipe) -> Summary | None:
         return None
     summary = Summary.read(path)
     if summary and summary.recipe != recipe:
+        if is_broken(path):
+            return None
         difference = recipe.difference(summary.recipe.to_json())
         raise UsageError(f"{path} holds another recipe: {difference}. Pass --overwrite, or choose another --out.")
     return summary

@@ -16,10 +16,10 @@ class Origin(NamedTuple):
     head: str = ""  # see `checksum`
 
     @classmethod
-    def of_file(cls, name: str, path: Path) -> "Origin":
+    def of_file(cls, name: str, path: Path, head_bytes: int = HEAD_BYTES) -> "Origin":
         try:
             with path.open("rb") as file:
-                return cls(name, path.stat().st_size, checksum(file.read(HEAD_BYTES)))
+                return cls(name, path.stat().st_size, checksum(file.read(head_bytes)))
         except OSError:
             return cls(name)  # reading it will say what is wrong
 
@@ -31,11 +31,6 @@ class Origin(NamedTuple):
 
     def agrees(self, mark: str) -> bool:
         return all(a == b or not (a and b) for a, b in zip(self.mark.split("."), mark.split("."), strict=False))
-
-    def continues(self, earlier: "Origin") -> bool:
-        """Whether this is the same archive with more records at its end."""
-        is_same = bool(self.head) and (self.name, self.head) == (earlier.name, earlier.head)
-        return is_same and (self.size or 0) > (earlier.size or 0)
 
     def beside(self, other: "Origin") -> str:
         """In words that tell it from the other."""

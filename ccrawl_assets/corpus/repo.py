@@ -18,12 +18,13 @@ from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.corpus.slots import Slot
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.corpus.totals import Totals
-from ccrawl_assets.errors import Failure, UsageError
+from ccrawl_assets.errors import BadContent, Failure, UsageError
 from ccrawl_assets.hub.card import Card
 from ccrawl_assets.hub.repo import Change, Repo, Revision, Upload
 from ccrawl_assets.monitor import Monitor
 
 FOOTER_THREADS = 8
+RECOUNT_MESSAGE = "Count the rows again"
 
 
 class ShardFile(NamedTuple):
@@ -48,6 +49,27 @@ class CorpusRepo:
         self._repo, self._recipe, self._card, self._monitor = repo, recipe, card, monitor
         self._counted: dict[str, Summary] = {}  # by path and blob id, until the totals are stored again
         self.totals = repo.look(self._totals)  # as of the latest look or commit
+        self.is_private = repo.is_private
+
+    def store_recount(self) -> None:
+        """So that the next run need not count again, and the card is true even if this one adds nothing."""
+
+        def decide(revision: Revision) -> Change | None:
+            totals = self._totals(revision)
+            return Change(RECOUNT_MESSAGE, [], totals.to_json(), self._card(totals)) if self._counted else None
+
+        if self._counted:
+            self._repo.commit(decide)
+            self._counted.clear()
+
+    def columns(self, slot: Slot, names: list[str]) -> pa.Table:
+        """Empty where the slot has no file."""
+
+        def read(revision: Revision) -> pa.Table:
+            entry = _entries(revision, [slot]).get(slot)
+            return pq.ParquetFile(revision.open(entry)).read(names) if entry else pa.table({name: [] for name in names})
+
+        return self._repo.look(read)
 
     def stored(self, slots: Sequence[Slot]) -> dict[Slot, Stored]:
         """Those of `slots` that have a file."""
@@ -74,6 +96,7 @@ class CorpusRepo:
         def decide(revision: Revision) -> Change | None:
             nonlocal totals
             totals, entries, added = self._totals(revision), _entries(revision, list(uploads)), []
+            is_recounted = bool(self._counted)
             others.clear()
             for file in files:
                 slot, there, summary = file.slot, entries.get(file.slot), file.checked.summary
@@ -89,8 +112,13 @@ class CorpusRepo:
                     added.append(slot)
                 if slot not in totals:
                     totals.add(slot, summary)
+                    is_recounted = True  # also for a file that someone put there by hand
             changed = [uploads[slot] for slot in added]
-            return Change(_message(added), changed, totals.to_json(), self._card(totals)) if added else None
+            return (
+                Change(_message(added), changed, totals.to_json(), self._card(totals))
+                if added or is_recounted
+                else None
+            )
 
         revision = self._repo.commit(decide) if files else ""
         self.totals = totals
@@ -129,9 +157,9 @@ class CorpusRepo:
         try:
             file = pq.ParquetFile(revision.open(entry))
             return Summary.from_metadata(file.metadata, entry.size) or _summary_of_ccrawls(file, entry, self._recipe)
-        except (pa.ArrowInvalid, KeyError) as error:
+        except (pa.ArrowException, OSError, KeyError, BadContent) as error:
             raise UsageError(
-                f"{entry.path} in {self._repo.name} is no Markdown corpus file. Name another repo."
+                f"{entry.path} in {self._repo.name} is damaged, or no corpus file. Delete it, or use another repo."
             ) from error
 
 
@@ -157,5 +185,7 @@ def _stored(entry: RepoFile, summary: Summary) -> Stored:
 
 
 def _message(slots: list[Slot]) -> str:
+    if not slots:
+        return RECOUNT_MESSAGE
     crawls = ", ".join(sorted({slot.crawl for slot in slots}))
     return f"Add shard {slots[0].shard} of {crawls}" if len(slots) == 1 else f"Add {len(slots)} shards of {crawls}"

@@ -29,6 +29,13 @@ def examine(path: Path) -> tuple[bool, str]:
         return os.pread(file.fileno(), len(BLANK), at) == digest.encode(), actual
 
 
+def is_broken(path: Path) -> bool:
+    """Whether it has a seal that does not hold."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - CHUNK_BYTES))
+        return BEFORE in file.read() and not examine(path)[0]
+
+
 def _hashes(file: BinaryIO) -> tuple[int, str, str]:
     """Where the seal is, what it should be, and the hash of the file as it is."""
     # The footer's keys come last but for the Arrow schema and a few bytes for each column.

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ccrawl_assets.corpus import seal
 from ccrawl_assets.corpus.columns import FORMAT_VERSION
 from ccrawl_assets.corpus.origin import Origin
 from ccrawl_assets.corpus.recipe import Recipe
-from ccrawl_assets.errors import UsageError
+from ccrawl_assets.database import naming_damage
+from ccrawl_assets.errors import BadContent, Damaged, UsageError
 
 FOOTER_KEY = "ccrawl_assets"
 COMMON_CRAWL = "Common Crawl"  # as a provider; the others are a host, or nothing for a user's own files
@@ -40,6 +40,12 @@ class Summary:
     columns: list[str] = field(default_factory=list)  # empty in files of the first release
     sample: str = ""  # see `sample.py`
     parquet_bytes: int = 0  # not in the footer, which cannot know its own size
+
+    @property
+    def is_mostly_errors(self) -> bool:
+        """The extractor or a stage is then at fault, and not the shard."""
+        errors = sum(count for reason, count in self.skipped.items() if reason.startswith(("error:", "crashed")))
+        return errors > 1 and (not self.rows or errors > self.pages / 2)
 
     def add(self, other: "Summary", operation: Callable[[Any, Any], Any] = operator.add) -> None:
         for name in ("pages", "rows", "html_bytes", "markdown_bytes", "parquet_bytes", *COUNTERS):
@@ -68,19 +74,44 @@ class Summary:
 
     @classmethod
     def from_metadata(cls, metadata: pq.FileMetaData, size: int) -> "Summary | None":
+        """None for another tool's file. Raises BadContent where our part of the footer is damaged."""
         stored = (metadata.metadata or {}).get(FOOTER_KEY.encode())
         if not stored:
             return None
-        values = json.loads(stored) | {"parquet_bytes": size}
-        return cls.from_json(values if "origin" in values else values | {"origin": _first_archive(metadata)})
+        try:
+            values = json.loads(stored) | {"parquet_bytes": size}
+            summary = cls.from_json(values if "origin" in values else values | {"origin": _first_archive(metadata)})
+            cls(summary.recipe, "").add(summary)  # fails on a count that is no number
+        except UsageError:
+            raise
+        except (AttributeError, KeyError, TypeError, ValueError, RecursionError) as error:
+            raise BadContent(f"its footer is unreadable: {error!r:.100}") from error
+        return summary
+
+    @classmethod
+    def of(cls, path: Path) -> "Summary | None":
+        """None for another tool's file. Raises UsageError, naming the file, where it is damaged or too new."""
+        with naming_damage(path):
+            metadata, size = pq.read_metadata(path), path.stat().st_size
+        try:
+            return cls.from_metadata(metadata, size)
+        except (BadContent, UsageError) as error:
+            if isinstance(error, BadContent) or seal.is_broken(path):
+                raise Damaged(f"{path} has a damaged footer. Remove it, or export it again.") from error
+            raise UsageError(f"{path}: {error}") from error
 
     @classmethod
     def read(cls, path: Path) -> "Summary | None":
         """None unless a whole file of ours is there."""
         try:
-            return cls.from_metadata(pq.read_metadata(path), path.stat().st_size)
-        except (OSError, pa.ArrowInvalid):
+            return cls.of(path)
+        except Damaged:
             return None
+
+
+def holds_markdown(path: Path) -> bool:
+    with naming_damage(path):
+        return {"doc_id", "url", "markdown"} <= {*pq.read_schema(path).names}
 
 
 def _sorted(stored: dict[str, Any]) -> dict[str, Any]:

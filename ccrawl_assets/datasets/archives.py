@@ -38,6 +38,9 @@ class Archives(Dataset):
     def origin(self, name: str, kind: str) -> Origin:
         return self._archives[name].origin() if name in self._archives else Origin()
 
+    def has_grown(self, name: str, earlier: Origin) -> bool:
+        return name in self._archives and self._archives[name].has_grown_from(earlier)
+
     def open(self, name: str, kind: str) -> Reading:
         if name not in self._archives or not has_kind(f"/{name}", kind):
             raise NotFound(f"{self._place} has no {'WET file' if kind == 'wet' else 'archive of HTML'} {name}.")

@@ -17,6 +17,7 @@ from ccrawl_assets.warc.capture import Capture
 # Dagster refuses some characters in a partition key, and its UI reads others as the syntax of a range.
 UNSAFE_IN_KEY = re.compile(r"[^\w./:@=+-]|\.(?=\.\.)")
 MAX_NAME_CHARS = 400
+USUAL_BYTES = {"warc": 10**9, "wet": 10**8}  # of Common Crawl's files
 
 
 class Reading(ABC):
@@ -66,6 +67,14 @@ class Dataset(ABC):
     def origin(self, name: str, kind: str) -> Origin:
         """What is known of the shard's source without a request for it."""
         return Origin()
+
+    def source_bytes(self, name: str, kind: str) -> int:
+        """For an estimate."""
+        return self.origin(name, kind).size or USUAL_BYTES[kind]
+
+    def has_grown(self, name: str, earlier: Origin) -> bool:
+        """Whether the source is the earlier one with more records at its end."""
+        return False
 
     def is_source_of(self, name: str, kind: str, file: Path) -> bool:
         """For a file of the first release, whose footer has no more than the source's name."""

@@ -9,6 +9,7 @@ import threading
 import time
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import PurePosixPath
 
 from ccrawl_assets.datasets.crawl_ids import MAIN, folder_of, is_main
@@ -22,6 +23,7 @@ from ccrawl_assets.transport.stores import COMMON_CRAWL, COMMON_CRAWL_INDEX, Sto
 CRAWL_LIST_SECONDS = 900
 MANIFEST_SECONDS = 7 * 24 * 3600
 MAX_LISTING_BYTES = 64 << 20
+ARC_CRAWLS = ("CC-MAIN-2008-2009", "CC-MAIN-2009-2010", "CC-MAIN-2012")
 
 
 class NotReady(Failure):
@@ -37,17 +39,44 @@ class Catalog:
         self._paths: dict[tuple[str, str], list[str]] = {}
         self._lock = threading.RLock()
 
-    def crawls(self) -> list[str]:
+    def crawls(self, retry: Retry | None = None) -> list[str]:
         """Newest first."""
         max_age = 0 if self._index is self.source else CRAWL_LIST_SECONDS
         try:
-            return self._listing(self._index, "collinfo.json", _crawl_ids, max_age)
+            return self._listing(self._index, "collinfo.json", _crawl_ids, max_age, retry)
         except NotFound as error:
             raise UsageError(f"{error} Check --source, or name the crawl with --crawl.") from error
 
+    def _crawls_for_latest(self) -> list[str]:
+        """The list has a host of its own, which has been down for weeks while the data stayed up."""
+        way_out = "only `latest` needs that list: --crawl ID, such as --crawl CC-MAIN-2026-30, works without it"
+        if self.retry.attempts > 1:
+            with suppress(Failure):
+                return self.crawls(Retry(1, self.retry.monitor))
+            self.retry.monitor.notice(f"cannot get the list of crawls, and will try again; {way_out}")
+        try:
+            return self.crawls()
+        except UsageError:
+            raise
+        except Failure as error:
+            raise type(error)(f"{error} But {way_out}.") from error
+
+    def _explain_missing(self, crawl: str) -> None:
+        if crawl in ARC_CRAWLS:
+            raise UsageError(
+                f"{crawl} was stored as ARC files and has no manifest, so it cannot be read by --crawl. "
+                "List the URLs of its files in a text file, and pass that as --archives with a --name."
+            )
+        try:
+            known = self.crawls(Retry(1, self.retry.monitor))
+        except Failure:
+            return  # the missing manifest is then all there is to say
+        if crawl not in known:
+            raise UsageError(f"There is no crawl {crawl}. The newest are {', '.join(known[:3])}.")
+
     def newest(self, kind: str) -> str:
         """Of the crawls whose manifest exists."""
-        for crawl in self.crawls()[:2]:
+        for crawl in self._crawls_for_latest()[:2]:
             try:
                 self.paths(crawl, kind, explains=False)
                 return crawl
@@ -66,8 +95,8 @@ class Catalog:
                 try:
                     paths = self._listing(self.source, f"{folder_of(crawl)}/{kind}.paths.gz", _manifest_paths, max_age)
                 except NotFound as error:
-                    if explains and is_main(crawl) and crawl not in (known := self.crawls()):
-                        raise UsageError(f"There is no crawl {crawl}. The newest are {', '.join(known[:3])}.") from None
+                    if explains and is_main(crawl):
+                        self._explain_missing(crawl)
                     raise NotReady(f"{error} The crawl may not be published yet: try later.") from error
                 self._paths[crawl, kind] = self._in_warc_order(crawl, paths) if kind == "wet" else paths
             return self._paths[crawl, kind]
@@ -81,17 +110,20 @@ class Catalog:
         paired = [by_name.get(_pairing_name(path), "") for path in warc_paths]
         return paired if any(paired) else wet_paths
 
-    def _listing(self, source: Store, path: str, parse: Callable[[bytes], list[str]], max_age: float) -> list[str]:
+    def _listing(
+        self, source: Store, path: str, parse: Callable[[bytes], list[str]], max_age: float, retry: Retry | None = None
+    ) -> list[str]:
         address = f"{source.base}/{path}"
         copy = state_folder("cache") / hashlib.sha256(address.encode()).hexdigest()[:32]
         is_cached = source.is_remote and copy.exists()
         if is_cached and time.time() - copy.stat().st_mtime < max_age:
             return copy.read_text().splitlines()
-        retry = Retry(min(self.retry.attempts, 2), self.retry.monitor) if is_cached else self.retry
+        retry = retry or self.retry
+        retry = Retry(min(retry.attempts, 2), retry.monitor) if is_cached else retry
         try:
             entries = _fetch(source, path, parse, retry)
         except Failure as error:
-            if isinstance(error, Fatal | NotFound) or not is_cached:
+            if type(error) in (Fatal, NotFound) or not is_cached:
                 raise
             self.retry.monitor.notice(f"using the cached copy of {address}")
             return copy.read_text().splitlines()

@@ -47,6 +47,9 @@ class Live(Dataset):
     def origin(self, name: str, kind: str) -> Origin:
         return self._archived.origin(name, kind)
 
+    def has_grown(self, name: str, earlier: Origin) -> bool:
+        return self._archived.has_grown(name, earlier)
+
     def open(self, name: str, kind: str) -> Reading:
         return _LiveReading(self._archived.open(name, kind), f"{self.crawl}/{name}", self._engine(), self._scratch)
 

@@ -14,10 +14,11 @@ from ccrawl_assets.corpus.origin import Origin
 from ccrawl_assets.corpus.pipelines import EXPORT, REFETCH
 from ccrawl_assets.corpus.recipe import FETCH_ONLY
 from ccrawl_assets.corpus.summary import Summary
+from ccrawl_assets.database import naming_damage
 from ccrawl_assets.datasets.base import Dataset, Reading
 from ccrawl_assets.datasets.crawl_ids import CONVERTED
 from ccrawl_assets.datasets.reading import Archive, ArchiveReading
-from ccrawl_assets.errors import BadContent, Failure, UsageError
+from ccrawl_assets.errors import BadContent, Damaged, Failure, UsageError
 from ccrawl_assets.extractors.registry import DEFAULT_EXTRACTOR, Engine
 from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.refetch.captures import stored_captures
@@ -39,6 +40,11 @@ def is_html(path: Path) -> bool:
     return path.suffix.lower() in (".html", ".htm", ".xhtml") or (bool(HTML_START.match(start)) and not is_archive_name)
 
 
+def _is_parquet(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) == b"PAR1"
+
+
 class LocalFile:
     """An archive or a --fetch-only file, and what its first bytes say of it."""
 
@@ -48,7 +54,7 @@ class LocalFile:
             FolderStore(self.path.parent), path.name, os.fsencode(path.name).decode(errors="replace")
         )
         self.kind = ""  # warc or wet, once a page has shown which
-        if summary := Summary.read(path):
+        if _is_parquet(path) and (summary := Summary.of(path)):
             if not summary.recipe[FETCH_ONLY]:
                 raise UsageError(
                     f"{path} holds no HTML. To extract its pages again, pass it to `markdown export --locations`."
@@ -91,9 +97,13 @@ class _FetchedReading(Reading):
         self.size, self._rows, self._read = self.origin.size, pq.read_metadata(self.address).num_rows, 0
 
     def captures(self) -> Generator[Capture, None, None]:
-        for capture in stored_captures(Path(self.address)):
-            self._read += 1
-            yield capture
+        try:
+            with naming_damage(Path(self.address)):
+                for capture in stored_captures(Path(self.address)):
+                    self._read += 1
+                    yield capture
+        except Damaged as error:
+            raise BadContent(str(error)) from error
 
     def share_read(self) -> float:
         return self._read / max(self._rows, 1)

@@ -162,5 +162,5 @@ def _parquet_entries(path: Path) -> Iterator[Entry]:
             rows = (row for batch in file.iter_batches(columns=list(columns)) for row in batch.to_pylist())
             for number, row in enumerate(rows, 1):
                 yield f"row {number}", {columns[name]: value for name, value in row.items()}
-    except pa.ArrowException as error:
+    except (pa.ArrowException, OSError, UnicodeError) as error:
         raise UsageError(f"Cannot read {path} as Parquet: {error}") from error

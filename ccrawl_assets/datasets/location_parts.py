@@ -4,7 +4,8 @@ import hashlib
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
+from contextlib import contextmanager
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +22,10 @@ SCHEMA = pa.schema(
 )
 # The order of a list, and repeats in it, change nothing.
 SORTED = 'SELECT crawl, filename, "offset", length, max(url) FROM locations GROUP BY ALL ORDER BY ALL'
+DELETE_HELD = """
+    DELETE FROM locations WHERE filename IN (SELECT filename FROM archives)
+    OR EXISTS (FROM held WHERE held.filename = locations.filename AND held."offset" = locations."offset")
+"""
 
 
 class Location(NamedTuple):
@@ -57,9 +62,14 @@ def _chunks(items: Iterator[Any], size: int) -> Iterator[list[Any]]:
     return iter(lambda: list(islice(items, size)), [])
 
 
+def _database(scratch: str) -> duckdb.DuckDBPyConnection:
+    database = duckdb.connect(Path(scratch, "list.duckdb"), config={"memory_limit": "1GB"})
+    database.from_arrow(SCHEMA.empty_table()).create("locations")
+    return database
+
+
 def _sorted(locations: Iterator[dict[str, Any]], scratch: str) -> Iterator[tuple[Any, ...]]:
-    with duckdb.connect(Path(scratch, "list.duckdb"), config={"memory_limit": "1GB"}) as database:
-        database.from_arrow(SCHEMA.empty_table()).create("locations")
+    with _database(scratch) as database:
         for chunk in _chunks(locations, ROWS_AT_ONCE):
             database.from_arrow(pa.Table.from_pylist(chunk, SCHEMA)).insert_into("locations")
         database.execute(SORTED)
@@ -76,6 +86,34 @@ def read_part(listing: str, crawl: str, number: int) -> list[Location]:
     if not file.exists():
         raise Failure(f"The list {listing} is not on this machine. Run `markdown export --locations` with it here.")
     return [Location(**row) for row in pq.read_table(file).to_pylist()]
+
+
+def listed_places(listing: str, crawl: str, number: int) -> pa.Table | None:
+    """The filenames and offsets of a part, if it is on this machine."""
+    file = _file(state_folder("locations") / listing, crawl, number)
+    return pq.ParquetFile(file).read(["filename", "offset"]) if file.exists() else None
+
+
+@contextmanager
+def unheld(
+    listing: str, crawl: str, numbers: Iterable[int], places: Iterator[pa.Table], archives: list[str]
+) -> Iterator[tuple[Iterator[dict[str, Any]], int]]:
+    """The locations of these parts that are at none of `places` and in none of `archives`, and how many others."""
+    first = next(places, None)
+    if first is None and not archives:
+        yield iter(()), 0
+        return
+    with tempfile.TemporaryDirectory(dir=state_folder("locations")) as scratch, _database(scratch) as database:
+        database.execute('CREATE TABLE held (filename TEXT, "offset" BIGINT)')
+        for table in chain([] if first is None else [first], places):
+            database.from_arrow(table).insert_into("held")
+        database.register("archives", pa.table({"filename": pa.array(archives, pa.string())}))
+        for number in numbers:
+            rows = [location._asdict() | {"crawl": crawl} for location in read_part(listing, crawl, number)]
+            database.from_arrow(pa.Table.from_pylist(rows, SCHEMA)).insert_into("locations")
+        ((held,),) = database.execute(DELETE_HELD).fetchall()
+        batches = database.sql("FROM locations").to_arrow_reader(ROWS_AT_ONCE)
+        yield (row for batch in batches for row in batch.to_pylist()), held
 
 
 def merged(locations: list[Location], gap: int, max_span: int) -> Iterator[list[Location]]:

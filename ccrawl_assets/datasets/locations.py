@@ -29,6 +29,9 @@ class Locations(Dataset):
         locations = read_part(self._listing, self.crawl, _number(name))
         return _PartReading(self.crawl, list(merged(locations, self._gap, self._max_span)), self._catalog)
 
+    def source_bytes(self, name: str, kind: str) -> int:
+        return sum(location.length for location in read_part(self._listing, self.crawl, _number(name)))
+
     def slot(self, name: str) -> Slot:
         return Slot(self.crawl, f"locations-{self._listing}", _number(name))
 

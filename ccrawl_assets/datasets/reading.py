@@ -29,6 +29,13 @@ class Archive(NamedTuple):
             return Origin(self.name, self.size)
         return Origin.of_file(self.name, Path(self.store.base, self.path))
 
+    def has_grown_from(self, earlier: Origin) -> bool:
+        """Whether it starts as it did and has more at its end. Only a local file can be looked at."""
+        if self.store.is_remote or earlier.size is None:
+            return False
+        now = Origin.of_file(self.name, Path(self.store.base, self.path), min(earlier.size, HEAD_BYTES))
+        return now.head == earlier.head and (now.size or 0) > earlier.size
+
 
 class ArchiveReading(Reading):
     def __init__(
@@ -42,15 +49,17 @@ class ArchiveReading(Reading):
         self.providers = [] if provider is None else [provider]
 
     def captures(self) -> Generator[Capture, None, None]:
+        kinds = set()
         with closing(self._download.chunks()) as chunks:
             try:
                 for capture in self._pages(chunks):
-                    if (
-                        not self._kind
-                        or capture.is_plain_text == (self._kind == "wet")
-                        or capture.refusal == UNREADABLE
-                    ):
+                    kind = self._kind if capture.refusal == UNREADABLE else "wet" if capture.is_plain_text else "warc"
+                    kinds.add(kind)
+                    if self._kind in ("", kind):
                         yield capture
+                if self.providers and self._kind and kinds and self._kind not in kinds:
+                    name = "with .wet" if "wet" in kinds else "without .wet"
+                    raise BadContent(f"it holds only {kinds.pop().upper()} records, so give it a name {name}")
             except BadContent as error:
                 raise BadContent(f"Cannot use {self.address}: {error}.") from error
         self.size, self.etag = self._download.size or self._download.position, self._download.etag

@@ -1,14 +1,16 @@
 """The lasting Dagster instance that the commands and the UI share."""
 
+import json
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from importlib.resources import files
 from pathlib import Path
 
 import dagster as dg
 import sqlalchemy.exc
+import yaml
 from filelock import FileLock
 
 from ccrawl_assets.errors import Failure
@@ -32,6 +34,9 @@ def open_instance() -> dg.DagsterInstance:
                 draft.replace(home / "dagster.yaml")
             # Given a folder, this is a lasting instance in spite of its name.
             return dg.DagsterInstance.local_temp(str(home), overrides={"compute_logs": NO_CAPTURE})
+    except (yaml.YAMLError, UnicodeError, dg.DagsterInvalidConfigError) as error:
+        cause = " ".join(str(error).split())[:300]
+        raise Failure(f"Cannot use {home / 'dagster.yaml'}: {cause}. Mend it, or delete it for the default.") from error
     except OSError as error:
         raise Failure(
             f"Cannot keep history in {home}: {error.strerror}. Set DAGSTER_HOME to a writable folder."
@@ -44,12 +49,36 @@ def history() -> Iterator[dg.DagsterInstance]:
     try:
         with open_instance() as instance:
             yield instance
-    except (sqlite3.DatabaseError, sqlalchemy.exc.DatabaseError) as error:
+    except (
+        sqlite3.DatabaseError,
+        sqlalchemy.exc.DatabaseError,
+        dg.DagsterEventLogInvalidForRun,
+        json.JSONDecodeError,
+    ) as error:
         cause = str(getattr(error, "orig", error)).strip().partition("\n")[0]
+        if damaged := _damaged_database(dagster_home()):
+            raise Failure(
+                f"Cannot use the history: {damaged} is damaged ({cause}). Restore it, or move {dagster_home()} away: "
+                "the Hub and the output folder then prove what is done."
+            ) from error
         raise Failure(
-            f"Cannot use the history in {dagster_home()}: {cause}. "
-            "If its disk is full, free some space and run the same command again."
+            f"Cannot use the history in {dagster_home()}: {cause}. If its disk is full, free some space and run the "
+            "same command again. If the history is damaged, move that folder away."
         ) from error
+
+
+def _damaged_database(home: Path) -> Path | None:
+    """SQLite's errors do not say which file they are about."""
+    for path in sorted(home.glob("**/*.db"), key=lambda path: len(path.name)):  # the shared ones before the runs' own
+        try:
+            with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
+                if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                    return path
+        except sqlite3.OperationalError:
+            continue  # locked, or out of room
+        except sqlite3.DatabaseError:
+            return path
+    return None
 
 
 def is_temporary(instance: dg.DagsterInstance) -> bool:

@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from ccrawl_assets.corpus.pipelines import Pipeline
+from ccrawl_assets.corpus.pipelines import PIPELINES, Pipeline
 from ccrawl_assets.extractors.registry import source_kind_of
 from ccrawl_assets.runtime.work import Work
 
@@ -31,3 +31,10 @@ def chain(pipeline: Pipeline, extractor: str, publishes: bool) -> list[dg.AssetK
     """The assets that a run of one extractor materializes."""
     keys = [source_key(source_kind_of(extractor)), parquet_key(pipeline, extractor), commit_key(pipeline, extractor)]
     return keys if publishes else keys[:2]
+
+
+def is_shard_asset(key: dg.AssetKey) -> bool:
+    """For any extractor. Other projects may share the instance."""
+    return any(
+        key == make(pipeline, key.path[-1]) for make in (parquet_key, commit_key) for pipeline in PIPELINES.values()
+    )

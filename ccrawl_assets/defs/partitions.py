@@ -2,9 +2,11 @@
 
 import dagster as dg
 
+from ccrawl_assets.options import Options
+
 NAME = "shards"
 SHARDS = dg.DynamicPartitionsDefinition(name=NAME)
-SHARDS_PER_RUN = 100
+SHARDS_PER_RUN = Options().commit_batch  # so that a run makes one commit
 
 
 def keys_of(instance: dg.DagsterInstance, crawl: str) -> list[str]:

@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 import dagster as dg
 import psutil
 
+from ccrawl_assets.defs.keys import is_shard_asset
+
 PROCESS_TAG = "ccrawl/process"
 HEARTBEAT_TAG = "ccrawl/heartbeat"
 BEATS_PER_TIMEOUT = 10
@@ -68,9 +70,7 @@ def _is_dead(record: dg.RunRecord) -> bool:
             return born_later or process.status() == psutil.STATUS_ZOMBIE
         except psutil.NoSuchProcess:
             return True
-    is_ours = bool(machine) or any(
-        key.path[0].endswith(("_parquet", "hub_commit")) for key in run.asset_selection or ()
-    )
+    is_ours = bool(machine) or any(map(is_shard_asset, run.asset_selection or ()))
     last_sign = max(float(run.tags.get(HEARTBEAT_TAG, 0)), record.start_time or time.time())
     return is_ours and time.time() - last_sign > heartbeat_timeout()
 

@@ -1,9 +1,9 @@
-"""The calls that publishing makes through huggingface_hub, with their failures sorted by what to do next."""
+"""The calls that publishing makes through huggingface_hub."""
 
+import errno
 import io
 import json
 import logging
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -16,22 +16,13 @@ from huggingface_hub.utils import build_hf_headers, disable_progress_bars
 from huggingface_hub.utils._http import default_client_factory
 
 from ccrawl_assets import __version__
-from ccrawl_assets.errors import Failure, Fatal, Transient, UsageError
+from ccrawl_assets.errors import Fatal, Transient, UsageError
+from ccrawl_assets.hub import xet
 from ccrawl_assets.hub.account import Account
-from ccrawl_assets.retry import retry_after
+from ccrawl_assets.hub.refusals import Missing, sorted_failure
+from ccrawl_assets.monitor import Monitor
 
 PATHS_PER_REQUEST = 200
-RATE_LIMIT_RESET = re.compile(r"\bt=(\d+)")
-WAIT_IN_MESSAGE = re.compile(r"in (?:about )?(\d+) (second|minute|hour)")
-UNIT_SECONDS = {"second": 1, "minute": 60, "hour": 3600}
-
-
-class Conflict(Transient):
-    """Another commit came first."""
-
-
-class Throttled(Transient):
-    """A quota is used up, and the Hub has said for how long."""
 
 
 def token_of(account: Account) -> str:
@@ -56,8 +47,8 @@ def _set_timeout(seconds: float) -> None:
 
 
 class Client:
-    def __init__(self, repo: str, account: Account, timeout: float) -> None:
-        self.repo, self._token = repo, token_of(account)
+    def __init__(self, repo: str, account: Account, timeout: float, monitor: Monitor) -> None:
+        self.repo, self._token, self._watchdog = repo, token_of(account), xet.Watchdog(timeout, monitor)
         self._identity: dict[str, Any] = {"library_name": "ccrawl-assets", "library_version": __version__}
         self._identity["token"] = self._token
         self._api = hub.HfApi(endpoint=account.endpoint.rstrip("/") or None, **self._identity)
@@ -70,48 +61,46 @@ class Client:
     def _sorted_failures(self) -> Iterator[None]:
         try:
             yield
-        except (httpx2.HTTPError, json.JSONDecodeError, RuntimeError, ValueError, ConnectionError) as error:
-            raise self._failure(error) from None
+        except (httpx2.HTTPError, json.JSONDecodeError, RuntimeError, ValueError, OSError) as error:
+            if getattr(error, "errno", None) == errno.ENOSPC or "No space left" in str(error):
+                raise Fatal(
+                    f"The disk of {xet.cache_folder()} is full. Free some space, or set HF_XET_CACHE."
+                ) from None
+            raise sorted_failure(error, self.repo, self._token) from None
 
-    def _failure(self, error: BaseException) -> Failure:
-        # The client wraps some failures of uploads and card validation.
-        while not isinstance(error, httpx2.HTTPError) and error.__cause__:
-            error = error.__cause__
-        if not isinstance(error, HfHubHTTPError | httpx2.HTTPStatusError):
-            return Transient(self._redacted(f"{type(error).__name__} {error}"))
-        status, said = error.response.status_code, self._redacted(getattr(error, "server_message", None) or "")
-        answer = f"the Hub answered {status}" + (f" ({said})" if said else "")
-        if status in (401, 403):
-            return Fatal(f"Cannot write to {self.repo}: {answer}. Set HF_TOKEN to a token with write access to it.")
-        if status in (409, 412):
-            return Conflict(answer)
-        wait = _named_wait(error.response.headers, said)
-        if status == 429 and wait is not None:
-            return Throttled(answer, wait)
-        if status in (408, 429) or status >= 500:
-            return Transient(answer, wait)
-        return Failure(f"Cannot publish to {self.repo}: {answer}.")
-
-    def _redacted(self, message: str) -> str:
-        without_token = message.replace(self._token, "***")
-        return " ".join(re.sub(r"\?\S+", "", without_token).split())[:300]  # a query may hold a signature
-
-    def prepare(self, private: bool) -> None:
-        """Creates the repo and proves write access, without changing anything in it."""
-        with self._sorted_failures():
-            self._api.create_repo(**self._where, private=private or None, exist_ok=True)
-            probe = hub.CommitOperationAdd("write-access.txt", b"probe")
-            self._api.preupload_lfs_files(**self._where, additions=[probe])
-
-    def is_public(self) -> bool:
-        """False for a repo that does not exist."""
+    def is_private(self) -> bool | None:
+        """None for a repo that does not exist, or that the token may not see."""
         with self._sorted_failures():
             try:
-                return self._api.dataset_info(self.repo, revision="main", expand=["private"]).private is False
+                return bool(self._api.dataset_info(self.repo, revision="main", expand=["private"]).private)
             except HfHubHTTPError as error:
-                if error.response.status_code in (401, 403, 404):
-                    return False
+                if error.response.status_code in (401, 404):
+                    return None
                 raise
+
+    def create(self, private: bool) -> None:
+        with self._sorted_failures():
+            self._api.create_repo(**self._where, private=private or None, exist_ok=True)
+
+    def token_role(self) -> str:
+        """`read`, `write` or `fineGrained`; empty where the Hub does not say."""
+        try:
+            with self._sorted_failures():
+                return str(self._api.whoami().get("auth", {}).get("accessToken", {}).get("role", ""))
+        except Missing:
+            return ""
+
+    def prove_write_access(self) -> None:
+        """Changes nothing in the repo."""
+        with self._sorted_failures():
+            self._api.preupload_lfs_files(**self._where, additions=[hub.CommitOperationAdd("write-access.txt", b"?")])
+        self._prove_xet_token()
+
+    def _prove_xet_token(self) -> None:
+        if xet.is_on():
+            url = f"{self._api.endpoint}/api/datasets/{self.repo}/xet-write-token/main"
+            with self._sorted_failures():
+                hub.hf_raise_for_status(hub.get_session().get(url, headers=build_hf_headers(**self._identity)))
 
     def head(self) -> str:
         with self._sorted_failures():
@@ -143,25 +132,24 @@ class Client:
             tree = self._api.list_repo_tree(**self._where, recursive=True, revision=revision)
             return [entry for entry in tree if isinstance(entry, hub.RepoFile) and entry.path.startswith("data/")]
 
-    def upload(self, additions: Iterable[hub.CommitOperationAdd]) -> None:
-        with self._sorted_failures():
-            self._api.preupload_lfs_files(**self._where, additions=additions)
+    def upload(self, additions: list[hub.CommitOperationAdd]) -> None:
+        def send() -> None:
+            with self._sorted_failures():
+                self._api.preupload_lfs_files(**self._where, additions=additions)
+
+        if not xet.is_on():
+            return send()
+        try:
+            return self._watchdog.run(send, sum(addition.upload_info.size for addition in additions), self.repo)
+        except (Transient, Fatal):
+            self._prove_xet_token()  # Xet's client asks for its token itself, and drops the Hub's reason for refusing
+            raise
 
     def commit(self, operations: Iterable[hub.CommitOperation], message: str, parent: str) -> str:
         with self._sorted_failures():
             return self._api.create_commit(
                 **self._where, operations=operations, commit_message=message, parent_commit=parent
             ).oid
-
-
-def _named_wait(headers: httpx2.Headers, message: str) -> float | None:
-    if (seconds := retry_after(headers.get("Retry-After"))) is not None:
-        return seconds
-    # The commit quota is named in the message only, beside a header about the ordinary limit.
-    if found := WAIT_IN_MESSAGE.search(message):
-        return int(found[1]) * UNIT_SECONDS[found[2]]
-    found = RATE_LIMIT_RESET.search(headers.get("RateLimit", ""))
-    return int(found[1]) if found else None
 
 
 class RemoteFile(io.RawIOBase):

@@ -21,6 +21,7 @@ class FrontMatter:
         except (yaml.YAMLError, RecursionError) as error:
             raise ValueError(str(error)) from error
         self.text = text
+        self._has_aliases = any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text))
 
     def _entries(self, key: str) -> list[tuple[Node, Node]]:
         root = yaml.compose(self.text, yaml.SafeLoader)
@@ -29,12 +30,23 @@ class FrontMatter:
     def get(self, key: str) -> Node | None:
         return next((value for _, value in self._entries(key)), None)
 
+    def _rewrite(self, key: str, values: list[Node]) -> None:
+        """An alias may point into the entry that goes, so the header is written anew: the values, without comments."""
+        root = yaml.compose(self.text, yaml.SafeLoader)
+        root.value = [entry for entry in root.value if entry[0].value != key] + [(node_of(key), v) for v in values]
+        self.text = yaml.serialize(root, allow_unicode=True)
+
     def remove(self, key: str) -> None:
+        if self._has_aliases:
+            self._rewrite(key, [])
         for name, value in reversed(self._entries(key)):
             end = self.text.find("\n", max(_end_of(value) - 1, name.end_mark.index)) + 1 or len(self.text)
             self.text = self.text[: name.start_mark.index] + self.text[end:]
 
     def set(self, key: str, value: Node) -> None:
+        if self._has_aliases:
+            self._rewrite(key, [value])
+            return
         self.remove(key)
         entry = MappingNode("tag:yaml.org,2002:map", [(node_of(key), value)], flow_style=False)
         self.text += yaml.serialize(entry, allow_unicode=True)
@@ -62,5 +74,4 @@ def _end_of(node: Node) -> int:
     if isinstance(node, ScalarNode) or getattr(node, "flow_style", False) or not node.value:
         return int(node.end_mark.index)
     last = node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1]
-    is_alias = last.start_mark.index <= node.start_mark.index
-    return int(node.end_mark.index) if is_alias else _end_of(last)
+    return _end_of(last)

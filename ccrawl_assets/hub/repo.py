@@ -4,8 +4,8 @@ import hashlib
 import io
 import json
 import random
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
@@ -13,11 +13,12 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from filelock import FileLock
 from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete, RepoFile
 
-from ccrawl_assets.errors import Transient, UsageError
+from ccrawl_assets.errors import Failure, Transient, UsageError
 from ccrawl_assets.home import state_folder
 from ccrawl_assets.hub.account import Account
 from ccrawl_assets.hub.card import Card
-from ccrawl_assets.hub.client import Client, Conflict, RemoteFile, Throttled
+from ccrawl_assets.hub.client import Client, RemoteFile
+from ccrawl_assets.hub.refusals import Conflict, Throttled
 from ccrawl_assets.retry import MAX_NAMED_WAIT_SECONDS, Retry
 
 T = TypeVar("T")
@@ -25,6 +26,7 @@ RECORD_PATH, CARD_PATH = "ccrawl-assets.json", "README.md"
 RECORD_VERSION = 1
 # Being told to wait, or losing a race, is the Hub working as it should, so each attempt allows several.
 WAITS_PER_ATTEMPT = 5
+BYTES_PER_UPLOAD = 512 << 20  # bounds what a failure costs, and how long a hang can go unnoticed
 
 
 class Identity(Protocol):
@@ -40,6 +42,7 @@ class Upload:
     path: str  # in the repo
     file: Path
     sha256: str  # of the bytes that were checked
+    sent_sha256: str = field(default="", init=False)
 
     @cached_property
     def operation(self) -> CommitOperationAdd:
@@ -48,6 +51,7 @@ class Upload:
     def renew(self) -> None:
         """The client will not commit an operation twice."""
         vars(self).pop("operation", None)
+        self.sent_sha256 = ""
 
     def is_at(self, there: RepoFile | None) -> bool:
         if there is None or there.lfs:
@@ -104,13 +108,19 @@ class Revision:
 class Repo:
     def __init__(self, name: str, identity: Identity, account: Account, retry: Retry, timeout: float) -> None:
         self.name, self._identity, self._retry = name, identity, retry
-        self._client = Client(name, account, timeout)
+        self._client = Client(name, account, timeout, retry.monitor)
+        self.is_private = False  # known once it is open
 
     def open(self, private: bool) -> None:
-        """Raises unless the repo can be written."""
-        if private and self._call(self._client.is_public):
+        """Creates it if need be. Raises unless it can be written."""
+        is_private = self._call(self._client.is_private)
+        if is_private is None:  # the Hub allows only so many creations a day, counting those of repos that exist
+            self._call(lambda: self._client.create(private))
+            is_private = self._call(self._client.is_private)
+        if private and is_private is False:
             raise UsageError(f"{self.name} exists and is public. Make it private on the Hub, or leave out --private.")
-        self._call(lambda: self._client.prepare(private))
+        self.is_private = bool(is_private)
+        self._call(self._client.prove_write_access)
 
     def look(self, reader: Callable[[Revision], T]) -> T:
         """Reads the newest revision, again if the Hub fails."""
@@ -118,9 +128,21 @@ class Repo:
 
     def send(self, uploads: Sequence[Upload]) -> list[Upload]:
         """Uploads ahead of the commit, and returns those whose bytes were the ones that had been checked."""
-        self._call(lambda: self._client.upload([upload.operation for upload in uploads]))
-        # Not asked for earlier: Xet then takes this hash from the very bytes that it sends.
-        return [upload for upload in uploads if upload.operation.upload_info.sha256.hex() == upload.sha256]
+        for group in _groups(uploads):
+            self._call(partial(self._upload, group))
+        return [upload for upload in uploads if upload.sent_sha256 == upload.sha256]
+
+    def _upload(self, uploads: Sequence[Upload]) -> None:
+        try:
+            self._client.upload([upload.operation for upload in uploads])
+        except Transient:
+            for upload in uploads:
+                upload.renew()  # an upload that hung may still hold the old one
+                upload.file.stat()  # a file that is gone is not worth another attempt
+            raise
+        for upload in uploads:
+            # Not asked for earlier: Xet then takes this hash from the very bytes that it sends.
+            upload.sent_sha256 = upload.operation.upload_info.sha256.hex()
 
     def commit(self, decide: Callable[[Revision], Change | None]) -> str:
         """Returns the revision once the Hub shows every file.
@@ -142,6 +164,10 @@ class Repo:
         return Revision(self._client, self._identity, id)
 
     def _apply(self, change: Change, head: str) -> str:
+        for group in _groups([upload for upload in change.uploads if not upload.sent_sha256]):
+            self._upload(group)
+        if changed := next((upload for upload in change.uploads if upload.sent_sha256 != upload.sha256), None):
+            raise Failure(f"{changed.file} was changed after its checks, so it is not published. Run again.")
         card = change.card.written_into((self._client.read(CARD_PATH, head) or b"").decode(errors="replace"))
         record = {**change.record, "format_version": RECORD_VERSION, "recipe": self._identity.to_json()}
         operations: list[CommitOperation] = [
@@ -175,3 +201,14 @@ class Repo:
                 monitor.notice(f"{self.name}: {error}; waiting {seconds:.0f} s")
                 monitor.sleep(seconds)
         return action()
+
+
+def _groups(uploads: Sequence[Upload]) -> Iterator[list[Upload]]:
+    group: list[Upload] = []
+    size = 0
+    for upload in uploads:
+        group.append(upload)
+        size += upload.file.stat().st_size
+        if size >= BYTES_PER_UPLOAD or upload is uploads[-1]:
+            yield group
+            group, size = [], 0

@@ -84,11 +84,12 @@ class Transport:
                 # The status is the result, so a page that is gone cannot fail again over its body.
                 if 200 <= response.status < 300:
                     body = await _read(response, cut_at)
-                    reply.body = decompressed(body, reply.header("content-encoding"), cut_at is not None)[:cut_at]
+                    encoding, is_whole = reply.header("content-encoding"), cut_at is None or len(body) < cut_at
+                    reply.body = decompressed(body, encoding, may_cut=cut_at is not None, must_end=is_whole)[:cut_at]
         except PageRefused as refusal:
             if refusal.reason == "too_large":
                 raise FetchError("too_large", f"over {MAX_PAGE_BYTES >> 20} MiB") from None
-            raise FetchError("other", "the body does not match its Content-Encoding") from None
+            raise FetchError("other", "the body is cut short, or does not match its Content-Encoding") from None
         except (aiohttp.ClientError, OSError, ValueError) as error:
             raise classified(error) from None
         finally:

@@ -1,14 +1,22 @@
 """Where a run's files go: the output folder, and the repos if it publishes."""
 
 import re
+import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from ccrawl_assets.corpus.card import corpus_card
 from ccrawl_assets.corpus.folder import OutFolder
 from ccrawl_assets.corpus.repo import CorpusRepo, Stored
 from ccrawl_assets.corpus.seal import examine
+from ccrawl_assets.corpus.summary import Summary
+from ccrawl_assets.datasets.crawl_ids import PART
+from ccrawl_assets.hub import xet
 from ccrawl_assets.hub.repo import Repo
 from ccrawl_assets.retry import Retry
 from ccrawl_assets.runtime.outcomes import Committed, Outcome
@@ -73,6 +81,33 @@ class Destination:
         before, _, after = like.file_name.partition(f".{like.shard.name}.")
         pattern = re.compile(rf"{re.escape(before)}\.(\d{{6,9}})\.{re.escape(after)}")
         return {int(found[1]) for found in map(pattern.fullmatch, self.file_names()) if found}
+
+    def parts_held(self, like: Work) -> list[str]:
+        """The names of the parts of any list, in this work's crawl, that have a file where its own would go."""
+        crawl = like.shard.dataset.crawl
+        if like.repo:
+            slots = self.repos[like.repo].totals.slots.items()
+            lists = ((series, ids) for (of, series), ids in slots if of == crawl and series.startswith("locations-"))
+            return [f"{series.removeprefix('locations-')}-{number:06d}" for series, ids in lists for number in ids]
+        prefix = f"{crawl}.{like.engine.name}."
+        names = (name[len(prefix) : -len(".parquet")] for name in self.file_names() if name.startswith(prefix))
+        return list(filter(PART.fullmatch, names))
+
+    def has(self, work: Work) -> bool:
+        """A file of its recipe."""
+        summary = None if work.repo else Summary.read(work.path)
+        return self.lists(work) or (summary is not None and summary.recipe == work.recipe)
+
+    def columns(self, work: Work, names: list[str]) -> pa.Table:
+        return self.repos[work.repo].columns(work.slot, names) if work.repo else pq.ParquetFile(work.path).read(names)
+
+    def scarcest_disk(self) -> tuple[float, Path]:
+        """The free GiB of the output folder or, if it has fewer, of the cache that uploads fill."""
+        disks = [(self.folder.free_gb(), self.folder.path)]
+        if self.repos and xet.is_on():
+            existing = next(folder for folder in (xet.cache_folder(), *xet.cache_folder().parents) if folder.exists())
+            disks.append((shutil.disk_usage(existing).free / 2**30, xet.cache_folder()))
+        return min(disks, key=lambda disk: disk[0])
 
     def file_names(self) -> set[str]:
         return {path.name for path in self._plan.out.iterdir()} if self._plan.out.is_dir() else set()

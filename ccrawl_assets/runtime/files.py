@@ -9,7 +9,6 @@ import pyarrow.parquet as pq
 
 from ccrawl_assets.corpus.checks import CheckedFile
 from ccrawl_assets.corpus.folder import OutFolder
-from ccrawl_assets.corpus.results import NoRow
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.corpus.timings import record_cpu_time
 from ccrawl_assets.corpus.writer import ShardWriter
@@ -43,13 +42,10 @@ class Drafts(ExitStack):
 
     def write(self, batch: Answered) -> None:
         for capture, answers in batch:
-            for writer, (result, cpu_seconds, warning) in zip(self._writers.values(), answers, strict=True):
-                writer.cpu_seconds += cpu_seconds
-                writer.add(capture, result)
-                if warning:
-                    self._monitor.notice_once(warning, warning)
-                if isinstance(result, NoRow) and result.detail:
-                    self._monitor.notice_once(result.reason, f"{result.detail}; such pages count as {result.reason}")
+            for writer, answer in zip(self._writers.values(), answers, strict=True):
+                writer.cpu_seconds += answer.cpu_seconds
+                writer.add(capture, answer.result)
+                answer.tell(self._monitor)
         self._monitor.check_stop()
         self._monitor.advance(self._key, len(batch), self._source.share_read())
 
@@ -80,7 +76,8 @@ def settle(work: Work, checked: CheckedFile, file: Path, folder: OutFolder) -> W
     if not checked.problems:
         return Written(work, checked, preview=_preview(file))
     rejected = folder.reject(work.file_name, file)
-    return Failed(work, f"The file failed its checks ({checked.problems}) and is now {rejected}.", True, checked)
+    reason = f"The file failed its checks ({checked.problems}) and is now {rejected}."
+    return Failed(work, reason, not checked.summary.is_mostly_errors, checked)
 
 
 def _preview(path: Path) -> str:

@@ -55,14 +55,13 @@ class Publisher:
             self._changed.notify_all()
 
     def wait_for_disk(self) -> None:
-        folder, least = self._destination.folder, self._options.min_free_gb
+        scarcest, least = self._destination.scarcest_disk, self._options.min_free_gb
         with self._disk_gate:
-            if folder.free_gb() >= least:
+            free, folder = scarcest()
+            if free >= least:
                 return
-            self._monitor.notice(
-                f"paused: {folder.free_gb():.1f} GiB free in {folder.path}, below --min-free-gb {least:g}"
-            )
-            while folder.free_gb() < least:
+            self._monitor.notice(f"paused: {free:.1f} GiB free in {folder}, below --min-free-gb {least:g}")
+            while scarcest()[0] < least:
                 if self._has_stranded_files:
                     raise Fatal("The disk is filling with files whose commit failed. Run again when the Hub is back.")
                 self.flush()  # files that wait for a full batch may be what fills the disk

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -11,11 +12,13 @@ from ccrawl_assets.document import Document
 from ccrawl_assets.errors import PageRefused
 from ccrawl_assets.extractors.page import Page, Style, decode
 from ccrawl_assets.extractors.registry import built_in
+from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.plugins import Maker, as_markdown, explained, made_as
 from ccrawl_assets.runtime.chain import Chain
 from ccrawl_assets.runtime.user_stage import UserStage
 from ccrawl_assets.stages.base import BuiltInStage, Phase
 from ccrawl_assets.stages.language import DROP_REASON, Language
+from ccrawl_assets.stages.signals import WITH_LINKS
 from ccrawl_assets.urls import url_columns
 from ccrawl_assets.warc.capture import Capture
 from ccrawl_assets.warc.payload import payload
@@ -32,6 +35,13 @@ class Answer(NamedTuple):
     result: Result
     cpu_seconds: float = 0.0
     warning: str = ""
+
+    def tell(self, monitor: Monitor) -> None:
+        """What the author of a plug-in should hear, once."""
+        if self.warning:
+            monitor.notice_once(self.warning, self.warning)
+        if isinstance(result := self.result, NoRow) and result.detail:
+            monitor.notice_once(result.reason, f"{result.detail}; such pages count as {result.reason}")
 
 
 class _Draft:
@@ -63,6 +73,7 @@ class Converter:
         self._user_stages = [UserStage(plugin, maker, chain.columns) for plugin, maker in chain.plugins]
         self._page_stages = chain.stages(Phase.PAGE)
         self._style = Style(**{name: chain.recipe("")[name] for name in Style._fields})
+        self._measures_unseen_links = chain.recipe("")["signals"] and not self._style.links
         self._empty_row = {column.name: column.empty for column in chain.columns if column.name != "markdown"}
 
     def __call__(self, jobs: Sequence[Job], allow: Callable[[float], None] = lambda pages: None) -> list[Answer]:
@@ -112,6 +123,12 @@ class Converter:
         if draft.extractor in self._chain.makers and markdown is not None:
             markdown = as_markdown(markdown)
         draft.document.markdown = markdown or ""
+        if markdown and self._measures_unseen_links:
+            with_links = replace(page, style=page.style._replace(links=True))
+            is_built_in = draft.extractor not in self._chain.makers
+            draft.document.columns[WITH_LINKS] = (
+                self._extractors[draft.extractor].extract(with_links) if is_built_in else markdown
+            )
 
     def _run_stages(self, batch: list[_Draft], allow: Callable[[float], None]) -> None:
         # Users' stages may want the language. It is identified again afterwards, since they may change the text.

@@ -13,8 +13,10 @@ from ccrawl_assets.errors import UsageError
 from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.retry import Retry
 from ccrawl_assets.runtime.destination import Destination
+from ccrawl_assets.runtime.forecast import forecast
 from ccrawl_assets.runtime.ledger import Ledger
 from ccrawl_assets.runtime.outcomes import Sorted
+from ccrawl_assets.runtime.overlap import Overlap
 from ccrawl_assets.runtime.plan import Plan
 from ccrawl_assets.runtime.triage import Triage
 from ccrawl_assets.runtime.work import Work
@@ -53,6 +55,7 @@ class Selection:
     ) -> None:
         self._plan, self._datasets, self._destination = plan, datasets, destination
         self._triage, self._ledger, self._monitor = triage, ledger, monitor
+        self._overlap = Overlap(plan, datasets, destination, ledger, monitor)
 
     def sorted(self, keys: Sequence[str] | None) -> Sorted:
         """Opens the repos too. Where the options choose the shards, their dataset is registered."""
@@ -63,6 +66,11 @@ class Selection:
         self._destination.open_repos(works)
         self._triage.require_same_numbering(works)
         result = self._triage.sort(works)
+        self._overlap.refuse_repeats(result.to_do, are_trimmed=keys is None)
+        for line in forecast(result.to_do, self._destination):
+            self._monitor.notice(line)
+        for repo in self._destination.repos.values():
+            repo.store_recount()
         has_news = keys is None and (result.to_do or plan.options.archives)
         for dataset in dict.fromkeys(work.shard.dataset for work in works) if has_news else ():
             register(plan, dataset, self._ledger)
@@ -98,8 +106,12 @@ class Selection:
             self._monitor.notice(f"left out {example}")
         if reader.bad_count:
             self._monitor.notice(f"{reader.bad_count} bad lines in the locations were left out")
-        parts = [part for crawl in crawls for part in self._datasets.open(crawl, listing).select("warc", "all")]
-        return plan.works(parts[: options.limit or None])
+        works = []
+        for extractor in plan.extractors:
+            remainders = filter(None, (self._overlap.new_in(listing, crawl, extractor) for crawl in crawls))
+            parts = [part for remainder in remainders for part in remainder.select("warc", "all")]
+            works += [plan.work(part, extractor) for part in parts[: options.limit or None]]
+        return works
 
     def _latest(self) -> Dataset:
         """The newest crawl, unless the same command has left an older one unfinished."""

@@ -12,6 +12,7 @@ from pathlib import Path
 from ccrawl_assets.corpus.checks import check_file
 from ccrawl_assets.corpus.folder import finished_file
 from ccrawl_assets.corpus.origin import Origin
+from ccrawl_assets.corpus.seal import is_broken
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.errors import Failure, UsageError
 from ccrawl_assets.monitor import Monitor
@@ -92,6 +93,8 @@ class Triage:
         """A whole file that is already in place is checked like a new one."""
         summary = finished_file(work.path, work.recipe)
         try:
+            if summary is None and work.path.exists():
+                self._monitor.notice(f"{work.path} is converted again, since its footer is damaged or missing")
             if not (summary and self._stands(work, summary, work.path)):
                 return None
             checked = check_file(work.path, summary, self._plan.options.min_yield)
@@ -154,7 +157,7 @@ class Triage:
         dataset, name, kind, earlier = work.shard.dataset, work.shard.name, work.engine.source_kind, summary.origin
         if work.origin.agrees(earlier.mark) and (summary.columns or not file or dataset.is_source_of(name, kind, file)):
             return True
-        if work.origin.continues(earlier):
+        if dataset.has_grown(name, earlier) or (file and is_broken(file)):
             return False
         if dataset.follows_changes and (entry := self.recorded([work]).get(work)) and entry.origin == earlier.mark:
             return False

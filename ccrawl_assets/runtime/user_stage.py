@@ -1,6 +1,6 @@
 """Runs a user's stage so that nothing it does can spoil a file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from typing import Any
 
@@ -21,13 +21,15 @@ class UserStage:
             copy.columns["markdown_length"] = len(copy.markdown.encode())
         given = list(copies)
         returned = self._stage.apply(given)
-        for listed in (given, returned) if isinstance(returned, list) else (given,):
+        for listed in (given, returned) if isinstance(returned, list | tuple | Iterator) else (given,):
             if {*map(id, listed)} != {*map(id, copies)}:
                 raise TypeError("apply must change its documents in place, and remove one with document.drop(reason)")
         for before, after in zip(documents, copies, strict=True):
             if reason := after.drop_reason:
                 after.drop(reason)  # it may have been set directly
                 continue
+            if after.url != before.url or "markdown" in after.columns:
+                raise TypeError("a stage cannot change document.url, and the text is document.markdown")
             after.markdown = as_markdown("" if after.markdown is None else after.markdown)
             for name, column in self._columns.items():
                 if name not in after.columns or after.columns[name] is not before.columns[name]:
@@ -55,6 +57,12 @@ def _typed(value: Any, column: Column) -> Any:
         typed = pa.scalar(value, kind).as_py()
     except (pa.ArrowException, OverflowError, TypeError, ValueError):
         typed = None
-    if typed is None or (pa.types.is_integer(kind) and typed != value):
+    # pyarrow would also round a number, take a string for a list of letters, and ignore a mistyped key.
+    is_bent = (
+        (isinstance(typed, int) and typed != value)
+        or (isinstance(typed, list) and isinstance(value, str | bytes))
+        or (isinstance(typed, dict) and isinstance(value, dict) and bool(value.keys() - typed.keys()))
+    )
+    if typed is None or is_bent:
         raise TypeError(f"the column {column.name!r} takes {kind}, not {value!r:.80}")
     return typed

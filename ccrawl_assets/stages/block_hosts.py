@@ -22,6 +22,9 @@ class BlockHosts(BuiltInStage):
     def settings(self) -> dict[str, Any]:
         return {"block_hosts": self._hosts.digest}
 
+    def warnings(self) -> list[str]:
+        return self._hosts.warnings
+
     def sentence(self) -> str:
         return f"Drop the hosts of a block list (digest `{self._hosts.digest}`) and their subdomains."
 

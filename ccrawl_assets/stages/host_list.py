@@ -1,70 +1,43 @@
-"""Hosts with their subdomains, from a list as people keep one."""
+"""A set of hosts with their subdomains, small enough for lists of millions."""
 
 import hashlib
-import ipaddress
-import re
-from dataclasses import dataclass
-from functools import cached_property
+from bisect import bisect_right
+from dataclasses import dataclass, field
 
-import idna
-
-from ccrawl_assets.errors import UsageError
 from ccrawl_assets.home import typed_path
-from ccrawl_assets.textfile import read_lines
-from ccrawl_assets.urls import host_of
+from ccrawl_assets.urls import ascii_host
 
-COMMENT = re.compile(r"^\s*(?:[!;]|//|\[Adblock).*|(?:^|(?<=\s))(?:#|//\s).*")
-SEPARATORS = re.compile(r"[\s,;]+")
-HOST = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|[0-9a-f:]+")
-# Hosts files define these beside the names they block.
-LOCAL_NAMES = re.compile(r"local(?:host)?(?:\.localdomain)?|broadcasthost|ip6-[a-z]+|0\.0\.0\.0")
-
-
-def _normalised(host: str) -> str:
-    host = host.lower().strip(".")
-    if host.isascii():
-        return host
-    try:
-        return idna.encode(host, uts46=True).decode()
-    except idna.IDNAError:
-        return host
+HOSTS_PER_BLOCK = 256
+MAX_LABELS = 127
 
 
 @dataclass(frozen=True)
 class HostList:
-    hosts: frozenset[str] = frozenset()
+    """The sorted names, joined in blocks: a set of four million strings would take 500 MB."""
+
+    blocks: list[str] = field(default_factory=list)  # each name between line feeds
+    firsts: list[str] = field(default_factory=list)
+    digest: str = ""
+    warnings: list[str] = field(default_factory=list)
 
     @classmethod
     def read(cls, typed: str) -> "HostList":
         """Empty where no file is named."""
-        hosts, path = set(), typed_path(typed)
-        for number, line in enumerate(read_lines(path) if typed else (), 1):
-            entries = [entry for word in SEPARATORS.split(COMMENT.sub("", line)) if (entry := word.strip("\"'"))]
-            if len(entries) > 1 and _is_sink_address(entries[0]):
-                entries = [entry for entry in entries[1:] if not LOCAL_NAMES.fullmatch(entry.lower())]
-            for entry in entries:
-                address = entry.removeprefix("||").partition("^")[0].replace("*.", "", 1)
-                host = _normalised(host_of(address if "://" in address else f"//{address}"))
-                # Several bare words are a title or a note, and one of them could block a whole top-level domain.
-                if not HOST.fullmatch(host) or (len(entries) > 1 and "." not in host):
-                    raise UsageError(f"{path}, line {number}: {entry!r} is no host name. Start comments with #.")
-                hosts.add(host)
-        return cls(frozenset(hosts))
+        if not typed:
+            return cls()
+        from ccrawl_assets.stages.host_lines import in_order, read_hosts  # `--help` and workers do without pyarrow
 
-    @cached_property
-    def digest(self) -> str:
-        return hashlib.sha256("\n".join(sorted(self.hosts)).encode()).hexdigest()[:16] if self.hosts else ""
+        path, digest = typed_path(typed), hashlib.sha256()
+        hosts, partial_filters = read_hosts(path)
+        blocks = [f"\n{names}\n" for names in in_order(hosts, HOSTS_PER_BLOCK)]
+        for number, block in enumerate(blocks):
+            digest.update(block[not number : -1].encode())
+        firsts = [block.split("\n", 2)[1] for block in blocks]
+        left_out = f"{path}: left out {partial_filters:,} Adblock filters that are about less than a whole host"
+        warnings = [left_out] * bool(partial_filters) + [f"warning: {path} names no host"] * (not blocks)
+        return cls(blocks, firsts, digest.hexdigest()[:16] if blocks else "", warnings)
 
     def covers(self, url: str) -> bool:
-        if not self.hosts:
-            return False
-        labels = _normalised(host_of(url)).split(".")
-        return any(".".join(labels[start:]) in self.hosts for start in range(max(0, len(labels) - 127), len(labels)))
-
-
-def _is_sink_address(word: str) -> bool:
-    try:
-        address = ipaddress.ip_address(word)
-    except ValueError:
-        return False
-    return not address.is_global or address.is_multicast
+        labels = ascii_host(url).split(".")[-MAX_LABELS:] if self.blocks else []
+        names = (".".join(labels[start:]) for start in range(len(labels)))
+        return any(f"\n{name}\n" in self.blocks[bisect_right(self.firsts, name) - 1] for name in names)

@@ -26,6 +26,9 @@ class OnlyHosts(BuiltInStage):
     def settings(self) -> dict[str, Any]:
         return {"only_hosts": self._hosts.digest}
 
+    def warnings(self) -> list[str]:
+        return self._hosts.warnings
+
     def sentence(self) -> str:
         return f"Keep only the hosts of a list (digest `{self._hosts.digest}`) and their subdomains."
 

@@ -8,6 +8,7 @@ from ccrawl_assets.document import Document
 from ccrawl_assets.stages import syntax
 from ccrawl_assets.stages.base import BuiltInStage
 
+WITH_LINKS = "_with_links"  # the extracted text as it would be with link targets, where those are left out
 FENCED = re.compile(syntax.FENCED, re.S | re.M)
 CODE_SPAN, IMAGE, LINK = map(re.compile, (syntax.CODE_SPAN, syntax.IMAGE, syntax.LINK))
 TABLE_RULE = re.compile(r"^[> ]*\|(?: --- \|)+$", re.M)
@@ -38,6 +39,8 @@ class Signals(BuiltInStage):
     def apply(self, documents: list[Document]) -> None:
         for document in documents:
             document.columns |= signals(document.markdown)
+            if linked := document.columns.pop(WITH_LINKS, None):
+                document.columns["link_text_share"] = signals(linked)["link_text_share"]
 
 
 def signals(markdown: str) -> dict[str, int | float]:

@@ -8,6 +8,7 @@ from isal.isal_zlib import crc32
 from ccrawl_assets.errors import BadContent, Failure, Transient
 from ccrawl_assets.retry import Retry
 from ccrawl_assets.transport.stores import Reply, Store, unsigned
+from ccrawl_assets.transport.throttle import Blocked
 
 MIN_PROGRESS_BYTES = 4096  # an attempt that gets this far starts the count of failures again
 SIGNATURES = (b"\x1f\x8b", b"WARC/", b"filedesc://", b"PK\x03\x04")  # gzip, WARC, ARC, WACZ
@@ -29,9 +30,11 @@ class Download:
         self._checksum = 0
 
     def chunks(self) -> Generator[bytes, None, None]:
-        failures = 0
+        failures, blocks, gate = 0, 0, self._store.gate
         while True:
             before = self.position
+            if gate:
+                gate.pass_through(self._retry)
             try:
                 with self._store.request(self._path, self.position, self._stop) as reply:
                     yield from self._read(reply)
@@ -40,6 +43,15 @@ class Download:
             except Transient as error:
                 failures = 1 if self.position - before >= MIN_PROGRESS_BYTES else failures + 1
                 self._retry.wait(self.address, error, failures)
+            except Blocked as error:
+                blocks += 1
+                if not gate or blocks >= self._retry.attempts:
+                    raise
+                gate.wait_out(error, self._ask_for_one_byte, self._retry)
+
+    def _ask_for_one_byte(self) -> None:
+        with self._store.request(self._path, self.position, self.position + 1):
+            pass
 
     def _is_complete(self, advanced: bool) -> bool:
         if self.position == self._stop or (self._stop is None and self.position == self.size):

@@ -14,6 +14,7 @@ from ccrawl_assets import __version__
 from ccrawl_assets.errors import BadContent, Failure, Fatal, NotFound, Transient, UsageError
 from ccrawl_assets.home import typed_path
 from ccrawl_assets.retry import retry_after
+from ccrawl_assets.transport.throttle import Blocked, Gate
 
 USER_AGENT = f"ccrawl-assets/{__version__}"
 CHUNK_BYTES = 1 << 20
@@ -38,6 +39,7 @@ class Reply(NamedTuple):
 class Store(Protocol):
     base: str
     is_remote: bool
+    gate: Gate | None
 
     def request(self, path: str, start: int, stop: int | None) -> AbstractContextManager[Reply]:
         """Raises Transient, NotFound or Fatal, while the chunks are read too."""
@@ -103,7 +105,7 @@ class WebStore:
             raise UsageError(f"The source is no valid URL: {error}") from error
         if url.userinfo or not url.host:
             raise UsageError("A source URL needs a host, and cannot hold a password: the history would keep it.")
-        self.base, self._timeout, self._is_crawl_host = str(url), timeout, is_crawl_host
+        self.base, self._timeout, self.gate = str(url), timeout, Gate() if is_crawl_host else None
 
     @contextmanager
     def request(self, path: str, start: int, stop: int | None) -> Iterator[Reply]:
@@ -122,9 +124,11 @@ class WebStore:
             return Reply(iter(()), start, None, "")
         if response.status_code in (401, 403):
             answer = f"{address} answered {response.status_code}."
-            if not self._is_crawl_host:
+            if not self.gate:
                 raise Failure(f"{answer} Give an address that needs no login, or sign it again.")
-            raise Fatal(
+            if response.status_code == 401:
+                raise Fatal(f"{answer} Give a --source that needs no login.")
+            raise Blocked(
                 f"{answer} This machine may be blocked for asking too often: wait an hour, then use a lower --parallel."
             )
         if response.status_code not in (200, 206):
@@ -138,6 +142,7 @@ class S3Store:
     """Credentials and endpoint come from the usual AWS variables and files."""
 
     is_remote = True
+    gate: Gate | None = None
 
     def __init__(self, base: str, timeout: float) -> None:
         self.base, self._timeout = base.rstrip("/"), timeout
@@ -201,6 +206,7 @@ def _s3_failures(address: str, start: int = 0) -> Iterator[None]:
 
 class FolderStore:
     is_remote = False
+    gate: Gate | None = None
 
     def __init__(self, folder: Path) -> None:
         self.base = str(folder.absolute())

@@ -3,6 +3,9 @@
 import io
 import sys
 import zlib
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import brotli
 from warcio.bufferedreaders import ChunkedDataReader
@@ -18,7 +21,7 @@ else:
 
 ZSTD = b"\x28\xb5\x2f\xfd"
 BINARY_FORMATS = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"PK\x03\x04", b"RIFF", GZIP, ZSTD)
-MAX_GZIP_MEMBERS = 1000
+MAX_MEMBERS = 1000
 
 
 def payload(capture: Capture) -> bytes:
@@ -31,39 +34,44 @@ def payload(capture: Capture) -> bytes:
     return body
 
 
-def decompressed(body: bytes, content_encoding: str, may_cut: bool = False) -> bytes:
+def decompressed(body: bytes, content_encoding: str, may_cut: bool = False, must_end: bool = False) -> bytes:
+    """Crawlers cut long bodies, so an archived one gives as much as it holds. With `must_end` that is refused."""
     for encoding in content_encoding.lower().split(",")[:-4:-1]:
-        body = _decompressed_once(body, encoding.strip())
+        try:
+            body, has_ended = _decompressed_once(body, encoding.strip())
+        except (zlib.error, zstd.ZstdError, brotli.error) as error:
+            raise PageRefused("bad_encoding") from error
         if len(body) > MAX_PAGE_BYTES and not may_cut:
             raise PageRefused("too_large")
+        if must_end and not has_ended and len(body) <= MAX_PAGE_BYTES:
+            raise PageRefused("bad_encoding")
     return body
 
 
-def _decompressed_once(body: bytes, encoding: str) -> bytes:
+def _decompressed_once(body: bytes, encoding: str) -> tuple[bytes, bool]:
     """At most a little over the page limit. Old crawls store decoded bodies under the original headers."""
     limit = MAX_PAGE_BYTES + 1
-    try:
-        if encoding in ("gzip", "x-gzip") and body.startswith(GZIP):
-            return _gunzipped(body, limit)
-        if encoding == "zstd" and body.startswith(ZSTD):
-            return zstd.ZstdDecompressor().decompress(body, limit)
-        if encoding in ("deflate", "br") and not _is_text(body):
-            if encoding == "br":
-                return brotli.Decompressor().process(body, output_buffer_limit=limit)
-            return zlib.decompressobj(15 if body[0] & 15 == 8 else -15).decompress(body, limit)
-    except (zlib.error, zstd.ZstdError, brotli.error) as error:
-        raise PageRefused("bad_encoding") from error
-    return body
+    if encoding in ("gzip", "x-gzip") and body.startswith(GZIP):
+        return _every_member(body, GZIP, partial(zlib.decompressobj, 31), limit)
+    if encoding == "zstd" and body.startswith(ZSTD):
+        return _every_member(body, ZSTD, zstd.ZstdDecompressor, limit)
+    if encoding == "br" and not _is_text(body):
+        stream = brotli.Decompressor()
+        return stream.process(body, output_buffer_limit=limit), stream.is_finished()
+    if encoding == "deflate" and not _is_text(body):
+        member = zlib.decompressobj(15 if body[0] & 15 == 8 else -15)
+        return member.decompress(body, limit), member.eof
+    return body, True
 
 
-def _gunzipped(body: bytes, limit: int) -> bytes:
-    """Every member, and as much of a cut one as there is: crawlers cut long bodies."""
+def _every_member(body: bytes, signature: bytes, decompressor: Callable[[], Any], limit: int) -> tuple[bytes, bool]:
     parts: list[bytes] = []
-    while body.startswith(GZIP) and limit > 0 and len(parts) < MAX_GZIP_MEMBERS:
-        member = zlib.decompressobj(31)
+    has_ended = False
+    while body.startswith(signature) and limit > 0 and len(parts) < MAX_MEMBERS:
+        member = decompressor()
         parts.append(member.decompress(body, limit))
-        body, limit = member.unused_data, limit - len(parts[-1])
-    return b"".join(parts)
+        body, limit, has_ended = member.unused_data, limit - len(parts[-1]), member.eof
+    return b"".join(parts), has_ended and not body.startswith(signature)
 
 
 def _is_text(body: bytes) -> bool:

@@ -19,6 +19,7 @@ from ccrawl_assets.warc.sections import RECORD_START, Sections
 
 MAX_HEADER_BYTES = 1 << 20
 BUFFER_BYTES = 1 << 18
+ARC_CUT_MARK = "x-commoncrawl-ContentTruncated"  # among the HTTP headers, in Common Crawl's ARC files
 UNREADABLE = "unreadable_record"
 
 
@@ -168,6 +169,7 @@ def _capture(record: ArcWarcRecord, loader: ArcWarcRecordLoader, stream: _Stream
         except EOFError:
             return None  # the caller finds the record short
         capture.headers = _kept_headers(http.headers)
+        capture.columns["truncated"] |= bool(http.get_header(ARC_CUT_MARK))
         declared = capture.headers.get("content-type") or (record.format == "arc" and record.content_type) or ""
         if http.get_statuscode() != "200" or not (is_html_type(declared) or is_html_type(identified)):
             return None

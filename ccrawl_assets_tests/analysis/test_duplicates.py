@@ -83,3 +83,25 @@ def test_files_without_simhash_and_folders_without_files(cli, out):
     out.mkdir()
     pq.write_table(pa.table({"doc_id": ["a", "b"], "url": ["a", "b"], "markdown": ["t", "t"]}), out / "v2.parquet")
     assert json.loads(cli("dedup", out, "--json").out)["exact_duplicates"] == 1
+
+
+def test_a_files_own_columns_and_its_folders_name_do_not_mislead(cli, tmp_path):
+    folder = tmp_path / "back\\slash[1]"
+    write(folder / "a.parquet", ("first", "t", 1), ("\x1b[2Jcopy", "long", 2), ("copy", "long", 2))
+    table = pq.read_table(folder / "a.parquet")
+    for name in ("file_row_number", "file_index", "row_number", "filename"):
+        table = table.append_column(name, pa.array([7, 0, 0]))
+    pq.write_table(table, folder / "a.parquet")
+    printed = cli("dedup", folder, "--keep-list", "keep.parquet").out
+    assert (" [2Jcopy" in printed, "\x1b" in printed) == (True, False)
+    assert pq.read_table("keep.parquet", columns=["row", "cluster_size"]).to_pydict() == {
+        "row": [0, 1],
+        "cluster_size": [1, 2],
+    }
+
+
+def test_the_keep_list_replaces_no_input(cli, out, tmp_path):
+    write(out / "a.parquet", ("a", "t", 1))
+    (tmp_path / "link.csv").symlink_to(out / "a.parquet")
+    assert [cli("dedup", out, "--keep-list", name).code for name in (out / "a.parquet", "link.csv")] == [2, 2]
+    assert "markdown" in pq.read_schema(out / "a.parquet").names

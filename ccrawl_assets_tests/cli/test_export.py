@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+from itertools import product
 
 import duckdb
 import pytest
@@ -10,6 +11,7 @@ from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.demo.crawl import shard_path, write_crawl
 from ccrawl_assets_tests.samples import CRAWL, REPO, SHARED, needs_shared, page, rows_in, shards
 from ccrawl_assets_tests.servers.base import status
+from ccrawl_assets_tests.servers.hub import READ_TOKEN
 
 SIZE = r"[\d.]+ (?:B|[KMG]iB)"
 SUMMARY = (
@@ -139,7 +141,12 @@ def test_usage_errors_are_one_line_and_come_before_any_request(command, source, 
 
 
 @pytest.mark.parametrize(
-    ("flags", "message"), [("--shards 3", "has shards 0 to 2"), ("-c 2020-10", f"newest are {CRAWL}")]
+    ("flags", "message"),
+    [
+        ("--shards 3", "has shards 0 to 2"),
+        ("-c 2012", "stored as ARC files and has no manifest"),
+        ("-c 2020-10", f"newest are {CRAWL}"),
+    ],
 )
 def test_usage_errors_that_need_the_catalog(command, flags, message):
     finished = command(*flags.split())
@@ -176,9 +183,20 @@ def test_a_real_capture_and_its_wet_file_share_a_doc_id(cli, out):
 
 
 def test_doctor_tries_the_source_and_the_token(cli, source, hub, monkeypatch):
-    assert cli("doctor", "--source", source.url, "--repo", REPO).out.count("ok: ") == 3
-    monkeypatch.setenv("HF_TOKEN", "hf_unknown")
-    assert cli("doctor", "--source", source.url, "--repo", REPO).code == 1
+    doctor = "doctor", "--source", source.url, "--repo", REPO
+    assert ("does not exist yet" in cli(*doctor).out, hub.datasets) == (True, {})
+    assert cli(*doctor, "--create", "private").out.count("ok: ") == 3
+    assert f"{REPO} is private" in cli(*doctor, "--create", "public").out
+    for token, repo in product(("hf_unknown", READ_TOKEN), (REPO, "harbour/absent")):
+        monkeypatch.setenv("HF_TOKEN", token)
+        assert cli(*doctor, "--repo", repo).code == 1
+
+
+def test_a_named_crawl_needs_no_list_of_crawls(cli, command, source, waits):
+    source.fault("collinfo", status(503), times=99)
+    for finished in (cli("doctor", "--source", source.url), command("--retries", "3")):
+        assert (finished.code, "--crawl ID" in finished.err.splitlines()[-1]) == (1, True)
+    assert cli("doctor", "--source", source.url, "--crawl", "2026-30").code == command("--crawl", "2026-30").code == 0
 
 
 def test_the_closing_lines_count_what_filters_drop(command, source):

@@ -15,7 +15,7 @@ from ccrawl_assets_tests.soak import is_gone, soak
 
 
 def test_kill_9_loses_nothing_and_leaves_no_run_started(tmp_path, instance):
-    assert soak(tmp_path, kills=3)[0] >= 2
+    assert soak(tmp_path, kills=3, others=0.7)["kills"] == 3
     assert all(run.is_finished for run in instance.get_runs())
 
 
@@ -72,10 +72,11 @@ def test_a_write_that_fails_leaves_no_file_and_says_why(spawn, command, export_a
     assert len(rows_in(out)) == 80
 
 
-def test_a_history_that_cannot_be_read_is_told_in_one_line(command, home):
-    (home / "history/runs.db").write_bytes(b"not a database" * 100)
+@pytest.mark.parametrize("name", ["history/runs.db", "history/runs/index.db", "schedules/schedules.db", "dagster.yaml"])
+def test_a_history_that_cannot_be_read_is_told_in_one_line(command, home, name):
+    (home / name).write_bytes(b"[not a database" * 100)
     finished = command()
-    assert (finished.code, finished.err.count("\n"), "Cannot use the history" in finished.err) == (1, 1, True)
+    assert (finished.code, finished.err.count("\n"), str(home / name) in finished.err) == (1, 1, True)
 
 
 def test_a_short_disk_pauses_until_an_early_commit_frees_it(command, hub, out, monkeypatch):

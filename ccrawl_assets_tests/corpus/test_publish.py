@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import shutil
 
 import datasets
@@ -8,10 +9,12 @@ import huggingface_hub
 import pyarrow.parquet as pq
 import pytest
 
+from ccrawl_assets.corpus.checks import check_file
 from ccrawl_assets.demo.crawl import shard_path, write_crawl, write_manifest
-from ccrawl_assets.errors import Fatal, UsageError
+from ccrawl_assets.errors import Fatal, Stopped, UsageError
 from ccrawl_assets.runtime.outcomes import Failed
-from ccrawl_assets_tests.samples import CRAWL, REPO, rows_in, shards
+from ccrawl_assets_tests.flow import Run
+from ccrawl_assets_tests.samples import CRAWL, REPO, rows_in, shards, zero_column
 from ccrawl_assets_tests.servers.base import status
 from ccrawl_assets_tests.servers.hub import READ_TOKEN, WRITE_TOKEN, Dataset
 
@@ -245,3 +248,91 @@ def test_a_file_that_another_command_replaced_is_not_published(publish, export, 
     source.fault("00001.warc", lambda exchange: (other.replace(out / other.name), source.answer(exchange)))
     assert "was changed or removed after its checks" in publish(parallel=1).said
     assert hub.datasets[REPO].data_paths == PATHS[1:]
+
+
+def test_no_changed_byte_of_a_waiting_file_passes_its_checks(export, out):
+    summary = export(shards="0").summary
+    whole = (file := next(out.glob("*.parquet"))).read_bytes()
+    for at in [*range(0, len(whole), 61), *range(len(whole) - 12, len(whole)), whole.rindex(b'"sha256"') + 3]:
+        file.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
+        assert "damaged" in check_file(file, summary, 0).problems
+
+
+@pytest.mark.parametrize("through", ["lfs", "xet"])
+@pytest.mark.parametrize("moment", ["before the run", "after its checks"])
+def test_a_damaged_file_never_reaches_the_repo(publish, export, hub, out, request, through, moment):
+    if through == "xet":
+        request.getfixturevalue("xet")
+    export()
+    whole = [file.read_bytes() for file in sorted(out.glob("*.parquet"))]
+
+    def damage(exchange=None):
+        zero_column(sorted(out.glob("*.parquet"))[1], "title")
+        return exchange and hub.answer(exchange)
+
+    if moment == "before the run":
+        damage()
+    else:
+        hub.fault("/preupload/", hub.answer)  # the proof of write access
+        hub.fault("/preupload/", damage)
+        assert (publish().counts, hub.datasets[REPO].data_paths) == ((2, 0, 1), PATHS[::2])
+    assert "is converted again" in publish().said
+    assert [hub.datasets[REPO].files[path] for path in PATHS] == whole
+
+
+def test_a_recount_is_stored_by_a_run_that_adds_nothing(publish, hub):
+    publish()
+    dataset = hub.datasets[REPO]
+    for path in ("ccrawl-assets.json", PATHS[2]):
+        dataset.edit(path, None)
+    assert publish(shards="0").counts == (0, 1, 0)
+    assert (dataset.card_totals(), "counting" in publish(shards="0").said, len(dataset.commits)) == ((2, 8), False, 2)
+
+
+@pytest.mark.parametrize(
+    ("route", "code", "words", "advice"),
+    [
+        ("/commit/", 400, "Your push was rejected because it has too many files", "{part}"),
+        ("/commit/", 400, "You have exceeded your public storage space", "Free some storage"),
+        ("/lfs/", 403, "Private repository storage limit reached", "Free some storage"),
+        ("/commit/", 403, "This repository is archived", "Look at the repo"),
+    ],
+)
+def test_a_lasting_refusal_stops_the_run_at_once_in_the_hubs_words(publish, source, hub, route, code, words, advice):
+    write_crawl(source.root, CRAWL, shards(40, 1))
+    source.fault("00002.warc", source.stall)
+    hub.fault(route, lambda exchange: exchange.reply(code, {"error": words}), times=99)
+    with pytest.raises(Fatal) as raised:
+        publish(commit_batch=1, parallel=1)
+    assert (words in str(raised.value), advice in str(raised.value), "HF_TOKEN" in str(raised.value)) == (
+        True,
+        True,
+        False,
+    )
+    assert (len(hub.requested(route)), source.requested("00003.warc")) == (1, [])
+
+
+def test_a_run_says_what_it_will_add_and_creates_no_repo_twice(publish, hub):
+    assert f"{REPO} is private; this run adds 1 files, about 76.3 MiB" in publish(shards="0", private=True).said
+    said = publish().said
+    assert re.search(r"is private; this run adds 2 files, about \d+\.\d KiB, to its 1\n.*which the Hub bills", said)
+    assert len(hub.requested("/repos/create")) == 1
+
+
+def test_a_whole_crawl_is_warned_of_and_can_be_spread_over_repos(publish, source, hub, ledger):
+    class Heard(Run):
+        def begin(self, works):
+            raise Stopped(self.said)
+
+    write_manifest(source.root, CRAWL, "warc", [shard_path(CRAWL, number % 3) for number in range(100_000)])
+    with pytest.raises(Stopped, match=r"will hold 100,003 files.*\{part\}"):
+        Heard(ledger, source=source.url, repo=REPO, shards="all", out="out")
+    options = {"repo": "harbour/notes-{part}", "shards": "0,24999-25000,99999"}
+    assert (publish(**options).counts, publish(**options).counts) == ((4, 0, 0), (0, 4, 0))
+    assert [hub.datasets[f"harbour/notes-{part}"].card_totals() for part in (0, 1, 3)] == [(2, 8), (1, 4), (1, 4)]
+
+
+def test_a_default_commit_has_at_most_100_operations(publish, source, hub):
+    write_manifest(source.root, CRAWL, "warc", [shard_path(CRAWL, 0)] * 99)
+    publish()
+    assert [len(commit) for commit in hub.datasets[REPO].commits] == [100, 3]

@@ -124,7 +124,7 @@ def test_links_are_followed_and_give_no_file_twice(mine, warcs, tmp_path, out):
 
 @pytest.mark.parametrize("repo", ["", REPO])
 def test_a_file_that_grew_is_done_again_and_another_in_its_place_is_refused(mine, warcs, hub, out, repo):
-    long = [page(number, prose(number, 3000)) for number in range(9)]
+    long = [page(number, prose(number, 3000 if repo else 3)) for number in range(9)]
     warcs("a.warc.gz", *long[:8]), warcs("b.warc.gz")
     mine(repo=repo)
     warcs("a.warc.gz", *long), warcs("b.warc.gz", page("other"))
@@ -173,3 +173,9 @@ def test_news_is_known_by_name_while_its_manifest_grows(publish, source, hub, le
     assert (titles(load("CC-NEWS-2026-07")), TERMS in hub.datasets[REPO].card) == (["01", "02", "03", "04"], True)
     assert next(iter(ledger.keys)) == "CC-NEWS-2026-07/CC-NEWS-20260702000000-00001.warc.gz"
     assert source.requested("collinfo") == []
+
+
+def test_text_records_under_a_warc_name_fail_their_shard(mine, warcs):
+    warcs("a.warc.gz", kind="wet")
+    run = mine()
+    assert (run.counts, "holds only WET records" in run.said) == ((0, 0, 1), True)

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pyarrow.parquet as pq
 import pytest
@@ -7,6 +8,7 @@ from ccrawl_assets.datasets.location_lists import LocationReader
 from ccrawl_assets.datasets.location_parts import Location, merged
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets_tests.samples import CRAWL, REPO, rows_in
+from ccrawl_assets_tests.servers.base import status
 
 FILE = f"crawl-data/{CRAWL}/a.warc.gz"
 
@@ -109,3 +111,60 @@ def test_unreadable_records_are_listed(export, spawn, source, out, tmp_path):
 def test_a_source_without_any_of_the_records_fails_the_part(convert, tmp_path):
     (tmp_path / "list").write_text(f"filename,offset,length\n{FILE},1,2")
     assert "Check --source" in convert(locations="list").said
+
+
+@pytest.fixture
+def listed(export, out, tmp_path):
+    """Writes a list of some of the crawl's twelve pages."""
+    export()
+    rows = [f"{row['warc_filename']},{row['warc_offset']},{row['warc_length']}" for row in rows_in(out)]
+
+    def write(numbers, *more):
+        (tmp_path / "list").write_text("\n".join(["filename,offset,length", *(rows[n] for n in numbers), *more]))
+        return "list"
+
+    return write
+
+
+@pytest.mark.parametrize("repo", ["", REPO], ids=["folder", "repo"])
+@pytest.mark.parametrize("history", ["kept", "lost"])
+def test_a_revised_list_adds_only_what_is_new(convert, listed, hub, home, ledger, tmp_path, repo, history):
+    def revised(numbers, **options):
+        if history == "lost":
+            ledger.clear()
+            shutil.rmtree(home / "ccrawl-assets/locations", ignore_errors=True)
+        convert(locations=listed(numbers, "a,bad,line"), repo=repo, **{"part_size": 3} | options)
+        urls = [row["url"] for row in (hub.datasets[REPO].rows() if repo else rows_in(tmp_path / "picked"))]
+        assert len(urls) == len(set(urls))
+        return len(urls)
+
+    assert revised(range(1, 5)) == 4
+    assert revised(range(5)) == revised(range(5)) == revised(range(5), part_size=2) == 5
+    assert revised(range(12), limit=1) == 8
+    assert revised([9, 11]) == 10
+    assert revised(range(12)) == revised(range(12)) == 12
+
+
+def test_lists_and_whole_shards_do_not_repeat_each_other(convert, listed, hub, ledger):
+    convert(shards="0", repo=REPO)
+    assert "2 of the locations" in convert(locations=listed([2, 3, 4]), repo=REPO).said
+    with pytest.raises(UsageError, match="would have them twice"):
+        convert(shards="1", repo=REPO)
+    convert(shards="2", repo=REPO)
+    assert hub.datasets[REPO].card_totals() == (3, 9)
+
+
+def test_a_backfill_of_an_outdated_lists_parts_is_refused(convert, listed, ledger):
+    convert(locations=listed(range(4)), part_size=2, limit=1)
+    earlier = [key for key in ledger.keys if "-" in key.partition("/")[2]]
+    convert(locations=listed(range(5)))
+    with pytest.raises(UsageError, match="adds what is new"):
+        convert(keys=earlier)
+
+
+def test_a_passing_404_fails_the_part_and_a_file_that_the_crawl_lacks_does_not(convert, listed, source, hub):
+    locations = listed(range(12), f"{FILE},1,2")
+    source.fault("00001.warc", status(404))
+    assert (convert(locations=locations, repo=REPO).counts, hub.datasets[REPO].commits) == ((0, 0, 1), [])
+    assert convert(locations=locations, repo=REPO).summary.skipped == {"unreadable_record": 1}
+    assert hub.datasets[REPO].card_totals() == (1, 12)

@@ -1,6 +1,8 @@
 """The definitions as the UI and the daemon run them, in this process."""
 
 import json
+import os
+import signal
 from pathlib import Path
 
 import dagster as dg
@@ -191,6 +193,44 @@ def test_only_dead_runs_are_failed(definitions, instance):
         )
     assert fail_dead_runs(instance) == 1
     assert [run.tags["name"] for run in instance.get_runs() if run.is_failure] == ["dead"]
+
+
+def test_another_projects_silent_runs_are_left_alone(instance, monkeypatch):
+    monkeypatch.setenv("CCRAWL_ASSETS_HEARTBEAT_TIMEOUT", "-1")
+    for name in ("sales_parquet", "hub_commit", "markdown_parquet/mine", "hub_commit/refetch/raw"):
+        run = dg.DagsterRun(
+            "job", status=dg.DagsterRunStatus.NOT_STARTED, asset_selection={key(name)}, tags={"name": name}
+        )
+        instance.add_run(run)
+    fail_dead_runs(instance)
+    assert {run.tags["name"] for run in instance.get_runs() if not run.is_failure} == {"sales_parquet", "hub_commit"}
+
+
+def test_a_backfill_converts_nothing_that_a_command_has_meanwhile_committed(
+    backfill, spawn, export_arguments, source, hub
+):
+    def run_a_command(exchange):
+        assert spawn(*export_arguments, "--repo", REPO, "--shards", "1-2", "--out", "elsewhere").wait() == 0
+        source.answer(exchange)
+
+    source.fault("00000.warc", run_a_command)
+    result = backfill(CHAIN, repo=REPO, parallel=1)
+    assert (result.success, sorted(materialized(result, CHAIN[2]))) == (True, KEYS)
+    assert (len(source.requested(r"\d\.warc\.gz")), hub.datasets[REPO].card_totals()) == (3, (3, 12))
+
+
+def test_history_has_the_summary_of_every_published_shard(command, instance, hub, export):
+    """One commit lands as its run is stopped. Another was made with a history that is lost."""
+
+    def stop_and_land(exchange):
+        os.kill(os.getpid(), signal.SIGINT)
+        hub.land_and_lose_reply(exchange)
+
+    export(repo=REPO, shards="0")
+    hub.fault("/commit/", stop_and_land)
+    assert command("--repo", REPO).code == 1
+    assert [summary.rows for summary in History(instance).summaries(key(CHAIN[1]), KEYS).values()] == [4, 4, 4]
+    assert command("--repo", REPO).counts == "0 committed, 3 skipped, 0 failed of 3"
 
 
 def test_a_temporary_history_is_warned_of(definitions, capfd):

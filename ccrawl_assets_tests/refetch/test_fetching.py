@@ -13,8 +13,10 @@ from ccrawl_assets.refetch.engine import Engine
 from ccrawl_assets.stages.terms import declared_terms
 from ccrawl_assets.warc.capture import MAX_PAGE_BYTES
 from ccrawl_assets_tests.processes import eventually
+from ccrawl_assets_tests.samples import prose
 from ccrawl_assets_tests.servers.base import free_port, status
 from ccrawl_assets_tests.servers.web import Site, redirect
+from ccrawl_assets_tests.warc.test_records import ENCODERS
 
 
 @pytest.fixture(autouse=True)
@@ -214,3 +216,29 @@ def test_a_repeated_header_keeps_its_lines_apart(site):
     site.fault("/page", answer)
     (result,) = fetch(f"{site.url}/page").values()
     assert declared_terms(result.reply.headers, "") == ("noai", "")
+
+
+@pytest.mark.parametrize("encoding", ENCODERS)
+def test_a_compressed_body_that_is_cut_short_is_a_failure(site, encoding):
+    packed = ENCODERS[encoding](prose(1, 3000).encode())
+    for name, body in (("whole", packed), ("cut", packed[:-9])):
+        site.fault(f"/{name}", lambda exchange, body=body: exchange.reply(200, body, {"Content-Encoding": encoding}))
+    assert errors(f"{site.url}/whole", f"{site.url}/cut") == [
+        "",
+        "other: the body is cut short, or does not match its Content-Encoding",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("agent", "is_ours"),
+    [
+        ("ccrawl", False),
+        ("c", False),
+        ("ccrawl-assets-pro", False),
+        ("CCrawl-Assets", True),
+        ("ccrawl-assets/0.1", True),
+    ],
+)
+def test_only_a_robots_group_with_our_whole_name_overrides_the_general_one(site, agent, is_ours):
+    site.robots = f"User-agent: *\rDisallow: /\r\rUser-agent: {agent}\rAllow: /"
+    assert (errors(f"{site.url}/a") == [""]) == is_ours

@@ -22,12 +22,20 @@ class Exchange(BaseHTTPRequestHandler):
             super().handle()
 
     def dispatch(self):
-        length = int(self.headers.get("Content-Length") or 0)
-        self.body = self.rfile.read(length)
-        if len(self.body) < length:
-            raise ConnectionError("the client was killed while it was sending")
+        is_chunked = self.headers.get("Transfer-Encoding") == "chunked"
+        self.body = b"".join(self._chunks()) if is_chunked else self._read(int(self.headers.get("Content-Length") or 0))
         self.route = unquote(urlsplit(self.path).path)
         self.server.owner.receive(self)
+
+    def _read(self, length):
+        content = self.rfile.read(length)
+        if len(content) < length:
+            raise ConnectionError("the client was killed while it was sending")
+        return content
+
+    def _chunks(self):
+        while chunk := self._read(int(self.rfile.readline().strip() or b"0", 16) + 2)[:-2]:
+            yield chunk
 
     do_GET = do_HEAD = do_POST = do_PUT = dispatch
 

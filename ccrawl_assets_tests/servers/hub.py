@@ -12,6 +12,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pyarrow.parquet as pq
 
+from ccrawl_assets_tests.servers import xet
 from ccrawl_assets_tests.servers.base import Server
 
 WRITE_TOKEN, READ_TOKEN = "hf_loopback_write_token", "hf_loopback_read_token"
@@ -67,6 +68,20 @@ class HubServer(Server):
         self._lock = threading.Lock()
         self.reset()
 
+    @property
+    def variables(self):
+        """The environment in which the real clients talk to this server alone, and give up quickly."""
+        return {
+            "HF_ENDPOINT": self.url,
+            "HF_TOKEN": WRITE_TOKEN,
+            "HF_HUB_DISABLE_TELEMETRY": "1",
+            "HF_XET_TELEMETRY_ENABLED": "0",
+            "HF_XET_DATA_DEFAULT_CAS_ENDPOINT": self.url,
+            "HF_XET_CLIENT_READ_TIMEOUT": "5s",
+            "HF_XET_CLIENT_RETRY_BASE_DELAY": "10ms",
+            "HF_XET_CLIENT_RETRY_MAX_ATTEMPTS": "1",
+        }
+
     def reset(self):
         self.datasets, self.blobs, self.requests, self.faults = {}, {}, [], []
         self.write_token, self.clock = WRITE_TOKEN, time.time
@@ -78,9 +93,14 @@ class HubServer(Server):
         if exchange.command == "PUT":
             self.blobs[sha256(exchange.body)] = exchange.body
             return exchange.reply()
+        if route.startswith(("/v1/", "/v2/")):
+            return self._xet(exchange)
         token = exchange.headers.get("Authorization", "").removeprefix("Bearer ")
-        if re.search("/repos/create|/preupload/|/commit/|/lfs/", route) and token != self.write_token:
+        if re.search("/repos/create|/preupload/|/commit/|/lfs/|/xet-write", route) and token != self.write_token:
             return exchange.reply(403 if token == READ_TOKEN else 401, {"error": "no write access"})
+        if route == "/api/whoami-v2":
+            role = {self.write_token: "write", READ_TOKEN: "read"}.get(token)
+            return exchange.reply(200 if role else 401, {"auth": {"accessToken": {"role": role}}})
         if route == "/api/validate-yaml":
             return exchange.reply(200, {"errors": [], "warnings": []})
         if route == "/api/repos/create":
@@ -105,9 +125,20 @@ class HubServer(Server):
             case "paths-info":
                 paths = parse_qs(exchange.body.decode()).get("paths", [])
                 return exchange.reply(200, [self._entry(path, files[path]) for path in paths if path in files])
+            case "xet-write-token":
+                return exchange.reply(200, {"casUrl": self.url, "exp": int(time.time()) + 3600, "accessToken": "xet"})
             case "tree":
                 return self._tree(exchange, files, found[4])
         return exchange.reply(200, {"id": found[1], "sha": dataset.head, "private": dataset.private})
+
+    def _xet(self, exchange):
+        if exchange.route.startswith("/v1/xorbs/"):
+            xet.store_xorb(exchange.route.rpartition("/")[2], exchange.body)
+            return exchange.reply(200, {"was_inserted": True})
+        if exchange.route == "/v1/shards":
+            self.blobs |= {sha256(content): content for content in xet.files_in_shard(exchange.body)}
+            return exchange.reply(200, {"result": 1})
+        return exchange.reply(404)
 
     def _create(self, exchange, request):
         name = f"{request['organization']}/{request['name']}"

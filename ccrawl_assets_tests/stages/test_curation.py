@@ -1,4 +1,8 @@
+import hashlib
+
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from ccrawl_assets.demo.crawl import write_crawl
 from ccrawl_assets.errors import UsageError
@@ -48,7 +52,9 @@ def test_a_host_list_as_people_keep_one(tmp_path):
     ]
     (tmp_path / "hosts").write_text("\r\n".join(lines), newline="")
     blocklist = HostList.read(tmp_path / "hosts")
-    assert blocklist.hosts == {f"{name}.example" for name in ("ads", *"abcde", "xn--bcher-kva")}
+    hosts = sorted(f"{name}.example" for name in ("ads", *"abcde", "xn--bcher-kva"))
+    assert "".join(blocklist.blocks).split() == hosts
+    assert blocklist.digest == hashlib.sha256("\n".join(hosts).encode()).hexdigest()[:16]  # as stored recipes have it
     urls = [
         "http://WWW.ads.example/",
         "http://bücher.example",
@@ -130,3 +136,52 @@ def test_filters_drop_nothing_unless_asked_and_count_what_they_drop(export, sour
 )
 def test_masking_in_untidy_prose(text, masked):
     assert mask(text) == masked
+
+
+def test_adblock_filters_count_only_where_they_are_about_a_whole_host(export, tmp_path):
+    partial = [
+        "a.example##.banner",
+        "a.example,b.example#@#.ad",
+        "a.example#?#div:has(> a)",
+        "||a.example/ads.js",
+        "a.example/ads/",
+        "@@||a.example^",
+        "||a.example^$third-party,script",
+        "||a.example^*/ads",
+        "-banner-",
+        "|https://a.example/x",
+        "/ad[0-9]/",
+    ]
+    whole = ["[Adblock Plus 2.0]", "! Title", "||c.example^", "||d.example^$document,important", "e.example"]
+    (tmp_path / "hosts").write_text("\n".join(whole + partial))
+    assert "".join(HostList.read("hosts").blocks).split() == ["c.example", "d.example", "e.example"]
+    assert f"left out {len(partial)} Adblock filters" in export(block_hosts="hosts").said
+
+
+def test_a_list_without_hosts_gets_a_warning(export, tmp_path):
+    (tmp_path / "hosts").write_text("# later\n\n")
+    assert "names no host" in export(block_hosts="hosts").said
+
+
+NAMES = st.lists(st.text("ab-1", min_size=1, max_size=2), max_size=2).map(
+    lambda labels: ".".join(["x", *labels, "org"])
+)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(NAMES, st.sampled_from(["{}", "0.0.0.0 {}", "||{}^", "https://{}/", " {} # why"]))), NAMES)
+def test_a_list_covers_exactly_its_hosts(tmp_path, monkeypatch, lines, asked):
+    monkeypatch.setattr("ccrawl_assets.stages.host_list.HOSTS_PER_BLOCK", 2)
+    (tmp_path / "hosts").write_text("\n".join(form.format(name) for name, form in lines))
+    hosts = HostList.read("hosts")
+    assert all(hosts.covers(f"http://www.{name}/") for name, _ in lines)
+    assert hosts.covers(f"http://{asked}") == any(f".{asked}".endswith(f".{name}") for name, _ in lines)
+
+
+@pytest.mark.parametrize("extractor", ["raw", "own:Linked"])
+def test_the_share_of_link_text_is_measured_without_link_targets_too(export, own, tmp_path, extractor):
+    for links in (True, False):
+        export(extractor=extractor, signals=True, links=links, out=str(links))
+    with_links, without = ([row["link_text_share"] for row in rows_in(tmp_path / name)] for name in ("True", "False"))
+    assert with_links == without
+    assert min(without) > 0

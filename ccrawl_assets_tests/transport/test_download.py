@@ -102,13 +102,6 @@ def test_a_shard_that_changes_midway_is_read_again_whole(export, source, out, wa
     assert [row["title"] for row in rows_in(out)] == [f"Note new{n}" for n in range(9)]
 
 
-def test_403_stops_the_run_with_advice(export, source):
-    source.fault(r"\d\.warc\.gz", status(403), times=99)
-    with pytest.raises(Fatal, match="wait an hour"):
-        export(parallel=1)
-    assert len(source.requested(r"\d\.warc\.gz")) == 1
-
-
 def test_a_manifest_as_people_save_it_and_one_that_leaves_the_source(export, source):
     manifest = source.root / f"crawl-data/{CRAWL}/warc.paths.gz"
     manifest.write_bytes(gzip.compress(f"\ufeff{shard_path(CRAWL, 0)} \r\n\r\n{shard_path(CRAWL, 1)}\r\n".encode()))
@@ -128,3 +121,18 @@ def test_the_cached_crawl_list_serves_during_an_outage(export, source, waits):
 def test_a_place_that_a_folder_lacks_is_the_locations_fault(source, path, start):
     with pytest.raises((BadContent, NotFound)):
         list(Download(open_source(str(source.root), 3), path, Retry(1, Monitor()), start, start + 5).chunks())
+
+
+def test_a_403_is_waited_out_on_one_connection(export, source, waits):
+    source.fault(r"\d\.warc\.gz", status(403), times=5)
+    run = export()
+    assert (run.counts, "one connection tries again" in run.said) == ((3, 0, 0), True)
+    assert waits[:2] == [60, 300]
+
+
+def test_a_403_that_lasts_stops_the_run_with_advice(export, source, waits):
+    source.fault(r"\d\.warc\.gz", status(403), times=99)
+    with pytest.raises(Fatal, match="wait an hour"):
+        export()
+    assert waits == [60, 300, 900, 2700]
+    assert len(source.requested(r"\d\.warc\.gz")) <= 3 + len(waits)

@@ -157,3 +157,10 @@ def test_encoded_bodies_false_claims_and_bombs(name):
 
 def test_a_body_of_several_gzip_members():
     assert payload(Capture("", gzip.compress(HTML) * 2, {"content-encoding": "gzip"})) == HTML * 2
+
+
+def test_the_arc_crawls_mark_for_a_cut_record():
+    found = captures(
+        by_record(response(HTML, "x-commoncrawl-ContentTruncated: TruncatedInDownload\r\n"), response(HTML))
+    )
+    assert [capture.columns["truncated"] for capture in found] == [True, False]

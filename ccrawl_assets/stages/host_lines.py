@@ -1,0 +1,87 @@
+"""The hosts in a list as people keep one: bare names, URLs, a hosts file or Adblock filters."""
+
+import ipaddress
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ccrawl_assets.errors import UsageError
+from ccrawl_assets.textfile import read_blocks
+from ccrawl_assets.urls import ascii_host
+
+COMMENT = re.compile(r"^\s*(?:[!;]|//|\[Adblock).*|(?:^|(?<=\s))(?:#|//\s).*", re.I)
+SEPARATORS = re.compile(r"[\s,;]+")
+HOST = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|[0-9a-f:]+")
+# Hosts files define these beside the names they block.
+LOCAL_NAMES = re.compile(r"local(?:host)?(?:\.localdomain)?|broadcasthost|ip6-[a-z]+|0\.0\.0\.0")
+# Nearly every line of a long list is a name between these, and such lines are read without a loop in Python.
+USUAL_STARTS = ("0.0.0.0 ", "127.0.0.1 ", "0.0.0.0\t", "127.0.0.1\t", "||", "https://", "http://", "*.")
+USUAL_ENDS = ("^", "/")
+USUAL_HOST = r"^(?:[a-z0-9_-]+\.)+[a-z][a-z0-9_-]*$"
+SIGN_OF_FILTERS = re.compile(r"\n(?:\|\||@@|\[adblock|[^\s#/]+#[@?$%]{0,2}#)")
+WHOLE_HOST_FILTER = re.compile(r"\|\|(?:\*\.)?([^\s/^$*|]+)(?:/|\^\|?)?(?:\$(?:(?:all|doc|document|important),?)+)?")
+NAMES_ALONE = re.compile(r"(?:\*\.)?\w[\w.:-]*\w\.?(?:[\s,;]+[\w.:-]+)*|https?://\S+", re.I)
+
+
+def read_hosts(path: Path) -> tuple[pa.ChunkedArray, int]:
+    """With repeats, and the count of Adblock filters that are about less than a whole host."""
+    usual, unusual, first_line, has_filters = [], [], 1, False
+    for block in read_blocks(path):
+        bare = f"\n{block.lower()}\n"
+        has_filters = has_filters or (any(sign in bare for sign in "|@#[") and bool(SIGN_OF_FILTERS.search(bare)))
+        for start in USUAL_STARTS:
+            bare = bare.replace(f"\n{start}", "\n") if start[0] in bare else bare
+        for end in USUAL_ENDS:
+            bare = bare.replace(f"{end}\n", "\n") if end in bare else bare
+        names = pc.split_pattern(pa.array([bare[1:-1]]), "\n").flatten()
+        is_usual = pc.and_not(pc.match_substring_regex(names, USUAL_HOST), pc.ends_with(names, ".localdomain"))
+        usual.append(names.filter(is_usual))
+        if len(usual[-1]) < len(names):
+            lines = block.split("\n")
+            unusual += [(first_line + at, lines[at]) for at in pc.indices_nonzero(pc.invert(is_usual)).to_pylist()]
+        first_line += len(names)
+    hosts, partial_filters = [], 0
+    for number, line in unusual:
+        text = COMMENT.sub("", line).strip()
+        if whole := WHOLE_HOST_FILTER.fullmatch(text):
+            text = whole[1]
+        elif text and has_filters and not NAMES_ALONE.fullmatch(text):
+            partial_filters += 1
+            continue
+        hosts += _hosts_in(text, f"{path}, line {number}")
+    return pa.chunked_array([*usual, pa.array(hosts, pa.string())]), partial_filters
+
+
+def in_order(hosts: pa.ChunkedArray, size: int) -> Iterator[str]:
+    """Each once, `size` of them on the lines of one text. Sorting by initial keeps the work in the processor's cache."""
+    initials = pc.utf8_slice_codeunits(hosts, 0, 1).dictionary_encode().combine_chunks()
+    for code in pc.sort_indices(initials.dictionary):
+        names = hosts.filter(pc.equal(initials.indices, code.cast(pa.int32()))).combine_chunks().sort()
+        names = pa.concat_arrays([names[:1], names[1:].filter(pc.not_equal(names[1:], names[:-1]))])
+        groups = pa.ListArray.from_arrays([*range(0, len(names), size), len(names)], names)
+        yield from pc.binary_join(groups, "\n").to_pylist()
+
+
+def _hosts_in(text: str, place: str) -> list[str]:
+    entries = [entry for word in SEPARATORS.split(text) if (entry := word.strip("\"'"))]
+    if len(entries) > 1 and _is_sink_address(entries[0]):
+        entries = [entry for entry in entries[1:] if not LOCAL_NAMES.fullmatch(entry.lower())]
+    hosts = []
+    for entry in entries:
+        address = entry.removeprefix("||").partition("^")[0].replace("*.", "", 1)
+        hosts.append(ascii_host(address if "://" in address else f"//{address}"))
+        # Several bare words are a title or a note, and one of them could block a whole top-level domain.
+        if not HOST.fullmatch(hosts[-1]) or (len(entries) > 1 and "." not in hosts[-1]):
+            raise UsageError(f"{place}: {entry!r} is no host name. Start comments with #.")
+    return hosts
+
+
+def _is_sink_address(word: str) -> bool:
+    try:
+        address = ipaddress.ip_address(word)
+    except ValueError:
+        return False
+    return not address.is_global or address.is_multicast
