@@ -61,7 +61,8 @@ def read(
     """The documents of a WARC, WET, ARC or WACZ file, in order and as `markdown convert` would write them.
 
     The default extractor is `sift`, and `wet` for a WET file. `on_skip` is given the URL and the reason for each
-    page that gives no document, and the first error of each kind is logged. A file that is cut short or corrupt raises ValueError where that shows.
+    page that gives no document, and the first error of each kind is logged.
+    A file that is cut short or corrupt raises ValueError where that shows.
     """
     from ccrawl_assets.datasets.local import LocalFile  # it loads pyarrow, which `extract` does without
 

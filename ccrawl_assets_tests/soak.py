@@ -19,9 +19,11 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
+import dagster as dg
 import psutil
 import pyarrow.parquet as pq
 
+from ccrawl_assets.defs.history import History
 from ccrawl_assets.demo.crawl import shard_path, write_crawl, write_manifest
 from ccrawl_assets_tests.processes import eventually
 from ccrawl_assets_tests.samples import CRAWL, shards
@@ -139,6 +141,10 @@ def soak(folder, kills, seed=1, others=0.2):
     assert sorted(path for commit in killed.commits for path in commit if path.startswith("data/")) == calm.data_paths
     assert killed.card_totals() == calm.card_totals() == (run.listed, PAGES * run.listed)
     assert len({row["url"] for row in killed.rows()}) == PAGES * run.listed
+    with dg.DagsterInstance.local_temp(str(folder / "home")) as instance:
+        keys = [f"{CRAWL}/{number:06d}" for number in range(run.listed)]
+        summaries = History(instance).summaries(dg.AssetKey(["markdown_parquet", "raw"]), keys)
+    assert [summary.rows for summary in summaries.values()] == [PAGES] * run.listed
     # A damaged file that the Hub already had whole is no copy of it, and is not ours to delete.
     assert {*(folder / "killed").glob("*.parquet")} <= run.damaged
     assert [path.name for path in (folder / "killed/.work").iterdir()] == ["cpu-seconds.tsv"]

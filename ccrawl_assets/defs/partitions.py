@@ -2,11 +2,9 @@
 
 import dagster as dg
 
-from ccrawl_assets.options import Options
-
 NAME = "shards"
 SHARDS = dg.DynamicPartitionsDefinition(name=NAME)
-SHARDS_PER_RUN = Options().commit_batch  # so that a run makes one commit
+SHARDS_PER_RUN = 100
 
 
 def keys_of(instance: dg.DagsterInstance, crawl: str) -> list[str]:

@@ -3,6 +3,8 @@
 import ipaddress
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
@@ -12,6 +14,7 @@ from ccrawl_assets.errors import UsageError
 from ccrawl_assets.textfile import read_blocks
 from ccrawl_assets.urls import ascii_host
 
+SORTING_THREADS = 2
 COMMENT = re.compile(r"^\s*(?:[!;]|//|\[Adblock).*|(?:^|(?<=\s))(?:#|//\s).*", re.I)
 SEPARATORS = re.compile(r"[\s,;]+")
 HOST = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*|[0-9a-f:]+")
@@ -56,13 +59,17 @@ def read_hosts(path: Path) -> tuple[pa.ChunkedArray, int]:
 
 
 def in_order(hosts: pa.ChunkedArray, size: int) -> Iterator[str]:
-    """Each once, `size` of them on the lines of one text. Sorting by initial keeps the work in the processor's cache."""
+    """Each once, `size` of them on the lines of one text. Sorting by initial keeps the work in the cache."""
     initials = pc.utf8_slice_codeunits(hosts, 0, 1).dictionary_encode().combine_chunks()
-    for code in pc.sort_indices(initials.dictionary):
+
+    def texts(code: pa.Scalar) -> list[str]:
         names = hosts.filter(pc.equal(initials.indices, code.cast(pa.int32()))).combine_chunks().sort()
         names = pa.concat_arrays([names[:1], names[1:].filter(pc.not_equal(names[1:], names[:-1]))])
         groups = pa.ListArray.from_arrays([*range(0, len(names), size), len(names)], names)
-        yield from pc.binary_join(groups, "\n").to_pylist()
+        return list(pc.binary_join(groups, "\n").to_pylist())
+
+    with ThreadPoolExecutor(SORTING_THREADS) as threads:
+        yield from chain.from_iterable(threads.map(texts, pc.sort_indices(initials.dictionary)))
 
 
 def _hosts_in(text: str, place: str) -> list[str]:
