@@ -48,7 +48,7 @@ class ShardRun(Display, Observer):
         tally.total, tally.skipped = tally.total + len(everything), tally.skipped + len(done) + len(set_aside)
         crawls = ", ".join(sorted({work.shard.dataset.crawl for work in everything})).replace(CONVERTED, "converting")
         steps = [*dict.fromkeys(work.engine.name for work in everything), *plan.chain.recipe("")["stages"]]
-        self.notice(f"{crawls} with {', '.join(steps)} into {plan.out}")
+        self.notice(f"{crawls} with {', '.join(steps)} into {plan.out}" if everything else "there is nothing new to do")
         if repos := ", ".join(sorted({work.repo for work in everything})):
             deleting = "; each local file is deleted once it is there, unless --keep-parquet"
             self.notice(f"publishing to {repos}{deleting if plan.deletes_files else ''}")

@@ -35,9 +35,8 @@ class Overlap:
         """
         like = self._plan.work(self._datasets.open(crawl, listing).shard(f"{listing}-000000"), extractor)
         self._destination.open_repos([like])
-        name = hashlib.sha256(repr([like.shard.key, like.version, like.repo or str(like.out)]).encode()).hexdigest()[
-            :16
-        ]
+        identity = repr([like.shard.key, like.version, like.repo or str(like.out)])
+        name = hashlib.sha256(identity.encode()).hexdigest()[:16]
         own = self._ledger.recall(REMAINDER, name) or listing
         remainder, held = self._remainder(listing, like, but=own)
         if remainder != own and any(part.startswith(own) for part in self._destination.parts_held(like)):
