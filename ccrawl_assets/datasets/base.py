@@ -45,6 +45,7 @@ class Dataset(ABC):
     """`kind` is `warc` or `wet`: the files that an extractor reads."""
 
     crawl: str  # the crawl's id, or the name that stands for one
+    place = ""  # where a numbered dataset is read
     default_shards = "0"
     is_numbered = False  # its shards are places in a list, so one changed file casts doubt on all
     follows_changes = False  # an input that has changed replaces its own earlier result
@@ -67,6 +68,10 @@ class Dataset(ABC):
     def origin(self, name: str, kind: str) -> Origin:
         """What is known of the shard's source without a request for it."""
         return Origin()
+
+    def look_at(self, name: str, kind: str) -> None:
+        """Makes `origin` complete for one shard, even if that takes a request."""
+        return
 
     def source_bytes(self, name: str, kind: str) -> int:
         """For an estimate."""

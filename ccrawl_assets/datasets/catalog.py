@@ -9,7 +9,6 @@ import threading
 import time
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import PurePosixPath
 
 from ccrawl_assets.datasets.crawl_ids import MAIN, folder_of, is_main
@@ -50,14 +49,14 @@ class Catalog:
     def _crawls_for_latest(self) -> list[str]:
         """The list has a host of its own, which has been down for weeks while the data stayed up."""
         way_out = "only `latest` needs that list: --crawl ID, such as --crawl CC-MAIN-2026-30, works without it"
-        if self.retry.attempts > 1:
-            with suppress(Failure):
-                return self.crawls(Retry(1, self.retry.monitor))
-            self.retry.monitor.notice(f"cannot get the list of crawls, and will try again; {way_out}")
+        try:
+            return self.crawls(Retry(1, self.retry.monitor))
+        except Failure as error:
+            if type(error) in (UsageError, Fatal):  # such as missing credentials, which no other attempt will mend
+                raise
+        self.retry.monitor.notice(f"cannot get the list of crawls, and will try again; {way_out}")
         try:
             return self.crawls()
-        except UsageError:
-            raise
         except Failure as error:
             raise type(error)(f"{error} But {way_out}.") from error
 

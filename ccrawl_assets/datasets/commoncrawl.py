@@ -1,15 +1,17 @@
 """Common Crawl's datasets: a crawl, whose shards are the lines of its manifest, and a month of its news."""
 
 import re
+from contextlib import suppress
 from functools import cached_property
 
-from ccrawl_assets.corpus.origin import Origin
+from ccrawl_assets.corpus.origin import HEAD_BYTES, Origin, checksum
 from ccrawl_assets.corpus.slots import Slot
 from ccrawl_assets.datasets.base import Dataset, Reading, shard_name
 from ccrawl_assets.datasets.catalog import Catalog
 from ccrawl_assets.datasets.crawl_ids import folder_of
 from ccrawl_assets.datasets.reading import Archive, ArchiveReading
-from ccrawl_assets.errors import Failure, NotFound, UsageError
+from ccrawl_assets.errors import BadContent, Failure, NotFound, UsageError
+from ccrawl_assets.transport.download import Download
 
 NUMBER = re.compile(r"\d{6,9}", re.A)
 
@@ -18,7 +20,8 @@ class Crawl(Dataset):
     is_numbered = True
 
     def __init__(self, crawl: str, catalog: Catalog) -> None:
-        self.crawl, self._catalog = crawl, catalog
+        self.crawl, self.place, self._catalog = crawl, catalog.source.base, catalog
+        self._looked_at: dict[str, Origin] = {}
 
     def names(self, kind: str) -> list[str]:
         return [f"{number:06d}" for number in range(len(self._catalog.paths(self.crawl, kind)))]
@@ -32,9 +35,22 @@ class Crawl(Dataset):
 
     def origin(self, name: str, kind: str) -> Origin:
         path = self.source_name(name, kind)
-        return Archive(self._catalog.source, path, path).origin()
+        return self._looked_at.get(path) or Archive(self._catalog.source, path, path).origin()
+
+    def look_at(self, name: str, kind: str) -> None:
+        if self._catalog.source.is_remote and (path := self._path(name, kind)):
+            download, start = Download(self._catalog.source, path, self._catalog.retry, 0, HEAD_BYTES), b""
+            with suppress(BadContent, NotFound):  # a mirror may lack what is finished, and a file may be short
+                for chunk in download.chunks():
+                    start += chunk
+            self._looked_at[path] = Origin(path, download.size, checksum(start) if start else "")
 
     def conflict(self, name: str, kind: str, finding: str, earlier: Origin) -> Failure:
+        if not self._path(name, kind):
+            return UsageError(
+                f"{finding}, but shard {int(name)} of {self.crawl} is now no file. Restore the manifest, "
+                "or choose another --out and repo, or delete that file."
+            )
         return UsageError(
             f"{finding}, but shard {int(name)} of {self.crawl} is now {self.origin(name, kind).beside(earlier)}. "
             "Restore the manifest and add files only at its end, or choose another --out and repo, or redo "

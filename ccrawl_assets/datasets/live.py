@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 class Live(Dataset):
     def __init__(self, archived: Dataset, snapshot: str, engine: Callable[[], "Engine"], scratch: Path) -> None:
         self._archived, self._snapshot, self._engine, self._scratch = archived, snapshot, engine, scratch
+        self.place = archived.place
         self.crawl, self.default_shards, self.is_numbered = (
             archived.crawl,
             archived.default_shards,
@@ -46,6 +47,9 @@ class Live(Dataset):
 
     def origin(self, name: str, kind: str) -> Origin:
         return self._archived.origin(name, kind)
+
+    def look_at(self, name: str, kind: str) -> None:
+        self._archived.look_at(name, kind)
 
     def has_grown(self, name: str, earlier: Origin) -> bool:
         return self._archived.has_grown(name, earlier)

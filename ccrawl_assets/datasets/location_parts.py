@@ -24,7 +24,8 @@ SCHEMA = pa.schema(
 SORTED = 'SELECT crawl, filename, "offset", length, max(url) FROM locations GROUP BY ALL ORDER BY ALL'
 DELETE_HELD = """
     DELETE FROM locations WHERE filename IN (SELECT filename FROM archives)
-    OR EXISTS (FROM held WHERE held.filename = locations.filename AND held."offset" = locations."offset")
+    OR EXISTS (FROM held WHERE held.filename = locations.filename AND held."offset" = locations."offset"
+               AND coalesce(held.length = locations.length, true))
 """
 
 
@@ -89,9 +90,9 @@ def read_part(listing: str, crawl: str, number: int) -> list[Location]:
 
 
 def listed_places(listing: str, crawl: str, number: int) -> pa.Table | None:
-    """The filenames and offsets of a part, if it is on this machine."""
+    """The filenames, offsets and lengths of a part, if it is on this machine."""
     file = _file(state_folder("locations") / listing, crawl, number)
-    return pq.ParquetFile(file).read(["filename", "offset"]) if file.exists() else None
+    return pq.ParquetFile(file).read(["filename", "offset", "length"]) if file.exists() else None
 
 
 @contextmanager
@@ -104,7 +105,7 @@ def unheld(
         yield iter(()), 0
         return
     with tempfile.TemporaryDirectory(dir=state_folder("locations")) as scratch, _database(scratch) as database:
-        database.execute('CREATE TABLE held (filename TEXT, "offset" BIGINT)')
+        database.execute('CREATE TABLE held (filename TEXT, "offset" BIGINT, length BIGINT)')
         for table in chain([] if first is None else [first], places):
             database.from_arrow(table).insert_into("held")
         database.register("archives", pa.table({"filename": pa.array(archives, pa.string())}))

@@ -1,16 +1,19 @@
 """A card's YAML header, edited as text. Loading and dumping it would turn `no` into false and `1.10` into 1.1."""
 
+import re
 from typing import Any
 
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
+DOCUMENT_END = re.compile(r"^\.\.\.(?:[ \t].*)?\n", re.M)
 MAX_CHARS = 1 << 20
 
 
 class FrontMatter:
     def __init__(self, text: str = "") -> None:
         """Raises ValueError unless the text is a YAML mapping, or nothing."""
+        text = DOCUMENT_END.sub("", text)  # entries are added after it
         try:
             root = yaml.compose(text, yaml.SafeLoader) if len(text) <= MAX_CHARS else ScalarNode("", "")
             if root is not None and not isinstance(root, MappingNode):

@@ -15,6 +15,7 @@ from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.runtime.destination import Destination
 from ccrawl_assets.runtime.ledger import Ledger
 from ccrawl_assets.runtime.plan import Plan
+from ccrawl_assets.runtime.triage import Triage
 from ccrawl_assets.runtime.work import Work
 
 REMAINDER = "remainder"  # the topic under which the ledger remembers what was new in a list
@@ -23,10 +24,10 @@ PLACE_COLUMNS = ["warc_filename", "warc_offset"]
 
 class Overlap:
     def __init__(
-        self, plan: Plan, datasets: Datasets, destination: Destination, ledger: Ledger, monitor: Monitor
+        self, plan: Plan, datasets: Datasets, destination: Destination, triage: Triage, ledger: Ledger, monitor: Monitor
     ) -> None:
         self._plan, self._datasets, self._destination = plan, datasets, destination
-        self._ledger, self._monitor = ledger, monitor
+        self._triage, self._ledger, self._monitor = triage, ledger, monitor
 
     def new_in(self, listing: str, crawl: str, extractor: str) -> Dataset | None:
         """The list without the records that other work has put in the same place; None if no record is left.
@@ -77,7 +78,9 @@ class Overlap:
         """The records of other lists, and the archives that are there whole."""
         crawl, archives = self._datasets.open(like.slot.crawl), []
         if is_main(crawl.crawl):
-            numbers = self._destination.numbers_held(self._plan.work(crawl.shard("000000"), like.engine.name))
+            first = self._plan.work(crawl.shard("000000"), like.engine.name)
+            if numbers := self._destination.numbers_held(first):
+                self._triage.require_same_numbering([first], redoing=False)
             names = (f"{number:06d}" for number in numbers)
             archives = [crawl.source_name(name, "warc") for name in names if self._is_there(crawl, name, like)]
         return self._places(like, but), archives
@@ -86,13 +89,14 @@ class Overlap:
         return self._destination.has(self._plan.work(dataset.shard(name), like.engine.name))
 
     def _places(self, like: Work, but: str) -> Iterator[pa.Table]:
-        """The list itself is best, since it also has the records that gave no row."""
+        """Where the rows came from and, if the list is still here, the lines that gave none. A mended line is new."""
         for name in self._destination.parts_held(like):
             listing, _, number = name.partition("-")
             work = self._plan.work(self._datasets.open(like.slot.crawl, listing).shard(name), like.engine.name)
             if listing != but and self._destination.has(work):
-                listed = listed_places(listing, like.slot.crawl, int(number))
-                yield self._destination.columns(work, PLACE_COLUMNS) if listed is None else listed
+                rows = self._destination.columns(work, PLACE_COLUMNS)
+                yield rows.append_column("length", pa.nulls(len(rows), pa.int64()))
+                yield from filter(None, [listed_places(listing, like.slot.crawl, int(number))])
 
 
 def _repeated(work: Work, advice: str) -> UsageError:

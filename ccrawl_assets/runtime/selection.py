@@ -55,7 +55,7 @@ class Selection:
     ) -> None:
         self._plan, self._datasets, self._destination = plan, datasets, destination
         self._triage, self._ledger, self._monitor = triage, ledger, monitor
-        self._overlap = Overlap(plan, datasets, destination, ledger, monitor)
+        self._overlap = Overlap(plan, datasets, destination, triage, ledger, monitor)
 
     def sorted(self, keys: Sequence[str] | None) -> Sorted:
         """Opens the repos too. Where the options choose the shards, their dataset is registered."""
@@ -64,7 +64,7 @@ class Selection:
             self._monitor.notice_once(warning, warning)
         works = self._chosen() if keys is None else plan.works(map(self._datasets.shard, keys))
         self._destination.open_repos(works)
-        self._triage.require_same_numbering(works)
+        self._triage.require_same_numbering(works, redoing=plan.options.overwrite)
         result = self._triage.sort(works)
         self._overlap.refuse_repeats(result.to_do, are_trimmed=keys is None)
         for line in forecast(result.to_do, self._destination):

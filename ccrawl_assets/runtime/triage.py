@@ -23,6 +23,9 @@ from ccrawl_assets.runtime.outcomes import Committed, DoneMeanwhile, Failed, Out
 from ccrawl_assets.runtime.plan import Plan
 from ccrawl_assets.runtime.work import Work
 
+SOURCE = "source"  # the topic under which the ledger remembers where a crawl was last read
+SAMPLED_SHARDS = 100  # each may cost a request
+
 
 class Triage:
     def __init__(self, plan: Plan, destination: Destination, ledger: Ledger, monitor: Monitor) -> None:
@@ -105,10 +108,10 @@ class Triage:
             pass  # another command has just published and deleted it
         return None
 
-    def require_same_numbering(self, works: list[Work]) -> None:
+    def require_same_numbering(self, works: list[Work], redoing: bool) -> None:
         """A line added to a manifest gives later files other numbers, so shards outside the selection count too."""
         samples = {(w.shard.dataset, w.engine.name, w.repo): w for w in works if w.shard.dataset.is_numbered}
-        redone = set(works) if self._overwrites else set()
+        redone = set(works) if redoing else set()
         for sample in samples.values():
             doubtful = [work for work in self._doubtful(sample) if work not in redone]
             self._destination.open_repos(doubtful)
@@ -117,20 +120,25 @@ class Triage:
             for work in doubtful:
                 if not work.repo and (summary := Summary.read(work.path)):
                     self._stands(work, summary, work.path)
+            self._ledger.remember(SOURCE, _corpus_name(sample), sample.shard.dataset.place)
 
     def _doubtful(self, like: Work) -> Iterator[Work]:
-        """Those that the ledger knows by another file's name, and the first and last that it does not know."""
+        """Those that the ledger knows by another name, some that it lacks, and one if the source has moved."""
         dataset, kind, prefix = like.shard.dataset, like.engine.source_kind, f"{like.shard.dataset.crawl}/"
         entries = self._ledger.entries(like.recipe, bool(like.repo))
         unknown = {f"{number:06d}" for number in self._destination.numbers_held(like)}
+        if unknown and self._ledger.recall(SOURCE, _corpus_name(like)) not in ("", dataset.place):
+            dataset.look_at(min(unknown), kind)
+            yield self._plan.work(dataset.shard(min(unknown)), like.engine.name)
         for key, entry in entries.items():
             name = key.removeprefix(prefix)
             if name.isdigit() and entry.origin and entry.version == like.version:
                 unknown.discard(name)
                 if not Origin(dataset.source_name(name, kind)).agrees(entry.origin):
                     yield self._plan.work(dataset.shard(name), like.engine.name)
-        ends = {min(unknown, key=int), max(unknown, key=int)} if unknown else ()
-        yield from (self._plan.work(dataset.shard(name), like.engine.name) for name in sorted(ends))
+        names = sorted(unknown, key=int)
+        spread = dict.fromkeys(names[:: len(names) // SAMPLED_SHARDS + 1] + names[-1:])
+        yield from (self._plan.work(dataset.shard(name), like.engine.name) for name in spread)
 
     def _is_published(self, work: Work, entry: Entry) -> bool:
         """History outlives a deleted repo, so an open repo must list the shard too."""
@@ -163,6 +171,10 @@ class Triage:
             return False
         where = file or f"{work.slot.path} in {work.repo}"
         raise dataset.conflict(name, kind, f"{where} was made from {earlier.beside(work.origin)}", earlier)
+
+
+def _corpus_name(work: Work) -> str:
+    return f"{work.shard.dataset.crawl} in {work.repo or work.out} with {work.engine.name}"
 
 
 def _has_origin(work: Work, entry: Entry) -> bool:

@@ -24,9 +24,11 @@ LOCAL_NAMES = re.compile(r"local(?:host)?(?:\.localdomain)?|broadcasthost|ip6-[a
 USUAL_STARTS = ("0.0.0.0 ", "127.0.0.1 ", "0.0.0.0\t", "127.0.0.1\t", "||", "https://", "http://", "*.")
 USUAL_ENDS = ("^", "/")
 USUAL_HOST = r"^(?:[a-z0-9_-]+\.)+[a-z][a-z0-9_-]*$"
-SIGN_OF_FILTERS = re.compile(r"\n(?:\|\||@@|\[adblock|[^\s#/]+#[@?$%]{0,2}#)")
+LESS_USUAL = r"^[ \t]*(?:(?:0\.0\.0\.0|127\.0\.0\.1|::1?)[ \t]+)?\.?|[ \t]+(?:#.*)?$"
+SIGN_OF_FILTERS = re.compile(r"\n[ \t]*(?:\||@@|\[adblock|[^\s#/]+#[@?$%]{0,2}#|[^\s#:]+\$)")
+FILTER_SYNTAX = re.compile(r"[/|@^$=?&]|#[@?$%]{0,2}#|\*(?!\.)")
+URL = re.compile(r"[\"']?https?://", re.I)
 WHOLE_HOST_FILTER = re.compile(r"\|\|(?:\*\.)?([^\s/^$*|]+)(?:/|\^\|?)?(?:\$(?:(?:all|doc|document|important),?)+)?")
-NAMES_ALONE = re.compile(r"(?:\*\.)?\w[\w.:-]*\w\.?(?:[\s,;]+[\w.:-]+)*|https?://\S+", re.I)
 
 
 def read_hosts(path: Path) -> tuple[pa.ChunkedArray, int]:
@@ -34,28 +36,46 @@ def read_hosts(path: Path) -> tuple[pa.ChunkedArray, int]:
     usual, unusual, first_line, has_filters = [], [], 1, False
     for block in read_blocks(path):
         bare = f"\n{block.lower()}\n"
-        has_filters = has_filters or (any(sign in bare for sign in "|@#[") and bool(SIGN_OF_FILTERS.search(bare)))
+        has_filters = has_filters or (any(sign in bare for sign in "|@#[$") and bool(SIGN_OF_FILTERS.search(bare)))
         for start in USUAL_STARTS:
             bare = bare.replace(f"\n{start}", "\n") if start[0] in bare else bare
         for end in USUAL_ENDS:
             bare = bare.replace(f"{end}\n", "\n") if end in bare else bare
         names = pc.split_pattern(pa.array([bare[1:-1]]), "\n").flatten()
-        is_usual = pc.and_not(pc.match_substring_regex(names, USUAL_HOST), pc.ends_with(names, ".localdomain"))
-        usual.append(names.filter(is_usual))
-        if len(usual[-1]) < len(names):
-            lines = block.split("\n")
+        if not pc.all(is_usual := _are_usual(names)).as_py():
+            others = pc.invert(is_usual)
+            names = pc.replace_with_mask(
+                names, others, pc.replace_substring_regex(names.filter(others), LESS_USUAL, "")
+            )
+            is_usual, lines = _are_usual(names), block.split("\n")
             unusual += [(first_line + at, lines[at]) for at in pc.indices_nonzero(pc.invert(is_usual)).to_pylist()]
+        usual.append(names.filter(is_usual))
         first_line += len(names)
     hosts, partial_filters = [], 0
+    has_header = bool(unusual) and unusual[0][1].lstrip().lower().startswith("[adblock")
     for number, line in unusual:
         text = COMMENT.sub("", line).strip()
-        if whole := WHOLE_HOST_FILTER.fullmatch(text):
-            text = whole[1]
-        elif text and has_filters and not NAMES_ALONE.fullmatch(text):
-            partial_filters += 1
-            continue
-        hosts += _hosts_in(text, f"{path}, line {number}")
+        found = _filtered_hosts(text, has_header) if has_filters else _hosts_in(text, f"{path}, line {number}")
+        hosts += found or []
+        partial_filters += found is None
     return pa.chunked_array([*usual, pa.array(hosts, pa.string())]), partial_filters
+
+
+def _are_usual(names: pa.Array) -> pa.Array:
+    return pc.and_not(pc.match_substring_regex(names, USUAL_HOST), pc.ends_with(names, ".localdomain"))
+
+
+def _filtered_hosts(text: str, has_header: bool) -> list[str] | None:
+    """For a line of a list that has Adblock filters. None for a filter that is about less than a whole host."""
+    if whole := WHOLE_HOST_FILTER.fullmatch(text):
+        text = whole[1]
+    elif FILTER_SYNTAX.search(text) and (has_header or not URL.match(text)):
+        return None
+    try:
+        hosts = _hosts_in(text, "")
+    except UsageError:
+        return None
+    return hosts if whole or all("." in host for host in hosts) else None
 
 
 def in_order(hosts: pa.ChunkedArray, size: int) -> Iterator[str]:

@@ -6,6 +6,7 @@ import pytest
 
 from ccrawl_assets.datasets.location_lists import LocationReader
 from ccrawl_assets.datasets.location_parts import Location, merged
+from ccrawl_assets.demo.crawl import shard_path, write_manifest
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets_tests.samples import CRAWL, REPO, rows_in
 from ccrawl_assets_tests.servers.base import status
@@ -168,3 +169,19 @@ def test_a_passing_404_fails_the_part_and_a_file_that_the_crawl_lacks_does_not(c
     assert (convert(locations=locations, repo=REPO).counts, hub.datasets[REPO].commits) == ((0, 0, 1), [])
     assert convert(locations=locations, repo=REPO).summary.skipped == {"unreadable_record": 1}
     assert hub.datasets[REPO].card_totals() == (1, 12)
+
+
+def test_a_line_whose_length_is_mended_is_new(convert, listed, tmp_path):
+    whole = (tmp_path / listed(range(2))).read_text()
+    (tmp_path / "list").write_text(whole[:-1])
+    assert convert(locations="list").summary.skipped == {"unreadable_record": 1}
+    (tmp_path / "list").write_text(whole)
+    assert convert(locations="list").summary.rows == 1
+    assert len({row["url"] for row in rows_in(tmp_path / "picked")}) == 2
+
+
+def test_a_list_is_not_trimmed_by_a_manifest_that_has_shifted(convert, listed, source):
+    convert(shards="0")
+    write_manifest(source.root, CRAWL, "warc", [shard_path(CRAWL, number) for number in (1, 0)])
+    with pytest.raises(UsageError, match="but shard 0 of"):
+        convert(locations=listed(range(8)))

@@ -52,11 +52,12 @@ def test_every_other_entry_keeps_its_text(entries, configs, place):
         "{language: [no], version: 1.10}",
         "  version: 1.10",
         "- 1.10",
+        "version: 1.10\n...",
         "a: [1.10",
         "configs: &mine [1.10]\nagain: *mine",
         "[" * 9000 + "1.10",
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_an_odd_or_broken_header_is_kept_too(text):
     card = CARD.written_into(f"---\n{text}\n---\n")

@@ -5,6 +5,7 @@ import pytest
 from ccrawl_assets.demo.crawl import archive, shard_path, write_crawl, write_manifest
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets_tests.samples import CRAWL, REPO, page, rows_in
+from ccrawl_assets_tests.servers.crawl import CrawlServer
 
 
 def list_files(source, *numbers):
@@ -60,3 +61,22 @@ def test_another_source_is_welcome_in_another_folder(export, tmp_path):
     write_manifest(tmp_path / "other", CRAWL, "warc", ["a.warc.gz"])
     (tmp_path / "other/a.warc.gz").write_bytes(archive([page("other")]))
     assert export(source=tmp_path / "other", out="elsewhere").counts == (1, 0, 0)
+
+
+@pytest.mark.parametrize("repo", ["", REPO], ids=["folder", "repo"])
+def test_another_server_with_the_same_names_is_looked_at(export, source, hub, tmp_path, repo):
+    export(repo=repo)
+    write_crawl(tmp_path / "other", CRAWL, [[page("other")]] * 3)
+    with CrawlServer(tmp_path / "other") as other, CrawlServer(source.root) as mirror:
+        with pytest.raises(UsageError, match="bytes"):
+            export(repo=repo, source=other.url)
+        assert [export(repo=repo, source=mirror.url).counts for _ in range(2)] == [(0, 3, 0)] * 2
+        assert len(mirror.requested(r"\d\.warc\.gz")) == 1
+
+
+def test_a_change_in_the_middle_is_noticed_without_history(publish, source, ledger):
+    publish()
+    ledger.clear()
+    list_files(source, 0, 7, 2, 1)
+    with pytest.raises(UsageError, match="but shard 1 of"):
+        publish(shards="3")

@@ -185,3 +185,18 @@ def test_the_share_of_link_text_is_measured_without_link_targets_too(export, own
     with_links, without = ([row["link_text_share"] for row in rows_in(tmp_path / name)] for name in ("True", "False"))
     assert with_links == without
     assert min(without) > 0
+
+
+@pytest.mark.parametrize(
+    ("text", "hosts"),
+    [
+        (" ||a.example/ads.js", ""),
+        ("a.example/ads.js$script", ""),
+        ("[Adblock Plus 2.0]\nhttps://a.example/ads.js", ""),
+        ('||a.example^\n.b.example\n"c.example"\n0.0.0.0 d.example#note', "abcd"),
+        ("::  a.example # ad\n0.0.0.0  b.example\n.c.example \n::1 localhost.localdomain\n# d.example", "abc"),
+    ],
+)
+def test_untidy_and_mixed_lists(tmp_path, text, hosts):
+    (tmp_path / "hosts").write_text(text)
+    assert "".join(HostList.read("hosts").blocks).split() == [f"{name}.example" for name in hosts]

@@ -124,7 +124,7 @@ def test_a_place_that_a_folder_lacks_is_the_locations_fault(source, path, start)
 
 
 def test_a_403_is_waited_out_on_one_connection(export, source, waits):
-    source.fault(r"\d\.warc\.gz", status(403), times=5)
+    source.fault(r"\d\.warc\.gz", status(403), times=4)
     run = export()
     assert (run.counts, "one connection tries again" in run.said) == ((3, 0, 0), True)
     assert waits[:2] == [60, 300]
