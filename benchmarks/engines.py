@@ -15,18 +15,12 @@ from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.demo.crawl import DEMO_CRAWL, SamplePage, shard_path, write_crawl
 from ccrawl_assets.extractors.registry import ENGINES
 from training.examples import examples_of
-from training.pages import LabelledPage, quality, read_pages, rendered_text
+from training.pages import quality, read_pages, rendered_text
 from training.validate import held_out_markdown
 
 FAST_ENGINES = ("sift", "raw", "wet")
 PLAIN_TEXT = ("wet", "resiliparse", "datatrove")
 PAGES_PER_CRAWL = 2.1e9
-
-
-def address(page: LabelledPage) -> str:
-    """Unique, whatever the label says."""
-    url = page.url.replace(" ", "%20") if page.url.startswith("http") else f"https://{page.name}.example/"
-    return f"{url.partition('#')[0]}#{page.collection}-{page.name}"
 
 
 def texts_in(out: Path) -> dict[str, str]:
@@ -51,7 +45,7 @@ def main() -> None:
         write_crawl(
             root / "crawl",
             DEMO_CRAWL,
-            [[SamplePage(address(p), p.body, h) for p, h in zip(pages, headers, strict=True)]],
+            [[SamplePage(p.address, p.body, h) for p, h in zip(pages, headers, strict=True)]],
         )
         pythons = {"trafilatura": sys.executable, "resiliparse": sys.executable, "datatrove": args.datatrove_python}
         warc, script = root / "crawl" / shard_path(DEMO_CRAWL, 0), Path(__file__).with_name("peers.py")
@@ -70,7 +64,7 @@ def main() -> None:
         results = {}
         for name in (name for name in commands if not name.startswith("full")):
             found = texts_in(root / name)
-            texts = held_out if name == "sift" else [found.get(address(page), "") for page in pages]
+            texts = held_out if name == "sift" else [found.get(page.address, "") for page in pages]
             timed = f"full {name}" if f"full {name}" in runs else name
             count = (
                 sum(Summary.read(path).pages for path in (root / timed).glob("*.parquet"))

@@ -2,17 +2,15 @@
 
 import argparse
 import gzip
-from functools import partial
 from pathlib import Path
 
 import psutil
 
 from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.options import Options
-from ccrawl_assets.runtime.convert import convert
+from ccrawl_assets.runtime.convert import one_by_one, pool_for
 from ccrawl_assets.runtime.plan import Plan
-from ccrawl_assets.runtime.pool import Pool
-from ccrawl_assets.runtime.rows import Converter
+from ccrawl_assets.runtime.rows import Job
 from ccrawl_assets.warc.capture import Capture
 
 PAGE_BYTES = 5 << 20  # where Common Crawl cuts
@@ -36,6 +34,9 @@ SHAPES = {
     "open formulas": ("", "\\( $$ \\["),
     "hidden": ("", "<p hidden id=a>a<noscript><img></noscript>"),
     "comments": ("<script>", "<!-- <script>"),
+    "scripts": ("", "<script><!--</script>"),
+    "bodies": ("", "words <body class=x>"),
+    "option groups": ("", "<optgroup>a"),
     "addresses": ("", "a.b-c@d.1.2.3."),
     "nesting past the limit": ("", "<div>"),
 }
@@ -56,8 +57,8 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--extractor", default="sift")
 plan = Plan(Options.of(extractor=parser.parse_args().extractor, mask_pii=True, signals=True), EXPORT)
 for name, capture in captures().items():
-    with Pool(1, partial(Converter, plan.chain)) as pool:
-        [[(_, [(result, seconds, _)])]] = convert([[(capture, None)]], plan.extractors, pool)
+    with pool_for(plan.chain, 1) as pool:
+        [(result, seconds, _)] = one_by_one(pool, [Job(capture, *plan.extractors)])
         status = [Path(f"/proc/{worker.pid}/status").read_text() for worker in psutil.Process().children()]
     peak = int(status[0].partition("VmHWM:")[2].split()[0]) >> 10 if status else "?"
     print(f"{name}: {getattr(result, 'reason', 'row')} in {seconds:.1f} s, {peak} MiB", flush=True)

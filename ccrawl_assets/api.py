@@ -12,12 +12,12 @@ from ccrawl_assets.corpus.pipelines import EXPORT, Pipeline
 from ccrawl_assets.corpus.results import NoRow
 from ccrawl_assets.document import Document, Extractor, Stage
 from ccrawl_assets.errors import UsageError
-from ccrawl_assets.extractors.page import Page, Style, decode
+from ccrawl_assets.extractors.page import Page, Style
 from ccrawl_assets.extractors.registry import DEFAULT_EXTRACTOR, ENGINES, built_in
 from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.plugins import EXTRACTOR, STAGE, Given, Maker, Plugin, Reference, Role
+from ccrawl_assets.runtime.batches import answered, batches
 from ccrawl_assets.runtime.chain import Chain
-from ccrawl_assets.runtime.convert import answered, batches, jobs_of
 from ccrawl_assets.runtime.rows import Converter, Job
 from ccrawl_assets.warc.capture import Capture
 
@@ -77,8 +77,9 @@ def read(
         monitor = Monitor()
         with closing(file.open().captures()) as captures:
             for batch in batches(captures, file.crawl, chain.screen()):
-                for capture, (answer,) in answered(batch, converter(jobs_of(batch, stamps)), 1):
-                    answer.tell(monitor)
+                for capture, (answer,) in answered(batch, stamps, converter):
+                    for notice in answer.notices():
+                        monitor.notice_once(*notice)
                     if not isinstance(answer.result, NoRow):
                         yield _document(answer.result)
                     elif on_skip:
@@ -100,10 +101,9 @@ def to_markdown(
     if not isinstance(chosen, str):
         document = extract(html, url, extractor, links=links, images=images)
         return document.markdown if document else ""
-    return (
-        built_in(chosen).extract(Page(html if isinstance(html, str) else decode(html, ""), url, Style(links, images)))
-        or ""
-    )
+    style = Style(links, images)
+    page = Page(html, url, style) if isinstance(html, str) else Page.served(bytes(html), url, style, {})
+    return built_in(chosen).extract(page) or ""
 
 
 def _document(row: dict[str, Any]) -> Document:

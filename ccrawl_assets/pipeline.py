@@ -2,20 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from functools import partial
 
 from ccrawl_assets.corpus.checks import check_file
 from ccrawl_assets.retry import Retry
-from ccrawl_assets.runtime.convert import batches, convert
+from ccrawl_assets.runtime.convert import Conversion, pool_for
 from ccrawl_assets.runtime.destination import Destination
 from ccrawl_assets.runtime.files import Drafts
 from ccrawl_assets.runtime.lanes import Lanes
 from ccrawl_assets.runtime.ledger import Ledger, Reporter
 from ccrawl_assets.runtime.outcomes import Observer, Outcome, Sorted, SourceRead
 from ccrawl_assets.runtime.plan import Plan
-from ccrawl_assets.runtime.pool import Pool
 from ccrawl_assets.runtime.publisher import Publisher
-from ccrawl_assets.runtime.rows import Converter
 from ccrawl_assets.runtime.selection import Selection, open_datasets
 from ccrawl_assets.runtime.triage import Triage
 from ccrawl_assets.runtime.work import Work
@@ -39,12 +36,9 @@ def run(plan: Plan, ledger: Ledger, observer: Observer, keys: Sequence[str] | No
         publisher.wait_for_disk()
         first = works[0]
         source = first.open()  # the dataset's archive, part of a list or live pages
-        with (
-            closing(source.captures()) as captures,
-            Drafts(works, source, chain, destination.folder, observer) as drafts,
-        ):
-            wanted = batches(captures, first.crawl_id, chain.screen())  # the stages that need no text
-            for batch in convert(wanted, [work.stamp for work in works], pool):  # the extractors and the other stages
+        conversion = Conversion(source, first.crawl_id, [work.stamp for work in works], chain, pool)
+        with closing(conversion), Drafts(works, conversion, destination.folder, observer) as drafts:
+            for batch in conversion:  # read, extracted and taken through the stages by the workers
                 drafts.write(batch)
             yield SourceRead(first.shard.key, first.engine.source_kind, source.address, source.size, source.etag)
             for work, file, summary in drafts.finish():
@@ -55,7 +49,7 @@ def run(plan: Plan, ledger: Ledger, observer: Observer, keys: Sequence[str] | No
         observer.begin(works)
         destination.folder.sweep(delete_published=False)
         to_do = triage.settle_from_hub(works.to_do, report)
-        with Pool(options.workers, partial(Converter, chain.for_workers())) as pool:
+        with pool_for(chain, options.workers) as pool:
             Lanes(options.parallel, destination.folder, publisher, report, observer).run(to_do, one_shard)
         destination.folder.sweep(delete_published=plan.deletes_files)
     return works

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ccrawl_assets.extractors.html.tree import parse
 from ccrawl_assets.extractors.sift.features import LEXICON_SLOTS, pair_slot, token_scales
 from ccrawl_assets.extractors.sift.layout import Layout
 from training.pages import LabelledPage, words
@@ -36,10 +35,8 @@ def examples_of(pages: list[LabelledPage]) -> list[Example]:
 
 def _example(labelled: LabelledPage, importance: float) -> Example:
     page = labelled.page()
-    layout = Layout(parse(page.slimmed), page)
-    blocks = [
-        (text, *facts) for text, facts in zip(layout.block_texts(), layout.block_facts(), strict=True) if facts[1]
-    ]
+    layout = Layout(page.tree(), page.declared)
+    blocks = layout.block_facts()
     elements, texts = layout.element_facts(), [block[0] for block in blocks]
     if labelled.reference is None:
         targets, weights = _from_snippets(texts, [elements[block[1]][1] for block in blocks], labelled)
@@ -50,8 +47,8 @@ def _example(labelled: LabelledPage, importance: float) -> Example:
         ancestry.append([*ancestry[parent], index] if index else [])
     tokens = _matrix([element[2] for element in elements], token_scales(layout), LEXICON_SLOTS)
     markup = _matrix([ancestry[block[1]] for block in blocks], [1] * len(blocks), len(elements)) @ tokens
-    text = _matrix([block[3] for block in blocks], [max(len(block[3]), 1) ** -0.5 for block in blocks], LEXICON_SLOTS)
-    openings = _matrix([_opening(block[3]) for block in blocks], [1] * len(blocks), LEXICON_SLOTS)
+    text = _matrix([block[2] for block in blocks], [max(len(block[2]), 1) ** -0.5 for block in blocks], LEXICON_SLOTS)
+    openings = _matrix([_opening(block[2]) for block in blocks], [1] * len(blocks), LEXICON_SLOTS)
     distinct = sorted({token for element in elements for token in element[2]})
     page_tokens = _matrix([distinct], [len(distinct) ** -0.5], LEXICON_SLOTS)
     return Example(

@@ -5,9 +5,10 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from ccrawl_assets.extractors.sift.context import add_context
-from ccrawl_assets.extractors.sift.features import FIRST_PASS_WIDTH, ROW_WIDTH, describe
-from ccrawl_assets.extractors.sift.forest import TREE_DEPTH
+from ccrawl_assets.extractors.sift.features import Rows, describe
+from ccrawl_assets.extractors.sift.forest import TREE_DEPTH, Forest
 from ccrawl_assets.extractors.sift.model import SECOND_PASS_FROM, Model, Trees
+from ccrawl_assets.extractors.sift.row import FEATURES, FIRST_PASS_WIDTH
 from training.examples import Example
 
 INNER_FOLDS = 4
@@ -61,8 +62,8 @@ def fit(examples: list[Example]) -> Model:
             _logistic(matrices[name][chosen], targets[chosen], flatter[chosen], PENALTIES[name]) for name in PENALTIES
         )
         kinds = _page_kinds([example for example, own in zip(examples, page_folds, strict=True) if own != fold])
-        lexicons.append(np.concatenate([markup, text, kinds]))
-        wordless.append(np.concatenate([markup, np.zeros_like(text), kinds]))
+        lexicons.append(np.concatenate([markup, text, kinds]).tobytes())
+        wordless.append(np.concatenate([markup, np.zeros_like(text), kinds]).tobytes())
     rows = [
         describe(example.layout, (wordless if random.random() < PAGES_WITHOUT_WORDS else lexicons)[fold])
         for example, fold in zip(examples, page_folds, strict=True)
@@ -70,13 +71,14 @@ def fit(examples: list[Example]) -> Model:
 
     table = _table(rows)[drawn, :FIRST_PASS_WIDTH]
     firsts = [_boost(table[chosen], targets[chosen], weights[chosen], FIRST) for chosen in selections]
-    forests = [trees.forest() for trees in firsts]
-    for example, page_rows, fold in zip(examples, rows, page_folds, strict=True):
-        add_context(example.layout, page_rows, forests[fold].score_all(page_rows))
+    forests = [Forest(*trees) for trees in firsts]
+    for page_rows, fold in zip(rows, page_folds, strict=True):
+        forests[fold].score(page_rows)
+        add_context(page_rows, SECOND_PASS_FROM)
 
     table = _table(rows)[drawn]
-    chosen = table[:, FIRST_PASS_WIDTH] >= SECOND_PASS_FROM
-    return Model(lexicons[-1].tobytes(), firsts[-1], _boost(table[chosen], targets[chosen], weights[chosen], SECOND))
+    chosen = table[:, FEATURES.index("context.score")] >= SECOND_PASS_FROM
+    return Model(lexicons[-1], firsts[-1], _boost(table[chosen], targets[chosen], weights[chosen], SECOND))
 
 
 def _page_kinds(examples: list[Example]) -> np.ndarray:
@@ -88,8 +90,8 @@ def _page_kinds(examples: list[Example]) -> np.ndarray:
     ).ravel()
 
 
-def _table(rows: list[memoryview]) -> np.ndarray:
-    return np.concatenate([np.asarray(page_rows) for page_rows in rows]).reshape(-1, ROW_WIDTH)
+def _table(rows: list[Rows]) -> np.ndarray:
+    return np.frombuffer(b"".join(page_rows.table() for page_rows in rows), np.float32).reshape(-1, len(FEATURES))
 
 
 def _common_columns(matrices: list[sparse.csr_matrix]) -> sparse.csr_matrix:

@@ -13,7 +13,7 @@ from statistics import mean
 import lxml.html
 from markdown_it import MarkdownIt
 
-from ccrawl_assets.extractors.page import Page, decode
+from ccrawl_assets.extractors.page import Page, Style
 from ccrawl_assets.urls import host_of
 
 WORD = re.compile(r"\w+")
@@ -37,8 +37,14 @@ class LabelledPage:
         is_utf8 = self.body.decode(errors="ignore").encode() == self.body
         return "text/html; charset=utf-8" if is_utf8 else "text/html"
 
+    @property
+    def address(self) -> str:
+        """Unique, whatever the label says."""
+        url = self.url.replace(" ", "%20") if self.url.startswith("http") else f"https://{self.name}.example/"
+        return f"{url.partition('#')[0]}#{self.collection}-{self.name}"
+
     def page(self) -> Page:
-        return Page(decode(self.body, self.content_type), self.url)
+        return Page.served(self.body, self.url, Style(), {"content-type": self.content_type})
 
     def fold(self, folds: int, salt: str = "") -> int:
         """All pages of a host are in one fold."""

@@ -13,10 +13,9 @@ from ccrawl_assets.corpus.results import NoRow
 from ccrawl_assets.datasets.local import LocalFile, is_html
 from ccrawl_assets.errors import Failure, UsageError
 from ccrawl_assets.options import Options
-from ccrawl_assets.runtime.convert import batches, convert
+from ccrawl_assets.runtime.batches import answered, batches
+from ccrawl_assets.runtime.convert import one_by_one, pool_for
 from ccrawl_assets.runtime.plan import Plan, listed
-from ccrawl_assets.runtime.pool import Pool
-from ccrawl_assets.runtime.rows import Converter
 from ccrawl_assets.warc.capture import MAX_PAGE_BYTES, Capture
 
 
@@ -60,8 +59,9 @@ def _print_page(path: Path, url: str, plan: Plan) -> int:
     if path.stat().st_size > MAX_PAGE_BYTES:
         raise Failure(f"{path} is larger than the limit of {MAX_PAGE_BYTES >> 20} MiB for a page.")
     chain, stamps = plan.chain, [engine.stamp("") for engine in plan.chain.engines.values()]
-    with Pool(1, partial(Converter, chain.for_workers())) as pool:  # for its limits on time and memory
-        [[(_, [answer])]] = convert(batches([Capture(url, path.read_bytes())], "", chain.screen()), stamps, pool)
+    (batch,) = batches([Capture(url, path.read_bytes())], "", chain.screen())
+    with pool_for(chain, 1) as pool:  # for its limits on time and memory
+        [(_, [answer])] = answered(batch, stamps, partial(one_by_one, pool))
     if isinstance(result := answer.result, NoRow):
         cause = f"its language is {result.language or 'unknown'}" if result.language is not None else result.reason
         raise Failure(f"{path} gives no Markdown: {result.detail or cause}.")

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import jinja2
 
+from ccrawl_assets.corpus.parts import arrow_schema
 from ccrawl_assets.corpus.recipe import FETCH_ONLY
 from ccrawl_assets.corpus.summary import COMMON_CRAWL, Summary
 from ccrawl_assets.corpus.totals import Totals
-from ccrawl_assets.corpus.writer import arrow_schema
 from ccrawl_assets.declare import Column
 from ccrawl_assets.extractors.registry import Engine
 from ccrawl_assets.hub.card import Card, as_code, as_text

@@ -8,10 +8,10 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ccrawl_assets.corpus.parts import arrow_schema
 from ccrawl_assets.corpus.pipelines import Pipeline
 from ccrawl_assets.corpus.seal import examine
 from ccrawl_assets.corpus.summary import Summary
-from ccrawl_assets.corpus.writer import arrow_schema
 from ccrawl_assets.database import connect, scanning
 from ccrawl_assets.errors import BadContent, Failure
 

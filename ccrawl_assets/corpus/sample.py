@@ -12,14 +12,18 @@ SAMPLE_ROWS = 256
 ENTRY = struct.Struct(">5s3s")  # the start of the id, and a hash of the text
 
 
+def text_hash(markdown: bytes) -> bytes:
+    return hashlib.sha256(markdown).digest()[:3]
+
+
 class Sampler:
     def __init__(self) -> None:
         self._entries: dict[bytes, bytes] = {}
         self._ceiling = "g"
 
-    def add(self, doc_id: str, markdown: bytes) -> None:
+    def add(self, doc_id: str, hashed_text: bytes) -> None:
         if doc_id < self._ceiling:
-            self._entries.setdefault(bytes.fromhex(doc_id[:10]), hashlib.sha256(markdown).digest()[:3])
+            self._entries.setdefault(bytes.fromhex(doc_id[:10]), hashed_text)
             if len(self._entries) > SAMPLE_ROWS:
                 highest = max(self._entries)
                 del self._entries[highest]

@@ -2,120 +2,114 @@
 
 import contextlib
 import os
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from ccrawl_assets.corpus.columns import SKIPPED
+from ccrawl_assets.corpus.parts import Part, Rows, arrow_schema
 from ccrawl_assets.corpus.recipe import Recipe
-from ccrawl_assets.corpus.results import NoRow, Result
+from ccrawl_assets.corpus.results import NoRow
+from ccrawl_assets.corpus.row_groups import JoinedFile, RowGroup, encode
 from ccrawl_assets.corpus.sample import Sampler
 from ccrawl_assets.corpus.seal import seal
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.declare import Column
-from ccrawl_assets.urls import doc_id, url_columns
-from ccrawl_assets.warc.capture import Capture
 
 # The Hub's viewer reads a whole row group to show a page of rows.
 ROW_GROUP_ROWS = 2000
 ROW_GROUP_BYTES = 16 << 20
-REPETITIVE_COLUMNS = ["host", "crawl_date", "language", "extractor", "crawl_id", "warc_filename", "opt_out", "license"]
 MAX_REASONS = 100  # a stage could make one up for every page, and the footer and the totals hold them all
 
-
-def arrow_schema(columns: Sequence[Column]) -> pa.Schema:
-    return pa.schema([(name, pa.type_for_alias(kind) if isinstance(kind, str) else kind) for name, kind, *_ in columns])
+Encoder = Callable[[pa.Schema, list[bytes]], "Future[RowGroup]"]  # has `encode` called somewhere else
 
 
 class _Table:
-    def __init__(self, path: Path, columns: Sequence[Column]) -> None:
-        self.path, self._schema = path, arrow_schema(columns)
-        self._rows: list[dict[str, Any]] = []
-        self._bytes = 0
+    def __init__(self, path: Path, columns: Sequence[Column], encoder: Encoder) -> None:
+        self.path, self._schema, self._encoder = path, arrow_schema(columns), encoder
+        self._batches: list[bytes] = []
+        self._rows = self._bytes = 0
+        self._encoding: deque[tuple[list[bytes], Future[RowGroup]]] = deque()
         self._file = path.open("wb")
-        self._writer = pq.ParquetWriter(
-            self._file,
-            self._schema,
-            compression="zstd",
-            compression_level=3,
-            use_dictionary=REPETITIVE_COLUMNS,
-            write_statistics=[name for name in self._schema.names if name not in ("markdown", "html")],
-            write_page_index=True,
-        )
+        self._joined = JoinedFile(self._file, self._schema)
 
-    def add(self, row: dict[str, Any], size: int) -> None:
-        self._rows.append(row)
-        self._bytes += size
-        if len(self._rows) >= ROW_GROUP_ROWS or self._bytes >= ROW_GROUP_BYTES:
-            self._flush()
+    def add(self, rows: Rows) -> None:
+        if self._rows + rows.number > ROW_GROUP_ROWS or self._bytes + len(rows.arrow) > ROW_GROUP_BYTES:
+            self.end_group()
+        if rows.number:
+            self._batches.append(rows.arrow)
+            self._rows, self._bytes = self._rows + rows.number, self._bytes + len(rows.arrow)
+        while self._encoding and self._encoding[0][1].done():
+            self._write_oldest()
 
-    def _flush(self) -> None:
-        if self._rows:
-            self._writer.write_table(pa.Table.from_pylist(self._rows, self._schema))
-        self._rows, self._bytes = [], 0
+    def end_group(self) -> None:
+        if self._batches:
+            self._encoding.append((self._batches, self._encoder(self._schema, self._batches)))
+        self._batches, self._rows, self._bytes = [], 0, 0
+
+    def _write_oldest(self) -> None:
+        batches, future = self._encoding.popleft()
+        group = future.result()
+        self._joined.add(group if isinstance(group, RowGroup) else encode(self._schema, batches))  # if workers died
 
     def finish(self, footer: dict[str, str]) -> None:
-        self._flush()
-        self._writer.add_key_value_metadata(footer)
-        self._writer.close()
+        self.end_group()
+        while self._encoding:
+            self._write_oldest()
+        self._joined.finish(footer)
         self._file.flush()
         os.fsync(self._file.fileno())
         self._file.close()
 
     def discard(self) -> None:
-        for opened in (self._writer, self._file):
-            with contextlib.suppress(OSError):  # closing writes, and the disk may be full
-                opened.close()
+        with contextlib.suppress(OSError):  # closing writes, and the disk may be full
+            self._file.close()
         self.path.unlink(missing_ok=True)
 
 
 class ShardWriter:
-    """Writes to `draft` and `skipped_draft`; the caller moves them into place once they pass their checks."""
+    """Writes to `drafts`, a file of rows and one of skipped pages. The caller moves them into place."""
 
-    def __init__(self, draft: Path, skipped_draft: Path, recipe: Recipe, stamp: str, columns: Sequence[Column]) -> None:
+    def __init__(
+        self, drafts: tuple[Path, Path], recipe: Recipe, stamp: str, columns: Sequence[Column], encoder: Encoder
+    ) -> None:
         self.summary = Summary(recipe, stamp, columns=[column.name for column in columns])
-        self.path, self.cpu_seconds = draft, 0.0
-        self._empty_row = {column.name: column.empty for column in columns} | {"markdown": b"", "extractor": stamp}
-        self._rows, self._skipped = _Table(draft, columns), _Table(skipped_draft, SKIPPED)
+        self.path, self.cpu_seconds = drafts[0], 0.0
+        self._rows, self._skipped = _Table(drafts[0], columns, encoder), _Table(drafts[1], SKIPPED, encoder)
         self._sampler = Sampler()
 
-    def add(self, capture: Capture, result: Result) -> None:
+    def add(self, part: Part) -> None:
         summary = self.summary
-        summary.pages += 1
-        if not isinstance(result, NoRow):
-            self._add_row(result)
-        elif result.filtered:
-            is_listed = result.reason in summary.filtered or len(summary.filtered) < MAX_REASONS
-            summary.filtered[result.reason if is_listed else "other"] += 1
-            if result.language is not None:
-                summary.filtered_languages[result.language] += 1
-        elif summary.recipe.pipeline.is_live:
-            self._add_row(self._empty_row | url_columns(capture.url) | capture.columns)
-            if not capture.columns["error"]:
-                self._list_skipped(capture.url, result.reason)
-        else:
+        self._rows.add(part.rows)
+        self._skipped.add(part.skipped)
+        summary.pages += part.pages
+        summary.rows += len(part.facts)
+        for doc_id, text_hash, html_length, markdown_length, language, error in part.facts:
+            self._sampler.add(doc_id, text_hash)
+            summary.html_bytes += html_length
+            summary.markdown_bytes += markdown_length
+            summary.languages[language] += 1
+            if error:
+                summary.errors[error.partition(":")[0]] += 1
+        for result in part.without_row:
+            self._count(result)
+
+    def _count(self, result: NoRow) -> None:
+        summary = self.summary
+        if not result.filtered:
             summary.skipped[result.reason] += 1
-            self._list_skipped(capture.url, result.reason)
-
-    def _list_skipped(self, url: str, reason: str) -> None:
-        self._skipped.add({"doc_id": doc_id(url), "url": url, "reason": reason}, len(url))
-
-    def _add_row(self, row: dict[str, Any]) -> None:
-        summary = self.summary
-        self._rows.add(row, row["markdown_length"] + len(row.get("html", "")))
-        self._sampler.add(row["doc_id"], row["markdown"])
-        summary.rows += 1
-        summary.html_bytes += row["html_length"]
-        summary.markdown_bytes += row["markdown_length"]
-        summary.languages[row["language"]] += 1
-        if row.get("error"):
-            summary.errors[row["error"].partition(":")[0]] += 1
+            return
+        is_listed = result.reason in summary.filtered or len(summary.filtered) < MAX_REASONS
+        summary.filtered[result.reason if is_listed else "other"] += 1
+        if result.language is not None:
+            summary.filtered_languages[result.language] += 1
 
     def finish(self) -> Summary:
         self.summary.sample = self._sampler.encoded()
+        self._rows.end_group()  # so that it is encoded while the other file is finished
         self._skipped.finish({})
         self._rows.finish(self.summary.footer())
         seal(self.path)

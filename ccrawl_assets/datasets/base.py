@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +13,8 @@ from ccrawl_assets.corpus.slots import Slot, stem_of
 from ccrawl_assets.errors import Failure, UsageError
 from ccrawl_assets.spans import parse_spans
 from ccrawl_assets.warc.capture import Capture
+from ccrawl_assets.warc.records import Passage
+from ccrawl_assets.warc.slices import Slice
 
 # Dagster refuses some characters in a partition key, and its UI reads others as the syntax of a range.
 UNSAFE_IN_KEY = re.compile(r"[^\w./:@=+-]|\.(?=\.\.)")
@@ -30,8 +32,19 @@ class Reading(ABC):
         self.providers: list[str] = []  # see `Summary.providers`
         self.seconds: dict[str, float] = {}  # phases of its own
 
+    def slices(self) -> Iterator[Slice]:
+        """As much of the source's start as can be read elsewhere. Each that has been read is confirmed, in order."""
+        return iter(())
+
+    def confirm(self, passage: Passage) -> None:
+        raise NotImplementedError
+
     @abstractmethod
-    def captures(self) -> Generator[Capture, None, None]: ...
+    def captures(self) -> Generator[Capture, None, None]:
+        """All those that are in no confirmed slice."""
+
+    def close(self) -> None:
+        return
 
     @abstractmethod
     def share_read(self) -> float: ...

@@ -1,8 +1,9 @@
 """The pages of one WARC, WET, ARC or WACZ file, wherever it is."""
 
 import tempfile
+from collections import deque
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +15,9 @@ from ccrawl_assets.retry import Retry
 from ccrawl_assets.transport.download import Download
 from ccrawl_assets.transport.stores import Store
 from ccrawl_assets.warc.capture import Capture
-from ccrawl_assets.warc.records import UNREADABLE, read_captures
+from ccrawl_assets.warc.inflate import UnpackLimit
+from ccrawl_assets.warc.records import Passage, read_captures
+from ccrawl_assets.warc.slices import Slice, Slicer
 from ccrawl_assets.warc.wacz import ZIP_MAGIC, read_wacz
 
 
@@ -44,34 +47,58 @@ class ArchiveReading(Reading):
         """A shard of Common Crawl has no `provider`; a user's own archive has one. No `kind` means both."""
         self._archive, self._kind, self._scratch = archive, kind, scratch
         self._download = Download(archive.store, archive.path, retry)
-        self._zip_position: int | None = None
+        self._chunks, self._zip_position = self._download.chunks(), 0
+        self._slicer = Slicer(self._noting_origin())
+        self._unconfirmed: deque[Slice] = deque()
+        self._passage, self._limit = Passage(), UnpackLimit()  # of the confirmed slices
         super().__init__(self._download.address)
         self.providers = [] if provider is None else [provider]
 
+    def _noting_origin(self) -> Iterator[bytes]:
+        start = b""
+        while len(start) < HEAD_BYTES and (chunk := next(self._chunks, b"")):
+            start += chunk
+        self.origin = Origin(self._archive.name, None, checksum(start))
+        yield from chain([start], self._chunks)
+
+    def slices(self) -> Iterator[Slice]:
+        with self._naming_faults():
+            for offset, piece in self._slicer.pieces():
+                self._unconfirmed.append(Slice(piece, offset, self._archive.name, bool(self.providers), self._kind))
+                yield self._unconfirmed[-1]
+
+    def confirm(self, passage: Passage) -> None:
+        piece = self._unconfirmed.popleft()
+        self._passage.add(passage)
+        with self._naming_faults():
+            self._limit.count(passage.unpacked, piece.offset + len(piece.data))
+
     def captures(self) -> Generator[Capture, None, None]:
-        kinds = set()
-        with closing(self._download.chunks()) as chunks:
-            try:
-                for capture in self._pages(chunks):
-                    kind = self._kind if capture.refusal == UNREADABLE else "wet" if capture.is_plain_text else "warc"
-                    kinds.add(kind)
-                    if self._kind in ("", kind):
-                        yield capture
-                if self.providers and self._kind and kinds and self._kind not in kinds:
-                    name = "with .wet" if "wet" in kinds else "without .wet"
-                    raise BadContent(f"it holds only {kinds.pop().upper()} records, so give it a name {name}")
-            except BadContent as error:
-                raise BadContent(f"Cannot use {self.address}: {error}.") from error
+        kinds = self._passage.kinds
+        with closing(self), self._naming_faults():
+            yield from self._passage.of_kind(self._pages(), self._kind)
+            if self.providers and self._kind and kinds and self._kind not in kinds:
+                name = "with .wet" if "wet" in kinds else "without .wet"
+                raise BadContent(f"it holds only {kinds.pop().upper()} records, so give it a name {name}")
         self.size, self.etag = self._download.size or self._download.position, self._download.etag
         self.origin = self.origin._replace(size=self.size)
 
-    def _pages(self, chunks: Iterator[bytes]) -> Iterator[Capture]:
-        start, (store, path, name, _) = b"", self._archive
-        while len(start) < HEAD_BYTES and (chunk := next(chunks, b"")):
-            start += chunk
-        self.origin, chunks = Origin(name, None, checksum(start)), chain([start], chunks)
-        if not (self.providers and start.startswith(ZIP_MAGIC)):
-            yield from read_captures(chunks, name, is_shard=not self.providers, is_own=bool(self.providers))
+    def close(self) -> None:
+        self._chunks.close()
+
+    @contextmanager
+    def _naming_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except BadContent as error:
+            raise BadContent(f"Cannot use {self.address}: {error}.") from error
+
+    def _pages(self) -> Iterator[Capture]:
+        (store, path, name, _), is_own = self._archive, bool(self.providers)
+        chunks = chain([piece.data for piece in self._unconfirmed], self._slicer.rest())
+        if not (is_own and self._slicer.starts_with(ZIP_MAGIC)):
+            offset = self._unconfirmed[0].offset if self._unconfirmed else self._slicer.offset
+            yield from read_captures(chunks, name, offset, is_shard=not is_own, is_own=is_own, passage=self._passage)
             return
         # A ZIP's table of contents is at its end, so a remote one is stored while it is read.
         if store.is_remote and self._scratch:
@@ -86,7 +113,7 @@ class ArchiveReading(Reading):
                 yield capture
 
     def share_read(self) -> float:
-        position = self._download.position if self._zip_position is None else self._zip_position
+        position = self._zip_position or self._download.position
         return position / self._download.size if self._download.size else 0.0
 
     def probe(self) -> None:

@@ -3,19 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from html import unescape
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_encoding, html_to_unicode
 
-from ccrawl_assets.extractors.html.node import collapse
-from ccrawl_assets.extractors.html.slim import Slimmed, slim
+from ccrawl_assets.extractors.html.declarations import Declarations
+from ccrawl_assets.extractors.html.dom import Dom
+from ccrawl_assets.extractors.html.node import Tree
+from ccrawl_assets.extractors.html.parser import parse
+from ccrawl_assets.extractors.html.tree import visible_tree
+from ccrawl_assets.extractors.native.text import is_utf8
 
-MAX_TITLE_CHARS = 1000
 
-
-def decode(body: bytes, content_type: str) -> str:
-    return html_to_unicode(content_type, body)[1]
+def decode(body: bytes, content_type: str, url: str = "") -> str:
+    return html_to_unicode(content_type, body, url=url or None)[1]
 
 
 class Style(NamedTuple):
@@ -34,11 +35,41 @@ class Page:
     style: Style = field(default_factory=Style)
     headers: Mapping[str, str] = field(default_factory=dict, compare=False)
 
+    @classmethod
+    def served(cls, body: bytes, url: str, style: Style, headers: Mapping[str, str]) -> "Page":
+        """The parser reads UTF-8, so a page that is in it already is decoded only if `html` is asked for."""
+        content_type = headers.get("content-type", "")
+        if html_encoding(content_type, body, url=url or None) != "utf-8" or not is_utf8(body):
+            return cls(decode(body, content_type, url), url, style, headers)
+        page = cls("", url, style, headers)
+        del vars(page)["html"]
+        vars(page)["_utf8"] = body.removeprefix(b"\xef\xbb\xbf")
+        return page
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> str:
+            if name != "html":
+                raise AttributeError(f"'Page' object has no attribute {name!r}")
+            return vars(self).setdefault("html", self._utf8.decode())
+
     @cached_property
-    def slimmed(self) -> Slimmed:
-        """The HTML without what no reader sees. Raises PageRefused past the nesting limit."""
-        return slim(self.html)
+    def _utf8(self) -> bytes:
+        return self.html.encode(errors="ignore")
+
+    @cached_property
+    def dom(self) -> Dom:
+        """Parsed once, for every extractor and stage. Raises PageRefused past the parser's limits."""
+        return parse(self._utf8)
+
+    @cached_property
+    def declared(self) -> Declarations:
+        return Declarations(self.dom)
 
     @property
     def title(self) -> str:
-        return collapse(unescape(self.slimmed.title[:MAX_TITLE_CHARS])).strip()
+        return self.declared.title
+
+    def tree(self) -> Tree:
+        """A new one each time, since an extractor prunes it."""
+        return visible_tree(self.dom, self._utf8)

@@ -1,6 +1,5 @@
 """The whole visible document."""
 
-from ccrawl_assets.extractors.html.tree import parse
 from ccrawl_assets.extractors.markdown.render import render
 from ccrawl_assets.extractors.page import Page
 
@@ -11,4 +10,4 @@ name, version = "raw", RENDERER_VERSION
 
 
 def extract(page: Page) -> str | None:
-    return render(parse(page.slimmed), page.url, page.slimmed.base, *page.style) or None
+    return render(page.tree(), page.url, page.declared.base, *page.style) or None

@@ -1,61 +1,91 @@
-"""A stream of captures through the workers, in source order and in flat memory."""
+"""One reading of a shard through the workers, in source order and in flat memory.
+
+The workers get the archive still packed, a slice each. What cannot be sliced is read here, and sent in batches.
+"""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
+from ccrawl_assets.corpus.parts import Packer
 from ccrawl_assets.corpus.results import NoRow
+from ccrawl_assets.datasets.base import Reading
+from ccrawl_assets.runtime.batches import Batch, answered, batches
+from ccrawl_assets.runtime.chain import Chain
 from ccrawl_assets.runtime.pool import Lost, Pool
 from ccrawl_assets.runtime.rows import Answer, Job
-from ccrawl_assets.stages.base import Screen
-from ccrawl_assets.warc.capture import Capture
+from ccrawl_assets.runtime.tasks import Converted, Parcel, Tasks, survey
+from ccrawl_assets.stages.base import Phase
 
-# A batch is cut by the input alone, so a stage's results do not depend on the number of workers.
-BATCH_PAGES = 64
-BATCH_BYTES = 4 << 20
-
-Batch = list[tuple[Capture, NoRow | None]]  # each capture, and its fate if that is settled already
-Answered = list[tuple[Capture, list[Answer]]]  # one answer for each extractor
+T = TypeVar("T")
 
 
-def batches(captures: Iterable[Capture], crawl: str, screen: Screen) -> Iterator[Batch]:
-    batch: Batch = []
-    size = 0
-    for capture in captures:
-        capture.columns.setdefault("crawl_id", crawl)
-        reason = screen(capture)
-        batch.append((capture, NoRow(reason or capture.refusal, bool(reason)) if reason or capture.refusal else None))
-        size += len(capture.body)
-        if len(batch) >= BATCH_PAGES or size >= BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+def pool_for(chain: Chain, size: int) -> Pool:
+    return Pool(size, partial(Tasks, chain.for_workers()))
 
 
-def jobs_of(batch: Batch, stamps: Sequence[str]) -> list[Job]:
-    return [Job(capture, stamp) for capture, fate in batch if not fate for stamp in stamps]
+def one_by_one(pool: Pool, jobs: list[Job]) -> list[Answer]:
+    """So that a page which ends its worker is found, and costs no other page."""
+    replies = [future.result() for future in [pool.submit("answer", [job]) for job in jobs]]
+    return [Answer(NoRow(got.reason), got.cpu_seconds) if isinstance(got, Lost) else got[0] for got in replies]
 
 
-def answered(batch: Batch, replies: Iterable[Answer | Lost], extractors: int) -> Answered:
-    answers = (
-        Answer(NoRow(reply.reason), reply.cpu_seconds) if isinstance(reply, Lost) else reply for reply in replies
-    )
-    return [(capture, [Answer(fate) if fate else next(answers) for _ in range(extractors)]) for capture, fate in batch]
+class Conversion:
+    def __init__(self, source: Reading, crawl: str, stamps: Sequence[str], chain: Chain, pool: Pool) -> None:
+        """`stamps` names the extractors."""
+        self.source, self._crawl, self._stamps, self.chain, self._pool = source, crawl, stamps, chain, pool
+        self._screen, self._has_screens = chain.screen(), bool(chain.stages(Phase.CAPTURE))
+        self._captures = source.captures()
+        self.cpu_seconds: list[float] = []  # of each task
 
+    def __iter__(self) -> Iterator[Converted]:
+        yield from self._slices()
+        for batch, reply in self._replies("convert_batch", batches(self._captures, self._crawl, self._screen)):
+            yield self._recovered(batch) if isinstance(reply, Lost) else reply
 
-def convert(pages: Iterable[Batch], stamps: Sequence[str], pool: Pool) -> Iterator[Answered]:
-    """`stamps` names the extractors."""
-    unanswered: deque[tuple[Batch, Future[list[Any]]]] = deque()
+    def close(self) -> None:
+        self._captures.close()
+        self.source.close()
 
-    def oldest() -> Answered:
-        batch, future = unanswered.popleft()
-        return answered(batch, future.result(), len(stamps))
+    def submit(self, task: str, *arguments: object) -> Future[Any]:
+        return self._pool.submit(task, *arguments, meter=self.cpu_seconds.append)
 
-    for batch in pages:
-        unanswered.append((batch, pool.submit(jobs_of(batch, stamps))))
-        while unanswered and (len(unanswered) > 2 * pool.size + 1 or unanswered[0][1].done()):
-            yield oldest()
-    while unanswered:
-        yield oldest()
+    def _slices(self) -> Iterator[Converted]:
+        """Up to the first that cannot be read by itself. The source reads on from there, and says what is wrong."""
+        parcels = self._screened() if self._has_screens else (Parcel(s, self._crawl) for s in self.source.slices())
+        for parcel, reply in self._replies("convert_parcel", parcels):
+            if isinstance(reply, Lost):
+                opened = parcel.opened()
+                reply = (map(self._recovered, opened[0]), opened[1]) if opened else None
+            if not reply:
+                return
+            if not self._has_screens:
+                self.source.confirm(reply[1])
+            yield from reply[0]
+
+    def _screened(self) -> Iterator[Parcel]:
+        """Screens stay in this process: a host list is large, and one for duplicates must see every page in order."""
+        for piece, reply in self._in_order(self.source.slices(), partial(self.submit, "survey")):
+            if not (surveyed := survey(piece) if isinstance(reply, Lost) else reply):
+                return
+            self.source.confirm(surveyed[1])
+            yield Parcel(piece, self._crawl, list(map(self._screen, surveyed[0])))
+
+    def _recovered(self, batch: Batch) -> Converted:
+        answers = answered(batch, self._stamps, partial(one_by_one, self._pool))
+        self.cpu_seconds += [answer.cpu_seconds for _, of_page in answers for answer in of_page]
+        return Converted.of(answers, self._stamps, Packer(self.chain.columns, self.chain.pipeline.is_live))
+
+    def _replies(self, task: str, items: Iterable[T]) -> Iterator[tuple[T, Any]]:
+        return self._in_order(items, lambda item: self.submit(task, item, self._stamps))
+
+    def _in_order(self, items: Iterable[T], submit: Callable[[T], Future[Any]]) -> Iterator[tuple[T, Any]]:
+        unanswered: deque[tuple[T, Future[Any]]] = deque()
+        for item in items:
+            unanswered.append((item, submit(item)))
+            while unanswered and (unanswered[0][1].done() or self._pool.is_far_ahead(len(unanswered))):
+                oldest, future = unanswered.popleft()
+                yield oldest, future.result()
+        yield from ((item, future.result()) for item, future in unanswered)

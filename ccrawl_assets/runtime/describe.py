@@ -1,8 +1,7 @@
 """Learns what plug-ins declare by making them in a worker, so that no other process holds a user's code or model."""
 
-from collections.abc import Callable
 from functools import cache, partial
-from typing import Any
+from types import SimpleNamespace
 
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.plugins import Maker, Plugin
@@ -17,7 +16,7 @@ def describe(makers: list[Maker]) -> list[Plugin]:
 def described(maker: Maker) -> Plugin:
     try:
         with Pool(1, partial(_set_up, maker)) as pool:
-            (reply,) = pool.submit([None]).result()
+            reply = pool.submit("reply").result()
     except CannotStart as error:
         raise UsageError(f"Cannot use {maker.label}: loading it ends the process.") from error
     if not isinstance(reply, Plugin):
@@ -25,10 +24,10 @@ def described(maker: Maker) -> Plugin:
     return reply
 
 
-def _set_up(maker: Maker) -> Callable[..., list[Any]]:
+def _set_up(maker: Maker, allow: object) -> SimpleNamespace:
     reply: Plugin | str
     try:
         reply = Plugin.of(maker.make(), maker)
     except UsageError as error:
         reply = str(error)
-    return lambda *_: [reply]
+    return SimpleNamespace(reply=lambda: reply)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -12,11 +13,10 @@ from ccrawl_assets.corpus.folder import OutFolder
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.corpus.timings import record_cpu_time
 from ccrawl_assets.corpus.writer import ShardWriter
-from ccrawl_assets.datasets.base import Reading
 from ccrawl_assets.monitor import Monitor
-from ccrawl_assets.runtime.chain import Chain
-from ccrawl_assets.runtime.convert import Answered
+from ccrawl_assets.runtime.convert import Conversion
 from ccrawl_assets.runtime.outcomes import Failed, Written
+from ccrawl_assets.runtime.tasks import Converted
 from ccrawl_assets.runtime.work import Work
 
 PREVIEW_CHARS = 600
@@ -25,9 +25,11 @@ PREVIEW_CHARS = 600
 class Drafts(ExitStack):
     """A context that removes whatever was not kept. The caller holds the folder's claim on each file."""
 
-    def __init__(self, works: list[Work], source: Reading, chain: Chain, folder: OutFolder, monitor: Monitor) -> None:
+    def __init__(self, works: list[Work], conversion: Conversion, folder: OutFolder, monitor: Monitor) -> None:
         super().__init__()
-        self._source, self._folder, self._monitor, self._key = source, folder, monitor, works[0].shard.key
+        self._conversion, self._source = conversion, conversion.source
+        self._folder, self._monitor, self._key = folder, monitor, works[0].shard.key
+        columns, encoder = conversion.chain.columns, partial(conversion.submit, "encode")
         self._started = self._checking_since = time.monotonic()
         self._thread_started = time.thread_time()
         self._seconds: dict[str, float] = {}
@@ -35,23 +37,24 @@ class Drafts(ExitStack):
         with ExitStack() as opened:
             for work in works:
                 self._writers[work] = ShardWriter(
-                    *folder.drafts(work.file_name), work.recipe, work.stamp, chain.columns
+                    folder.drafts(work.file_name), work.recipe, work.stamp, columns, encoder
                 )
                 opened.callback(self._writers[work].discard)
             self.push(opened.pop_all())
 
-    def write(self, batch: Answered) -> None:
-        for capture, answers in batch:
-            for writer, answer in zip(self._writers.values(), answers, strict=True):
-                writer.cpu_seconds += answer.cpu_seconds
-                writer.add(capture, answer.result)
-                answer.tell(self._monitor)
+    def write(self, batch: Converted) -> None:
+        for writer, part, cpu_seconds in zip(self._writers.values(), batch.parts, batch.cpu_seconds, strict=True):
+            writer.add(part)
+            writer.cpu_seconds += cpu_seconds
+        for notice in batch.notices.items():
+            self._monitor.notice_once(*notice)
         self._monitor.check_stop()
-        self._monitor.advance(self._key, len(batch), self._source.share_read())
+        self._monitor.advance(self._key, batch.parts[0].pages, self._source.share_read())
 
     def finish(self) -> Iterator[tuple[Work, Path, Summary]]:
         # Reading is shared by all the extractors.
-        shared = self._source.seconds | {"read_and_write": time.thread_time() - self._thread_started}
+        in_workers = sum(self._conversion.cpu_seconds) - sum(writer.cpu_seconds for writer in self._writers.values())
+        shared = self._source.seconds | {"read_and_write": time.thread_time() - self._thread_started + in_workers}
         self._seconds = {phase: seconds / len(self._writers) for phase, seconds in shared.items()}
         for work, writer in self._writers.items():
             writer.summary.origin = self._source.origin

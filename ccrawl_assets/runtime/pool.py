@@ -9,7 +9,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future
 from multiprocessing import Pipe
 from pathlib import Path
@@ -19,7 +19,7 @@ from ccrawl_assets.errors import Fatal, Stopped
 
 PAGE_CPU_SECONDS = 60.0
 WORKER_MEMORY_BYTES = 3 << 30
-DEATHS_PER_ITEM = 3  # something else may have killed the worker, so one death proves nothing
+DEATHS_PER_TASK = 3  # something else may have killed the worker, so one death proves nothing
 STANDARD_ERROR = 2
 ENVIRONMENT = {
     # Keeps glibc from handing each page's memory back to the kernel and faulting it in again.
@@ -30,13 +30,13 @@ ENVIRONMENT = {
     "TOKENIZERS_PARALLELISM": "false",
 }
 
-# Called once in each worker. What it returns takes a batch and a function that renews the time limit,
-# and gives one reply for each item.
-SetUp = Callable[[], Callable[[Any, Callable[[float], None]], list[Any]]]
+# Called once in each worker, with a function that renews the time limit. The methods of its result are the tasks.
+SetUp = Callable[[Callable[[float], None]], object]
+Task = tuple[str, tuple[object, ...]]
 
 
 class Lost(NamedTuple):
-    """The reply for an item that ended its worker."""
+    """The reply for a task that ended its worker."""
 
     reason: str
     cpu_seconds: float
@@ -81,11 +81,11 @@ class _Worker:
 
 
 class Pool:
-    """Workers start when first needed. Callers bound the queue by bounding their unanswered batches."""
+    """Workers start when first needed. Callers bound the queue by bounding their unanswered tasks."""
 
     def __init__(self, size: int, set_up: SetUp, cpu_seconds: float = PAGE_CPU_SECONDS) -> None:
         self.size, self._set_up, self._cpu_seconds = size or usable_cores(), set_up, cpu_seconds
-        self._batches: queue.SimpleQueue[tuple[Sequence[Any], Future[list[Any]]] | None] = queue.SimpleQueue()
+        self._queue: queue.SimpleQueue[tuple[Task, Future[Any], Callable[[float], object]] | None] = queue.SimpleQueue()
         self._workers: dict[int, _Worker] = {}
         self._lock = threading.Lock()
         self._closed = False
@@ -102,41 +102,50 @@ class Pool:
                 worker.process.kill()
                 worker.process.wait()
             for _ in range(self.size):
-                self._batches.put(None)
+                self._queue.put(None)
 
-    def submit(self, items: Sequence[Any]) -> "Future[list[Any]]":
-        """One reply for each item, in order."""
-        future: Future[list[Any]] = Future()
+    def submit(self, name: str, *arguments: object, meter: Callable[[float], object] = float) -> Future[Any]:
+        """The result is the task's, or Lost. `meter` is told the CPU time that it took."""
+        future: Future[Any] = Future()
         with self._lock:
             if self._closed:
                 raise Stopped
-            self._batches.put((items, future))
+            self._queue.put(((name, arguments), future, meter))
         return future
 
+    def is_far_ahead(self, unanswered: int) -> bool:
+        """Whether a caller with so many tasks under way should wait for its oldest, and hold no more memory."""
+        return unanswered > 2 * self.size + 1 or (unanswered > 2 and self._queue.qsize() > self.size)
+
     def _feed(self, slot: int) -> None:
-        while batch := self._batches.get():
-            items, future = batch
-            try:
-                future.set_result(self._replies(slot, items) if items else [])
-            except Exception as error:
-                future.set_exception(error)
+        while entry := self._queue.get():
+            self._settle(slot, *entry)
+            del entry  # it may hold megabytes, and the next may be long in coming
         self._retire(slot)
 
-    def _replies(self, slot: int, items: Sequence[Any]) -> list[Any]:
-        """A batch that keeps ending its worker is tried item by item, to find the one at fault."""
-        for _ in range(DEATHS_PER_ITEM if len(items) == 1 else 2):
+    def _settle(self, slot: int, task: Task, future: Future[Any], meter: Callable[[float], object]) -> None:
+        try:
+            reply, cpu_seconds = self._reply(slot, task)
+        except Exception as error:
+            reply, cpu_seconds = error, 0.0
+        meter(cpu_seconds)
+        if isinstance(reply, Exception):
+            future.set_exception(reply)
+        else:
+            future.set_result(reply)
+
+    def _reply(self, slot: int, task: Task) -> tuple[Any, float]:
+        for _ in range(DEATHS_PER_TASK):
             try:
-                return list(self._ready_worker(slot).ask(items))
+                reply, cpu_seconds = self._ready_worker(slot).ask(task)
+                return reply, cpu_seconds
             except (EOFError, OSError):
-                timed_out = self._retire(slot) == -signal.SIGPROF
-                if timed_out:
-                    break
-        if len(items) == 1:
-            return [Lost("timeout", self._cpu_seconds) if timed_out else Lost("crashed", 0.0)]
-        return [reply for item in items for reply in self._replies(slot, [item])]
+                if self._retire(slot) == -signal.SIGPROF:
+                    return Lost("timeout", self._cpu_seconds), 0.0
+        return Lost("crashed", 0.0), 0.0
 
     def _ready_worker(self, slot: int) -> _Worker:
-        for _ in range(DEATHS_PER_ITEM):
+        for _ in range(DEATHS_PER_TASK):
             with self._lock:
                 if self._closed:
                     raise Stopped

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 from ccrawl_assets.corpus.results import NoRow, Result
 from ccrawl_assets.document import Document
 from ccrawl_assets.errors import PageRefused
-from ccrawl_assets.extractors.page import Page, Style, decode
+from ccrawl_assets.extractors.page import Page, Style
 from ccrawl_assets.extractors.registry import built_in
-from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.plugins import Maker, as_markdown, explained, made_as
 from ccrawl_assets.runtime.chain import Chain
 from ccrawl_assets.runtime.user_stage import UserStage
@@ -36,12 +35,12 @@ class Answer(NamedTuple):
     cpu_seconds: float = 0.0
     warning: str = ""
 
-    def tell(self, monitor: Monitor) -> None:
-        """What the author of a plug-in should hear, once."""
+    def notices(self) -> Iterator[tuple[str, str]]:
+        """What the author of a plug-in should hear, once for each topic."""
         if self.warning:
-            monitor.notice_once(self.warning, self.warning)
+            yield self.warning, self.warning
         if isinstance(result := self.result, NoRow) and result.detail:
-            monitor.notice_once(result.reason, f"{result.detail}; such pages count as {result.reason}")
+            yield result.reason, f"{result.detail}; such pages count as {result.reason}"
 
 
 class _Draft:
@@ -104,8 +103,7 @@ class Converter:
             body, page = capture.body, Page(capture.body.decode(errors="replace"), capture.url)
         else:
             body = payload(capture)
-            html = decode(body, capture.headers.get("content-type", ""))
-            page = Page(html, capture.final_url or capture.url, self._style, capture.headers)
+            page = Page.served(body, capture.final_url or capture.url, self._style, capture.headers)
             document.columns["title"] = page.title
             for stage in self._page_stages:
                 stage.read(page, document)

@@ -1,4 +1,4 @@
-"""A worker process. It is sent what to set up, and then batches."""
+"""A worker process. It is sent what to set up, and then tasks."""
 
 import contextlib
 import ctypes
@@ -6,6 +6,8 @@ import gc
 import resource
 import signal
 import sys
+import time
+from collections.abc import Callable
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -20,19 +22,30 @@ def serve(connection: Connection, cpu_seconds: float, memory_bytes: int) -> None
         signal.setitimer(signal.ITIMER_PROF, cpu_seconds * items)
 
     try:
-        handle = connection.recv()()
+        tasks = connection.recv()(allow)
     except Failure as error:
         connection.send(str(error))
         return
     _limit_memory(memory_bytes)
-    # A page makes thousands of short-lived containers and next to no cycles.
+    # The work makes many short-lived containers and next to no cycles.
     gc.freeze()
     gc.set_threshold(50_000)
     connection.send("")
     while True:
-        replies = handle(connection.recv(), allow)
+        started = time.process_time()
+        connection.send((_run(tasks, connection.recv(), allow), time.process_time() - started))
+
+
+def _run(tasks: object, task: tuple[str, tuple[object, ...]], allow: Callable[[float], None]) -> object:
+    allow(1)
+    try:
+        return getattr(tasks, task[0])(*task[1])
+    except MemoryError:
+        raise SystemExit(1) from None  # the caller has ways to do with less
+    except Exception as error:
+        return error
+    finally:
         allow(0)
-        connection.send(replies)
 
 
 def _limit_memory(more_bytes: int) -> None:

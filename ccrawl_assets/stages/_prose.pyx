@@ -2,7 +2,16 @@
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 
-from ccrawl_assets.extractors.html.names cimport *
+from ccrawl_assets.extractors.native.text cimport is_ascii_letter
+
+cdef extern from "Python.h":
+    int PyUnicode_KIND(object text)
+    void* PyUnicode_DATA(object text)
+    Py_UCS4 PyUnicode_READ(int kind, void* data, Py_ssize_t index)
+    str PyUnicode_FromKindAndData(int kind, const void* data, Py_ssize_t length)
+
+cdef inline Py_UCS4 char_at(str text, Py_ssize_t index) noexcept:
+    return PyUnicode_READ(PyUnicode_KIND(text), PyUnicode_DATA(text), index)
 
 cdef enum:
     WORD_PART = 1

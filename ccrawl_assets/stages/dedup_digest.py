@@ -1,6 +1,5 @@
 """Drops a payload that the shard has had before."""
 
-import hashlib
 from dataclasses import dataclass
 
 from ccrawl_assets.declare import option
@@ -23,8 +22,7 @@ class DedupDigest(BuiltInStage):
         def reason(capture: Capture) -> str:
             if capture.refusal:
                 return ""
-            digest = capture.digest or hashlib.sha1(capture.body, usedforsecurity=False).hexdigest()
-            if digest in seen:
+            if (digest := capture.payload_digest) in seen:
                 return "duplicate_digest"
             seen.add(digest)
             return ""

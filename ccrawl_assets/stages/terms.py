@@ -1,11 +1,9 @@
 """What a page declares about its reuse: opt-outs and Creative Commons licences."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
-
-from selectolax.lexbor import LexborHTMLParser
 
 from ccrawl_assets.declare import Column, option
 from ccrawl_assets.document import Document
@@ -14,7 +12,6 @@ from ccrawl_assets.stages.base import BuiltInStage, Phase
 if TYPE_CHECKING:
     from ccrawl_assets.extractors.page import Page
 
-WORTH_READING = re.compile(r"noai|noindex|none|tdm|creativecommons|cc[ -]?(?:by|0)", re.I)
 ROBOT_NAMES = ("robots", "ccbot", "x-robots-tag")
 ADDRESSED = re.compile(r"\s*(?!max-|unavailable_after)([\w-]+)\s*:(.*)", re.S)
 OPT_OUTS = {"noai": "noai", "noindex": "noindex", "none": "noindex"}
@@ -45,34 +42,30 @@ class Terms(BuiltInStage):
         return "Record the opt-outs and the licence that each page declares."
 
     def read(self, page: "Page", document: Document) -> None:
-        opt_out, licence = declared_terms(page.headers, page.slimmed.terms)
+        opt_out, licence = declared_terms(page.headers, page.declared.named)
         document.columns |= {"opt_out": opt_out, "license": licence}
         if opt_out and self.respect_opt_out:
             document.drop("opt_out")
 
 
-def declared_terms(headers: Mapping[str, str], terms_markup: str) -> tuple[str, str]:
+def declared_terms(headers: Mapping[str, str], named: Iterable[tuple[str, str]]) -> tuple[str, str]:
     """The values of the `opt_out` and `license` columns."""
     opt_outs, licence = set(), ""
-    for name, value in _declarations(headers, terms_markup):
+    for name, value in _declarations(headers, named):
         if name in ROBOT_NAMES:
             opt_outs |= set(_robot_opt_outs(value.lower()))
         elif name == "tdm-reservation":
             opt_outs |= {"tdm"} if value.strip() == "1" else set()
-        elif re.search("licen[cs]e|rights", name):
+        elif "licen" in name or "rights" in name:
             licence = licence or _licence(value)
     return ",".join(sorted(opt_outs)), licence
 
 
-def _declarations(headers: Mapping[str, str], terms_markup: str) -> Iterator[tuple[str, str]]:
+def _declarations(headers: Mapping[str, str], named: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
     for name in ("x-robots-tag", "tdm-reservation"):
         yield from ((name, line) for line in headers.get(name, "").splitlines())
     yield from (("license", address) for address in LICENCE_LINK_HEADER.findall(headers.get("link", "")))
-    if WORTH_READING.search(terms_markup):
-        for tag in LexborHTMLParser(terms_markup).css("meta, link, a"):
-            attrs = tag.attributes
-            name = attrs.get("name") or attrs.get("http-equiv") or attrs.get("property") or attrs.get("rel") or ""
-            yield name.strip().lower(), attrs.get("content") or attrs.get("href") or ""
+    yield from named
 
 
 def _robot_opt_outs(directives: str) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """One fetched page, as it travels from an archive or the live web to a worker."""
 
+import hashlib
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,6 +25,10 @@ class Capture:
     digest: str = ""
     refusal: str = ""  # why it cannot become a row, when that is known without converting it
     columns: dict[str, Any] = field(default_factory=dict)  # the row's values that come with the capture
+
+    @property
+    def payload_digest(self) -> str:
+        return self.digest or hashlib.sha1(self.body, usedforsecurity=False).hexdigest()
 
     @property
     def addresses(self) -> tuple[str, ...]:

@@ -33,7 +33,10 @@ class UnpackLimit:
 class Inflater(io.RawIOBase):
     """Reads plain files as they are."""
 
-    def __init__(self, chunks: Iterator[bytes], offset: int = 0, limit: UnpackLimit | None = None) -> None:
+    def __init__(
+        self, chunks: Iterator[bytes], offset: int = 0, limit: UnpackLimit | None = None, unpacked: int = 0
+    ) -> None:
+        """`offset` and `unpacked` are where the chunks start, in the file and in its content."""
         self._limit = limit or UnpackLimit()
         self._pieces = (
             memoryview(chunk)[start : start + INPUT_BYTES]
@@ -44,8 +47,8 @@ class Inflater(io.RawIOBase):
         self._member: Any = None
         self.is_gzip: bool | None = None
         self._first_offset = self._offset = offset
-        self._unpacked = 0
-        self.member_starts = {0: offset}  # unpacked position to position in the file
+        self._unpacked = unpacked
+        self.member_starts = {unpacked: offset}  # unpacked position to position in the file
 
     def readable(self) -> bool:
         return True

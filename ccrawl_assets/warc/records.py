@@ -5,7 +5,8 @@ warcio's own iterator ends silently on a cut stream and refuses files that are g
 
 import io
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 from warcio.exceptions import ArchiveLoadFailed
@@ -21,6 +22,28 @@ MAX_HEADER_BYTES = 1 << 20
 BUFFER_BYTES = 1 << 18
 ARC_CUT_MARK = "x-commoncrawl-ContentTruncated"  # among the HTTP headers, in Common Crawl's ARC files
 UNREADABLE = "unreadable_record"
+
+
+@dataclass
+class Passage:
+    """What a stretch of an archive held, as far as reading the rest depends on it."""
+
+    unpacked: int = 0
+    first_exchange: str = ""  # whether a request or a response came first
+    kinds: set[str] = field(default_factory=set)  # of its pages: warc, wet or both
+
+    def add(self, later: "Passage") -> None:
+        self.unpacked += later.unpacked
+        self.first_exchange = self.first_exchange or later.first_exchange
+        self.kinds |= later.kinds
+
+    def of_kind(self, captures: Iterable[Capture], wanted: str) -> Iterator[Capture]:
+        """No `wanted` means both."""
+        for capture in captures:
+            kind = wanted if capture.refusal == UNREADABLE else "wet" if capture.is_plain_text else "warc"
+            self.kinds.add(kind)
+            if wanted in ("", kind):
+                yield capture
 
 
 class _Misframed(BadContent):
@@ -63,18 +86,22 @@ def read_captures(
     is_shard: bool = False,
     is_own: bool = False,
     limit: UnpackLimit | None = None,
+    passage: Passage | None = None,
 ) -> Iterator[Capture]:
     """Raises BadContent unless the stream is whole. `offset` is where it starts in the file `filename`.
+
+    `passage` says what came before that, and is brought up to date.
 
     In a user's own archive, a record that has a gzip member to itself may have a wrong length. It is then a capture
     with a refusal. In a shard of Common Crawl that means damage, and reading it again may mend it.
     """
-    inflater = Inflater(chunks, offset, limit)
+    passage = passage or Passage()
+    inflater = Inflater(chunks, offset, limit, passage.unpacked)
     sections = Sections(inflater) if is_own else None
     stream, loader = _Stream(sections or inflater, BUFFER_BYTES), _Loader(verify_http=False, arc2warc=False)
     line = stream.next_record_line()
     archive_format = _format_of(line, offset)
-    first_exchange = last_type = ""
+    last_type = ""
     while line:
         start, record = stream.tell() - len(line), None
         try:
@@ -93,12 +120,13 @@ def read_captures(
             capture.columns |= {"warc_filename": filename, **_byte_range(inflater, start, end)}
             yield capture
         inflater.member_starts = {at: value for at, value in inflater.member_starts.items() if at >= end}
-        first_exchange = first_exchange or (last_type if last_type in ("request", "response") else "")
+        passage.first_exchange = passage.first_exchange or (last_type if last_type in ("request", "response") else "")
+        passage.unpacked = end
         if sections and not line:
             sections.advance()
             line = stream.next_record_line()
     # Common Crawl writes each request before its response, which shows one kind of cut between records.
-    if is_shard and first_exchange == last_type == "request":
+    if is_shard and passage.first_exchange == last_type == "request":
         raise BadContent("it is cut short between a request and its response")
 
 

@@ -19,7 +19,7 @@ class Sections(io.RawIOBase):
     """An unpacked archive that seems to end before each gzip member that starts a record, until `advance`."""
 
     def __init__(self, inflater: Inflater) -> None:
-        self._inflater, self._position = inflater, 0
+        self._inflater, self._position = inflater, inflater.tell()
         self._ahead: deque[bytes] = deque()  # no block spans two members
         self._begin()
 

@@ -1,3 +1,6 @@
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -6,6 +9,7 @@ from ccrawl_assets.corpus.checks import check_file
 from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.corpus.repo import CorpusRepo, ShardFile
 from ccrawl_assets.corpus.results import NoRow
+from ccrawl_assets.corpus.row_groups import encode
 from ccrawl_assets.corpus.seal import seal
 from ccrawl_assets.corpus.slots import Slot
 from ccrawl_assets.corpus.summary import Summary
@@ -18,7 +22,7 @@ from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.options import Options
 from ccrawl_assets.retry import Retry
 from ccrawl_assets.runtime.plan import Plan
-from ccrawl_assets.runtime.rows import Converter, Job
+from ccrawl_assets.runtime.tasks import Tasks
 from ccrawl_assets.warc.capture import Capture
 from ccrawl_assets_tests.samples import CRAWL, REPO, page
 
@@ -26,13 +30,12 @@ CHAIN = Plan(Options(extractor="raw"), EXPORT).chain
 
 
 def written(path, urls="abc", skipped=0):
-    writer = ShardWriter(path, path.with_suffix(".skipped"), CHAIN.recipe("raw"), "raw@1", CHAIN.columns)
-    jobs = [Job(Capture(url, b"<p>text"), "raw@1") for url in urls]
-    for job, answer in zip(jobs, Converter(CHAIN)(jobs), strict=True):
-        writer.add(job.capture, answer.result)
-    for _ in range(skipped):
-        writer.add(Capture("x"), NoRow("empty"))
-    return writer.finish()
+    batch = [(Capture(url, b"<p>text"), None) for url in urls] + [(Capture("x"), NoRow("empty"))] * skipped
+    with ThreadPoolExecutor(1) as thread:
+        drafts, encoder = (path, path.with_suffix(".skipped")), partial(thread.submit, encode)
+        writer = ShardWriter(drafts, CHAIN.recipe("raw"), "raw@1", CHAIN.columns, encoder)
+        writer.add(Tasks(CHAIN, float).convert_batch(batch, ["raw@1"]).parts[0])
+        return writer.finish()
 
 
 def rewrite(path, damage):

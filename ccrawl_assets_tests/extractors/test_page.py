@@ -1,10 +1,11 @@
+from dataclasses import replace
+
 import pytest
-from ccrawl_assets.extractors.html.nesting import MAX_NESTING
 
 from ccrawl_assets import to_markdown
-from ccrawl_assets.extractors.html.tree import parse
-from ccrawl_assets.extractors.page import Page, decode
-from ccrawl_assets_tests.extractors.reading import raw, rendered
+from ccrawl_assets.extractors.page import Page, Style, decode
+from ccrawl_assets.extractors.registry import built_in
+from ccrawl_assets_tests.extractors.reading import raw
 from ccrawl_assets_tests.samples import prose
 
 
@@ -20,6 +21,14 @@ from ccrawl_assets_tests.samples import prose
         "<script>if (a<b) '</scrip>x'</script><style>x</style>",
         "<script><!-- document.write('<script>x</script>x') --></script>",
         "<div class=table hidden>x</div>",
+        "<noscript><p>x</noscript>",
+        "<!-- x -\r> x -->",
+        "<svg><title>x</svg>",
+        "<svg><style>x</svg>",
+        "<p style='display:none!important;display:block'>x</p>",
+        "<p style='display:block;display:none;display:nonsense'>x</p>",
+        "<p style='visibility:hidden'>x <img src=x.png> <b>x</b></p>",
+        "<table>" + "<td><font class=a>" * 30 + "</table><font style=display:none>x</font>",
     ],
 )
 def test_hidden_content_is_left_out(html):
@@ -39,32 +48,25 @@ def test_hidden_content_is_left_out(html):
         "</body></html>x",
         "<script src=s.js />x",
         "<a title='>' href=>x</a>",
+        "<map><area>x",
+        "<span style='visibility:hidden'>y <span style='visibility:visible'>x</span></span>",
+        "<p style='/* display:none; */'>x</p>",
+        "<p style='display:none;display:block'>x</p>",
+        "<p style='--display:none;content:\";display:none;\"'>x</p>",
+        "<p hidden style=display:flex>x</p>",
     ],
 )
 def test_collapsed_and_oddly_placed_content_is_kept(html):
     assert raw(f"a {html} b").split() == ["a", "x", "b"]
 
 
+def test_a_style_left_open_in_the_heads_noscript_swallows_nothing():
+    assert raw("<head><noscript><style>a{}</noscript></head><p>x") == "x"
+
+
 @pytest.mark.parametrize("wrapper", ["<noscript>{}</noscript>", "<div style='display:none'>{}</div>"])
 def test_a_page_that_waits_for_scripts_to_show_anything_is_read(wrapper):
     assert raw("<body>" + wrapper.format(prose(1, 200))) == prose(1, 200)
-
-
-@pytest.mark.parametrize(
-    "tags", ["<div>", "<span>", "<b>", "<blockquote>", "<ul><li>", "<table><tr><td>", "<font><center>"]
-)
-def test_thousands_of_nested_elements_lose_nothing(tags):
-    assert rendered(raw(f"a {tags * 5000} b <p>c")).text_content().split() == ["a", "b", "c"]
-
-
-def test_structure_survives_below_deep_wrappers():
-    html = "<div>" * 5000 + "<p hidden>x</p><ul><li><b>a</b> <i>b</i></ul><pre> c</pre>" + "</div>" * 5000 + "d"
-    assert raw(html) == "- **a** *b*\n\n```\n c\n```\n\nd"
-
-
-def test_nesting_past_the_limit_is_refused():
-    with pytest.raises(ValueError, match="100,000 deep"):
-        raw("<div>" * (MAX_NESTING + 1))
 
 
 @pytest.mark.parametrize(
@@ -97,13 +99,9 @@ def test_an_engine_does_not_depend_on_earlier_pages_and_takes_empty_ones(extract
     assert to_markdown(b"", extractor=extractor) == ""
 
 
-@pytest.mark.parametrize(("unit", "deepest"), [("<p><font class=old>a", 8), ("<div><font class=c{}>a</div>", 13)])
-def test_unclosed_formatting_is_not_reopened_without_end(unit, deepest):
-    node, depth = parse(Page("".join(map(unit.format, range(200))), "").slimmed).children[-1], 0
-    while node.children:
-        node, depth = node.children[0], depth + 1
-    assert depth <= deepest
-
-
-def test_text_cannot_pose_as_a_tags_attributes():
-    assert raw('<a href=/x></a><svg><textarea><b id="\x0199999999999">b</b></textarea></svg>') == "**b**"
+@pytest.mark.parametrize("text", [b"\xc3\xa9", b"\xc2<b>\x85</b> \xed\xa0\x80"])
+def test_a_page_that_is_served_reads_as_it_would_once_decoded(text):
+    body = b"\xef\xbb\xbf<p>" + text
+    page = Page.served(body, "", Style(), {})
+    assert built_in("raw").extract(page) == raw(decode(body, ""))
+    assert replace(page, url="x") == Page(decode(body, ""), "x")

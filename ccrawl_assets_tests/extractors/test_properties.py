@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from ccrawl_assets import to_markdown
-from ccrawl_assets.extractors.html.slim import slim
-from ccrawl_assets.extractors.html.tree import parse
+from ccrawl_assets.extractors.native.text import is_utf8
 from ccrawl_assets.stages._simhash import simhash
 from ccrawl_assets.stages.language import identify
 from ccrawl_assets_tests.extractors.reading import GFM, raw, visible_words
@@ -80,7 +79,8 @@ FRAGMENTS = [
     "<div", "</div>", "<p>", "<br>", "<noscript>", "<select>", " class=katex", " class=line", " hidden",
     " colspan=9", " start=",
     " type=math/tex", "\\(", "\\)", "$", "`", "words and more words. ", "<plaintext>", "<sup>", "<b>", "](", "://",
-    "<ul>", "</li>", "<path", "</path>", "<base href=", "<font class=", ' id="\x019"', "&amp;", "&#", "<annotation-xml",
+    "<ul>", "</li>", "<path", "</path>", "<base href=", "<font class=", "&amp;", "&#", "<annotation-xml",
+    " style=visibility:hidden",
 ]  # fmt: skip
 
 
@@ -92,48 +92,13 @@ def test_tag_soup_never_raises_or_leaks_control_characters(soup, extractor):
     assert 0 <= identify(markdown * 3)[1] <= 1
 
 
-TOKENIZER_FRAGMENTS = [
-    *"<>\"'= !-a&",
-    "<p",
-    "<div ",
-    "</div>",
-    "<!--",
-    "-->",
-    "--!>",
-    "<script>",
-    "</script>",
-    "</SCRIPT ",
-    "<style>",
-    "</style>",
-    "<?",
-    "</",
-    "id=",
-    "x=",
+BYTES = [
+    b"a" * 31,
+    "é文😀\ufffd".encode(),
+    *(bytes([byte]) for byte in b"\x80\x90\xa0\xc0\xc2\xe0\xe2\xed\xf0\xf4\xff"),
 ]
 
 
-@example("<!--!>a")
-@example("<script></script x='>a'>b")
-@example("<script><!--<script>--!></script>a")
-@given(st.lists(st.sampled_from(TOKENIZER_FRAGMENTS), max_size=30).map("".join))
-def test_slimming_does_not_change_the_text_that_the_parser_finds(soup):
-    def text(markup):
-        document = LexborHTMLParser(markup)
-        document.strip_tags(["script", "style"])
-        return document.body.text()
-
-    # Slimming drops a tag cut off by the end of the page, and reads <script/> as XHTML does.
-    page = f"<body>{soup} >end"
-    if "/>" not in page:
-        assert text(slim(page).markup) == text(page)
-
-
-VALUE_PIECES = [*"&#;=x1a <>'\x00", "amp", "copy", "&copy", "&notin", "&#128", "&#x0", "&#xD800;", "&#1114112", "文"]
-
-
-@given(st.lists(st.sampled_from(VALUE_PIECES), max_size=8).map("".join))
-def test_attributes_are_read_as_the_parser_reads_them(value):
-    page = f'<img ALT = "{value}" alt=second>'
-    expected = LexborHTMLParser(page).css_first("img").attributes["alt"] or ""
-    if expected.isprintable():  # we drop references to control characters, which Markdown never gets
-        assert parse(slim(page)).children[0].get("alt") == expected
+@given(st.lists(st.sampled_from(BYTES), max_size=8).map(b"".join))
+def test_utf_8_is_told_as_python_tells_it(content):
+    assert is_utf8(content) == (content.decode(errors="ignore").encode() == content)

@@ -7,10 +7,11 @@ import pytest
 from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.errors import Fatal
 from ccrawl_assets.options import Options
-from ccrawl_assets.runtime.convert import batches, convert
+from ccrawl_assets.runtime.batches import answered, batches
+from ccrawl_assets.runtime.convert import one_by_one
 from ccrawl_assets.runtime.plan import Plan
 from ccrawl_assets.runtime.pool import Pool
-from ccrawl_assets.runtime.rows import Converter
+from ccrawl_assets.runtime.tasks import Tasks
 from ccrawl_assets.warc.capture import Capture
 
 FAULTS = """
@@ -63,8 +64,8 @@ def fates(urls, **options):
     """For each extractor."""
     plan = Plan(Options(**options), EXPORT)
     captures = [Capture(url, b"<div>" * 100_001 if url == "deep" else b"text") for url in urls]
-    with Pool(1, partial(Converter, plan.chain), cpu_seconds=1) as pool:
-        (batch,) = convert(batches(captures, "", plan.chain.screen()), plan.extractors, pool)
+    with Pool(1, partial(Tasks, plan.chain), cpu_seconds=1) as pool:
+        batch = answered(next(batches(captures, "", plan.chain.screen())), plan.extractors, partial(one_by_one, pool))
     results = ([getattr(answer.result, "reason", "row") for answer in answers] for _, answers in batch)
     return list(map(list, zip(*results, strict=True)))
 

@@ -35,7 +35,7 @@ from ccrawl_assets_tests.stages.test_rows import GERMAN
     ],
 )
 def test_declared_terms(headers, html, expected):
-    assert declared_terms(headers, Page(html, "").slimmed.terms) == expected
+    assert declared_terms(headers, Page(html, "").declared.named) == expected
 
 
 def test_a_host_list_as_people_keep_one(tmp_path):

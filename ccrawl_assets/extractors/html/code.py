@@ -2,7 +2,7 @@
 
 import re
 
-from ccrawl_assets.extractors.html.code_language import KNOWN_LANGUAGE, language_of
+from ccrawl_assets.extractors.html.code_language import KNOWN_LANGUAGE
 from ccrawl_assets.extractors.html.code_text import (
     CHROME,
     GUTTER,
@@ -13,8 +13,9 @@ from ccrawl_assets.extractors.html.code_text import (
     only_numbers,
     text_of,
 )
-from ccrawl_assets.extractors.html.node import Kind, Node, branch, leaf
+from ccrawl_assets.extractors.html.node import NodeView
 from ccrawl_assets.extractors.html.tables import rows_of
+from ccrawl_assets.extractors.html.tags import Kind
 
 EDITOR = re.compile(r"\b(?:CodeMirror-code|cm-content|view-lines|w3-code|crayon-pre|react-code-lines)\b")
 # Forums and older blogs end their lines with <br>, or make a list of them.
@@ -22,35 +23,19 @@ CODE_BOX = re.compile(r"(?:^|\s)(?:code|codecontent|codemain|geshifilter-[\w+]+)
 NUMBERED_BOX = re.compile(r"\b(?:blockcode|dp-highlighter|geshifilter)\b")
 
 
-def as_block(node: Node, ancestors: list[Node]) -> Node | None:
-    """The code block that `node` is, if it is one."""
-    title, parts = _listing(node) if node.kind == Kind.TABLE else ([], _code_parts(node))
-    if not parts:
-        return None
-    text = text_of(parts)
-    if node.kind == Kind.CODE and "\n" not in text and not node.holds(Kind.BLOCK):
-        return None  # a word in a sentence, with a stray <br> at its edge
-    block = leaf(
-        Kind.CODE_BLOCK, text, {"class": node.get("class"), "data-lang": language_of(parts[0], node, ancestors)}
-    )
-    block.tag = "pre"
-    if node.kind == Kind.CELL:
-        return branch(Kind.CELL, [block], node)
-    return branch(Kind.BLOCK, [*title, block], node) if title else block
-
-
-def _code_parts(node: Node) -> list[Node]:
-    if node.kind == Kind.CODE_BLOCK or _is_unfenced_code(node):
-        return [node]
+def title_and_parts(node: NodeView) -> tuple[list[NodeView], list[NodeView]]:
+    """For an element other than <pre>: what heads its code, and what holds the code. It has no parts if it is none."""
+    if node.kind == Kind.TABLE:
+        return _listing(node)
+    if _is_unfenced_code(node):
+        # A word in a sentence may have a stray <br> at its edge.
+        is_word = node.kind == Kind.CODE and not node.holds(Kind.BLOCK) and "\n" not in text_of([node])
+        return [], [] if is_word else [node]
     is_numbered_box = node.holds(Kind.LIST) and NUMBERED_BOX.search(node.get("class"))
-    return _list_items(node) if is_numbered_box and not node.holds(Kind.CODE_BLOCK) else []
+    return [], node.outermost(Kind.ITEM) if is_numbered_box and not node.holds(Kind.CODE_BLOCK) else []
 
 
-def _list_items(node: Node) -> list[Node]:
-    return [node] if node.kind == Kind.ITEM else [item for child in node.children for item in _list_items(child)]
-
-
-def _is_unfenced_code(node: Node) -> bool:
+def _is_unfenced_code(node: NodeView) -> bool:
     if node.holds(Kind.CODE_BLOCK, Kind.HEADING, Kind.TABLE, Kind.LIST):
         return False
     style = node.get("style")
@@ -74,20 +59,20 @@ def _is_unfenced_code(node: Node) -> bool:
     return len(elements) > 1 and all(LINE.search(child.get("class")) for child in elements)
 
 
-def _has_paragraph(node: Node) -> bool:
+def _has_paragraph(node: NodeView) -> bool:
     return any(child.tag == "p" for child in node.children)
 
 
-def _wraps_lines(node: Node) -> bool:
+def _wraps_lines(node: NodeView) -> bool:
     inner = [line for child in node.children for line in child.children if line.kind != Kind.TEXT]
     return bool(inner) and all(line.kind == Kind.BLOCK and LINE.search(line.get("class")) for line in inner)
 
 
-def _raw_text(node: Node) -> str:
-    return node.text + "".join(map(_raw_text, node.children))
+def _raw_text(node: NodeView) -> str:
+    return "".join(text.text for text in node.outermost(Kind.TEXT))
 
 
-def _listing(table: Node) -> tuple[list[Node], list[Node]]:
+def _listing(table: NodeView) -> tuple[list[NodeView], list[NodeView]]:
     """The file name above, and the code, of a table that sets code beside line numbers."""
     rows = rows_of(table)
     title = rows.pop(0) if len(rows) == 2 and len(rows[0]) == 1 else []
@@ -102,7 +87,7 @@ def _listing(table: Node) -> tuple[list[Node], list[Node]]:
     return title, [row[1] for row in rows if is_listing]
 
 
-def drop_chrome(wrapper: Node) -> None:
+def drop_chrome(wrapper: NodeView) -> None:
     """Drops the copy buttons, language labels and line numbers that stand beside a code block."""
     holders = [child for child in wrapper.children if _holds_code(child)]
     others = [child for child in wrapper.children if child.chars and child not in holders[:1]]
@@ -112,22 +97,21 @@ def drop_chrome(wrapper: Node) -> None:
         _drop_if_chrome(child, holders[0])
 
 
-def _holds_code(node: Node) -> bool:
+def _holds_code(node: NodeView) -> bool:
     return node.kind == Kind.CODE_BLOCK or node.holds(Kind.CODE_BLOCK)
 
 
-def _drop_if_chrome(node: Node, code: Node) -> None:
+def _drop_if_chrome(node: NodeView, code: NodeView) -> None:
     if node.kind == Kind.TEXT or _holds_code(node):
         return
     label = KNOWN_LANGUAGE.fullmatch(node.plain_text()) if node.chars <= MAX_CHROME_CHARS else None
     if label and node.tag in ("span", "div"):
-        node.dropped = True
+        node.drop()
         while code.kind != Kind.CODE_BLOCK:
             code = next(child for child in code.children if _holds_code(child))
-        if not code.get("data-lang"):
-            code.set("data-lang", label[1].lower())
+        code.label = code.label or label[1].lower()
     elif is_chrome(node) or is_gutter(node):
-        node.dropped = True
+        node.drop()
     elif node.chars <= 2 * MAX_CHROME_CHARS:
         for child in node.children:
             _drop_if_chrome(child, code)

@@ -2,7 +2,8 @@
 
 import re
 
-from ccrawl_assets.extractors.html.node import Kind, Node
+from ccrawl_assets.extractors.html.node import NodeView
+from ccrawl_assets.extractors.html.tags import Kind
 
 NAMED_LANGUAGE = re.compile(
     r"(?:^|\s)(?:language-|lang[-:]|highlight-source-|highlight-text-|brush:\s*|mw-highlight-lang-|src-|geshifilter-)([\w+#.-]+)"
@@ -22,12 +23,16 @@ LANGUAGE_ATTRIBUTES = ("data-lang", "data-language", "data-enlighter-language", 
 LANGUAGE_LEVELS = 6
 
 
-def language_of(code: Node, block: Node, ancestors: list[Node]) -> str:
-    """`code` holds the text, and is `block` or lies within it."""
-    return _language([*_leading_elements(code), block, *ancestors[: -LANGUAGE_LEVELS - 1 : -1]])
+def language_of(block: NodeView) -> str:
+    code = block.parts[0]
+    nodes, outer = _leading_elements(code), code.parent
+    for _ in range(LANGUAGE_LEVELS + 1):
+        if outer is not None:
+            nodes, outer = [*nodes, outer], outer.parent
+    return _language(nodes) or block.label
 
 
-def _leading_elements(node: Node) -> list[Node]:
+def _leading_elements(node: NodeView) -> list[NodeView]:
     """The element, and those inside it that wrap its <code> or most of its text, innermost first."""
     chain = [node]
     while len(chain) < LANGUAGE_LEVELS:
@@ -41,10 +46,12 @@ def _leading_elements(node: Node) -> list[Node]:
     return chain
 
 
-def _language(nodes: list[Node]) -> str:
+def _language(nodes: list[NodeView]) -> str:
     for node in nodes:
         if node.tag in ("body", "main", "article"):
             break
+        if node.parts and (name := language_of(node)):  # a block within the block
+            return name
         classes = f"{node.get('class')} {node.get('data-syntaxhighlighter-params')}"
         named = NAMED_LANGUAGE.search(classes)
         name = next(filter(None, map(node.get, LANGUAGE_ATTRIBUTES)), "") or (named and (named[1] or named[2])) or ""

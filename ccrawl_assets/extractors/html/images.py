@@ -2,8 +2,8 @@
 
 import re
 
-from ccrawl_assets.extractors.html.fragment import Fragment
-from ccrawl_assets.extractors.html.node import Kind, Node, leaf
+from ccrawl_assets.extractors.html.dom import Element
+from ccrawl_assets.extractors.html.parser import parse
 
 LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-actualsrc", "file")
 SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
@@ -16,8 +16,24 @@ PLACEHOLDER = re.compile(
 CANDIDATE = re.compile(r"[\s,]*(\S+)(?:(?<=,)|\s+(?:(\d+(?:\.\d+)?)[wx])?[^,]*|$)")
 
 
-def address(image: Node) -> str:
-    """Empty for tracking pixels, placeholders and embedded data."""
+def address_and_text(image: Element) -> tuple[str, str]:
+    """The address is empty for tracking pixels, placeholders and embedded data."""
+    if address := _own_address(image) or _picture_address(image):
+        return address, image.get("alt")
+    noscript = image.next
+    fallback = parse(noscript.text().encode()).root.first("img") if noscript and noscript.tag == "noscript" else None
+    return (_own_address(fallback), fallback.get("alt")) if fallback else ("", "")
+
+
+def _picture_address(image: Element) -> str:
+    picture = image.parent
+    source = picture.first_child if picture and picture.tag == "picture" else None
+    if source and source.tag == "noscript":
+        source = source.next
+    return _own_address(source) if source and source.tag == "source" else ""
+
+
+def _own_address(image: Element) -> str:
     for name in LAZY_SOURCES:
         if (lazy := image.get(name)) and not lazy.startswith("data:") and ("/" in lazy or "." in lazy):
             return lazy
@@ -33,18 +49,3 @@ def address(image: Node) -> str:
 def _largest(source_set: str) -> str:
     candidates = CANDIDATE.findall(source_set.strip(", \t\n\r\f"))
     return max(candidates, key=lambda found: float(found[1] or 1), default=[""])[0].rstrip(",")
-
-
-def from_noscript(noscript: Fragment, parent: Node) -> Node | None:
-    """The fallback image, when the image just before it has no address of its own."""
-    before = next((node for node in parent.children[:-3:-1] if node.kind != Kind.TEXT or node.chars), None)
-    if before is None or before.kind != Kind.IMAGE or address(before):
-        return None
-    image = noscript.element.css_first("img")
-    return leaf(Kind.IMAGE, "", image.attributes) if image else None
-
-
-def inherit_source_set(image: Node, source: Node) -> None:
-    """Gives an image inside <picture> the <source> before it, if it has no address itself."""
-    if not address(image):
-        image.set("srcset", source.get("data-srcset") or source.get("srcset"))

@@ -1,22 +1,23 @@
 """TeX from the boxes that KaTeX draws, for pages that ship nothing else."""
 
-from selectolax.lexbor import LexborNode
-
+from ccrawl_assets.extractors.html.dom import Element
 from ccrawl_assets.extractors.html.mathml import FUNCTION, SYMBOLS, group, tidy
 
+STACKING = frozenset(("mfrac", "sqrt", "msupsub", "op-limits"))
 
-def drawn_to_tex(drawing: LexborNode) -> str:
+
+def drawn_to_tex(drawing: Element) -> str:
     return tidy(_convert(drawing))
 
 
-def _convert(node: LexborNode) -> str:
-    if node.is_text_node:
-        text = (node.text_content or "").replace("\u200b", "")
+def _convert(node: Element | str) -> str:
+    if isinstance(node, str):
+        text = node.replace("\u200b", "")
         return f"\\{text} " if FUNCTION.fullmatch(text) else text.translate(SYMBOLS)
-    classes = (node.attributes.get("class") or "").split()
-    if not {"mfrac", "sqrt", "msupsub", "op-limits"}.intersection(classes) or not (stack := node.css_first(".vlist")):
-        return "".join(map(_convert, node.iter(include_text=True)))
-    boxes = [tex for box in stack.iter() if (tex := _convert(box).strip())] or [""]  # from the bottom up
+    classes = node.get("class").split()
+    if STACKING.isdisjoint(classes) or not (stack := node.first(of_class="vlist")):
+        return "".join(map(_convert, node.content))
+    boxes = [tex for box in stack.children if (tex := _convert(box).strip())] or [""]  # from the bottom up
     # Only a stack that reaches below the line has a second row.
     descends = bool(stack.parent and stack.parent.next)
     if "mfrac" in classes:

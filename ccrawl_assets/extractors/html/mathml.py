@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from selectolax.lexbor import LexborNode
+from ccrawl_assets.extractors.html.dom import Element
 
 GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
 NAMED_SYMBOLS = (
@@ -34,10 +34,11 @@ TAKES_LIMITS = ("\\sum", "\\prod", "\\int", "\\lim", "\\max", "\\min", "\\sup", 
 TOKENS = ("mi", "mn", "mo", "mtext", "ms")
 SILENT = ("annotation", "annotation-xml", "mphantom", "none", "surd", "defs")
 PRESCRIPTS = "{}"  # marks where the scripts before the base begin
+GLYPH_CODE = re.compile(r"(?:^|mjx-c)([0-9A-F]{2,5})\b", re.M)
 NEEDLESS_SPACE = re.compile(r"(\\[a-zA-Z]+) +(?=[_^})\]]|$)")
 
 
-def to_tex(math: LexborNode) -> str:
+def to_tex(math: Element) -> str:
     return tidy(_convert(math))
 
 
@@ -45,8 +46,8 @@ def tidy(tex: str) -> str:
     return NEEDLESS_SPACE.sub(r"\1", tex).strip()
 
 
-def _name(node: LexborNode) -> str:
-    return node.attributes.get("data-mml-node") or (node.tag or "").rpartition(":")[2].removeprefix("mjx-")
+def _name(node: Element) -> str:
+    return node.get("data-mml-node") or node.tag.rpartition(":")[2].removeprefix("mjx-")
 
 
 def group(tex: str) -> str:
@@ -62,10 +63,10 @@ def _scripts(pairs: list[str]) -> str:
     return "".join("_^"[index % 2] + group(tex) for index, tex in enumerate(pairs) if tex)
 
 
-def _arguments(node: LexborNode) -> list[str]:
+def _arguments(node: Element) -> list[str]:
     """The TeX of each child, looking through the boxes that MathJax adds for layout."""
     arguments = []
-    for child in node.iter():
+    for child in node.children:
         name = _name(child)
         if name.startswith("m") or name in ("TeXAtom", "texatom", "semantics", "none"):
             arguments.append(_convert(child))
@@ -74,25 +75,23 @@ def _arguments(node: LexborNode) -> list[str]:
     return arguments
 
 
-def _token(node: LexborNode, name: str) -> str:
+def _token(node: Element, name: str) -> str:
     text = node.text().strip()
     if not text:
-        drawn = (glyph.attributes for glyph in node.css("mjx-c, [data-c]"))
-        codes = re.findall(
-            r"(?:^|mjx-c)([0-9A-F]{2,5})\b", "\n".join(g.get("data-c") or g.get("class") or "" for g in drawn), re.M
-        )
+        glyphs = node.select(having="data-c") or node.select("mjx-c")
+        codes = GLYPH_CODE.findall("\n".join(glyph.get("data-c") or glyph.get("class") for glyph in glyphs))
         text = unicodedata.normalize("NFKC", "".join(chr(int(code, 16)) for code in codes))
     if FUNCTION.fullmatch(text):
         return f"\\{text} "
     if name in ("mtext", "ms"):
         return "\\text{" + re.sub(r"([{}%#&_])", r"\\\1", node.text() or text) + "}" if text else " "
     tex = text.translate(SYMBOLS)
-    font = FONTS.get(node.attributes.get("mathvariant") or "") or ("mathrm" if name == "mi" and len(text) > 1 else "")
+    font = FONTS.get(node.get("mathvariant")) or ("mathrm" if name == "mi" and len(text) > 1 else "")
     return f"\\{font}{{{tex}}}" if font else tex
 
 
-def _convert(node: LexborNode) -> str:
-    name, attrs = _name(node), node.attributes
+def _convert(node: Element) -> str:
+    name = _name(node)
     if name in SILENT:
         return ""
     if name in TOKENS:
@@ -107,7 +106,7 @@ def _convert(node: LexborNode) -> str:
         first, second = second, first
     match name:
         case "mfrac":
-            command = "binom" if attrs.get("linethickness") in ("0", "0pt", "0px") else "frac"
+            command = "binom" if node.get("linethickness") in ("0", "0pt", "0px") else "frac"
             return f"\\{command}{{{first}}}{{{second}}}"
         case "msqrt":
             return "\\sqrt{" + "".join(part for part in parts if part != "√") + "}"
@@ -134,8 +133,8 @@ def _convert(node: LexborNode) -> str:
         case "mover" | "munder":
             return f"\\{name[1:]}set{{{second}}}{{{first}}}"
         case "mfenced":
-            opening, closing = attrs.get("open", "(") or "", attrs.get("close", ")") or ""
-            separator = (attrs.get("separators", ",") or "")[:1]
+            opening, closing = node.get("open", "("), node.get("close", ")")
+            separator = node.get("separators", ",")[:1]
             return opening.translate(SYMBOLS) + separator.join(parts) + closing.translate(SYMBOLS)
         case "mtable":
             return "\\begin{matrix}" + " \\\\ ".join(parts) + "\\end{matrix}"
@@ -145,4 +144,4 @@ def _convert(node: LexborNode) -> str:
             return "\\,"
         case "semantics":
             return first
-    return "".join(parts) if parts else node.text(deep=False).strip()
+    return "".join(parts) if parts else "".join(text for text in node.content if isinstance(text, str)).strip()

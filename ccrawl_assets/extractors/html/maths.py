@@ -1,16 +1,18 @@
 """Recovers each formula's TeX, once, from the markup of the common maths renderers."""
 
-import html
 import re
+from collections.abc import Callable
+from typing import NamedTuple
 from urllib.parse import parse_qs, unquote
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
-
-from ccrawl_assets.extractors.html.fragment import Fragment
+from ccrawl_assets.extractors.html.dom import Element
 from ccrawl_assets.extractors.html.katex import drawn_to_tex
 from ccrawl_assets.extractors.html.mathml import to_tex
-from ccrawl_assets.extractors.html.node import Kind, Node, branch, collapse, leaf
+from ccrawl_assets.extractors.html.node import NodeView
+from ccrawl_assets.extractors.html.parser import parse
 from ccrawl_assets.extractors.html.tables import rows_of
+from ccrawl_assets.extractors.html.tags import Kind
+from ccrawl_assets.extractors.native.memory import collapse
 
 TEX_ATTRIBUTES = ("data-latex", "data-tex", "data-math", "data-formula")
 RENDERED = re.compile(r"(?:^|\s)(?:katex(?:-display)?|mwe-math-element|MathJax(?:_\w+)?|MJXc-display)(?:\s|$)")
@@ -21,59 +23,68 @@ FORMULA_SERVICE = re.compile(
 )
 # MathJax 2 leaves a preview, a rendering and the source script in a row.
 MATHJAX_2 = re.compile(r"(?:\S+ )*(?:MathJax|MJXc)")
-AFTER_RENDERING = re.compile(r"\s*<script")
-AFTER_PREVIEW = re.compile(r'\s*<(?:script|\w+ [^>]*class="[^"]*(?:MathJax|MJXc))')
 TEX_SIGNS = re.compile(r"[\\^{=]|\w_\w(?!\w)")
 DELIMITED = re.compile(r"\$\$(.*)\$\$|\\\[(.*)\\\]|\$(.*)\$|\\\((.*)\\\)", re.S)
 STYLE_WRAPPER = re.compile(r"\{\\(?:display|text|script)style\s(.*)\}", re.S)
 EQUATION_TABLE = re.compile(r"eqn|equation|formula|numblk", re.I)
 EQUATION_NUMBER = re.compile(r"(?:\(([\w.]{1,12})\))?")
 COMMENT = re.compile(r"(?<!\\)%.*\n")
+MAX_LEVELS = 120  # of markup in one formula; a deeper one gives its text
 
 
-def formula(source: Fragment, node: Node) -> Node | None:
-    """The formula that an element shows: None if it shows none, an empty one if it is a second copy."""
-    classes = node.get("class")
-    if node.tag == "script":
-        return _from_script(source.inner, node.get("type"))
-    if node.kind == Kind.IMAGE:
-        return _from_image(node)
-    if MATHJAX_2.match(classes) and (AFTER_PREVIEW if "Preview" in classes else AFTER_RENDERING).match(
-        source.following
-    ):
-        return leaf(Kind.MATH, "")
-    display = bool(DISPLAYED.search(classes)) or node.get("display") in ("block", "true")
-    if tex := next(filter(None, map(node.get, TEX_ATTRIBUTES)), ""):
-        return _formula(tex, display or node.tag == "div")
-    if node.kind == Kind.MATH or RENDERED.search(classes):
-        return _from_rendering(source.element, node, display or node.get("mode") == "display")
-    if "math" in classes.split() and "<" not in source.inner:
-        text = html.unescape(source.inner).strip()
+class Formula(NamedTuple):
+    """With no TeX and no way to make it, it is a second copy of another."""
+
+    tex: str = ""
+    display: bool = False
+    convert: Callable[[NodeView], str] | None = None  # for markup that is worth converting only if it is kept
+
+
+def formula(element: Element, kind: int) -> Formula | None:
+    classes, tag = element.get("class"), element.tag
+    if tag == "script":
+        return _from_script(element.text(), element.get("type"))
+    if kind == Kind.IMAGE:
+        return _from_image(element)
+    if MATHJAX_2.match(classes) and _is_copy(classes, element.next):
+        return Formula()
+    display = bool(DISPLAYED.search(classes)) or element.get("display") in ("block", "true")
+    if tex := next(filter(None, map(element.get, TEX_ATTRIBUTES)), ""):
+        return _formula(tex, display or tag == "div")
+    if kind == Kind.MATH or RENDERED.search(classes):
+        return _from_rendering(element, display or element.get("mode") == "display")
+    if "math" in classes.split() and not element.children:
+        text = element.text().strip()
         if DELIMITED.fullmatch(text) or ("$" not in text and "\\(" not in text and TEX_SIGNS.search(text)):
-            return _formula(text, display or node.tag == "div")
+            return _formula(text, display or tag == "div")
     return None
 
 
-def equations(table: Node) -> Node | None:
-    """A displayed formula for each row, where a table only aligns and numbers them."""
+def _is_copy(classes: str, following: Element | None) -> bool:
+    if following is None:
+        return False
+    if following.tag == "script":
+        return following.get("type").lower().startswith("math/")
+    return "Preview" in classes and bool(MATHJAX_2.match(following.get("class")))
+
+
+def equations(table: NodeView) -> list[str] | None:
+    """A formula for each row, where a table only aligns and numbers them."""
     if not EQUATION_TABLE.search(table.get("class")):
         return None
     formulas = []
     for cells in rows_of(table):
-        pieces = [piece for cell in cells for piece in _leaves(cell)]
+        leaves = (leaf for cell in cells for leaf in cell.outermost(Kind.TEXT, Kind.MATH, Kind.MATH_BLOCK))
+        pieces = [leaf for leaf in leaves if leaf.text.strip()]
         number = EQUATION_NUMBER.fullmatch("".join(piece.text.strip() for piece in pieces if piece.kind == Kind.TEXT))
         if not number:
             return None
         tex = " ".join(piece.text.removeprefix("\\displaystyle").strip() for piece in pieces if piece.kind != Kind.TEXT)
-        formulas += [leaf(Kind.MATH_BLOCK, f"{tex} \\tag{{{number[1]}}}" if number[1] else tex)] if pieces else []
-    return branch(Kind.BLOCK, formulas, table)
+        formulas += [f"{tex} \\tag{{{number[1]}}}" if number[1] else tex] if pieces else []
+    return formulas
 
 
-def _leaves(node: Node) -> list[Node]:
-    return [node] if node.text.strip() else [piece for child in node.children for piece in _leaves(child)]
-
-
-def _formula(tex: str, display: bool) -> Node:
+def _formula(tex: str, display: bool) -> Formula:
     tex = collapse(COMMENT.sub(" ", tex)).strip()
     if delimited := DELIMITED.fullmatch(tex):
         index = delimited.lastindex or 0
@@ -82,42 +93,52 @@ def _formula(tex: str, display: bool) -> Node:
         tex = wrapped[1].strip()
     if (len(tex) - len(tex.rstrip("\\"))) % 2:
         tex += ","  # it ended in a control space, and a bare backslash would escape the closing dollar
-    return leaf(Kind.MATH_BLOCK if display else Kind.MATH, re.sub(r"(?<!\\)\$", r"\\$", tex))
+    return Formula(re.sub(r"(?<!\\)\$", r"\\$", tex), display)
 
 
-def _from_script(source: str, media_type: str) -> Node:
-    text = source.replace("% <![CDATA[", "").replace("%]]>", "")
-    if "mml" in media_type:
-        math = LexborHTMLParser(text).css_first("math")
-        text = _tex_of(math) if math else ""
-    return _formula(text, "display" in media_type)
+def _converted(element: Element, convert: Callable[[Element], str], display: bool) -> Formula:
+    def tex(_: NodeView) -> str:
+        return _formula(convert(element) if element.height() <= MAX_LEVELS else element.text(), display).tex
+
+    return Formula(display=display, convert=tex)
 
 
-def _from_rendering(source: LexborNode, node: Node, display: bool) -> Node | None:
-    math = source if node.tag.endswith("math") else source.css_first("math")
-    if math is None and (carrier := source.css_first("[data-mathml]")):
-        math = LexborHTMLParser(carrier.attributes["data-mathml"] or "").css_first("math")
+def _math_in(markup: str) -> Element | None:
+    return parse(markup.encode()).root.first("math")
+
+
+def _from_script(source: str, media_type: str) -> Formula:
+    text, display = source.replace("% <![CDATA[", "").replace("%]]>", ""), "display" in media_type
+    if "mml" not in media_type:
+        return _formula(text, display)
+    return _converted(math, _tex_of, display) if (math := _math_in(text)) else Formula()
+
+
+def _from_rendering(source: Element, display: bool) -> Formula | None:
+    math = source if source.tag.endswith("math") else source.first("math")
+    if math is None and (carrier := source.first(having="data-mathml")):
+        math = _math_in(carrier.get("data-mathml"))
     if math is not None:
-        return _formula(_tex_of(math), display or math.attributes.get("display") == "block")
-    if drawn := source.css_first("mjx-math, [data-mml-node=math]"):
-        return _formula(drawn.attributes.get("data-latex") or to_tex(drawn), display)
+        return _converted(math, _tex_of, display or math.get("display") == "block")
+    if drawn := source.first("mjx-math") or source.first(having="data-mml-node"):
+        return _converted(drawn, lambda drawing: drawing.get("data-latex") or to_tex(drawing), display)
     # A sanitiser has removed the MathML's tags, and left the TeX as the last line of their text.
-    if (bare := source.css_first(".katex-mathml")) and "\n" in bare.text().strip():
+    if (bare := source.first(of_class="katex-mathml")) and "\n" in bare.text().strip():
         return _formula(bare.text().strip().rpartition("\n")[2], display)
-    if drawn := source.css_first(".katex-html"):
-        return _formula(drawn_to_tex(drawn), display)
+    if drawn := source.first(of_class="katex-html"):
+        return _converted(drawn, drawn_to_tex, display)
     return None
 
 
-def _tex_of(math: LexborNode) -> str:
-    for annotation in math.css("annotation"):
-        if "tex" in (annotation.attributes.get("encoding") or "").lower().replace("text", ""):
+def _tex_of(math: Element) -> str:
+    for annotation in math.select("annotation"):
+        if "tex" in annotation.get("encoding").lower().replace("text", ""):
             return annotation.text()
-    alternative = math.attributes.get("alttext") or ""
+    alternative = math.get("alttext")
     return alternative if TEX_SIGNS.search(alternative) else to_tex(math) or alternative
 
 
-def _from_image(image: Node) -> Node | None:
+def _from_image(image: Element) -> Formula | None:
     source, classes = image.get("src"), image.get("class")
     tex = image.get("alt") or image.get("title")
     if FORMULA_SERVICE.search(source):

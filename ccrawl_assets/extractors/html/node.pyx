@@ -1,122 +1,170 @@
-"""The tree that the renderer and sift work on."""
+"""The visible tree that sift and the renderer work on: plain structs, in arrays that the tree owns."""
 
 cimport cython
-from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.unicode cimport PyUnicode_AsUTF8
 
-from .names cimport PyUnicode_FromKindAndData
+from ccrawl_assets.extractors.native.memory cimport push
+from ccrawl_assets.extractors.native.text cimport *
 
-cdef list NO_CHILDREN = []
+from .dom cimport attribute, find_attribute, tag_name
+
+cdef enum:
+    NODES_AT_A_TIME = 1024
 
 
 @cython.final
-@cython.no_gc
-@cython.freelist(4096)
-cdef class Node:
-    """An element or a text. `chars` counts the characters below it that are not white space."""
+cdef class Tree:
+    def __cinit__(self, Dom dom not None):
+        self.dom, self.arena, self.owned_texts = dom, Arena(), []
+        self.deferred, self.labels = {}, {}
 
-    cdef void adopt(self, Node child):
-        if self.children is NO_CHILDREN:
-            self.children = []
-        self.children.append(child)
-        self.chars += child.chars
-        self.link_chars += child.chars if child.kind == LINK else child.link_chars
-        self.kinds_below |= child.kinds_below | 1u << child.kind
+    cdef Node* new_node(self, int kind) except NULL:
+        if self.newest_nodes.count == self.newest_nodes.room:
+            self.newest_nodes = self.arena.empty(NODES_AT_A_TIME, sizeof(Node))
+        cdef Node* node = <Node*>push(&self.newest_nodes, sizeof(Node))
+        node.kind = kind
+        self.node_count += 1
+        return node
 
-    cpdef str get(self, str name):
+    cdef Node* new_text(self, Text text) except NULL:
+        cdef Node* node = self.new_node(TEXT)
+        node.text, node.chars = text, count_visible(text)
+        return node
+
+    cdef Node* new_like(self, int kind, Node* model) except NULL:
+        """With the model's place and attributes, and no children."""
+        cdef Node* node = self.new_node(kind)
+        node.parent, node.element, node.classes = model.parent, model.element, model.classes
+        node.tag, node.attributes = model.tag, model.attributes
+        return node
+
+    cdef Text own(self, str text) except *:
+        cdef bytes encoded = text.encode("utf-8", "replace")
+        self.owned_texts.append(encoded)
+        return borrowed(encoded)
+
+    cdef Node* new_deferred(self, int kind, int chars, object write) except NULL:
+        """Its text is `write(view)`, called only if something reads it. Until then `chars` is an estimate."""
+        cdef Node* node = self.new_node(kind)
+        node.chars, self.deferred[<size_t>node] = chars, write
+        return node
+
+    cdef Text text(self, Node* node) except *:
+        if not node.text.data and node.kind in (MATH, MATH_BLOCK, CODE_BLOCK):
+            node.text = self.own(self.deferred[<size_t>node](self.view(node)))
+        return node.text
+
+    cdef int collect_text(self, Node* node, Buffer out) except -1:
+        cdef Node* child = node.first
+        if node.kind >= BREAK:
+            out.write(b" ")
+        out.add(self.text(node))
+        while child:
+            self.collect_text(child, out)
+            child = child.next
+        return 0
+
+    cdef str plain_text(self, Node* node):
+        """All the text below, on one line."""
+        cdef Buffer written = Buffer(), collapsed = Buffer()
+        self.collect_text(node, written)
+        collapsed.add_collapsed(written.text(), True)
+        return decoded(collapsed.text()).rstrip()
+
+    cdef NodeView view(self, Node* node):
+        if not node:
+            return None
+        cdef NodeView view = NodeView.__new__(NodeView)
+        view.tree, view.node = self, node
+        return view
+
+    @property
+    def body(self):
+        return self.view(self.root)
+
+
+
+@cython.final
+@cython.freelist(64)
+cdef class NodeView:
+    """A node for Python, which looks at the few that need more thought than speed."""
+
+    def __eq__(self, other):
+        return type(other) is NodeView and self.node == (<NodeView>other).node
+
+    @property
+    def kind(self):
+        return self.node.kind
+
+    @property
+    def tag(self):
+        return decoded(tag_name(self.node.element))
+
+    @property
+    def chars(self):
+        return self.node.chars
+
+    @property
+    def link_chars(self):
+        return self.node.link_chars
+
+    @property
+    def text(self):
+        return decoded(self.tree.text(self.node))
+
+    @property
+    def parts(self):
+        """Of a code block: the elements that hold its code."""
+        return self.tree.view(self.node.source).children if self.node.source else []
+
+    @property
+    def label(self):
+        """Of a code block: the language that is written beside it."""
+        return self.tree.labels.get(<size_t>self.node, "")
+
+    @label.setter
+    def label(self, str label not None):
+        self.tree.labels[<size_t>self.node] = label
+
+    @property
+    def parent(self):
+        return self.tree.view(self.node.parent)
+
+    @property
+    def children(self):
+        cdef list children = []
+        cdef Node* child = self.node.first
+        while child:
+            children.append(self.tree.view(child))
+            child = child.next
+        return children
+
+    def outermost(self, *kinds):
+        """The nodes of these kinds below it, but not those inside each other."""
+        cdef list found = [], pending = self.children[::-1]
+        while pending:
+            view = pending.pop()
+            if view.kind in kinds:
+                found.append(view)
+            else:
+                pending += view.children[::-1]
+        return found
+
+    def get(self, str name not None):
         """An attribute's value, or an empty string."""
-        if self.given is not None and name in self.given:
-            return self.given[name] or ""
-        return self.attributes.get(&self.attrs, name) if self.attrs.end else ""
+        return decoded(attribute(self.node.element, PyUnicode_AsUTF8(name)))
 
-    cpdef bint has(self, str name):
-        if self.given is not None and name in self.given:
-            return True
-        return self.attrs.end > 0 and self.attributes.find(&self.attrs, name) != NULL
-
-    def set(self, str name, str value):
-        self.given = (self.given or {}) | {name: value}
+    def has(self, str name not None):
+        return find_attribute(self.node.element, PyUnicode_AsUTF8(name)) != NULL
 
     def holds(self, *kinds):
-        cdef int kind
         for kind in kinds:
-            if self.kinds_below & 1u << kind:
+            if holds(self.node, kind):
                 return True
         return False
 
     def plain_text(self):
-        """All the text below, on one line."""
-        cdef list parts = []
-        self.collect_text(parts)
-        return collapse("".join(parts)).strip()
+        return self.tree.plain_text(self.node)
 
-    cdef void collect_text(self, list parts):
-        parts.append(" " + self.text if self.kind >= BREAK else self.text)
-        for child in self.children:
-            (<Node>child).collect_text(parts)
-
-
-cdef Node new_node(int kind, str tag):
-    cdef Node node = Node.__new__(Node)
-    node.kind, node.tag, node.children, node.text = kind, tag, NO_CHILDREN, ""
-    return node
-
-
-cdef int count_visible(str text) noexcept:
-    cdef int count = 0
-    cdef Py_UCS4 char
-    for char in text:
-        count += char > 32 and char != 0xA0
-    return count
-
-
-cpdef Node leaf(int kind, str text, dict given=None):
-    cdef Node node = new_node(kind, "")
-    node.text, node.chars, node.given = text, count_visible(text), given
-    return node
-
-
-cpdef Node branch(int kind, list children, Node like):
-    """With the tag and attributes of `like`."""
-    cdef Node node = new_node(kind, like.tag), child
-    node.attributes, node.attrs = like.attributes, like.attrs
-    for child in children:
-        node.adopt(child)
-    return node
-
-
-cdef inline bint is_plain(unsigned int code) noexcept:
-    return code - 33u < 94u or (0xAE <= code < 0x1680) or (0x2010 <= code < 0x2028) or (0x3001 <= code < 0xFEFF)
-
-
-cdef bint is_collapsed(str text) noexcept:
-    cdef Py_UCS4 char, previous = 0
-    for char in text:
-        if not is_plain(char) and (char != " " or previous == " "):
-            return False
-        previous = char
-    return True
-
-
-cpdef str collapse(str text):
-    """Each run of white space as one space, without control characters, soft hyphens or byte order marks."""
-    if is_collapsed(text):
-        return text
-    cdef Py_UCS4* out = <Py_UCS4*>PyMem_Malloc(4 * len(text) + 4)
-    if not out:
-        raise MemoryError
-    cdef Py_ssize_t size = 0
-    cdef bint spaced = False
-    cdef Py_UCS4 char
-    for char in text:
-        if is_plain(char) or not (char < 0xA0 or char in "\xad\ufeff\ufffe\uffff" or char.isspace()):
-            out[size] = char
-            size += 1
-            spaced = False
-        elif char.isspace() and not spaced:
-            out[size] = " "
-            size += 1
-            spaced = True
-    try:
-        return PyUnicode_FromKindAndData(4, out, size)
-    finally:
-        PyMem_Free(out)
+    def drop(self):
+        self.node.dropped = True

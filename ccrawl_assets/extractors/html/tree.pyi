@@ -1,4 +1,4 @@
-from ccrawl_assets.extractors.html.node import Node
-from ccrawl_assets.extractors.html.slim import Slimmed
+from ccrawl_assets.extractors.html.dom import Dom
+from ccrawl_assets.extractors.html.node import Tree
 
-def parse(page: Slimmed) -> Node: ...
+def visible_tree(dom: Dom, source: bytes) -> Tree: ...

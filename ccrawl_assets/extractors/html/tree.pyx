@@ -1,60 +1,34 @@
-"""Builds the tree from lexbor's document.
-
-It reads the document as lexbor serialises it, which is balanced and spelled one way only. That is cheaper
-than visiting each node through a Python object.
-"""
+"""Walks the parsed page once, and builds the tree of what a reader sees."""
 
 cimport cython
 
-from .attributes cimport *
-from .names cimport *
+from ccrawl_assets.extractors.native.names cimport NameTable
+from ccrawl_assets.extractors.native.text cimport *
+
+from .dom cimport *
+from .lexbor cimport *
 from .node cimport *
+from .styles cimport *
+from .tables cimport holds_data, may_be_listing
+from .tags cimport *
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
+import re
 
-from ccrawl_assets.extractors.html import code, images, maths, styles, tables
-from ccrawl_assets.extractors.html.fragment import Fragment
+from ccrawl_assets.errors import PageRefused
+from ccrawl_assets.extractors.html import code, maths
+from ccrawl_assets.extractors.html.code_text import text_of_block
+from ccrawl_assets.extractors.html.parser import parse
 from ccrawl_assets.extractors.html.visibility import NEVER_READ, Visibility
 
 cdef enum:
-    UNSEEN = -1
-    MAX_DEPTH = 1400  # above all that `slim` lets through; keeps the C stack safe whatever the parser builds
+    MAX_DEPTH = 1400  # above all that the parser's guard lets through; keeps the C stack safe whatever it builds
     EMPTY_PAGE_CHARS = 200
     MIN_REVEALED_CHARS = 300  # more than a plea to turn scripts on
     MAX_HEADING_CHARS = 400
     CODE_WRAPPER_LEVELS = 3
-
-cdef dict KINDS = {
-    tag: kind
-    for kind, tags in {
-        UNSEEN: "head svg canvas audio video datalist map rp template meta link base source track param col colgroup",
-        SPAN: "span rt font small u label time abbr picture noscript wbr embed area keygen basefont bgsound frame",
-        LINK: "a",
-        STRONG: "b strong",
-        EMPHASIS: "i em",
-        STRIKE: "s del strike",
-        SCRIPT: "sub sup",
-        CODE: "code kbd samp tt",
-        MATH: "math m:math mml:math mjx-container script",
-        IMAGE: "img amp-img",
-        BREAK: "br",
-        CHECKBOX: "input",
-        CONTROL: "button option optgroup select textarea",
-        BLOCK: "address article aside body caption center dd details dialog div dl fieldset figcaption figure footer "
-               "form header hgroup legend main nav noframes p search section summary tbody tfoot thead",
-        HEADING: "h1 h2 h3 h4 h5 h6",
-        LIST: "ul ol menu dir",
-        ITEM: "li",
-        TERM: "dt",
-        QUOTE: "blockquote",
-        TABLE: "table",
-        ROW: "tr",
-        CELL: "td th",
-        CODE_BLOCK: "pre xmp listing plaintext",
-        RULE: "hr",
-    }.items()
-    for tag in tags.split()
-}
+    # What a formula counts as until it is converted.
+    INLINE_FORMULA_CHARS = 12
+    DISPLAYED_FORMULA_CHARS = 50
 
 cdef enum:
     MATH_HINT = 1
@@ -68,279 +42,265 @@ cdef NameTable HINTS = NameTable({
                "blockcode codecontent codemain geshifilter highlighter",
     UNREAD_HINT: "material plain enlighter measure numbering",
 })
-
-cdef enum:
-    VOID = 1 << 8
-    RAW_TEXT = 1 << 9
-    NUMBER_BITS = 255
-
-cdef list TAG_NAMES = ["", *KINDS]
-cdef int TAG_KINDS[NUMBER_BITS]
-for number, tag in enumerate(TAG_NAMES):
-    TAG_KINDS[number] = KINDS.get(tag, SPAN)
-cdef NameTable TAGS = NameTable({number: tag for number, tag in enumerate(TAG_NAMES)} | {
-    VOID: "area base basefont bgsound br col embed frame hr img input keygen link meta param source track wbr",
-    RAW_TEXT: "script xmp noframes plaintext",
-})
-cdef int DIALOG = TAG_NAMES.index("dialog"), NOSCRIPT = TAG_NAMES.index("noscript"), SOURCE = TAG_NAMES.index("source")
-cdef int LABEL = TAG_NAMES.index("label"), READING = TAG_NAMES.index("rt")
+ICONS = {"✓": re.compile(r"\b(?:fa|bi|icon)-(?:check|tick)"), "✗": re.compile(r"\b(?:fa|bi|icon)-(?:times|xmark|x)\b")}
 
 
 @cython.final
 cdef class Builder:
-    cdef str markup
-    cdef Attributes attributes
-    cdef int char_kind
-    cdef void* data
-    cdef Py_ssize_t position, end
+    cdef Tree tree
     cdef object visibility
-    cdef list ancestors
-    cdef Node picture_source, icon
-    cdef bint reveal
-    cdef int hidden, in_code, in_pre, in_code_tag
+    cdef bint reveal  # shows what is hidden too
+    cdef bint saw_hidden
+    cdef DomNode* icon  # the last element without text
+    # Where the walk is
+    cdef int depth, in_code, in_pre, in_code_tag
+    cdef bint invisible
     cdef int code_depth  # of the last code block
-    cdef unsigned int tag_flags  # of the start tag just read
 
-    def __init__(self, str markup, Attributes attributes, bint reveal):
-        self.markup, self.end, self.attributes = markup, len(markup), attributes
-        self.char_kind, self.data = PyUnicode_KIND(markup), PyUnicode_DATA(markup)
-        self.visibility, self.ancestors, self.reveal = Visibility(attributes), [], reveal
+    def __cinit__(self, Dom dom, bint reveal):
+        self.tree, self.visibility, self.reveal = Tree(dom), Visibility(dom), reveal
+        cdef Node* root = self.tree.new_node(BLOCK)
+        root.element = lexbor.body(dom.document)
+        self.tree.root = root
+        if root.element:
+            read_attributes(root)
+            self.fill(root)
 
-    cdef inline Py_UCS4 at(self, Py_ssize_t index) noexcept:
-        return PyUnicode_READ(self.char_kind, self.data, index) if index < self.end else ">"
+    cdef int prose_chars(self) noexcept:
+        return self.tree.root.chars - self.tree.root.link_chars
 
-    cdef inline Py_ssize_t find(self, Py_UCS4 char, Py_ssize_t start) noexcept:
-        cdef Py_ssize_t found = PyUnicode_FindChar(self.markup, char, start, self.end, 1)
-        return found if found >= 0 else self.end
-
-    cdef inline Py_ssize_t name_end(self, Py_ssize_t index, unsigned int* name) noexcept:
-        cdef Py_UCS4 char = self.at(index)
-        name[0] = HASH_START
-        while char != " " and char != ">":
-            name[0] = hash_step(name[0], char)
-            index += 1
-            char = self.at(index)
-        return index
-
-    cdef Node start_tag(self):
-        cdef unsigned int name
-        cdef Py_ssize_t start = self.position + 1, index = self.name_end(start, &name)
-        self.tag_flags = TAGS.get(name)
-        cdef int number = self.tag_flags & NUMBER_BITS
-        cdef Node node = new_node(TAG_KINDS[number], TAG_NAMES[number] if number else self.markup[start:index])
-        cdef size_t tag = 0
-        if self.at(index) == " " and self.at(index + MARK_OFFSET) == NUMBER_MARK:
-            index += MARK_OFFSET + 1
-            while "0" <= self.at(index) <= "9":
-                tag = 10 * tag + <unsigned int>self.at(index) - 48
-                index += 1
-            if tag < <size_t>self.attributes.tag_count:
-                node.attributes, node.attrs = self.attributes, self.attributes.tags[tag]
-        while self.at(index) != ">":
-            index += 1
-        self.position = index + 1
-        return node
-
-    cdef bint end_tag(self) noexcept:
-        """Tells whether it closes anything: inside SVG and MathML, void names have end tags too."""
-        cdef unsigned int name
-        self.position = self.name_end(self.position + 2, &name) + 1
-        return not TAGS.get(name) & VOID
-
-    cdef str raw_text(self, Node node):
-        cdef Py_ssize_t start = self.position, stop = self.markup.find(f"</{node.tag}>", start)
-        stop = self.end if stop < 0 else stop
-        self.position = stop + len(node.tag) + 3
-        return self.markup[start:stop]
-
-    cdef int skip_content(self, Node node) except -1:
-        cdef int depth = 0
-        while True:
-            if node is not None:
-                if self.tag_flags & RAW_TEXT:
-                    self.raw_text(node)
-                else:
-                    depth += not self.tag_flags & VOID
-            if not depth:
-                return 0
-            self.position, node = self.find("<", self.position), None
-            if self.position >= self.end:
-                return 0
-            if self.at(self.position + 1) == "/":
-                depth -= self.end_tag()
-            else:
-                node = self.start_tag()
-
-    cdef Node root(self):
-        cdef Node body = self.start_tag()
-        self.fill(body)
-        return body
-
-    cdef int fill(self, Node parent) except -1:
-        cdef Node child
-        cdef Py_ssize_t start
+    cdef int fill(self, Node* parent) except -1:
+        cdef DomNode* source = lexbor.first_child(parent.element)
+        cdef Node* child
+        cdef Text text
+        cdef int node_type
         cdef bint at_block_edge = parent.kind >= BLOCK
-        self.ancestors.append(parent)
-        while self.position < self.end:
-            start = self.position
-            if self.at(start) != "<":
-                if at_block_edge and not self.in_code:
-                    while self.at(self.position) <= 32:
-                        self.position += 1
-                    if self.at(self.position) == "<":
-                        continue
-                child = self.text(start)
-            elif self.at(start + 1) == "/":
-                if self.end_tag():
-                    break
-                continue
-            else:
-                child = self.element(parent)
-                if child is None:
-                    continue
-            parent.adopt(child)
-            at_block_edge = child.kind >= BLOCK
-        self.ancestors.pop()
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise PageRefused("too_deep", "The page nests elements too deeply.")
+        while source:
+            child, node_type = NULL, lexbor.type(source)
+            if node_type == ELEMENT_NODE:
+                child = self.element(source, parent)
+            elif node_type == TEXT_NODE and not self.invisible:
+                text = content_of(source)
+                if not (at_block_edge and not self.in_code and is_blank(text)):
+                    child = self.tree.new_text(text)
+            if child:
+                adopt(parent, child)
+                at_block_edge = child.kind >= BLOCK
+            source = lexbor.next(source)
+        self.depth -= 1
         return 0
 
-    cdef Node text(self, Py_ssize_t start):
-        self.position = self.find("<", self.position)
-        cdef str text = self.markup[start:self.position]
-        if PyUnicode_FindChar(text, "&", 0, len(text), 1) >= 0:
-            # The only escapes that serialisation makes in text.
-            text = text.replace("&nbsp;", "\xa0").replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
-        return leaf(TEXT, text)
+    cdef Node* element(self, DomNode* source, Node* parent) except? NULL:
+        """NULL for an element that shows nothing."""
+        cdef size_t tag_id = lexbor.tag_id(source)
+        cdef TagFacts* facts = facts_of(tag_id)
+        cdef int kind = facts.kind if tag_id < KNOWN_IDS else kind_of_custom(source)
+        if kind == UNSEEN:
+            self.icon = source
+            return NULL
+        if facts.tag == TAG_SCRIPT and not is_formula_script(source):
+            return NULL
+        if facts.tag == TAG_NOSCRIPT and not self.reveal:
+            self.saw_hidden = True
+            return NULL
+        cdef Node* node = self.tree.new_node(kind)
+        node.parent, node.element, node.tag = parent, source, facts.tag
+        read_attributes(node)
+        cdef unsigned int hints = HINTS.of_words(node.classes) if node.classes.size else 0
+        cdef int effects = effects_on(node) if node.attributes & HAS_STYLE else 0
+        if hints & UNREAD_HINT and NEVER_READ.search(decoded(node.classes)):
+            self.icon = source
+            return NULL
+        if not self.reveal and self.is_hidden(node, effects):
+            self.saw_hidden = True
+            return NULL
+        cdef bint outer = self.invisible
+        if effects & (VISIBLE | INVISIBLE):
+            self.invisible = effects & INVISIBLE and not (self.reveal or self.is_collapsed(node))
+            self.saw_hidden |= self.invisible
+        node = self.shown(node, hints, effects)
+        if node and self.invisible and not node.chars and node.kind < BLOCK:
+            node = NULL
+        self.invisible = outer
+        return node
 
-    cdef Node element(self, Node parent):
-        cdef Py_ssize_t start = self.position
-        cdef Node node = self.start_tag(), stand_in = None
-        cdef int kind = node.kind, number = self.tag_flags & NUMBER_BITS
-        cdef unsigned int hints = HINTS.of_words(self.attributes.page, node.attrs.class_start, node.attrs.class_end)
-        cdef bint may_hide = node.attrs.flags & MAY_HIDE or number == DIALOG
-        if kind == UNSEEN or (hints & UNREAD_HINT and NEVER_READ.search(node.get("class"))):
-            self.icon = node
-            if number == SOURCE and self.picture_source is None and parent.tag == "picture":
-                self.picture_source = node
-        elif number == NOSCRIPT and not self.reveal:
-            self.hidden += 1
-            if parent.kinds_below & 1u << IMAGE:
-                stand_in = images.from_noscript(self.fragment(node, start), parent)
-        elif may_hide and not self.reveal and self.visibility.hides(node, parent):
-            self.hidden += 1
-        else:
-            if kind == MATH or hints & MATH_HINT or (kind == IMAGE and may_be_formula(node.get("src"))):
-                stand_in = maths.formula(self.fragment(node, start), node)
-            if stand_in is None:
-                return self.visible(node, parent, hints & CODE_HINT)
-            stand_in = stand_in if stand_in.text else None
-        self.skip_content(node)
-        return stand_in
+    cdef bint is_hidden(self, Node* node, int effects) except -1:
+        if node.tag == TAG_DIALOG and not find_attribute(node.element, b"open"):
+            return True
+        if effects & DISPLAYED or not (effects & UNDISPLAYED or node.attributes & HAS_HIDDEN):
+            return False
+        return not (equals(attribute(node.element, b"hidden"), b"until-found") or self.is_collapsed(node))
 
-    cdef object fragment(self, Node node, Py_ssize_t start):
-        return Fragment(self.markup, self.attributes, node.tag, start, self.position)
+    cdef bint is_collapsed(self, Node* node) except -1:
+        return self.visibility.is_collapsed(self.tree.dom.element(node.element))
 
-    cdef Node visible(self, Node node, Node parent, bint named_as_code):
-        if node.kind == MATH or (node.kind == LINK and not node.attrs.flags & HAS_HREF):
+    cdef Node* shown(self, Node* node, unsigned int hints, int effects) except? NULL:
+        if node.kind == MATH or hints & MATH_HINT or (node.kind == IMAGE and may_be_formula(node)):
+            formula = maths.formula(self.tree.dom.element(node.element), node.kind)
+            if formula is not None:
+                return NULL if self.invisible else self.formula(formula)
+        if node.kind == MATH or (node.kind == LINK and not node.attributes & HAS_HREF):
             node.kind = SPAN
-        if node.attrs.flags & HAS_ROLE:
-            styles.apply_role(node)
-        cdef int kind = node.kind, number = self.tag_flags & NUMBER_BITS
-        if kind == IMAGE and self.picture_source is not None:
-            if parent.tag == "picture":
-                images.inherit_source_set(node, self.picture_source)
-            self.picture_source = None
-        if self.tag_flags & VOID:
-            is_task = kind == CHECKBOX and parent.kind == ITEM and not parent.chars and node.get("type") == "checkbox"
-            return node if kind != CHECKBOX or is_task else None
-        cdef bint keeps_spaces = node.attrs.flags & MAY_HIDE and "pre" in node.get("style")
-        cdef bint codelike = kind == CODE_BLOCK or kind == CODE or named_as_code or keeps_spaces
-        if self.tag_flags & RAW_TEXT:
-            text = self.raw_text(node)
-            if kind == CODE_BLOCK:
-                node.adopt(leaf(TEXT, text))
-        elif len(self.ancestors) >= MAX_DEPTH:
-            raise RecursionError
-        else:
-            self.in_code += codelike
-            self.in_pre += kind == CODE_BLOCK
-            self.in_code_tag += kind == CODE
-            self.icon = None if kind == CELL else self.icon
-            self.fill(node)
-            self.in_code_tag -= kind == CODE
-            self.in_code -= codelike
-            self.in_pre -= kind == CODE_BLOCK
-        self.spell_out(node, number)
+        if node.attributes & HAS_ROLE:
+            apply_role(node)
+        if node.kind == CHECKBOX:
+            return node if is_task_mark(node) else NULL
+        cdef bint codelike = node.kind == PREFORMATTED or node.kind == CODE or hints & CODE_HINT or effects & KEEPS_LINES
+        self.icon = NULL if node.kind == CELL else self.icon
+        self.count_open(node, codelike, 1)
+        self.fill(node)
+        self.count_open(node, codelike, -1)
+        self.spell_out(node)
         if self.in_pre:
             return node
-        node = self.classify(node, codelike)
-        if node.attrs.flags & (MAY_HIDE | MAY_RESTYLE) and node.chars and not self.in_code:
-            return styles.apply_style(node)
+        node = self.classify(node, codelike, effects)
+        if effects and node.chars and node.first and not self.in_code:
+            apply_style(self.tree, node, effects)
         return node
 
-    cdef int spell_out(self, Node node, int number) except -1:
+    cdef inline void count_open(self, Node* node, bint codelike, int step) noexcept:
+        self.in_code += step * codelike
+        self.in_pre += step * (node.kind == PREFORMATTED)
+        self.in_code_tag += step * (node.kind == CODE)
+
+    cdef Node* formula(self, formula) except? NULL:
+        cdef int kind = MATH_BLOCK if formula.display else MATH
+        if formula.convert:
+            chars = DISPLAYED_FORMULA_CHARS if formula.display else INLINE_FORMULA_CHARS
+            return self.tree.new_deferred(kind, chars, formula.convert)
+        return self.leaf(kind, formula.tex) if formula.tex else NULL
+
+    cdef Node* leaf(self, int kind, str text) except NULL:
+        cdef Node* node = self.tree.new_text(self.tree.own(text))
+        node.kind = kind
+        return node
+
+    cdef int spell_out(self, Node* node) except -1:
         """Adds as text what a browser shows by position or by drawing."""
+        cdef DomNode* after
         if not node.chars:
-            if node.kind < BLOCK and node.attrs.end:
-                self.icon = node
-            elif node.kind == CELL and self.icon is not None and not node.kinds_below & 1u << IMAGE:
-                node.adopt(leaf(TEXT, styles.icon_text(self.icon)))
-        elif number == READING:
-            enclose(node, "(", ")")
-        elif number == LABEL:
-            enclose(node, "", " " if self.at(self.position) == "<" else "")
+            if node.kind < BLOCK and node.kind != IMAGE and node.attributes:
+                self.icon = node.element
+            elif node.kind == CELL and self.icon and not holds(node, IMAGE) and not self.invisible:
+                adopt(node, self.leaf(TEXT, icon_text(self.tree.dom.element(self.icon))))
+        elif node.tag == TAG_RT:
+            self.enclose(node, b"(", b")")
+        elif node.tag == TAG_LABEL:
+            after = lexbor.next(node.element)
+            self.enclose(node, b"", b"" if after and lexbor.type(after) == TEXT_NODE else b" ")
         elif node.kind == SCRIPT and (self.in_pre or self.in_code_tag):
-            sign = "^" if node.tag == "sup" else "_"
-            enclose(node, *((sign, "") if node.plain_text().lstrip("-−").isalnum() else (sign + "(", ")")))
+            if not self.tree.plain_text(node).lstrip("-−").isalnum():
+                self.enclose(node, b"(", b")")
+            self.enclose(node, b"^" if node.tag == TAG_SUP else b"_", b"")
             node.kind = SPAN
         return 0
 
-    cdef Node classify(self, Node node, bint codelike):
+    cdef int enclose(self, Node* node, const char* before, const char* after) except -1:
+        prepend(node, self.tree.new_text(constant(before)))
+        append(node, self.tree.new_text(constant(after)))
+        return 0
+
+    cdef Node* classify(self, Node* node, bint codelike, int effects) except NULL:
         """Settles what an element is, now that its content is known."""
-        cdef int depth = len(self.ancestors)
-        # Most <code> is a word in a sentence, and needs no closer look.
-        cdef bint is_plain_inline = node.kind < BLOCK and not node.kinds_below >> BREAK and not (
-            node.attrs.flags & MAY_HIDE or (node.attrs.flags & HAS_CLASS and node.chars > 20)
-        )
-        if (codelike and not is_plain_inline) or node.kind == TABLE:
-            block = code.as_block(node, self.ancestors)
-            if block is not None:
-                self.code_depth = depth
-                return block
-        if node.kinds_below & 1u << CODE_BLOCK and 0 < self.code_depth - depth <= CODE_WRAPPER_LEVELS:
-            code.drop_chrome(node)
-        if node.kind == TABLE and node.kinds_below & (1u << MATH | 1u << MATH_BLOCK):
-            node = maths.equations(node) or node
-        if node.kind == TABLE and not tables.holds_data(node):
+        if node.kind == PREFORMATTED:
+            return self.code_block(node, [], [self.tree.view(node)])
+        if may_be_listing(node) if node.kind == TABLE else codelike and not is_word_of_code(node, effects):
+            title, parts = code.title_and_parts(self.tree.view(node))
+            if parts:
+                return self.code_block(node, title, parts)
+        if holds(node, CODE_BLOCK) and 0 < self.code_depth - self.depth <= CODE_WRAPPER_LEVELS:
+            code.drop_chrome(self.tree.view(node))
+        if node.kind == TABLE and (holds(node, MATH) or holds(node, MATH_BLOCK)):
+            equations = maths.equations(self.tree.view(node))
+            if equations is not None:
+                node = self.tree.new_like(BLOCK, node)
+                for tex in equations:
+                    adopt(node, self.leaf(MATH_BLOCK, tex))
+        if node.kind == TABLE and not holds_data(self.tree, node):
             node.kind = BLOCK
-        elif node.kinds_below >> BLOCK and (
+        elif holds_blocks(node) and (
             node.kind == CODE or node.kind == SCRIPT or (node.kind == HEADING and node.chars > MAX_HEADING_CHARS)
         ):
-            # An unclosed tag that swallowed the blocks after it.
-            node.kind = BLOCK
+            node.kind = BLOCK  # an unclosed tag that swallowed the blocks after it
         return node
 
+    cdef Node* code_block(self, Node* node, list title, list parts) except NULL:
+        cdef Node* outer = self.tree.new_like(CELL if node.kind == CELL else BLOCK, node)
+        cdef Node* source = self.tree.new_like(BLOCK, node)
+        cdef NodeView view
+        for view in parts:
+            adopt(source, view.node)
+        cdef Node* block = self.tree.new_deferred(CODE_BLOCK, source.chars, text_of_block)
+        block.source, self.code_depth = source, self.depth
+        if not title and outer.kind != CELL:
+            return block
+        for view in title:
+            adopt(outer, view.node)
+        adopt(outer, block)
+        return outer
 
-def enclose(Node node, str before, str after):
-    node.children = [leaf(TEXT, before), *node.children, leaf(TEXT, after)]
+
+cdef void read_attributes(Node* node) noexcept:
+    cdef void* found = lexbor.first_attribute(node.element)
+    cdef Text name
+    while found:
+        name = name_of(found)
+        if equals(name, b"class"):
+            node.classes = value_of(found)
+            node.attributes |= HAS_CLASS
+        elif equals(name, b"href"):
+            node.attributes |= HAS_HREF
+        elif equals(name, b"id") or equals(name, b"itemprop") or equals(name, b"aria-hidden"):
+            node.attributes |= HAS_NAMES
+        elif equals(name, b"style"):
+            node.attributes |= HAS_STYLE
+        elif equals(name, b"role"):
+            node.attributes |= HAS_NAMES | HAS_ROLE
+        elif equals(name, b"hidden"):
+            node.attributes |= HAS_HIDDEN
+        elif equals(name, b"title") or equals(name, b"aria-label"):
+            node.attributes |= HAS_LABEL
+        found = lexbor.next_attribute(found)
 
 
-cdef bint may_be_formula(str address):
-    return "tex" in address or "math" in address or "cht=tx" in address or "form_" in address
+cdef bint is_formula_script(DomNode* script) noexcept:
+    cdef Text media_type = attribute(script, b"type")
+    return starts_with(media_type, b"math/") or starts_with(media_type, b"MATH/")
 
 
-def parse(page):
-    """The visible tree of a slimmed page."""
-    try:
-        document = LexborHTMLParser(page.markup, options=LexborDocumentOptions.WO_EVENTS)
-    except SelectolaxError as error:  # HTML5 parsing has no other way to fail
-        raise MemoryError from error
-    cdef str body = "<body>" if document.body is None else document.body.html
-    cdef Builder builder = Builder(body, page.attributes, False)
-    cdef Node root = builder.root(), revealed
-    cdef int prose = root.chars - root.link_chars
-    if builder.hidden and prose < EMPTY_PAGE_CHARS:
+cdef bint may_be_formula(Node* image) noexcept:
+    cdef Text address = attribute(image.element, b"src")
+    if starts_with(address, b"data:"):
+        return False
+    return contains(address, b"tex") or contains(address, b"math") or contains(address, b"cht=tx") or contains(address, b"form_")
+
+
+cdef bint is_task_mark(Node* node) noexcept:
+    return node.parent.kind == ITEM and not node.parent.chars and equals(attribute(node.element, b"type"), b"checkbox")
+
+
+cdef bint is_word_of_code(Node* node, int effects) noexcept:
+    """Most <code> is a word in a sentence, and needs no closer look."""
+    if node.kind >= BLOCK or node.kinds_below >> BREAK:
+        return False
+    return node.kind != CODE or not (effects & KEEPS_LINES or (node.attributes & HAS_CLASS and node.chars > 20))
+
+
+cdef str icon_text(Element icon):
+    """What a mark that is only drawn says, for a table cell that holds nothing else."""
+    named = [text for text, pattern in ICONS.items() if pattern.search(icon.get("class"))]
+    return icon.get("aria-label") or icon.get("title") or "".join(named[:1])
+
+
+def visible_tree(Dom dom not None, bytes source not None):
+    """`source` is the UTF-8 that `dom` was parsed from."""
+    cdef Builder usual = Builder(dom, False), revealed
+    if usual.saw_hidden and usual.prose_chars() < EMPTY_PAGE_CHARS:
         # Some pages hide everything until a script has run, or keep their content in <noscript>.
-        revealed = Builder(body, page.attributes, True).root()
-        if revealed.chars - revealed.link_chars > 3 * prose + MIN_REVEALED_CHARS:
-            root = revealed
-    return root
+        revealed = Builder(parse(source, False), True)
+        if revealed.prose_chars() > 3 * usual.prose_chars() + MIN_REVEALED_CHARS:
+            return revealed.tree
+    return usual.tree

@@ -3,10 +3,8 @@
 import re
 from functools import cached_property
 
-from ccrawl_assets.extractors.html.attributes import Attributes
-from ccrawl_assets.extractors.html.node import Node
+from ccrawl_assets.extractors.html.dom import Dom, Element
 
-HIDING_STYLE = re.compile(r"(?:^|[;\s])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 COLLAPSIBLE = re.compile(
     r"accordion|collaps|spoiler|expandable|faq|toggle[-_]?(?:content|body|container)|read[-_]?more"
     r"|tab(?<![a-z]tab)(?:s|bed)?(?:[-_]*(?:pane|content|body|item|\d)|(?![a-z]))",
@@ -20,31 +18,25 @@ NEVER_READ = re.compile(
 
 
 class Visibility:
-    def __init__(self, attributes: Attributes) -> None:
-        self._attributes = attributes
+    def __init__(self, dom: Dom) -> None:
+        self._dom = dom
 
     @cached_property
     def _controlled_ids(self) -> set[str]:
-        return {name for names in self._attributes.values("aria-controls") for name in names.split()}
+        controls = self._dom.root.select(having="aria-controls")
+        return {name for control in controls for name in control.get("aria-controls").split()}
 
-    def hides(self, node: Node, parent: Node) -> bool:
-        if node.tag == "dialog":
-            return not node.has("open")
-        is_hidden = (
-            node.get("hidden") != "until-found" if node.has("hidden") else HIDING_STYLE.search(node.get("style"))
-        )
-        return bool(is_hidden) and not self._is_collapsed(node, parent)
-
-    def _is_collapsed(self, node: Node, parent: Node) -> bool:
-        role, element_id = node.get("role"), node.get("id")
+    def is_collapsed(self, element: Element) -> bool:
+        """For an element that a browser does not show at first."""
+        role, element_id = element.get("role"), element.get("id")
         if role in ("dialog", "alert", "alertdialog", "tooltip"):
             return False
-        names = f"{node.get('class')} {element_id}"
-        if node.tag in ("div", "section", "dd"):
+        names = f"{element.get('class')} {element_id}"
+        if element.tag in ("div", "section", "dd") and (parent := element.parent):
             names += f" {parent.get('class')} {parent.get('id')}"
         return bool(
             role == "tabpanel"
-            or (role == "region" and node.has("aria-labelledby"))
+            or (role == "region" and element.has("aria-labelledby"))
             or COLLAPSIBLE.search(names.lower())
             or (element_id and (STREAMED_ID.match(element_id) or element_id in self._controlled_ids))
         )

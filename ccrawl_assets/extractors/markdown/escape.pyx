@@ -5,178 +5,186 @@ character is judged among its final neighbours.
 """
 
 cimport cython
-from cpython.mem cimport PyMem_Free, PyMem_Malloc
 
-from ccrawl_assets.extractors.html.names cimport PyUnicode_FromKindAndData, char_at, is_ascii_letter
+from ccrawl_assets.extractors.native.text cimport *
 
 cdef enum:
-    LOOKAHEAD = 40  # longer than any entity name or list number
+    LOOKAHEAD = 40  # longer than any entity name
+
+cdef bint MAY_BE_SYNTAX[256]
+MAY_BE_SYNTAX[:] = [byte in b"\x01\n*_~`\\]<&" for byte in range(256)]
 
 
-cdef inline bint is_ascii_punctuation(Py_UCS4 char) noexcept:
-    return 32 < char < 127 and not (is_ascii_letter(char) or "0" <= char <= "9")
+cdef inline bint is_ascii_punctuation(unsigned char char) noexcept:
+    return 32 < char < 127 and not (is_ascii_letter(char) or is_ascii_digit(char))
 
 
-cdef inline bint is_blank(Py_UCS4 char) noexcept:
-    return char in " \n"
+cdef inline bint is_gap(unsigned char char) noexcept:
+    return char in b" \n"
 
 
 @cython.final
 cdef class Paragraph:
-    cdef Py_UCS4* chars  # padded with newlines on both sides
-    cdef Py_UCS4* out
-    cdef unsigned char* literal
-    cdef Py_ssize_t end, last_greater_than, backticks
-    cdef bint stars_pair, underscores_pair, tildes_pair, has_label, has_at
+    cdef Buffer chars, marks  # without the markers; and for each byte, whether it is our own markup
+    cdef Text text
+    cdef Py_ssize_t last_greater_than
+    cdef bint stars_pair, underscores_pair, tildes_pair, backticks_pair, has_label, has_at
 
-    def __cinit__(self, str marked not None):
-        cdef Py_ssize_t room = len(marked) + LOOKAHEAD + 2, index
-        self.chars = <Py_UCS4*>PyMem_Malloc(4 * room)
-        self.out = <Py_UCS4*>PyMem_Malloc(3 * 4 * room)
-        self.literal = <unsigned char*>PyMem_Malloc(room)
-        if not (self.chars and self.out and self.literal):
-            raise MemoryError
-        cdef bint literal = True, stars = False, underscores = False, tildes = False
-        cdef Py_UCS4 char
-        self.chars[0], self.literal[0], self.end = "\n", True, 1
-        for char in marked:
-            if char == MARKUP_START or char == MARKUP_END:
-                literal = char == MARKUP_END
-                continue
-            self.chars[self.end], self.literal[self.end] = char, literal
-            if char in "*_~`>:@":
-                stars |= char == "*"
-                underscores |= char == "_" and literal
-                tildes |= char == "~"
-                self.backticks += char == "`"
-                self.has_at |= char == "@"
-                self.has_label |= char == ":" and self.chars[self.end - 1] == "]"
-                if char == ">":
-                    self.last_greater_than = self.end
-            self.end += 1
-        for index in range(self.end, room):
-            self.chars[index], self.literal[index] = "\n", True
-        self.stars_pair = stars and self.pairs("*")
-        self.underscores_pair = underscores and self.pairs("_")
-        self.tildes_pair = tildes and self.pairs("~")
+    def __cinit__(self):
+        self.chars, self.marks = Buffer(), Buffer()
 
-    def __dealloc__(self):
-        PyMem_Free(self.chars)
-        PyMem_Free(self.out)
-        PyMem_Free(self.literal)
+    cdef int read(self, Text marked) except -1:
+        cdef Py_ssize_t start = 0, stop, index
+        cdef bint is_markup = False
+        while start < marked.size:
+            stop = find(marked, MARKUP_END if is_markup else MARKUP_START, start)
+            self.chars.add(part(marked, start, stop))
+            self.marks.repeat(is_markup, stop - start)
+            start, is_markup = stop + 1, not is_markup
+        self.text = self.chars.text()
+        index = find(self.text, b">", 0)
+        while index < self.text.size:
+            self.last_greater_than, index = index, find(self.text, b">", index + 1)
+        self.backticks_pair = find(self.text, b"`", find(self.text, b"`", 0) + 1) < self.text.size
+        self.has_at, self.has_label = contains(self.text, b"@"), contains(self.text, b"]:")
+        self.stars_pair, self.underscores_pair, self.tildes_pair = self.pairs(b"*"), self.pairs(b"_"), self.pairs(b"~")
+        return 0
+
+    cdef inline unsigned char at(self, Py_ssize_t index) noexcept:
+        """A line ends on either side."""
+        return byte_at(self.text, index) or 10
+
+    cdef inline bint is_literal(self, Py_ssize_t index) noexcept:
+        return <size_t>index >= <size_t>self.marks.size or not self.marks.data[index]
 
     cdef Py_ssize_t run_end(self, Py_ssize_t start) noexcept:
         cdef Py_ssize_t index = start + 1
-        while self.chars[index] == self.chars[start] and self.literal[index] == self.literal[start]:
+        while self.at(index) == self.at(start) and self.is_literal(index) == self.is_literal(start):
             index += 1
         return index
 
-    cdef bint touches(self, Py_UCS4 mark, Py_UCS4 inside, Py_UCS4 outside) noexcept:
-        """Whether a run of `mark` could open or close emphasis on its `inside`."""
-        return not is_blank(inside) and not (mark == "_" and outside.isalnum())
+    cdef bint may_open(self, Py_ssize_t start, Py_ssize_t stop) noexcept:
+        return not is_gap(self.at(stop)) and not (self.at(start) == b"_" and char_before(self.text, start).isalnum())
 
-    cdef bint pairs(self, Py_UCS4 mark) noexcept:
+    cdef bint may_close(self, Py_ssize_t start, Py_ssize_t stop) noexcept:
+        return not is_gap(self.at(start - 1)) and not (self.at(start) == b"_" and char_at(self.text, stop).isalnum())
+
+    cdef bint pairs(self, unsigned char mark) noexcept:
         """Whether runs of `mark` in the text could pair with each other or with our markup."""
-        cdef Py_ssize_t index = 1, stop
+        cdef Py_ssize_t index = find(self.text, mark, 0), stop
         cdef bint opened = False
-        while index < self.end:
-            if self.chars[index] != mark:
-                index += 1
-                continue
+        while index < self.text.size:
             stop = self.run_end(index)
-            if self.literal[index]:
-                if opened and self.touches(mark, self.chars[index - 1], self.chars[stop]):
+            if self.is_literal(index):
+                if opened and self.may_close(index, stop):
                     return True
-                opened |= self.touches(mark, self.chars[stop], self.chars[index - 1])
-            elif mark != "_":
+                opened |= self.may_open(index, stop)
+            elif mark != b"_":
                 return True
-            index = stop
+            index = find(self.text, mark, stop)
         return False
 
     cdef Py_ssize_t block_marker(self, Py_ssize_t start) noexcept:
-        """The character that would make this line a heading, list, quote, rule or fence, or 0."""
-        cdef Py_UCS4 first = self.chars[start]
+        """The character that would make this line a heading, list, quote, rule or fence, or -1."""
+        cdef unsigned char first = self.at(start)
         cdef Py_ssize_t index = start
-        if "0" <= first <= "9":
-            while "0" <= self.chars[index] <= "9":
+        if is_ascii_digit(first):
+            while is_ascii_digit(self.at(index)):
                 index += 1
-            return index if index - start < 10 and self.chars[index] in ".)" and is_blank(self.chars[index + 1]) else 0
-        if first == "#":
-            return start if is_blank(self.chars[self.run_end(start)]) else 0
-        if first == ">" or (first in "-+*" and is_blank(self.chars[start + 1])):
+            return index if index - start < 10 and self.at(index) in b".)" and is_gap(self.at(index + 1)) else -1
+        if first == b"#":
+            return start if is_gap(self.at(self.run_end(start))) else -1
+        if first == b">" or (first in b"-+*" and is_gap(self.at(start + 1))):
             return start
-        if first in "~`":
-            return start if self.run_end(start) - start >= 3 else 0
-        if first == "[":
-            return start if start == 1 and self.has_label else 0
-        if first == "<":
-            return start if is_ascii_letter(self.chars[start + 1]) or self.chars[start + 1] in "/!?" else 0
-        if first in "-=*_|:":
-            while self.chars[index] in "-=*_|: ":
+        if first in b"~`":
+            return start if self.run_end(start) - start >= 3 else -1
+        if first == b"[":
+            return start if start == 0 and self.has_label else -1
+        if first == b"<":
+            return start if is_ascii_letter(self.at(start + 1)) or self.at(start + 1) in b"/!?" else -1
+        if first in b"-=*_|:":
+            while self.at(index) in b"-=*_|: ":
                 index += 1
-            if self.chars[index] == "\n" and (index - start > 1 or (first == "=" and start > 1)):
+            if self.at(index) == b"\n" and (index - start > 1 or (first == b"=" and start > 0)):
                 return start
-        return 0
+        return -1
 
     cdef bint starts_entity(self, Py_ssize_t start) noexcept:
-        cdef Py_ssize_t index = start + 1 + (self.chars[start + 1] == "#")
-        while index - start < LOOKAHEAD and self.chars[index] < 128 and self.chars[index].isalnum():
+        cdef Py_ssize_t index = start + 1 + (self.at(start + 1) == b"#")
+        while index - start < LOOKAHEAD and (is_ascii_letter(self.at(index)) or is_ascii_digit(self.at(index))):
             index += 1
-        return index - start > 2 and self.chars[index] == ";"
+        return index - start > 2 and self.at(index) == b";"
 
     cdef bint is_inline_syntax(self, Py_ssize_t index) noexcept:
-        cdef Py_UCS4 char = self.chars[index], after = self.chars[index + 1]
-        if char == "\\":
-            return is_ascii_punctuation(after) or (after == "\n" and index + 1 < self.end)
-        if char == "`":
-            return self.backticks > 1
-        if char == "(":
-            return self.chars[index - 1] == "]"
-        if char == "!":
-            return after == "[" and not self.literal[index + 1]
-        if char == "<":
+        cdef unsigned char char = self.at(index), after = self.at(index + 1)
+        if char == b"\\":
+            return is_ascii_punctuation(after) or (after == b"\n" and index + 1 < self.text.size)
+        if char == b"`":
+            return self.backticks_pair
+        if char == b"(":
+            return self.at(index - 1) == b"]"
+        if char == b"!":
+            return after == b"[" and not self.is_literal(index + 1)
+        if char == b"<":
             return index < self.last_greater_than and (
-                is_ascii_letter(after) or after in "/!?" or (self.has_at and not is_blank(after))
+                is_ascii_letter(after) or after in b"/!?" or (self.has_at and not is_gap(after))
             )
-        return char == "&" and self.starts_entity(index)
+        return char == b"&" and self.starts_entity(index)
 
-    cdef str escaped(self, bint own_lines):
-        cdef Py_ssize_t index, stop, size = 0, marker = 0, run_until = 0
+    cdef bint is_emphasis(self, Py_ssize_t start, Py_ssize_t stop) noexcept:
+        cdef unsigned char mark = self.at(start)
+        cdef bint pairs = self.stars_pair if mark == b"*" else self.underscores_pair if mark == b"_" else self.tildes_pair
+        return pairs and (self.may_open(start, stop) or self.may_close(start, stop))
+
+    cdef int write(self, bint own_lines, Buffer out) except -1:
+        cdef Py_ssize_t index, copied = 0, run_until = 0, marker = self.block_marker(0) if own_lines else -1
         cdef bint escape_run = False
-        cdef Py_UCS4 char, before
-        for index in range(1, self.end):
-            char, before = self.chars[index], self.chars[index - 1]
-            if before == "\n" and own_lines:
-                marker = self.block_marker(index)
-            if char == "\n" and own_lines:
-                self.out[size] = self.out[size + 1] = " "
-                size += 2
-            elif self.literal[index] and is_ascii_punctuation(char):
-                if char in "*_~" and index >= run_until:
-                    stop = run_until = self.run_end(index)
-                    escape_run = (
-                        self.stars_pair if char == "*" else self.underscores_pair if char == "_" else self.tildes_pair
-                    ) and (self.touches(char, before, self.chars[stop]) or self.touches(char, self.chars[stop], before))
-                    escape_run |= index == marker
-                if index == marker or (escape_run if char in "*_~" else self.is_inline_syntax(index)):
-                    self.out[size] = "\\"
-                    size += 1
-            self.out[size] = char
-            size += 1
-        return PyUnicode_FromKindAndData(4, self.out, size)
+        cdef unsigned char char
+        for index in range(self.text.size):
+            char = self.at(index)
+            if char == b"\n" and own_lines:
+                out.add(part(self.text, copied, index))
+                out.write(b"  ")
+                copied, marker = index, self.block_marker(index + 1)
+            elif is_ascii_punctuation(char) and self.is_literal(index):
+                if char in b"*_~" and index >= run_until:
+                    run_until = self.run_end(index)
+                    escape_run = index == marker or self.is_emphasis(index, run_until)
+                if index == marker or (escape_run if char in b"*_~" else self.is_inline_syntax(index)):
+                    out.add(part(self.text, copied, index))
+                    out.write(b"\\")
+                    copied = index
+        return out.add(part(self.text, copied, self.text.size))
 
 
-cdef bint is_plain(str marked) noexcept:
-    """Most paragraphs start with a letter and hold nothing that Markdown could misread."""
-    cdef Py_UCS4 char
-    for char in marked:
-        if char < "a" and char in "\x01\n*_`\\]<&" or char == "~":
+cdef bint write_if_plain(Text marked, Buffer out) except -1:
+    """Most paragraphs start with a letter or a link, and their text holds nothing that Markdown could misread."""
+    cdef Py_ssize_t index = 0, start
+    cdef unsigned char first = byte_at(marked, 0)
+    if not (is_ascii_letter(first) or first > 127 or first == MARKUP_START):
+        return False
+    while index < marked.size:
+        start = index
+        while index < marked.size and not MAY_BE_SYNTAX[marked.data[index]]:
+            index += 1
+        out.add(part(marked, start, index))
+        if index == marked.size:
+            break
+        if marked.data[index] != MARKUP_START or byte_at(marked, index - 1) == b"!":
             return False
-    return is_ascii_letter(char_at(marked, 0)) or char_at(marked, 0) > 127
+        start, index = index + 1, find(marked, MARKUP_END, index) + 1
+        out.add(part(marked, start, index - 1))
+        if byte_at(marked, index - 2) == b"]":
+            return False
+    return True
 
 
-cdef str escape(str marked, bint own_lines):
+cdef int escape(Text marked, bint own_lines, Buffer out) except -1:
     """With `own_lines`, lines start where block syntax counts, and newlines become hard breaks."""
-    if is_plain(marked):
-        return marked
-    return Paragraph(marked).escaped(own_lines)
+    cdef Py_ssize_t start = out.size
+    if write_if_plain(marked, out):
+        return 0
+    out.truncate(start)
+    cdef Paragraph paragraph = Paragraph()
+    paragraph.read(marked)
+    return paragraph.write(own_lines, out)

@@ -1,5 +1,3 @@
-from array import array
+from ccrawl_assets.extractors.sift.features import Rows
 
-from ccrawl_assets.extractors.sift.layout import Layout
-
-def add_context(layout: Layout, rows: memoryview[float], scores: array[float]) -> None: ...
+def add_context(rows: Rows, least: float) -> None: ...

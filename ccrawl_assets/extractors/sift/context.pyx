@@ -1,128 +1,146 @@
 """Describes each block by the first-pass scores around it, for the second pass."""
 
 cimport cython
-from cpython.mem cimport PyMem_Free
 
-from ccrawl_assets.extractors.html.memory cimport zeroed
+from ccrawl_assets.extractors.native.memory cimport Arena, Array, item
 
-from .features cimport LEVELS, OWN_FEATURES, ROW_FLOATS, share
-from .layout cimport Block, Counts, Element, Layout
+from .features cimport Rows, row_at, score_at
+from .layout cimport *
+from .row cimport *
 
 cdef enum:
-    FAR = 1000
     SURE_SIZE = 60
+    NEAR = 4  # blocks
+    FURTHER = 16
+
+
+cdef struct Sum:
+    double size, mass
+
+
+# The positions of the first such block from here on.
+cdef struct Ahead:
+    Py_ssize_t sure, heading
 
 
 @cython.final
-cdef class Context:
-    """Sums over ranges of blocks come from running totals, indexed by block."""
+cdef class Surroundings:
+    cdef Rows rows
+    cdef Layout layout
+    cdef Arena arena
+    cdef Array running  # the sums before each block, from which come those of any range
+    cdef Array kin, ahead
+    cdef Py_ssize_t count
+    cdef double page_mass, core_gain
+    cdef float best
+    cdef Element* core  # the element that best holds the likely text and nothing else
 
-    cdef double* size_before
-    cdef double* mass_before  # size times score
-    cdef double* kin_size
-    cdef double* kin_mass
-    cdef int* order
-    cdef int* kin_of
-    cdef int* next_sure
-    cdef int* next_heading
-    cdef float* out
+    def __cinit__(self, Rows rows):
+        self.rows, self.layout, self.arena, self.count = rows, rows.layout, Arena(), rows.layout.texts.count
+        self.running = self.arena.zeroed(self.layout.blocks.count + 1, sizeof(Sum))
+        self.kin, self.ahead = self.arena.zeroed(self.count, sizeof(Sum)), self.arena.zeroed(self.count + 1, sizeof(Ahead))
+        self.add_up()
+        self.look_ahead()
+        self.find_core()
 
-    def __cinit__(self, int most):
-        most += 1
-        self.size_before = <double*>zeroed(4 * most, sizeof(double))
-        self.mass_before, self.kin_size = self.size_before + most, self.size_before + 2 * most
-        self.kin_mass = self.size_before + 3 * most
-        self.order = <int*>zeroed(4 * most, sizeof(int))
-        self.kin_of, self.next_sure, self.next_heading = self.order + most, self.order + 2 * most, self.order + 3 * most
+    cdef inline Sum* before(self, Py_ssize_t number) except NULL:
+        return <Sum*>item(&self.running, number)
 
-    def __dealloc__(self):
-        PyMem_Free(self.size_before)
-        PyMem_Free(self.order)
+    cdef inline Ahead* ahead_of(self, Py_ssize_t position) except NULL:
+        return <Ahead*>item(&self.ahead, position)
 
-    cdef inline void put(self, float value) noexcept:
-        self.out[0] = value
-        self.out += 1
+    cdef inline double mass(self, int first, int end) except -1:
+        return self.before(end).mass - self.before(first).mass
 
-    cdef inline double mass(self, int first, int end) noexcept:
-        return self.mass_before[end] - self.mass_before[first]
-
-    cdef inline float mean(self, int first, int end) noexcept:
-        cdef double size = self.size_before[end] - self.size_before[first]
+    cdef inline float mean(self, int first, int end) except -2:
+        cdef double size = self.before(end).size - self.before(first).size
         return self.mass(first, end) / size if size > 0 else -1
 
+    cdef inline int number_at(self, Py_ssize_t position) except -1:
+        return text_at(self.layout, max(position, 0)).number if position < self.count else self.layout.blocks.count
 
-def add_context(Layout layout not None, float[::1] rows not None, const float[::1] scores not None):
-    """Fills the rest of each row."""
-    cdef int total = layout.block_count, count = 0, index, position, offset, level, heading = -1, last_sure = -FAR
-    cdef Context context = Context(total)
-    cdef Counts paths = Counts(total)
-    cdef Block* block
-    cdef Element* element
-    cdef Element* core = &layout.elements[0]
-    cdef float score, best = 0
-    for index in range(total):
-        block, score = &layout.blocks[index], 0
-        if block.size:
-            score = scores[count]
-            context.order[count] = index
-            context.kin_of[count] = paths.index(layout.elements[block.element].path)
-            context.kin_size[context.kin_of[count]] += block.size
-            context.kin_mass[context.kin_of[count]] += block.size * score
-            best = max(best, score)
-            count += 1
-        context.size_before[index + 1] = context.size_before[index] + block.size
-        context.mass_before[index + 1] = context.mass_before[index] + block.size * score
-    if rows.shape[0] != count * ROW_FLOATS:
-        raise ValueError("The rows are another page's.")
-    context.order[count], context.next_sure[count], context.next_heading[count] = total, count + FAR, count
-    for position in range(count - 1, -1, -1):
-        block = &layout.blocks[context.order[position]]
-        context.next_sure[position] = position if is_sure(block, scores[position]) else context.next_sure[position + 1]
-        context.next_heading[position] = position if block.heading_level else context.next_heading[position + 1]
-    cdef double mass = context.mass(0, total), gain, best_gain = -1e30
-    # The element that best holds the likely text and nothing else.
-    for index in range(layout.element_count):
-        element = &layout.elements[index]
-        gain = share(2 * context.mass(element.first_block, element.end_block), element.totals.size + mass)
-        if gain >= best_gain:
-            core, best_gain = element, gain
+    cdef inline float score(self, Py_ssize_t position) except -2:
+        return score_at(self.rows, position)[0] if 0 <= position < self.count else -1
 
-    for position in range(count):
-        index = context.order[position]
-        block = &layout.blocks[index]
-        context.out = &rows[position * ROW_FLOATS + OWN_FEATURES]
-        for offset in (0, -2, -1, 1, 2):
-            context.put(scores[position + offset] if 0 <= position + offset < count else -1)
-        for offset in (4, 16):
-            context.put(context.mean(context.order[max(position - offset, 0)], index))
-            context.put(context.mean(index + 1, context.order[min(position + offset + 1, count)]))
-        element = &layout.elements[block.element]
+    cdef inline bint is_sure(self, Py_ssize_t position) except -1:
+        return self.score(position) > 0.6 and text_at(self.layout, position).size >= SURE_SIZE
+
+    cdef int add_up(self) except -1:
+        cdef Py_ssize_t number, position = 0
+        cdef Block* block
+        cdef Sum* kin
+        cdef float score
+        for number in range(self.layout.blocks.count):
+            block, score = block_at(self.layout, number), 0
+            if block.size:
+                score, kin, position = self.score(position), <Sum*>item(&self.kin, block.kin), position + 1
+                kin[0], self.best = Sum(kin.size + block.size, kin.mass + block.size * score), max(self.best, score)
+            self.before(number + 1)[0] = Sum(self.before(number).size + block.size, self.before(number).mass + block.size * score)
+        self.page_mass = self.mass(0, self.layout.blocks.count)
+        return 0
+
+    cdef int look_ahead(self) except -1:
+        cdef Py_ssize_t position
+        cdef Ahead ahead = Ahead(self.count + FAR, self.count)
+        self.ahead_of(self.count)[0] = ahead
+        for position in range(self.count - 1, -1, -1):
+            ahead.sure = position if self.is_sure(position) else ahead.sure
+            ahead.heading = position if text_at(self.layout, position).heading_level else ahead.heading
+            self.ahead_of(position)[0] = ahead
+        return 0
+
+    cdef int find_core(self) except -1:
+        cdef Py_ssize_t number
+        cdef Element* element
+        cdef double gain
+        for number in range(self.layout.elements.count):
+            element = element_at(self.layout, number)
+            gain = share(2 * self.mass(element.first_block, element.end_block), element.totals.size + self.page_mass)
+            if not number or gain >= self.core_gain:
+                self.core, self.core_gain = element, gain
+        return 0
+
+    cdef Around around(self, Block* block, int first, int end) except *:
+        return Around(self.mean(first, block.number), self.mean(block.number + 1, end))
+
+    cdef int describe(self, Py_ssize_t position, Py_ssize_t heading, Py_ssize_t last_sure) except -1:
+        cdef Block* block = text_at(self.layout, position)
+        cdef Context* context = &row_at(self.rows, position).context
+        cdef Element* element = NULL
+        cdef Sum* kin = <Sum*>item(&self.kin, block.kin)
+        cdef int side, level
+        for side in range(4):
+            context.neighbour_scores[side] = self.score(position + side - 2 + (side > 1))
+        context.near = self.around(block, self.number_at(position - NEAR), self.number_at(position + NEAR + 1))
+        context.far = self.around(block, self.number_at(position - FURTHER), self.number_at(position + FURTHER + 1))
         for level in range(LEVELS):
-            if level or element.totals.blocks == 1:
-                element = &layout.elements[element.wider]
-            context.put(context.mean(element.first_block, element.end_block))
-            context.put(share(context.mass(element.first_block, element.end_block), mass))
+            element = element.wider if level else container_of(block)
+            context.wider[level].mean = self.mean(element.first_block, element.end_block)
+            context.wider[level].share_of_mass = share(self.mass(element.first_block, element.end_block), self.page_mass)
             if level < 2:
-                context.put(context.mean(element.first_block, index))
-                context.put(context.mean(index + 1, element.end_block))
-        context.put(share(context.kin_mass[context.kin_of[position]], context.kin_size[context.kin_of[position]]))
-        context.put(share(context.kin_mass[context.kin_of[position]], mass))
-        context.put(share(context.mass(0, index), mass))
-        context.put(context.mass(0, index))
-        context.put(context.mass(index + 1, total))
-        context.put(min(position - last_sure, FAR))
-        context.put(min(context.next_sure[position + 1] - position, FAR))
-        heading = position if block.heading_level else heading
-        context.put(scores[heading] if heading >= 0 else -1)
-        context.put(context.mean(context.order[max(heading, 0)], context.order[context.next_heading[position + 1]]))
-        context.put(index - core.first_block if index < core.first_block else max(0, index - core.end_block + 1))
-        context.put(best_gain)
-        context.put(context.mean(core.first_block, core.end_block))
-        context.put(mass)
-        context.put(share(mass, context.size_before[total]))
-        context.put(scores[position] - best)
-        last_sure = position if is_sure(block, scores[position]) else last_sure
+                context.within[level] = self.around(block, element.first_block, element.end_block)
+        context.kin_mean, context.kin_share_of_mass = share(kin.mass, kin.size), share(kin.mass, self.page_mass)
+        context.mass_before = self.mass(0, block.number)
+        context.mass_after = self.mass(block.number + 1, self.layout.blocks.count)
+        context.share_of_mass_before = share(self.mass(0, block.number), self.page_mass)
+        context.since_sure = min(position - last_sure, FAR)
+        context.until_sure = min(self.ahead_of(position + 1).sure - position, FAR)
+        context.heading_score = self.score(heading)
+        context.section_mean = self.mean(self.number_at(heading), self.number_at(self.ahead_of(position + 1).heading))
+        context.blocks_from_core = blocks_away(block, self.core.first_block, self.core.end_block)
+        context.core_gain, context.core_mean = self.core_gain, self.mean(self.core.first_block, self.core.end_block)
+        context.page_mass, context.page_mean = self.page_mass, share(self.page_mass, self.layout.page.size)
+        context.below_best = context.score - self.best
+        return 0
 
 
-cdef inline bint is_sure(Block* block, float score) noexcept:
-    return score > 0.6 and block.size >= SURE_SIZE
+def add_context(Rows rows not None, float least):
+    """Blocks that score under `least` get no second pass, and only their score is filled in."""
+    cdef Surroundings surroundings = Surroundings(rows)
+    cdef Py_ssize_t position, heading = -1, last_sure = -FAR
+    for position in range(surroundings.count):
+        heading = position if text_at(rows.layout, position).heading_level else heading
+        row_at(rows, position).context.score = surroundings.score(position)
+        if surroundings.score(position) >= least:
+            surroundings.describe(position, heading, last_sure)
+        last_sure = position if surroundings.is_sure(position) else last_sure

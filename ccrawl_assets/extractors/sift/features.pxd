@@ -1,9 +1,21 @@
-cdef enum:
-    OWN_FEATURES = 164  # room in a block's row for what `describe` writes
-    ROW_FLOATS = 204  # with what `add_context` writes
-    PAGE_KINDS = 4  # that the lexicon tells apart: see `training/fit.py`
-    LEVELS = 4  # of wider and wider ancestors
+cimport cython
+
+from ccrawl_assets.extractors.native.memory cimport Arena, Array, item
+
+from .layout cimport Layout
+from .row cimport Row
 
 
-cdef inline float share(double part, double whole) noexcept:
-    return part / whole if whole > 0 else 0
+@cython.final
+cdef class Rows:
+    cdef Layout layout
+    cdef Arena arena
+    cdef Array rows, scores
+
+
+cdef inline Row* row_at(Rows rows, Py_ssize_t position) except NULL:
+    return <Row*>item(&rows.rows, position)
+
+
+cdef inline float* score_at(Rows rows, Py_ssize_t position) except NULL:
+    return <float*>item(&rows.scores, position)

@@ -1,48 +1,63 @@
-"""Describes each block by numbers. Training and inference both call this.
+"""Describes each block by numbers, which `row.pxd` names. Training and inference both call this.
 
 Nothing here reads a URL or a script, and lengths and punctuation count in every script.
 """
 
 cimport cython
-from cpython.mem cimport PyMem_Free
 from libc.math cimport sqrt
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
-from ccrawl_assets.extractors.html.memory cimport zeroed
-from ccrawl_assets.extractors.html.node cimport *
+from ccrawl_assets.extractors.html.tags cimport *
 
-from .layout cimport GROUP_COUNT, TOKEN_SLOTS, Block, Counts, Element, Layout, Totals
+from .layout cimport *
+from .row cimport *
+from .words cimport *
 
 from ccrawl_assets.extractors.sift.vocabulary import GROUPS
 
-ROW_WIDTH, FIRST_PASS_WIDTH, LEXICON_SLOTS = ROW_FLOATS, OWN_FEATURES, TOKEN_SLOTS
+LEXICON_SLOTS = TOKEN_SLOTS
 
 cdef enum:
-    FAR = 1000
-    PAGE_FEATURES = 16
     MIN_DESCRIBED_PAIRS = 5
-    # Where each table starts in the lexicon.
-    WORD_WEIGHTS = TOKEN_SLOTS
-    OPENING_WEIGHTS = 2 * TOKEN_SLOTS  # for a block's first word, and its first two
-    KIND_WEIGHTS = 3 * TOKEN_SLOTS
-    LEXICON_SIZE = (3 + PAGE_KINDS) * TOKEN_SLOTS
 
 # Groups whose share of the whole page says what kind of page it is.
-cdef int PAGE_GROUPS[6]
-PAGE_GROUPS[:] = [list(GROUPS).index(name) for name in ("article", "post", "comment", "review", "product", "card")]
+cdef int TELLING_GROUPS[PAGE_GROUPS]
+TELLING_GROUPS[:] = [list(GROUPS).index(name) for name in ("article", "post", "comment", "review", "product", "card")]
 
 
+cdef struct Lexicon:
+    float names[TOKEN_SLOTS]
+    float words[TOKEN_SLOTS]
+    float openings[TOKEN_SLOTS]  # for a block's first word, and its first two
+    float page_kinds[TOKEN_SLOTS][PAGE_KINDS]
+
+
+# What an element passes on to those inside it.
 cdef struct Inherited:
     float own_score
     float score  # the learned worth of the class words, summed from the root
     float lowest_score
-    int repeated  # the nearest ancestor that has like siblings, or 0
-    float coverage[GROUP_COUNT]  # the page's share under the nearest element of each group, or -1
+    Element* repeated  # the nearest ancestor that has like siblings, or the root
+    float coverage[GROUP_COUNT]
 
 
 cdef struct Kin:
     int blocks, size, link_size
     float text_score
+
+
+@cython.final
+cdef class Rows:
+    """For each block with text, its features and the probability that it is main content."""
+
+    def __cinit__(self, Layout layout not None):
+        self.layout, self.arena = layout, Arena()
+        self.rows = self.arena.zeroed(layout.texts.count, sizeof(Row))
+        self.scores = self.arena.zeroed(layout.texts.count, sizeof(float))
+
+    def table(self):
+        """For training: the features as floats, row by row."""
+        return self.rows.items[:self.rows.count * sizeof(Row)]
 
 
 cdef float token_scale(Element* element, Totals* page) noexcept:
@@ -51,300 +66,276 @@ cdef float token_scale(Element* element, Totals* page) noexcept:
 
 
 def token_scales(Layout layout not None):
-    return [token_scale(&layout.elements[index], &layout.elements[0].totals) for index in range(layout.element_count)]
+    return [token_scale(element_at(layout, number), layout.page) for number in range(layout.elements.count)]
 
 
-cpdef int pair_slot(int first, int second) noexcept:
+cpdef Slot pair_slot(int first, int second) noexcept:
     return (first * 31 + second + 1) * 40503u >> 3 & (TOKEN_SLOTS - 1)
 
 
 @cython.final
 cdef class Describer:
     cdef Layout layout
-    cdef Block* blocks
-    cdef Element* elements
+    cdef Rows rows
     cdef Totals* page
-    cdef Inherited* inherited
-    cdef Kin* kin
-    cdef int* kin_of
-    cdef int* copies
-    cdef int* copy_of
-    cdef int* order  # the blocks that have text
-    cdef float* text_scores
-    cdef float* opening_scores
-    cdef int count, headline, densest, described
-    cdef float* out
+    cdef const Lexicon* lexicon
+    cdef Arena arena
+    cdef Array inherited, kin, copies
+    # Landmarks
+    cdef Block* headline
+    cdef Block* described  # the block that repeats most of the page's description
+    cdef Element* densest
 
-    def __cinit__(self, Layout layout):
-        cdef int index, most = layout.block_count
-        self.layout, self.blocks, self.elements = layout, layout.blocks, layout.elements
-        self.page = &layout.elements[0].totals
-        self.inherited = <Inherited*>zeroed(layout.element_count, sizeof(Inherited))
-        self.kin = <Kin*>zeroed(most, sizeof(Kin))
-        self.text_scores = <float*>zeroed(2 * most, sizeof(float))
-        self.opening_scores = self.text_scores + most
-        self.order = <int*>zeroed(4 * most, sizeof(int))
-        self.kin_of, self.copies, self.copy_of = self.order + most, self.order + 2 * most, self.order + 3 * most
-        for index in range(most):
-            if self.blocks[index].size:
-                self.order[self.count] = index
-                self.count += 1
+    def __cinit__(self, Rows rows):
+        self.rows, self.layout, self.page, self.arena = rows, rows.layout, rows.layout.page, Arena()
+        self.inherited = self.arena.empty(self.layout.elements.count, sizeof(Inherited))
+        self.kin = self.arena.zeroed(self.layout.texts.count, sizeof(Kin))
+        self.copies = self.arena.zeroed(self.layout.texts.count, sizeof(int))
 
-    def __dealloc__(self):
-        PyMem_Free(self.inherited)
-        PyMem_Free(self.kin)
-        PyMem_Free(self.text_scores)
-        PyMem_Free(self.order)
+    cdef inline Inherited* inherited_by(self, Element* element) except NULL:
+        return <Inherited*>item(&self.inherited, element.number)
 
-    cdef inline void put(self, float value) noexcept:
-        self.out[0] = value
-        self.out += 1
+    cdef inline Kin* kin_of(self, Block* block) except NULL:
+        return <Kin*>item(&self.kin, block.kin)
 
-    cdef void inherit(self, const float* weights) noexcept:
-        cdef int index, token, group
+    cdef inline int* copies_of(self, Block* block) except NULL:
+        return <int*>item(&self.copies, block.wording)
+
+    cdef int inherit(self) except -1:
+        cdef Py_ssize_t number, token
+        cdef int group
         cdef float score
-        cdef Element* element
-        cdef Inherited* facts
+        cdef Element* element = element_at(self.layout, 0)
+        self.inherited.count = self.inherited.room  # each is written before it is read
+        cdef Inherited* facts = self.inherited_by(element)
+        facts.own_score, facts.score, facts.lowest_score, facts.repeated = 0, 0, 0, element
         for group in range(GROUP_COUNT):
-            self.inherited[0].coverage[group] = -1
-        for index in range(1, self.layout.element_count):
-            element, facts = &self.elements[index], &self.inherited[index]
-            facts[0] = self.inherited[element.parent]
-            score = 0
+            facts.coverage[group] = -1
+        for number in range(1, self.layout.elements.count):
+            element = element_at(self.layout, number)
+            facts, score = self.inherited_by(element), 0
+            facts[0] = self.inherited_by(element.parent)[0]
             for token in range(element.first_token, element.end_token):
-                score += weights[self.layout.tokens[token]]
+                score += self.lexicon.names[slot_at(&self.layout.tokens, token)]
             score *= token_scale(element, self.page)
             # Wrappers of the same text count as one element.
             facts.own_score = score + (facts.own_score if element.wider != element.parent else 0)
             facts.score += score
             facts.lowest_score = min(facts.lowest_score, score)
             if element.repeats > 1 and element.totals.blocks > 1:
-                facts.repeated = index
-            group = 0
-            while group < GROUP_COUNT and element.groups >> group:
-                if element.groups >> group & 1:
-                    facts.coverage[group] = share(element.totals.size, self.page.size)
-                group += 1
+                facts.repeated = element
+            score = share(element.totals.size, self.page.size)
+            for group in range(GROUP_COUNT if element.groups else 0):
+                facts.coverage[group] = score if element.groups & 1u << group else facts.coverage[group]
+        return 0
 
-    cdef int survey(self, const float* weights) except -1:
-        """Finds the headline and the densest container, and groups blocks by path and by text."""
-        cdef Counts paths = Counts(self.count), texts = Counts(self.count)
-        cdef float* density = <float*>zeroed(self.layout.element_count, sizeof(float))
-        cdef float score, best_headline = 0
-        cdef int position, word, second, wider
-        cdef unsigned short* words = self.layout.words
+    cdef int score_words(self, Block* block, Own* own) except -1:
+        cdef Array* words = &self.layout.words
+        cdef float score = 0
+        cdef Py_ssize_t index
+        cdef int first, second
+        for index in range(block.first_word, block.end_word):
+            score += self.lexicon.words[slot_at(words, index)]
+        score /= sqrt(max(block.end_word - block.first_word, 1))
+        if block.first_word < block.end_word:
+            first = slot_at(words, block.first_word)
+            second = slot_at(words, block.first_word + 1) if block.first_word + 1 < block.end_word else -1
+            own.opening_score = self.lexicon.openings[<Slot>first] + self.lexicon.openings[pair_slot(first, second)]
+        own.text_score = score + own.opening_score
+        return 0
+
+    cdef int survey(self) except -1:
+        """Scores each block's words, sums up its kin and copies, and finds the landmarks."""
+        cdef Array density = self.arena.zeroed(self.layout.elements.count, sizeof(float))
+        cdef float score, best_headline = 0, best_density = 0
+        cdef Py_ssize_t position, number
         cdef Block* block
+        cdef Own* own
         cdef Kin* kin
-        for position in range(self.count):
-            block = &self.blocks[self.order[position]]
-            score = 0
-            for word in range(block.first_word, block.end_word):
-                score += weights[WORD_WEIGHTS + words[word]]
-            score /= sqrt(max(block.end_word - block.first_word, 1))
-            word = block.first_word
-            if word < block.end_word:
-                second = words[word + 1] if word + 1 < block.end_word else -1
-                self.opening_scores[position] = (
-                    weights[OPENING_WEIGHTS + words[word]] + weights[OPENING_WEIGHTS + pair_slot(words[word], second)]
-                )
-            self.text_scores[position] = score + self.opening_scores[position]
-            self.kin_of[position] = paths.index(self.elements[block.element].path)
-            kin = &self.kin[self.kin_of[position]]
-            kin.blocks, kin.size, kin.link_size = kin.blocks + 1, kin.size + block.size, kin.link_size + block.link_size
-            kin.text_score += self.text_scores[position]
-            self.copy_of[position] = texts.index(block.fingerprint)
-            self.copies[self.copy_of[position]] += 1
+        self.headline = self.described = text_at(self.layout, 0)
+        for position in range(self.layout.texts.count):
+            block, own = text_at(self.layout, position), &row_at(self.rows, position).first.own
+            self.score_words(block, own)
+            kin = self.kin_of(block)
+            kin[0] = Kin(kin.blocks + 1, kin.size + block.size, kin.link_size + block.link_size, kin.text_score + own.text_score)
+            self.copies_of(block)[0] += 1
             score = 2 * (block.heading_level == 1) + (block.heading_level > 0)
             score += title_likeness(block) * min(block.title_words, 6) / 2
             if score > best_headline:
-                self.headline, best_headline = position, score
-            if block.described_pairs > self.blocks[self.order[self.described]].described_pairs:
-                self.described = position
+                self.headline, best_headline = block, score
+            if block.described_pairs > self.described.described_pairs:
+                self.described = block
             if block.size - 2 * block.link_size > 40:
-                wider = block.element
-                wider = wider if self.elements[wider].totals.blocks > 1 else self.elements[wider].wider
-                density[wider] += block.size - block.link_size
-                density[self.elements[wider].wider] += (block.size - block.link_size) / 2.0
-        for wider in range(self.layout.element_count):
-            if density[wider] > density[self.densest]:
-                self.densest = wider
-        PyMem_Free(density)
+                (<float*>item(&density, container_of(block).number))[0] += block.size - block.link_size
+                (<float*>item(&density, container_of(block).wider.number))[0] += (block.size - block.link_size) / 2.0
+        self.densest = element_at(self.layout, 0)
+        for number in range(self.layout.elements.count):
+            score = (<float*>item(&density, number))[0]
+            if score > best_density:
+                self.densest, best_density = element_at(self.layout, number), score
         return 0
 
-    cdef void put_block(self, int position) noexcept:
-        cdef Block* block = &self.blocks[self.order[position]]
-        self.put(block.size)
-        self.put(share(block.size, self.page.size))
-        self.put(share(block.link_size, block.size))
-        self.put(block.links)
-        self.put(share(block.strong_size, block.size))
-        self.put(share(block.control_size, block.size))
-        self.put(block.images)
-        self.put(block.breaks)
-        self.put(share(block.stops, block.size))
-        self.put(share(block.commas, block.size))
-        self.put(share(block.digits, block.size))
-        self.put(share(block.capitals, block.size))
-        self.put(ending(block.last_char))
-        self.put(title_likeness(block))
-        self.put(block.heading_level)
-        self.put((<Node>self.layout.element_nodes[block.element]).tag == "p")
-        self.put(block.kind == ITEM)
-        self.put(block.kind == TABLE)
-        self.put(block.kind == CODE_BLOCK or block.kind == MATH_BLOCK)
-        self.put(self.text_scores[position])
-        self.put(self.opening_scores[position])
-        self.put(block.currency_signs)
-        # Text straight after a picture is often its caption.
-        self.put(self.order[position] > 0 and (block - 1).images > 0 and (block - 1).size == 0)
-        self.put(self.copies[self.copy_of[position]])
-        cdef Kin* kin = &self.kin[self.kin_of[position]]
-        self.put(kin.blocks)
-        self.put(share(kin.size, self.page.size))
-        self.put(share(kin.size - kin.link_size, self.page.size - self.page.link_size))
-        self.put(share(kin.size, kin.blocks))
-        self.put(share(kin.link_size, kin.size))
-        self.put(kin.text_score / kin.blocks)
+    cdef int describe_own(self, Block* block, Own* own) except -1:
+        cdef int kind = block.element.node.kind
+        cdef Block* before = block_at(self.layout, max(block.number - 1, 0))
+        cdef Kin* kin = self.kin_of(block)
+        own.size, own.share_of_page = block.size, share(block.size, self.page.size)
+        own.links, own.images, own.breaks = block.links, block.images, block.breaks
+        own.link_share = share(block.link_size, block.size)
+        own.strong_share = share(block.strong_size, block.size)
+        own.control_share = share(block.control_size, block.size)
+        own.stop_share = share(block.signs.stops, block.size)
+        own.comma_share = share(block.signs.commas, block.size)
+        own.digit_share = share(block.signs.digits, block.size)
+        own.capital_share = share(block.signs.capitals, block.size)
+        own.currency_signs, own.ending = block.signs.currencies, ending(block.signs.last)
+        own.title_likeness, own.heading_level = title_likeness(block), block.heading_level
+        own.is_paragraph, own.is_item, own.is_table = block.element.node.tag == TAG_P, kind == ITEM, kind == TABLE
+        own.is_code_or_formula = kind == CODE_BLOCK or kind == MATH_BLOCK
+        own.follows_picture = before.images > 0 and before.size == 0  # as a caption does
+        own.copies = self.copies_of(block)[0]
+        own.kin_blocks, own.kin_mean_size = kin.blocks, share(kin.size, kin.blocks)
+        own.kin_share_of_page = share(kin.size, self.page.size)
+        own.kin_share_of_plain_text = share(kin.size - kin.link_size, self.page.size - self.page.link_size)
+        own.kin_link_share, own.kin_text_score = share(kin.link_size, kin.size), kin.text_score / kin.blocks
+        return 0
 
-    cdef void put_ancestry(self, Block* block) noexcept:
-        cdef Inherited* facts = &self.inherited[block.element]
-        cdef int index = block.element, group, level
-        cdef Totals* totals
-        self.put(self.elements[index].depth)
-        self.put(facts.score)
-        self.put(facts.own_score)
-        self.put(facts.lowest_score)
-        for group in range(GROUP_COUNT):
-            self.put(0 if block.inline_groups >> group & 1 and block.size < 100 else facts.coverage[group])
+    cdef int describe_ancestry(self, Block* block, Ancestry* ancestry) except -1:
+        cdef Element* element = block.element
+        cdef Inherited* facts = self.inherited_by(element)
+        cdef int group, level
+        ancestry.depth, ancestry.name_score = element.depth, facts.score
+        ancestry.own_name_score, ancestry.lowest_name_score = facts.own_score, facts.lowest_score
+        memcpy(ancestry.coverage, facts.coverage, sizeof(facts.coverage))
+        for group in range(GROUP_COUNT if block.inline_groups and block.size < 100 else 0):
+            ancestry.coverage[group] = 0 if block.inline_groups & 1u << group else ancestry.coverage[group]
         for level in range(LEVELS):
-            if level or self.elements[index].totals.blocks == 1:
-                index = self.elements[index].wider
-            totals = &self.elements[index].totals
-            self.put(share(totals.size, self.page.size))
-            self.put(share(totals.prose_size, self.page.prose_size))
-            self.put(share(totals.link_size, totals.size))
-            self.put(share(totals.size, totals.blocks))
-            self.put(totals.blocks)
-            self.put(share(totals.images, totals.blocks))
-            self.put(share(totals.headings, totals.blocks))
-            self.put(share(totals.controls, totals.blocks))
-            self.put(self.inherited[index].own_score)
-        cdef Element* repeated = &self.elements[facts.repeated]
-        self.put(repeated.repeats)
-        self.put(repeated.rank)
-        self.put(share(repeated.totals.size, self.page.size))
-        self.put(share(repeated.totals.link_size, repeated.totals.size))
-        self.put(share(self.elements[repeated.wider].totals.size, self.page.size))
+            element = element.wider if level else container_of(block)
+            ancestry.wider[level] = Ancestor(
+                share_of_page=share(element.totals.size, self.page.size),
+                share_of_prose=share(element.totals.prose_size, self.page.prose_size),
+                link_share=share(element.totals.link_size, element.totals.size),
+                mean_size=share(element.totals.size, element.totals.blocks),
+                blocks=element.totals.blocks,
+                images_per_block=share(element.totals.images, element.totals.blocks),
+                headings_per_block=share(element.totals.headings, element.totals.blocks),
+                controls_per_block=share(element.totals.controls, element.totals.blocks),
+                name_score=self.inherited_by(element).own_score,
+            )
+        element = facts.repeated
+        ancestry.repeats, ancestry.repeat_rank = element.repeats, element.rank
+        ancestry.repeat_share_of_page = share(element.totals.size, self.page.size)
+        ancestry.repeat_link_share = share(element.totals.link_size, element.totals.size)
+        ancestry.repeats_share_of_page = share(element.wider.totals.size, self.page.size)
+        return 0
 
-    cdef void put_relation(self, int index, int first_block, int end_block) noexcept:
-        """How far up the tree a block is from a landmark, and how much the two then share."""
+    cdef Relation relation(self, Block* block, int first_block, int end_block) noexcept:
         cdef int steps = 0
-        cdef Element* element = &self.elements[self.blocks[index].element]
+        cdef Element* element = block.element
         while element.first_block > first_block or element.end_block < end_block:
-            element = &self.elements[element.wider]
-            steps += 1
-        self.put(steps)
-        self.put(share(element.totals.size, self.page.size))
-        self.put(share(element.totals.prose_size, self.page.prose_size))
-        self.put(index - first_block if index < first_block else max(0, index - end_block + 1))
+            element, steps = element.wider, steps + 1
+        return Relation(
+            steps=steps,
+            share_of_page=share(element.totals.size, self.page.size),
+            share_of_prose=share(element.totals.prose_size, self.page.prose_size),
+            blocks_away=blocks_away(block, first_block, end_block),
+        )
 
-    cdef void put_description(self, int index) noexcept:
-        """What the page says of itself, and how the block stands to the one that repeats most of that."""
-        cdef Block* block = &self.blocks[index]
-        cdef int described = self.order[self.described], _feature
-        self.put(block.described_pairs)
-        self.put(share(block.described_pairs, block.end_word - block.first_word))
-        self.put(self.layout.declared_kind)
-        self.put(self.blocks[described].described_pairs)
-        if self.blocks[described].described_pairs >= MIN_DESCRIBED_PAIRS:
-            self.put_relation(index, described, described + 1)
-        else:
-            for _feature in range(4):
-                self.put(-FAR)
+    cdef Description description(self, Block* block) noexcept:
+        cdef Relation relation = Relation(-FAR, -FAR, -FAR, -FAR)
+        if self.described.described_pairs >= MIN_DESCRIBED_PAIRS:
+            relation = self.relation(block, self.described.number, self.described.number + 1)
+        return Description(
+            pairs=block.described_pairs,
+            pair_share=share(block.described_pairs, block.end_word - block.first_word),
+            declared_kind=self.layout.declared_kind,
+            most_pairs=self.described.described_pairs,
+            to_most_described=relation,
+        )
 
-    cdef void put_neighbour(self, int position, int own) noexcept:
-        if not 0 <= position < self.count:
-            self.out += 4
-            return
-        cdef Block* block = &self.blocks[self.order[position]]
-        self.put(block.size)
-        self.put(share(block.link_size, block.size))
-        self.put(self.text_scores[position])
-        self.put(2 * (block.heading_level > 0) + (self.kin_of[position] == self.kin_of[own]))
+    cdef int describe_neighbour(self, Py_ssize_t position, Block* own, Neighbour* neighbour) except -1:
+        cdef Block* block
+        if 0 <= position < self.layout.texts.count:
+            block = text_at(self.layout, position)
+            neighbour[0] = Neighbour(
+                size=block.size,
+                link_share=share(block.link_size, block.size),
+                text_score=row_at(self.rows, position).first.own.text_score,
+                likeness=2 * (block.heading_level > 0) + (block.kin == own.kin),
+            )
+        return 0
 
-    cdef void put_page_kinds(self, const float* weights) noexcept:
+    cdef int score_page_kinds(self, WholePage* page) except -1:
         """The learned signs of an article, a forum and so on, from the page's distinct class words."""
-        cdef unsigned char seen[TOKEN_SLOTS >> 3]
-        cdef int index, kind, token, distinct = 0
-        memset(seen, 0, sizeof(seen))
-        memset(self.out, 0, PAGE_KINDS * sizeof(float))
-        for index in range(self.layout.token_count):
-            token = self.layout.tokens[index]
-            if not seen[token >> 3] >> (token & 7) & 1:
-                seen[token >> 3] |= 1 << (token & 7)
+        cdef SlotSet seen
+        cdef Py_ssize_t index
+        cdef int kind, distinct = 0
+        cdef Slot token
+        memset(&seen, 0, sizeof(seen))
+        for index in range(self.layout.tokens.count):
+            token = slot_at(&self.layout.tokens, index)
+            if not has_slot(&seen, token):
+                add_slot(&seen, token)
                 distinct += 1
                 for kind in range(PAGE_KINDS):
-                    self.out[kind] += weights[KIND_WEIGHTS + PAGE_KINDS * token + kind]
+                    page.kind_scores[kind] += self.lexicon.page_kinds[token][kind]
         for kind in range(PAGE_KINDS):
-            self.put(self.out[0] / sqrt(max(distinct, 1)))
+            page.kind_scores[kind] /= sqrt(max(distinct, 1))
+        return 0
 
-    cdef void put_page(self) noexcept:
-        cdef int index, group, size, prices = 0
-        cdef float coverage
-        for group in PAGE_GROUPS:
-            size = 0
-            for index in range(self.layout.block_count):
-                coverage = self.inherited[self.blocks[index].element].coverage[group]
-                size += (self.blocks[index].size - self.blocks[index].link_size) * (0 <= coverage < 0.95)
-            self.put(share(size, self.page.size - self.page.link_size))
-        for index in range(self.layout.block_count):
-            prices += self.blocks[index].currency_signs > 0 and self.blocks[index].size < 40
-        self.put(prices)
-        cdef Totals* densest = &self.elements[self.densest].totals
-        self.put(self.page.size)
-        self.put(self.page.prose_size)
-        self.put(share(self.page.link_size, self.page.size))
-        self.put(share(densest.prose_size, self.page.prose_size))
-        self.put(densest.prose_size)
-
-    cdef int write_rows(self, float* rows, const float* weights) except -1:
-        cdef int position, offset, index, heading = -1, size_before = 0, prose_before = 0, last_prose = -FAR, seen = 0
-        cdef int headline = self.order[self.headline]
-        cdef Element* densest = &self.elements[self.densest]
+    cdef int describe_page(self, WholePage* page) except -1:
+        cdef Py_ssize_t position
+        cdef int group
         cdef Block* block
-        cdef Block* above
-        cdef float page[PAGE_FEATURES]
-        self.out = page
-        self.put_page_kinds(weights)
-        self.put_page()
-        for position in range(self.count):
-            index = self.order[position]
-            block = &self.blocks[index]
-            self.out = rows + position * ROW_FLOATS
-            self.put_block(position)
-            self.put_ancestry(block)
-            self.put_relation(index, headline, headline + 1)
-            self.put_relation(index, densest.first_block, densest.end_block)
-            for offset in (-2, -1, 1, 2):
-                self.put_neighbour(position + offset, position)
-            heading = position if block.heading_level else heading
-            self.put(position - heading if heading >= 0 else FAR)
-            self.put(self.text_scores[heading] if heading >= 0 else 0)
-            above = &self.blocks[self.order[max(heading, 0)]]
-            self.put(above.heading_level if heading >= 0 else 0)
-            self.put(share(above.link_size, above.size) if heading >= 0 else 0)
-            self.put(share(size_before, self.page.size))
-            self.put(share(prose_before, self.page.prose_size))
-            self.put(min(position - last_prose, FAR))
-            self.put(self.copy_of[position] < seen)
-            for offset in range(PAGE_FEATURES):
-                self.put(page[offset])
-            self.put_description(index)
-            seen = max(seen, self.copy_of[position] + 1)
-            size_before += block.size
+        cdef float* coverage
+        memset(page, 0, sizeof(WholePage))
+        self.score_page_kinds(page)
+        for position in range(self.layout.texts.count):
+            block = text_at(self.layout, position)
+            coverage = self.inherited_by(block.element).coverage
+            for group in range(PAGE_GROUPS):
+                page.group_shares[group] += (block.size - block.link_size) * (0 <= coverage[TELLING_GROUPS[group]] < 0.95)
+            page.prices += block.signs.currencies > 0 and block.size < 40
+        for group in range(PAGE_GROUPS):
+            page.group_shares[group] = share(page.group_shares[group], self.page.size - self.page.link_size)
+        page.size, page.prose_size = self.page.size, self.page.prose_size
+        page.link_share = share(self.page.link_size, self.page.size)
+        page.densest_prose_size = self.densest.totals.prose_size
+        page.densest_share_of_prose = share(self.densest.totals.prose_size, self.page.prose_size)
+        return 0
+
+    cdef int write_rows(self) except -1:
+        cdef Py_ssize_t position, heading = -1, last_prose = -FAR
+        cdef int side, size_before = 0, prose_before = 0, wordings_seen = 0
+        cdef Block* block
+        cdef FirstPass* row
+        cdef Own* above = NULL
+        cdef WholePage page
+        self.describe_page(&page)
+        for position in range(self.layout.texts.count):
+            block, row = text_at(self.layout, position), &row_at(self.rows, position).first
+            self.describe_own(block, &row.own)
+            self.describe_ancestry(block, &row.ancestry)
+            row.to_headline = self.relation(block, self.headline.number, self.headline.number + 1)
+            row.to_densest = self.relation(block, self.densest.first_block, self.densest.end_block)
+            for side in range(4):
+                self.describe_neighbour(position + side - 2 + (side > 1), block, &row.neighbours[side])
+            if block.heading_level:
+                heading, above = position, &row.own
+            row.place = Place(
+                since_heading=position - heading if above else FAR,
+                heading_score=above.text_score if above else 0,
+                heading_level=above.heading_level if above else 0,
+                heading_link_share=above.link_share if above else 0,
+                share_before=share(size_before, self.page.size),
+                prose_before=share(prose_before, self.page.prose_size),
+                since_prose=min(position - last_prose, FAR),
+                is_repeat=block.wording < wordings_seen,
+            )
+            row.page, row.description = page, self.description(block)
+            wordings_seen, size_before = max(wordings_seen, block.wording + 1), size_before + block.size
             if block.size - block.link_size >= 80 and block.size > 2 * block.link_size:
                 prose_before, last_prose = prose_before + block.size - block.link_size, position
-        assert not self.count or self.out - (rows + (self.count - 1) * ROW_FLOATS) <= OWN_FEATURES
         return 0
 
 
@@ -361,13 +352,13 @@ cdef int ending(Py_UCS4 char) noexcept:
     return 4 if char in "!！" else 3 if char in "?？؟" else 2 if char in ":：" else 1
 
 
-def describe(Layout layout not None, const float[::1] lexicon not None):
-    """ROW_FLOATS floats for each block that has text."""
-    if lexicon.shape[0] != LEXICON_SIZE:
+def describe(Layout layout not None, bytes lexicon not None):
+    if len(lexicon) != sizeof(Lexicon):
         raise ValueError("The lexicon has the wrong size.")
-    cdef Describer describer = Describer(layout)
-    cdef bytearray rows = bytearray(describer.count * ROW_FLOATS * sizeof(float))
-    describer.inherit(&lexicon[0])
-    describer.survey(&lexicon[0])
-    describer.write_rows(<float*><char*>rows, &lexicon[0])
-    return memoryview(rows).cast("f")
+    cdef Describer describer = Describer(Rows(layout))
+    describer.lexicon = <const Lexicon*><const char*>lexicon
+    if layout.texts.count:
+        describer.inherit()
+        describer.survey()
+        describer.write_rows()
+    return describer.rows

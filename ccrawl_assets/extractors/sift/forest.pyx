@@ -3,74 +3,83 @@
 cimport cython
 from libc.math cimport exp
 
-from .features cimport ROW_FLOATS
+from ccrawl_assets.extractors.native.memory cimport Arena, Array, item
+
+from .features cimport Rows, row_at, score_at
+from .row cimport Row
 
 from array import array
 
 cdef enum:
     DEPTH = 6
     LEAVES = 64
+    LANES = 8  # rows that walk a tree together, which hides the wait for each load
 
 TREE_DEPTH = DEPTH
 
-cdef enum:
-    LANES = 8  # rows that walk a tree together, which hides the wait for each load
+
+cdef struct Split:
+    unsigned int feature
+    float threshold
+
+
+# Split 1 is the root, and split n leads to 2n and 2n + 1.
+cdef struct DecisionTree:
+    Split splits[LEAVES]
+    float leaves[LEAVES]
 
 
 @cython.final
 cdef class Forest:
-    """Each array has LEAVES entries for a tree. Node 1 is the root, and node n has children 2n and 2n + 1."""
+    cdef Arena arena
+    cdef Array trees
 
-    cdef const unsigned char[::1] features
-    cdef const float[::1] thresholds
-    cdef const float[::1] leaves
-
-    def __init__(self, features, thresholds, leaves):
-        if not len(features) == len(thresholds) == len(leaves) or len(leaves) % LEAVES or max(features) >= ROW_FLOATS:
+    def __cinit__(self, bytes features not None, bytes thresholds not None, bytes leaves not None):
+        """Each has LEAVES entries for a tree: a byte for a feature, and a float for the others."""
+        limits, values = array("f", thresholds), array("f", leaves)
+        if not len(features) == len(limits) == len(values) or len(values) % LEAVES or max(features) >= sizeof(Row) // 4:
             raise ValueError("The trees do not fit the features.")
-        self.features, self.thresholds, self.leaves = features, thresholds, leaves
+        self.arena = Arena()
+        self.trees = self.arena.zeroed(len(values) // LEAVES, sizeof(DecisionTree))
+        cdef DecisionTree* tree
+        cdef Py_ssize_t index
+        for index in range(len(values)):
+            tree = <DecisionTree*>item(&self.trees, index // LEAVES)
+            tree.splits[index % LEAVES], tree.leaves[index % LEAVES] = Split(features[index], limits[index]), values[index]
 
-    def score_all(self, const float[::1] rows not None):
-        scores = array("f", bytes(rows.shape[0] // ROW_FLOATS * sizeof(float)))
-        self.rescore(rows, scores, 0)
-        return scores
-
-    def rescore(self, const float[::1] rows not None, float[::1] scores not None, float least):
+    def score(self, Rows rows not None, float least=0):
         """Replaces each score of at least `least` by the forest's probability for that row."""
-        if rows.shape[0] != scores.shape[0] * ROW_FLOATS:
-            raise ValueError("There must be one score for each row.")
-        cdef int chosen[LANES]
-        cdef int index, lane, lanes = 0
+        cdef const float* lane_rows[LANES]
+        cdef float* lane_scores[LANES]
         cdef float sums[LANES]
-        for index in range(scores.shape[0]):
-            if scores[index] >= least:
-                chosen[lanes] = index
+        cdef Py_ssize_t position
+        cdef int lane, lanes = 0
+        for position in range(rows.scores.count):
+            if score_at(rows, position)[0] >= least:
+                lane_rows[lanes], lane_scores[lanes] = <const float*>row_at(rows, position), score_at(rows, position)
                 lanes += 1
-            if lanes == LANES or (lanes and index == scores.shape[0] - 1):
+            if lanes == LANES or (lanes and position == rows.scores.count - 1):
                 for lane in range(lanes, LANES):
-                    chosen[lane] = chosen[0]
-                self.walk(&rows[0], chosen, sums)
+                    lane_rows[lane] = lane_rows[0]
+                self.walk(lane_rows, sums)
                 for lane in range(lanes):
-                    scores[chosen[lane]] = 1 / (1 + exp(-sums[lane]))
+                    lane_scores[lane][0] = 1 / (1 + exp(-sums[lane]))
                 lanes = 0
 
-    @cython.boundscheck(False)
-    @cython.wraparound(False)
-    @cython.initializedcheck(False)
-    cdef void walk(self, const float* rows, int* chosen, float* sums) noexcept:
-        cdef const float* lane_rows[LANES]
-        cdef const unsigned char* features
-        cdef const float* thresholds
-        cdef size_t nodes[LANES]
-        cdef int tree, lane, level
+    cdef int walk(self, const float** rows, float* sums) except -1:
+        cdef DecisionTree* tree
+        cdef size_t at[LANES]
+        cdef Py_ssize_t number
+        cdef int lane, _level
         for lane in range(LANES):
-            lane_rows[lane], sums[lane] = rows + <Py_ssize_t>chosen[lane] * ROW_FLOATS, 0
-        for tree in range(0, self.leaves.shape[0], LEAVES):
-            features, thresholds = &self.features[tree], &self.thresholds[tree]
+            sums[lane] = 0
+        for number in range(self.trees.count):
+            tree = <DecisionTree*>item(&self.trees, number)
             for lane in range(LANES):
-                nodes[lane] = 1
-            for level in range(DEPTH):
+                at[lane] = 1
+            for _level in range(DEPTH):
                 for lane in range(LANES):
-                    nodes[lane] = 2 * nodes[lane] + (lane_rows[lane][features[nodes[lane]]] > thresholds[nodes[lane]])
+                    at[lane] = 2 * at[lane] + (rows[lane][tree.splits[at[lane]].feature] > tree.splits[at[lane]].threshold)
             for lane in range(LANES):
-                sums[lane] += self.leaves[tree + nodes[lane] - LEAVES]
+                sums[lane] += tree.leaves[at[lane] - LEAVES]
+        return 0

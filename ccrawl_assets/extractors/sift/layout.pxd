@@ -1,8 +1,10 @@
-from ccrawl_assets.extractors.html.node cimport Node
+cimport cython
 
-cdef enum:
-    GROUP_COUNT = 32
-    TOKEN_SLOTS = 65536
+from ccrawl_assets.extractors.html.node cimport Node, Tree
+from ccrawl_assets.extractors.native.memory cimport Arena, Array, item
+from ccrawl_assets.extractors.native.text cimport Text
+
+from .words cimport TOKEN_SLOTS, Signs, SlotSet
 
 # Sizes count characters, and a Chinese, Japanese or Korean one as the three letters it is worth.
 cdef struct Totals:
@@ -17,10 +19,10 @@ cdef struct Totals:
 
 
 cdef struct Element:
-    int parent
-    int wider  # the nearest ancestor that holds more text
-    int depth
-    int kind
+    Node* node
+    Element* parent  # NULL for the root
+    Element* wider  # the nearest ancestor that holds more text, or the root
+    int number, depth
     int repeats  # siblings of the same tag and class, itself included
     int rank  # among those
     int first_block, end_block
@@ -32,51 +34,76 @@ cdef struct Element:
 
 
 cdef struct Block:
-    int element
-    int kind
+    Element* element
+    int number
     int heading_level
     int first_node, end_node
     int first_word, end_word
     int size, link_size, strong_size, control_size
     int links, images, breaks, controls
-    int currency_signs, stops, commas, digits, capitals, title_words, described_pairs
+    int title_words, described_pairs
+    Signs signs
     unsigned int inline_groups
     unsigned int fingerprint
-    Py_UCS4 last_char
+    # Only for a block with text: numbers that it shares with those of the same path, and of the same words.
+    int kin, wording
 
 
+@cython.final
 cdef class Layout:
-    cdef Element* elements
-    cdef Block* blocks
-    cdef unsigned short* tokens
-    cdef unsigned short* words
-    cdef readonly int element_count, block_count
-    cdef int token_count, word_count
-    cdef Py_ssize_t rooms[4]
-    cdef list element_nodes, block_nodes
-    cdef unsigned char in_title[TOKEN_SLOTS >> 3]
-    cdef unsigned char in_description[TOKEN_SLOTS >> 3]
+    cdef Tree tree
+    cdef Arena arena
+    cdef Array elements, blocks
+    cdef Array texts  # the blocks that have text; a block's place among them is its position
+    cdef Array nodes, tokens, words
+    cdef Totals* page
+    cdef SlotSet in_title, in_description
     cdef int declared_kind  # 1 for an article, 2 for a product
     # The state of the walk
     cdef Block* open_block
     cdef int in_link, in_strong, in_control, heading_level
 
     cdef int read_head(self, str title, str description) except -1
-    cdef int add_element(self, Node node, int parent) except -1
-    cdef unsigned int add_tokens(self, str names, Py_ssize_t start, Py_ssize_t stop, unsigned int* signature) except? 0
-    cdef int add_children(self, Node node, int element) except -1
-    cdef int add_to_block(self, Node node, int element) except -1
-    cdef int measure(self, Node node) except -1
-    cdef int measure_text(self, str text) except -1
-    cdef void close_block(self) noexcept
-    cdef str text_of(self, int index)
+    cdef int add_element(self, Node* node, Element* parent) except -1
+    cdef int name_element(self, Element* element) except -1
+    cdef int add_children(self, Node* node, Element* element) except -1
+    cdef int add_to_block(self, Node* node, Element* element) except -1
+    cdef int measure(self, Node* node) except -1
+    cdef int measure_code(self, Node* node) except -1
+    cdef int measure_text(self, Text text) except -1
+    cdef void add_size(self, int size) noexcept
+    cdef bint is_out_of_sight(self, Node* node) except -1
+    cdef int close_block(self) except -1
     cdef int relate_elements(self) except -1
+    cdef int relate_texts(self) except -1
+    cdef str text_of(self, Block* block)
 
 
-cdef class Counts:
-    cdef unsigned int* keys
-    cdef int* members
-    cdef int mask
-    cdef int used
+cdef inline Element* element_at(Layout layout, Py_ssize_t number) except NULL:
+    return <Element*>item(&layout.elements, number)
 
-    cdef int index(self, unsigned int key) noexcept
+
+cdef inline Block* block_at(Layout layout, Py_ssize_t number) except NULL:
+    return <Block*>item(&layout.blocks, number)
+
+
+cdef inline Block* text_at(Layout layout, Py_ssize_t position) except NULL:
+    return (<Block**>item(&layout.texts, position))[0]
+
+
+cdef inline Node* node_at(Layout layout, Py_ssize_t index) except NULL:
+    return (<Node**>item(&layout.nodes, index))[0]
+
+
+cdef inline Element* container_of(Block* block) noexcept:
+    """The nearest element that holds other text too."""
+    return block.element if block.element.totals.blocks > 1 else block.element.wider
+
+
+cdef inline float share(double part, double whole) noexcept:
+    return part / whole if whole > 0 else 0
+
+
+cdef inline int blocks_away(Block* block, int first_block, int end_block) noexcept:
+    """Negative before these blocks, and zero among them."""
+    return block.number - first_block if block.number < first_block else max(0, block.number - end_block + 1)

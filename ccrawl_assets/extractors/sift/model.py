@@ -3,20 +3,20 @@
 import hashlib
 import struct
 import zlib
-from array import array
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
 from ccrawl_assets.extractors.sift.context import add_context
-from ccrawl_assets.extractors.sift.features import describe
+from ccrawl_assets.extractors.sift.features import Rows, describe
 from ccrawl_assets.extractors.sift.forest import Forest
 from ccrawl_assets.extractors.sift.layout import Layout
+from ccrawl_assets.extractors.sift.row import LAYOUT_HASH
 
 WEIGHTS_FILE = "weights.bin"
 # Menus are most of a page's blocks and the first pass is sure of them, so they skip the larger forest.
 SECOND_PASS_FROM = 0.02
-LENGTHS = struct.Struct("<7I")
+HEADER = struct.Struct("<8s7I")  # the features' hash, and the length of each part
 
 
 class Trees(NamedTuple):
@@ -24,34 +24,29 @@ class Trees(NamedTuple):
     thresholds: bytes
     leaves: bytes
 
-    def forest(self) -> Forest:
-        return Forest(self.features, _floats(self.thresholds), _floats(self.leaves))
-
-
-def _floats(stored: bytes) -> "memoryview[float]":
-    return memoryview(stored).cast("f")
-
 
 class Model:
     def __init__(self, lexicon: bytes, first: Trees, second: Trees) -> None:
         self._parts = (lexicon, *first, *second)
-        self._lexicon, self._first, self._second = _floats(lexicon), first.forest(), second.forest()
+        self._lexicon, self._first, self._second = lexicon, Forest(*first), Forest(*second)
 
-    def scores(self, layout: Layout) -> "array[float]":
-        """For each block with text, the probability that it is main content."""
+    def scored(self, layout: Layout) -> Rows:
         rows = describe(layout, self._lexicon)
-        scores = self._first.score_all(rows)
-        add_context(layout, rows, scores)
-        self._second.rescore(rows, scores, SECOND_PASS_FROM)
-        return scores
+        self._first.score(rows)
+        add_context(rows, SECOND_PASS_FROM)
+        self._second.score(rows, SECOND_PASS_FROM)
+        return rows
 
     def encode(self) -> bytes:
-        return zlib.compress(LENGTHS.pack(*map(len, self._parts)) + b"".join(self._parts), 9)
+        return zlib.compress(HEADER.pack(LAYOUT_HASH, *map(len, self._parts)) + b"".join(self._parts), 9)
 
     @classmethod
     def decode(cls, stored: bytes) -> "Model":
-        content, parts, start = zlib.decompress(stored), [], LENGTHS.size
-        for length in LENGTHS.unpack_from(content):
+        content, parts, start = zlib.decompress(stored), [], HEADER.size
+        layout_hash, *lengths = HEADER.unpack_from(content)
+        if layout_hash != LAYOUT_HASH:
+            raise ValueError("sift's weights were trained on other features. Train them again: python -m training")
+        for length in lengths:
             parts.append(content[start : start + length])
             start += length
         return cls(parts[0], Trees(*parts[1:4]), Trees(*parts[4:]))

@@ -1,5 +1,3 @@
-from array import array
+from ccrawl_assets.extractors.sift.features import Rows
 
-from ccrawl_assets.extractors.sift.layout import Layout
-
-def prune(layout: Layout, scores: array[float]) -> None: ...
+def prune(rows: Rows) -> None: ...

@@ -1,14 +1,8 @@
-"""Looks up tag, attribute and class names by hash, without making a string of each."""
+"""Looks up names and class words by hash, without making a string of each."""
 
 cimport cython
 
-
-cdef unsigned int name_hash(str name) noexcept:
-    cdef unsigned int state = HASH_START
-    cdef Py_UCS4 char
-    for char in name:
-        state = hash_step(state, char)
-    return state
+from .text cimport *
 
 
 @cython.final
@@ -17,9 +11,11 @@ cdef class NameTable:
 
     def __init__(self, dict names_by_flag):
         cdef unsigned int key, slot
+        if len(" ".join(names_by_flag.values()).split()) > NAME_SLOTS // 2:
+            raise ValueError("The table has no room for so many names.")
         for flag, names in names_by_flag.items():
-            for name in names.split():
-                key = name_hash(name)
+            for name in names.encode().split():
+                key = name_hash(borrowed(name))
                 slot = key % NAME_SLOTS
                 while self.slots[slot].flags and self.slots[slot].key != key:
                     slot = (slot + 1) % NAME_SLOTS
@@ -32,17 +28,13 @@ cdef class NameTable:
             slot = (slot + 1) % NAME_SLOTS
         return self.slots[slot].flags
 
-    cdef unsigned int of_words(self, str text, Py_ssize_t start, Py_ssize_t stop) noexcept:
-        """The flags of every run of ASCII letters in `text[start:stop]`, together."""
+    cdef unsigned int of_words(self, Text text) noexcept:
+        """The flags of every run of ASCII letters, together."""
         cdef unsigned int state = HASH_START, found = 0
-        cdef int kind = PyUnicode_KIND(text)
-        cdef void* data = PyUnicode_DATA(text)
         cdef Py_ssize_t index
-        cdef Py_UCS4 char
-        for index in range(start, min(stop, len(text))):
-            char = PyUnicode_READ(kind, data, index)
-            if is_ascii_letter(char):
-                state = hash_step(state, char)
+        for index in range(text.size):
+            if is_ascii_letter(text.data[index]):
+                state = hash_step(state, text.data[index])
             elif state != HASH_START:
                 found |= self.get(state)
                 state = HASH_START

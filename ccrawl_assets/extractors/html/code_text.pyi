@@ -1,0 +1,13 @@
+import re
+
+from ccrawl_assets.extractors.html.node import NodeView
+
+GUTTER: re.Pattern[str]
+LINE: re.Pattern[str]
+CHROME: re.Pattern[str]
+MAX_CHROME_CHARS: int
+
+def text_of(parts: list[NodeView]) -> str: ...
+def only_numbers(view: NodeView) -> bool: ...
+def is_gutter(view: NodeView) -> bool: ...
+def is_chrome(view: NodeView) -> bool: ...

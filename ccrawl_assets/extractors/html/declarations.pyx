@@ -1,0 +1,71 @@
+"""What a page says about itself, wherever in the document it says it."""
+
+from ccrawl_assets.extractors.native.memory cimport collapse
+from ccrawl_assets.extractors.native.names cimport NameTable
+from ccrawl_assets.extractors.native.text cimport *
+
+from .dom cimport *
+from .lexbor cimport *
+from .tags cimport *
+
+from ccrawl_assets.extractors.html.parser import parse
+
+cdef enum:
+    MAX_TITLE_CHARS = 1000
+    MAX_DESCRIPTION_CHARS = 600
+
+# A page has dozens of <meta> and <link> tags. Only those with one of these words in their name are read.
+cdef NameTable WORTH_READING = NameTable({1: "robots ccbot tdm license licence rights description type"})
+
+
+cdef class Declarations:
+    """`named` holds the lower-case name and the value of <meta> tags, and the `rel` and address of links."""
+
+    cdef readonly str title, base
+    cdef readonly list named
+
+    def __init__(self, Dom dom not None):
+        self.named = []
+        self.read(dom, True)
+        self.title = collapse((self.title or "")[:MAX_TITLE_CHARS]).strip()
+        self.base = self.base or ""
+
+    cdef int read(self, Dom dom, bint with_fallbacks) except -1:
+        cdef DomNode* node = dom.document
+        cdef Tag tag
+        while node:
+            tag = facts_of(lexbor.tag_id(node)).tag
+            if tag == TAG_META:
+                self.add_named(node, b"name", b"content")
+                self.add_named(node, b"property", b"content")
+                self.add_named(node, b"http-equiv", b"content")
+            elif tag == TAG_A or tag == TAG_LINK:
+                self.add_named(node, b"rel", b"href")
+            elif tag == TAG_TITLE and self.title is None:
+                self.title = decoded(content_of(node))
+            elif tag == TAG_BASE and self.base is None and find_attribute(node, b"href"):
+                self.base = decoded(attribute(node, b"href"))
+            elif tag == TAG_NOSCRIPT and with_fallbacks:
+                self.read_fallback(content_of(node))
+            node = following(node, dom.document, tag != TAG_SVG)
+        return 0
+
+    cdef int add_named(self, DomNode* element, const char* naming, const char* holding) except -1:
+        cdef Text name = attribute(element, naming)
+        if name.size and WORTH_READING.of_words(name):
+            self.named.append((decoded(name).strip().lower(), decoded(attribute(element, holding))))
+        return 0
+
+    cdef int read_fallback(self, Text markup) except -1:
+        """Robots run no scripts, so what <noscript> says to them counts."""
+        if contains(markup, b"<meta") or contains(markup, b"<META") or contains(markup, b"license"):
+            self.read(parse(markup.data[:markup.size], False), False)
+        return 0
+
+    @property
+    def description(self):
+        return " ".join([value for name, value in self.named if "description" in name])[:MAX_DESCRIPTION_CHARS]
+
+    @property
+    def open_graph_type(self):
+        return dict(self.named).get("og:type", "").lower()

@@ -1,0 +1,249 @@
+"""Parses a page as a browser does, in time and memory that grow no faster than the page.
+
+HTML5 parsing is quadratic in several things that a page controls. So each token passes a guard on its way from
+lexbor's tokenizer to its tree builder. An ordinary page passes untouched.
+"""
+
+cimport cython
+
+from ccrawl_assets.extractors.native.memory cimport Arena, Array, item, push
+from ccrawl_assets.extractors.native.text cimport *
+
+from .dom cimport Dom
+from .lexbor cimport *
+from .tags cimport *
+
+from ccrawl_assets.errors import PageRefused
+
+cdef enum:
+    # Past these depths a tag is left out, and its content kept. What matters more to the text may go deeper.
+    WRAPPER_DEPTH = 256
+    STRUCTURE_DEPTH = 320
+    LAST_DEPTH = 384  # for items, cells and what hides its content
+    NESTING_LIMIT = 100000
+    END_TAG_SEARCH = 32  # how far an end tag looks for its start among the tags that were left out
+
+    MAX_UNCLOSED_FORMATTING = 24  # in one cell, or outside any
+    MAX_FORMATTING_ENTRIES = 1024
+    REOPENING_BYTES = 64 << 20  # after which unclosed formatting ends with its paragraph
+    ELEMENT_BYTES = 256  # roughly, and as many for each attribute
+
+    MAX_ATTRIBUTES = 256  # of one tag; the rest are not read
+    MAX_PAGE_TAGS = 8  # each further <html> or <body> would add its attributes to the first
+    NAME_LIMIT = 50000  # lexbor's tables of tag and attribute names do not grow
+    CHUNK_BYTES = 1 << 18
+
+MAX_NESTING = NESTING_LIMIT
+
+cdef size_t TEXT_ID = tag_id_of("#text"), FIRST_TAG_ID = tag_id_of("a"), PARAGRAPH_ID = tag_id_of("p")
+cdef DomNode* MARKER = lexbor.formatting_marker()
+
+
+cdef struct LeftOut:
+    size_t tag_id
+    size_t depth  # of the elements that were open around it
+
+
+@cython.final
+cdef class Guard:
+    cdef void* parser
+    cdef Tokenizer* tokenizer
+    cdef TreeBuilder* builder
+    cdef TokenHandler build
+    cdef Arena arena
+    cdef Array left_out
+    cdef size_t reopened_bytes, largest_formatting, page_tags
+    cdef bint at_boundary, scripting
+    cdef object error
+
+    def __cinit__(self, bint scripting):
+        self.parser = lexbor.create_parser()
+        if not self.parser or lexbor.init_parser(self.parser):
+            raise MemoryError
+        lexbor.set_scripting(self.parser, scripting)
+        lexbor.set_options(self.parser, WITHOUT_EVENTS)
+        self.tokenizer, self.builder = lexbor.tokenizer(self.parser), lexbor.tree_builder(self.parser)
+        self.build, self.scripting, self.arena = self.tokenizer.handler, scripting, Arena()
+        self.tokenizer.handler, self.tokenizer.handler_context = on_token, <void*>self
+        self.left_out = self.arena.empty(0, sizeof(LeftOut))
+
+    def __dealloc__(self):
+        if self.parser:
+            lexbor.destroy_parser(self.parser)
+
+    cdef Dom parse(self, Text page):
+        cdef Dom dom = Dom()
+        cdef Text chunk
+        cdef Py_ssize_t start
+        dom.document = lexbor.begin(self.parser)
+        self.check(not dom.document)
+        for start in range(0, page.size, CHUNK_BYTES):
+            chunk = part(page, start, start + CHUNK_BYTES)
+            self.check(lexbor.feed(self.parser, chunk.data, chunk.size))
+            names = lexbor.count_entries(self.tokenizer.tag_names.entries)
+            if names + lexbor.count_entries(self.tokenizer.attribute_names.entries) > NAME_LIMIT:
+                raise PageRefused("too_large", f"The page has over {NAME_LIMIT:,} different tag and attribute names.")
+        self.check(lexbor.end(self.parser))
+        return dom
+
+    cdef int check(self, unsigned int status) except -1:
+        if status:
+            error, self.error = self.error, None
+            raise error or MemoryError  # HTML5 parsing has no other way to fail
+        return 0
+
+    cdef int take(self, Token* token) except -1:
+        cdef TagFacts* facts = facts_of(token.tag_id)
+        cdef size_t depth = self.builder.open_elements.length
+        if token.tag_id == TEXT_ID:
+            self.keep_text_apart(depth)
+        elif token.tag_id < FIRST_TAG_ID:
+            pass  # a comment, the doctype or the end
+        elif token.type & END_TAG:
+            if self.left_out.count and self.ends_left_out(token.tag_id, depth):
+                return self.leave_out(token, facts)
+        elif token.type & SELF_CLOSING and facts.traits & RAW_TEXT:
+            return 0  # XHTML closes <script/> there, where a browser would swallow the rest of the page
+        elif depth >= WRAPPER_DEPTH and self.is_too_deep(token, facts, depth):
+            self.note_left_out(token, facts, depth)
+            return self.leave_out(token, facts)
+        elif token.first_attribute:
+            self.bound_attributes(token, facts)
+        self.at_boundary = False
+        self.pass_on(token)
+        if self.builder.formatting.length:
+            self.bound_formatting(depth + (token.tag_id != TEXT_ID))
+        return 0
+
+    cdef int pass_on(self, Token* token) except -1:
+        if not self.build(self.tokenizer, token, self.builder):
+            raise MemoryError
+        while self.left_out.count and self.left_out_at(self.left_out.count - 1).depth > self.builder.open_elements.length:
+            self.left_out.count -= 1
+        return 0
+
+    # Depth: most tags make the parser search all the open elements.
+
+    cdef bint is_too_deep(self, Token* token, TagFacts* facts, size_t depth) noexcept:
+        cdef bint is_raw = facts.traits & RAW_TEXT and (self.scripting or facts.tag != TAG_NOSCRIPT)
+        if facts.traits & VOID or is_raw or facts.tag == TAG_P:
+            # These cannot hold their like, but inside SVG any name can.
+            return depth >= 2 * LAST_DEPTH
+        if facts.traits & SELF_ENDING or facts.kind == UNSEEN or self.may_hide(token):
+            return depth >= LAST_DEPTH
+        return depth >= STRUCTURE_DEPTH or facts.kind == SPAN or facts.traits & WRAPPER
+
+    cdef bint may_hide(self, Token* token) noexcept:
+        cdef TokenAttribute* found = lexbor.token_attribute(self.tokenizer, token, b"style", 5)
+        cdef Text style = Text(found.value, found.value_size) if found and found.value else Text(NULL, 0)
+        if contains(style, b"none") or contains(style, b"hidden"):
+            return True
+        return lexbor.token_attribute(self.tokenizer, token, b"hidden", 6) != NULL
+
+    cdef inline LeftOut* left_out_at(self, Py_ssize_t index) except NULL:
+        return <LeftOut*>item(&self.left_out, index)
+
+    cdef int note_left_out(self, Token* token, TagFacts* facts, size_t depth) except -1:
+        if facts.traits & (VOID | SELF_ENDING) or token.type & SELF_CLOSING:
+            return 0
+        if depth + self.left_out.count >= NESTING_LIMIT + 2:  # <html> and <body> are open too
+            raise PageRefused("too_deep", f"The page nests elements more than {MAX_NESTING:,} deep.")
+        self.arena.make_room(&self.left_out, 1)
+        (<LeftOut*>push(&self.left_out, sizeof(LeftOut)))[0] = LeftOut(token.tag_id, depth)
+        return 0
+
+    cdef bint ends_left_out(self, size_t tag_id, size_t depth) except -1:
+        cdef Py_ssize_t index
+        cdef size_t level
+        for index in range(self.left_out.count - 1, max(self.left_out.count - END_TAG_SEARCH, 0) - 1, -1):
+            if self.left_out_at(index).tag_id == tag_id:
+                for level in range(self.left_out_at(index).depth, depth):
+                    if lexbor.tag_id(self.builder.open_elements.nodes[level]) == tag_id:
+                        return False
+                self.left_out.count = index
+                return True
+        return False
+
+    cdef int leave_out(self, Token* token, TagFacts* facts) except -1:
+        """A block's tag becomes </p>, which still parts the text around it."""
+        if CONTROL <= facts.kind < UNSEEN and not self.at_boundary:
+            token.tag_id, token.type, token.first_attribute = PARAGRAPH_ID, END_TAG, NULL
+            self.at_boundary = True
+            self.pass_on(token)
+        return 0
+
+    # Attributes: each is compared with those that the element already has.
+
+    cdef void bound_attributes(self, Token* token, TagFacts* facts) noexcept:
+        cdef TokenAttribute* attribute = token.first_attribute
+        cdef size_t count = 0, size = 0
+        while attribute:
+            count, size = count + 1, size + ELEMENT_BYTES + attribute.value_size
+            if count == MAX_ATTRIBUTES:
+                attribute.next = NULL
+            attribute = attribute.next
+        if facts.traits & FORMATTING:
+            self.largest_formatting = max(self.largest_formatting, size)
+        elif facts.traits & WHOLE_PAGE:
+            self.page_tags += 1
+            if self.page_tags > MAX_PAGE_TAGS:
+                token.first_attribute = NULL
+
+    # Formatting: every unclosed <b> or <font> is copied into every later paragraph.
+
+    cdef void bound_formatting(self, size_t expected_depth) noexcept:
+        """Forgets the oldest, as the standard itself does with the fourth of a kind."""
+        cdef Stack* formatting = self.builder.formatting
+        cdef size_t depth = self.builder.open_elements.length, first = formatting.length, most = MAX_UNCLOSED_FORMATTING
+        if depth > expected_depth:
+            self.reopened_bytes += (depth - expected_depth) * (ELEMENT_BYTES + self.largest_formatting)
+        if self.reopened_bytes > REOPENING_BYTES:
+            most = 0
+        elif formatting.length <= most:
+            return
+        while first and formatting.nodes[first - 1] != MARKER:
+            first -= 1
+        if formatting.length - first > most:
+            lexbor.delete_from_stack(formatting, first, formatting.length - first - most)
+        elif formatting.length > MAX_FORMATTING_ENTRIES:
+            lexbor.delete_from_stack(formatting, 0, MAX_FORMATTING_ENTRIES // 2)
+
+    # Text: lexbor copies a text node whole each time that it adds to it.
+
+    cdef int keep_text_apart(self, size_t depth) except -1:
+        if not depth:
+            return 0
+        self.end_text_node()
+        if facts_of(lexbor.tag_id(self.builder.open_elements.nodes[depth - 1])).traits & TABLE_PART:
+            self.builder.foster_parenting = True
+            self.end_text_node()
+            self.builder.foster_parenting = False
+        return 0
+
+    cdef int end_text_node(self) except -1:
+        """Puts a comment after the text node, if any, that the next text would join."""
+        cdef int is_before = 0
+        cdef DomNode* node = lexbor.insertion_place(self.builder, NULL, &is_before)
+        if node:
+            node = lexbor.previous(node) if is_before else lexbor.last_child(node)
+        if not node or lexbor.type(node) != TEXT_NODE:
+            return 0
+        cdef DomNode* comment = lexbor.create_comment(self.builder.document, b"", 0)
+        if not comment:
+            raise MemoryError
+        lexbor.insert_after(node, comment)
+        return 0
+
+
+cdef Token* on_token(Tokenizer* tokenizer, Token* token, void* guard) noexcept:
+    try:
+        (<Guard>guard).take(token)
+    except BaseException as error:
+        (<Guard>guard).error = error
+        return NULL
+    return token
+
+
+def parse(bytes page not None, bint scripting=True):
+    """Of UTF-8. With `scripting`, as in most browsers, what <noscript> holds is text and not markup."""
+    return Guard(scripting).parse(borrowed(page))

@@ -1,0 +1,3 @@
+from ccrawl_assets.extractors.html.node import NodeView
+
+def rows_of(table: NodeView) -> list[list[NodeView]]: ...

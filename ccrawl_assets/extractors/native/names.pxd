@@ -1,0 +1,32 @@
+cimport cython
+
+from .text cimport Text
+
+cdef enum:
+    HASH_START = 0x011C9DC5
+    NAME_SLOTS = 2048
+
+
+cdef inline unsigned int hash_step(unsigned int state, unsigned int char) noexcept:
+    """One step of FNV-1a that ignores ASCII letter case."""
+    return (state ^ (char | 32u * (char - 65u < 26u))) * 16777619u
+
+
+cdef inline unsigned int name_hash(Text name) noexcept:
+    cdef unsigned int state = HASH_START
+    cdef Py_ssize_t index
+    for index in range(name.size):
+        state = hash_step(state, name.data[index])
+    return state
+
+
+cdef struct Slot:
+    unsigned int key, flags
+
+
+@cython.final
+cdef class NameTable:
+    cdef Slot slots[NAME_SLOTS]
+
+    cdef unsigned int get(self, unsigned int key) noexcept
+    cdef unsigned int of_words(self, Text text) noexcept

@@ -1,0 +1,90 @@
+# The features of one block. The weights hold a hash of these names, so a change here means training again.
+# A share is of the block's own size unless its name says otherwise; "kin" are the blocks with the same path of tags.
+
+from .words cimport GROUP_COUNT
+
+cdef enum:
+    LEVELS = 4  # of wider and wider ancestors
+    PAGE_KINDS = 4  # that the lexicon tells apart: see `training/fit.py`
+    PAGE_GROUPS = 6
+    FAR = 1000
+
+
+cdef struct Own:
+    float size, share_of_page, link_share, links, strong_share, control_share, images, breaks
+    float stop_share, comma_share, digit_share, capital_share, ending, title_likeness
+    float heading_level, is_paragraph, is_item, is_table, is_code_or_formula
+    float text_score, opening_score, currency_signs, follows_picture, copies
+    float kin_blocks, kin_share_of_page, kin_share_of_plain_text, kin_mean_size, kin_link_share, kin_text_score
+
+
+cdef struct Ancestor:
+    float share_of_page, share_of_prose, link_share, mean_size, blocks
+    float images_per_block, headings_per_block, controls_per_block, name_score
+
+
+cdef struct Ancestry:
+    float depth, name_score, own_name_score, lowest_name_score
+    float coverage[GROUP_COUNT]  # the page's share under the nearest element of each group, or -1
+    Ancestor wider[LEVELS]
+    # Of the nearest ancestor that has like siblings
+    float repeats, repeat_rank, repeat_share_of_page, repeat_link_share, repeats_share_of_page
+
+
+# How far up the tree a block is from a landmark, and how much the two then share.
+cdef struct Relation:
+    float steps, share_of_page, share_of_prose, blocks_away
+
+
+cdef struct Neighbour:
+    float size, link_share, text_score, likeness
+
+
+cdef struct Place:
+    float since_heading, heading_score, heading_level, heading_link_share
+    float share_before, prose_before, since_prose, is_repeat
+
+
+cdef struct WholePage:
+    float kind_scores[PAGE_KINDS]
+    float group_shares[PAGE_GROUPS]
+    float prices, size, prose_size, link_share, densest_share_of_prose, densest_prose_size
+
+
+cdef struct Description:
+    float pairs, pair_share, declared_kind, most_pairs
+    Relation to_most_described
+
+
+cdef struct FirstPass:
+    Own own
+    Ancestry ancestry
+    Relation to_headline, to_densest
+    Neighbour neighbours[4]  # two before and two after
+    Place place
+    WholePage page
+    Description description
+
+
+# Means of first-pass scores, weighted by size. "Mass" is size times score.
+cdef struct Around:
+    float before, after
+
+
+cdef struct ScoredAncestor:
+    float mean, share_of_mass
+
+
+cdef struct Context:
+    float score
+    float neighbour_scores[4]
+    Around near, far
+    ScoredAncestor wider[LEVELS]
+    Around within[2]  # the two nearest of those
+    float kin_mean, kin_share_of_mass, share_of_mass_before, mass_before, mass_after, since_sure, until_sure
+    float heading_score, section_mean, blocks_from_core, core_gain, core_mean, page_mass, page_mean, below_best
+
+
+cdef struct Row:
+    FirstPass first
+    Context context

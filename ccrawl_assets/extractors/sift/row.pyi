@@ -1,0 +1,3 @@
+FEATURES: tuple[str, ...]
+FIRST_PASS_WIDTH: int
+LAYOUT_HASH: bytes

@@ -1,0 +1,98 @@
+"""Cuts an archive that is gzipped by record into slices, still packed, for workers to read side by side.
+
+A cut is a guess: it is made where a gzip member seems to start a WARC record. Reading the slice before it proves it.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from isal import isal_zlib
+
+from ccrawl_assets.errors import BadContent
+from ccrawl_assets.warc.capture import MAX_PAGE_BYTES, Capture
+from ccrawl_assets.warc.inflate import UnpackLimit
+from ccrawl_assets.warc.records import Passage, read_captures
+
+# Slices grow with their offset, so that a small archive still gives every worker some.
+LEAST_BYTES, MOST_BYTES, SLICES_PER_DOUBLING = 1 << 16, 1 << 20, 32
+MEMBER_START = b"\x1f\x8b\x08"
+PROBE_BYTES = 2048
+MAX_PROBES = 1000  # for one cut
+MAX_UNPACKED_BYTES = 64 << 20
+
+
+class Slice(NamedTuple):
+    data: bytes
+    offset: int
+    filename: str
+    is_own: bool  # see `read_captures`
+    kind: str  # of the pages that are wanted
+
+    def unpacked(self) -> tuple[list[Capture], Passage] | None:
+        """None unless it holds whole records, of a size that a worker can hold."""
+        passage = Passage()
+        captures = read_captures(
+            iter([self.data]), self.filename, self.offset, is_own=self.is_own, limit=_SliceLimit(), passage=passage
+        )
+        try:
+            return list(passage.of_kind(captures, self.kind)), passage
+        except BadContent:
+            return None
+
+
+class _SliceLimit(UnpackLimit):
+    def count(self, unpacked: int, taken_in: int = 0) -> None:
+        self._unpacked += unpacked
+        if self._unpacked > MAX_UNPACKED_BYTES:
+            raise BadContent("it is too large for a slice")
+
+
+class Slicer:
+    """The cuts depend on the archive's bytes alone, and not on how they arrive."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks, self._held, self.offset = chunks, bytearray(), 0
+
+    def pieces(self) -> Iterator[tuple[int, bytes]]:
+        """Each with its offset, up to the last place that can be cut. `rest` has what follows."""
+        if not self._starts_record(0):
+            return
+        while cut := self._next_cut():
+            offset, piece = self.offset, bytes(memoryview(self._held)[:cut])
+            del self._held[:cut]
+            self.offset += cut
+            yield offset, piece
+
+    def starts_with(self, signature: bytes) -> bool:
+        return self._holds(len(signature)) and not self.offset and self._held.startswith(signature)
+
+    def rest(self) -> Iterator[bytes]:
+        if self._held:
+            yield bytes(self._held)
+            self._held.clear()
+        yield from self._chunks
+
+    def _holds(self, size: int) -> bool:
+        while len(self._held) < size and (chunk := next(self._chunks, b"")):
+            self._held += chunk
+        return len(self._held) >= size
+
+    def _next_cut(self) -> int:
+        start, probes = min(max(self.offset // SLICES_PER_DOUBLING, LEAST_BYTES), MOST_BYTES), 0
+        while probes < MAX_PROBES and start < MAX_PAGE_BYTES and self._holds(start + len(MEMBER_START)):
+            found = self._held.find(MEMBER_START, start, MAX_PAGE_BYTES + len(MEMBER_START) - 1)
+            if found < 0:
+                start = len(self._held) - len(MEMBER_START) + 1
+            elif self._starts_record(found):
+                return found
+            else:
+                start, probes = found + 1, probes + 1
+        return 0
+
+    def _starts_record(self, at: int) -> bool:
+        self._holds(at + PROBE_BYTES)
+        try:
+            start = isal_zlib.decompressobj(wbits=31).decompress(self._held[at : at + PROBE_BYTES], 16)
+        except isal_zlib.error:  # type: ignore[misc]
+            return False
+        return start.startswith((b"WARC/1.0\r\n", b"WARC/1.1\r\n"))
