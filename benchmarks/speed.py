@@ -43,11 +43,17 @@ def against_resiliparse(pages: list[LabelledPage]) -> None:
 def against_trafilatura(root: Path, pages: int, repeats: int) -> None:
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})
+    peer = [
+        sys.executable,
+        Path(__file__).with_name("peers.py"),
+        "trafilatura",
+        root / "once" / shard_path(DEMO_CRAWL, 0),
+    ]
+    before = measure([*peer, root / "before"], root).cpu_seconds
     ours = measure(export(root / "full", root / "one", "--workers", 1), root / "one history").cpu_seconds
-    peer = [sys.executable, Path(__file__).with_name("peers.py"), "trafilatura"]
-    theirs = measure([*peer, root / "once" / shard_path(DEMO_CRAWL, 0), root / "peer"], root).cpu_seconds
+    after = measure([*peer, root / "after"], root).cpu_seconds  # on both sides, since a machine's speed drifts
     os.sched_setaffinity(0, cores)
-    ours, theirs = 1000 * ours / (pages * repeats), 1000 * theirs / pages
+    ours, theirs = 1000 * ours / (pages * repeats), 500 * (before + after) / pages
     print(f"export {ours:.2f} ms, trafilatura {theirs:.1f} ms: {theirs / ours:.1f} times")
 
 

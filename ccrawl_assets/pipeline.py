@@ -42,7 +42,8 @@ def run(plan: Plan, ledger: Ledger, observer: Observer, keys: Sequence[str] | No
                 drafts.write(batch)
             yield SourceRead(first.shard.key, first.engine.source_kind, source.address, source.size, source.etag)
             for work, file, summary in drafts.finish():
-                yield drafts.keep(work, check_file(file, summary, options.min_yield))  # and then to the publisher
+                checked = check_file(file, summary, options.min_yield, conversion.send)
+                yield drafts.keep(work, checked)  # and then to the publisher
 
     with closing(open_datasets(plan, ledger, retry)) as datasets, closing(report):
         works = Selection(plan, datasets, destination, triage, ledger, observer).sorted(keys)

@@ -1,7 +1,10 @@
 """What a row derives from its URL."""
 
 import hashlib
+import re
 from urllib.parse import urlsplit
+
+PLAIN_HOST = re.compile(r"https?://([a-z0-9.-]+)(?:/|\Z)")  # nearly every address, at a tenth of urlsplit's cost
 
 
 def doc_id(url: str) -> str:
@@ -9,6 +12,8 @@ def doc_id(url: str) -> str:
 
 
 def host_of(url: str) -> str:
+    if plain := PLAIN_HOST.match(url):
+        return plain[1]
     try:
         return urlsplit(url).hostname or ""
     except ValueError:

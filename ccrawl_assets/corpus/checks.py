@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ccrawl_assets.corpus.errands import Send, do_here
+from ccrawl_assets.corpus.figures import figures_of
 from ccrawl_assets.corpus.parts import arrow_schema
 from ccrawl_assets.corpus.pipelines import Pipeline
 from ccrawl_assets.corpus.seal import examine
 from ccrawl_assets.corpus.summary import Summary
-from ccrawl_assets.database import connect, scanning
 from ccrawl_assets.errors import BadContent, Failure
 
 MIN_PAGES_FOR_YIELD = 20
@@ -26,17 +26,6 @@ FILE_CHECKS = {
     "yield": "At least min_yield of the pages that no filter removed gave a row, and most raised no error.",
 }
 TEXT_CHECKS = ("no_empty_markdown", "yield")  # a refetch has a row for every URL, with text or without
-CHECKED_COLUMNS = {"markdown_length": "int64"} | dict.fromkeys(("doc_id", "url", "markdown", "extractor"), "string")
-FIGURES = r"""
-    SELECT count(*),
-           coalesce(sum(strlen(markdown)), 0),
-           count(*) FILTER (markdown_length IS DISTINCT FROM strlen(markdown)),
-           count(*) FILTER (doc_id IS DISTINCT FROM left(sha256(url), 32)),
-           count(*) - count(DISTINCT url),
-           count(*) FILTER (extractor IS DISTINCT FROM $stamp),
-           count(*) FILTER (markdown IS NULL OR NOT regexp_matches(markdown, '\S'))
-    FROM files
-"""
 
 
 class Finding(NamedTuple):
@@ -70,15 +59,15 @@ def _wrong_columns(actual: pa.Schema, summary: Summary) -> list[str]:
     return mistyped + (differing or ([] if actual.names == expected else ["their order"]))
 
 
-def check_file(path: Path, summary: Summary, min_yield: float) -> CheckedFile:
-    is_sealed, sha256 = examine(path)
+def check_file(path: Path, summary: Summary, min_yield: float, send: Send = do_here) -> CheckedFile:
+    is_sealed, sha256 = send(examine, path).result()
     try:
         if not is_sealed:
             _require_readable(path, summary)
-        return CheckedFile(summary, _findings(path, summary, min_yield), sha256)
+        return CheckedFile(summary, _findings(path, summary, min_yield, send), sha256)
     except FileNotFoundError:
         raise
-    except (Failure, OSError, pa.ArrowException, duckdb.Error) as error:
+    except (Failure, OSError, UnicodeError, pa.ArrowException) as error:
         return CheckedFile(summary, [Finding("schema", False, f"damaged: {str(error).splitlines()[0]}")])
 
 
@@ -91,13 +80,14 @@ def _require_readable(path: Path, summary: Summary) -> None:
             batch.validate(full=True)
 
 
-def _findings(path: Path, summary: Summary, min_yield: float) -> list[Finding]:
+def _findings(path: Path, summary: Summary, min_yield: float, send: Send) -> list[Finding]:
     schema = pq.read_schema(path)
     if differing := _wrong_columns(schema, summary):
         return [Finding("schema", False, f"the columns differ in {', '.join(differing)}")]
-    with connect(threads=1) as database, scanning(database, [path], **CHECKED_COLUMNS):
-        figures = database.execute(FIGURES, {"stamp": summary.extractor}).fetchall()
-    rows, markdown_bytes, wrong_lengths, wrong_ids, repeats, other_stamps, empty = figures[0]
+    figures = figures_of(path, summary.extractor, send)
+    rows, markdown_bytes, repeats = figures["rows"], figures["markdown_bytes"], figures["repeats"]
+    wrong_lengths = figures["wrong_lengths"]
+    wrong_ids, other_stamps, empty = figures["wrong_ids"], figures["other_stamps"], figures["empty"]
     skipped, filtered = summary.skipped.total(), summary.filtered.total()
     offered = summary.pages - filtered - summary.skipped["not_a_page"]  # an index also lists redirects and PDFs
     adds_up = (rows, rows + skipped + filtered, markdown_bytes) == (summary.rows, summary.pages, summary.markdown_bytes)

@@ -3,17 +3,15 @@
 import contextlib
 import os
 from collections import deque
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from collections.abc import Sequence
 from pathlib import Path
 
-import pyarrow as pa
-
 from ccrawl_assets.corpus.columns import SKIPPED
+from ccrawl_assets.corpus.errands import Errand, Send
 from ccrawl_assets.corpus.parts import Part, Rows, arrow_schema
 from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.corpus.results import NoRow
-from ccrawl_assets.corpus.row_groups import JoinedFile, RowGroup, encode
+from ccrawl_assets.corpus.row_groups import JoinedFile, encode
 from ccrawl_assets.corpus.sample import Sampler
 from ccrawl_assets.corpus.seal import seal
 from ccrawl_assets.corpus.summary import Summary
@@ -24,15 +22,13 @@ ROW_GROUP_ROWS = 2000
 ROW_GROUP_BYTES = 16 << 20
 MAX_REASONS = 100  # a stage could make one up for every page, and the footer and the totals hold them all
 
-Encoder = Callable[[pa.Schema, list[bytes]], "Future[RowGroup]"]  # has `encode` called somewhere else
-
 
 class _Table:
-    def __init__(self, path: Path, columns: Sequence[Column], encoder: Encoder) -> None:
-        self.path, self._schema, self._encoder = path, arrow_schema(columns), encoder
+    def __init__(self, path: Path, columns: Sequence[Column], send: Send) -> None:
+        self.path, self._schema, self._send = path, arrow_schema(columns), send
         self._batches: list[bytes] = []
         self._rows = self._bytes = 0
-        self._encoding: deque[tuple[list[bytes], Future[RowGroup]]] = deque()
+        self._encoding: deque[Errand] = deque()
         self._file = path.open("wb")
         self._joined = JoinedFile(self._file, self._schema)
 
@@ -42,23 +38,18 @@ class _Table:
         if rows.number:
             self._batches.append(rows.arrow)
             self._rows, self._bytes = self._rows + rows.number, self._bytes + len(rows.arrow)
-        while self._encoding and self._encoding[0][1].done():
-            self._write_oldest()
+        while self._encoding and self._encoding[0].done():
+            self._joined.add(self._encoding.popleft().result())
 
     def end_group(self) -> None:
         if self._batches:
-            self._encoding.append((self._batches, self._encoder(self._schema, self._batches)))
+            self._encoding.append(self._send(encode, self._schema, self._batches))
         self._batches, self._rows, self._bytes = [], 0, 0
-
-    def _write_oldest(self) -> None:
-        batches, future = self._encoding.popleft()
-        group = future.result()
-        self._joined.add(group if isinstance(group, RowGroup) else encode(self._schema, batches))  # if workers died
 
     def finish(self, footer: dict[str, str]) -> None:
         self.end_group()
         while self._encoding:
-            self._write_oldest()
+            self._joined.add(self._encoding.popleft().result())
         self._joined.finish(footer)
         self._file.flush()
         os.fsync(self._file.fileno())
@@ -74,11 +65,11 @@ class ShardWriter:
     """Writes to `drafts`, a file of rows and one of skipped pages. The caller moves them into place."""
 
     def __init__(
-        self, drafts: tuple[Path, Path], recipe: Recipe, stamp: str, columns: Sequence[Column], encoder: Encoder
+        self, drafts: tuple[Path, Path], recipe: Recipe, stamp: str, columns: Sequence[Column], send: Send
     ) -> None:
         self.summary = Summary(recipe, stamp, columns=[column.name for column in columns])
-        self.path, self.cpu_seconds = drafts[0], 0.0
-        self._rows, self._skipped = _Table(drafts[0], columns, encoder), _Table(drafts[1], SKIPPED, encoder)
+        self.path, self.cpu_seconds, self._send = drafts[0], 0.0, send
+        self._rows, self._skipped = _Table(drafts[0], columns, send), _Table(drafts[1], SKIPPED, send)
         self._sampler = Sampler()
 
     def add(self, part: Part) -> None:
@@ -112,7 +103,7 @@ class ShardWriter:
         self._rows.end_group()  # so that it is encoded while the other file is finished
         self._skipped.finish({})
         self._rows.finish(self.summary.footer())
-        seal(self.path)
+        self._send(seal, self.path).result()
         self.summary.parquet_bytes = self._rows.path.stat().st_size
         return self.summary
 

@@ -71,7 +71,7 @@ class ArchiveReading(Reading):
         piece = self._unconfirmed.popleft()
         self._passage.add(passage)
         with self._naming_faults():
-            self._limit.count(passage.unpacked, piece.offset + len(piece.data))
+            self._limit.count(passage.unpacked, piece.offset + sum(map(len, piece.chunks)))
 
     def captures(self) -> Generator[Capture, None, None]:
         kinds = self._passage.kinds
@@ -95,7 +95,7 @@ class ArchiveReading(Reading):
 
     def _pages(self) -> Iterator[Capture]:
         (store, path, name, _), is_own = self._archive, bool(self.providers)
-        chunks = chain([piece.data for piece in self._unconfirmed], self._slicer.rest())
+        chunks = chain(*(piece.chunks for piece in self._unconfirmed), self._slicer.rest())
         if not (is_own and self._slicer.starts_with(ZIP_MAGIC)):
             offset = self._unconfirmed[0].offset if self._unconfirmed else self._slicer.offset
             yield from read_captures(chunks, name, offset, is_shard=not is_own, is_own=is_own, passage=self._passage)

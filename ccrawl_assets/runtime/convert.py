@@ -5,10 +5,10 @@ The workers get the archive still packed, a slice each. What cannot be sliced is
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
+from ccrawl_assets.corpus.errands import Errand
 from ccrawl_assets.corpus.parts import Packer
 from ccrawl_assets.corpus.results import NoRow
 from ccrawl_assets.datasets.base import Reading
@@ -32,6 +32,17 @@ def one_by_one(pool: Pool, jobs: list[Job]) -> list[Answer]:
     return [Answer(NoRow(got.reason), got.cpu_seconds) if isinstance(got, Lost) else got[0] for got in replies]
 
 
+class _Sent(NamedTuple):
+    errand: Errand
+    do_here: Callable[[], Any]  # if it keeps ending its worker
+
+    def done(self) -> bool:
+        return self.errand.done()
+
+    def result(self) -> Any:
+        return self.do_here() if isinstance(self.errand.result(), Lost) else self.errand.result()
+
+
 class Conversion:
     def __init__(self, source: Reading, crawl: str, stamps: Sequence[str], chain: Chain, pool: Pool) -> None:
         """`stamps` names the extractors."""
@@ -49,7 +60,11 @@ class Conversion:
         self._captures.close()
         self.source.close()
 
-    def submit(self, task: str, *arguments: object) -> Future[Any]:
+    def send(self, function: Callable[..., Any], *arguments: object) -> Errand:
+        """To a worker."""
+        return _Sent(self._submit("call", function, *arguments), partial(function, *arguments))
+
+    def _submit(self, task: str, *arguments: object) -> Errand:
         return self._pool.submit(task, *arguments, meter=self.cpu_seconds.append)
 
     def _slices(self) -> Iterator[Converted]:
@@ -67,8 +82,8 @@ class Conversion:
 
     def _screened(self) -> Iterator[Parcel]:
         """Screens stay in this process: a host list is large, and one for duplicates must see every page in order."""
-        for piece, reply in self._in_order(self.source.slices(), partial(self.submit, "survey")):
-            if not (surveyed := survey(piece) if isinstance(reply, Lost) else reply):
+        for piece, surveyed in self._in_order(self.source.slices(), partial(self.send, survey)):
+            if not surveyed:
                 return
             self.source.confirm(surveyed[1])
             yield Parcel(piece, self._crawl, list(map(self._screen, surveyed[0])))
@@ -79,13 +94,13 @@ class Conversion:
         return Converted.of(answers, self._stamps, Packer(self.chain.columns, self.chain.pipeline.is_live))
 
     def _replies(self, task: str, items: Iterable[T]) -> Iterator[tuple[T, Any]]:
-        return self._in_order(items, lambda item: self.submit(task, item, self._stamps))
+        return self._in_order(items, lambda item: self._submit(task, item, self._stamps))
 
-    def _in_order(self, items: Iterable[T], submit: Callable[[T], Future[Any]]) -> Iterator[tuple[T, Any]]:
-        unanswered: deque[tuple[T, Future[Any]]] = deque()
+    def _in_order(self, items: Iterable[T], submit: Callable[[T], Errand]) -> Iterator[tuple[T, Any]]:
+        unanswered: deque[tuple[T, Errand]] = deque()
         for item in items:
             unanswered.append((item, submit(item)))
             while unanswered and (unanswered[0][1].done() or self._pool.is_far_ahead(len(unanswered))):
-                oldest, future = unanswered.popleft()
-                yield oldest, future.result()
-        yield from ((item, future.result()) for item, future in unanswered)
+                oldest, errand = unanswered.popleft()
+                yield oldest, errand.result()
+        yield from ((item, errand.result()) for item, errand in unanswered)

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -29,7 +28,6 @@ class Drafts(ExitStack):
         super().__init__()
         self._conversion, self._source = conversion, conversion.source
         self._folder, self._monitor, self._key = folder, monitor, works[0].shard.key
-        columns, encoder = conversion.chain.columns, partial(conversion.submit, "encode")
         self._started = self._checking_since = time.monotonic()
         self._thread_started = time.thread_time()
         self._seconds: dict[str, float] = {}
@@ -37,7 +35,7 @@ class Drafts(ExitStack):
         with ExitStack() as opened:
             for work in works:
                 self._writers[work] = ShardWriter(
-                    folder.drafts(work.file_name), work.recipe, work.stamp, columns, encoder
+                    folder.drafts(work.file_name), work.recipe, work.stamp, conversion.chain.columns, conversion.send
                 )
                 opened.callback(self._writers[work].discard)
             self.push(opened.pop_all())

@@ -6,16 +6,17 @@ The standard pools break as a whole when one worker dies, and cannot end a singl
 import os
 import queue
 import signal
+import socket
 import subprocess
 import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ccrawl_assets.errors import Fatal, Stopped
+from ccrawl_assets.runtime.channel import Channel
 
 PAGE_CPU_SECONDS = 60.0
 WORKER_MEMORY_BYTES = 3 << 30
@@ -23,8 +24,9 @@ DEATHS_PER_TASK = 3  # something else may have killed the worker, so one death p
 STANDARD_ERROR = 2
 ENVIRONMENT = {
     # Keeps glibc from handing each page's memory back to the kernel and faulting it in again.
-    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
-    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(32 << 20),
+    "MALLOC_MMAP_THRESHOLD_": str(8 << 20),
+    "ARROW_DEFAULT_MEMORY_POOL": "system",  # so that a row group is encoded in the memory that pages have left
     # There is a worker for each core already.
     "OMP_NUM_THREADS": "1",
     "TOKENIZERS_PARALLELISM": "false",
@@ -57,7 +59,8 @@ def usable_cores() -> int:
 
 class _Worker:
     def __init__(self, cpu_seconds: float) -> None:
-        self._connection, theirs = Pipe()
+        ours, theirs = socket.socketpair()
+        self._channel = Channel(ours)
         arguments = [str(theirs.fileno()), str(cpu_seconds), str(WORKER_MEMORY_BYTES)]
         with theirs:
             self.process = subprocess.Popen(
@@ -71,12 +74,12 @@ class _Worker:
         self.is_ready = False
 
     def ask(self, message: object) -> Any:
-        self._connection.send(message)
-        return self._connection.recv()
+        self._channel.send(message)
+        return self._channel.receive()
 
     def end(self) -> int:
         self.process.kill()
-        self._connection.close()
+        self._channel.close()
         return self.process.wait()
 
 
@@ -127,6 +130,7 @@ class Pool:
         try:
             reply, cpu_seconds = self._reply(slot, task)
         except Exception as error:
+            self._retire(slot)  # it may have been sent half a message
             reply, cpu_seconds = error, 0.0
         meter(cpu_seconds)
         if isinstance(reply, Exception):

@@ -1,14 +1,11 @@
-"""All that a worker is asked to do: read a slice, turn pages into parts of files, and encode a row group."""
+"""All that a worker is asked to do: read a slice, turn its pages into parts of files, and run errands."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-import pyarrow as pa
-
 from ccrawl_assets.corpus.parts import Packer, Part
-from ccrawl_assets.corpus.row_groups import RowGroup, encode
 from ccrawl_assets.runtime.batches import Answered, Batch, answered, batches
 from ccrawl_assets.runtime.chain import Chain
 from ccrawl_assets.runtime.rows import Answer, Converter, Job
@@ -62,8 +59,8 @@ class Tasks:
         self.answer: Callable[[list[Job]], list[Answer]] = partial(Converter(chain), allow=allow)
         self._packer = Packer(chain.columns, chain.pipeline.is_live)
 
-    def survey(self, piece: Slice) -> tuple[list[Capture], Passage] | None:
-        return survey(piece)
+    def call(self, function: Callable[..., object], *arguments: object) -> object:
+        return function(*arguments)
 
     def convert_batch(self, batch: Batch, stamps: Sequence[str]) -> Converted:
         return Converted.of(answered(batch, stamps, self.answer), stamps, self._packer)
@@ -72,6 +69,3 @@ class Tasks:
         if not (opened := parcel.opened()):
             return None
         return [self.convert_batch(batch, stamps) for batch in opened[0]], opened[1]
-
-    def encode(self, schema: pa.Schema, rows: list[bytes]) -> RowGroup:
-        return encode(schema, rows)

@@ -5,35 +5,36 @@ import ctypes
 import gc
 import resource
 import signal
+import socket
 import sys
 import time
 from collections.abc import Callable
-from multiprocessing.connection import Connection
 from pathlib import Path
 
 from ccrawl_assets.errors import Failure
+from ccrawl_assets.runtime.channel import Channel
 
 PR_SET_PDEATHSIG = 1
 
 
-def serve(connection: Connection, cpu_seconds: float, memory_bytes: int) -> None:
+def serve(channel: Channel, cpu_seconds: float, memory_bytes: int) -> None:
     def allow(items: float) -> None:
         # SIGPROF counts CPU time only, and ends the process even inside native code.
         signal.setitimer(signal.ITIMER_PROF, cpu_seconds * items)
 
     try:
-        tasks = connection.recv()(allow)
+        tasks = channel.receive()(allow)
     except Failure as error:
-        connection.send(str(error))
+        channel.send(str(error))
         return
     _limit_memory(memory_bytes)
     # The work makes many short-lived containers and next to no cycles.
     gc.freeze()
     gc.set_threshold(50_000)
-    connection.send("")
+    channel.send("")
     while True:
         started = time.process_time()
-        connection.send((_run(tasks, connection.recv(), allow), time.process_time() - started))
+        channel.send((_run(tasks, channel.receive(), allow), time.process_time() - started))
 
 
 def _run(tasks: object, task: tuple[str, tuple[object, ...]], allow: Callable[[float], None]) -> object:
@@ -63,7 +64,7 @@ def main() -> None:
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with contextlib.suppress(EOFError, ConnectionError):
-        serve(Connection(descriptor), cpu_seconds, memory_bytes)
+        serve(Channel(socket.socket(fileno=descriptor)), cpu_seconds, memory_bytes)
 
 
 if __name__ == "__main__":

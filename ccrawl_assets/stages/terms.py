@@ -53,7 +53,7 @@ def declared_terms(headers: Mapping[str, str], named: Iterable[tuple[str, str]])
     opt_outs, licence = set(), ""
     for name, value in _declarations(headers, named):
         if name in ROBOT_NAMES:
-            opt_outs |= set(_robot_opt_outs(value.lower()))
+            opt_outs.update(_robot_opt_outs(value.lower()) if "no" in value.lower() else ())
         elif name == "tdm-reservation":
             opt_outs |= {"tdm"} if value.strip() == "1" else set()
         elif "licen" in name or "rights" in name:

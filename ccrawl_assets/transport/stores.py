@@ -17,7 +17,7 @@ from ccrawl_assets.retry import retry_after
 from ccrawl_assets.transport.throttle import Blocked, Gate
 
 USER_AGENT = f"ccrawl-assets/{__version__}"
-CHUNK_BYTES = 1 << 20
+CHUNK_BYTES = 1 << 18
 COMMON_CRAWL = {"https": "https://data.commoncrawl.org", "s3": "s3://commoncrawl"}
 COMMON_CRAWL_INDEX = "https://index.commoncrawl.org"
 SIGNATURE = re.compile(
@@ -169,7 +169,7 @@ class S3Store:
             reply = self._client.get_object(Bucket=bucket, Key=key, **({"Range": span} if span else {}))
             try:
                 position = _position(reply.get("ContentRange"), reply.get("ContentLength"))
-                yield Reply(reply["Body"].iter_chunks(CHUNK_BYTES // 16), *position, reply.get("ETag", ""))
+                yield Reply(reply["Body"].iter_chunks(CHUNK_BYTES // 4), *position, reply.get("ETag", ""))
             finally:
                 reply["Body"].close()
 

@@ -15,6 +15,7 @@ from warcio.statusandheaders import StatusAndHeadersParserException
 
 from ccrawl_assets.errors import BadContent
 from ccrawl_assets.warc.capture import KEPT_HEADERS, MAX_PAGE_BYTES, TERMS_HEADERS, Capture, is_html_type
+from ccrawl_assets.warc.headers import USUAL_BYTES, HeaderParser
 from ccrawl_assets.warc.inflate import Inflater, UnpackLimit
 from ccrawl_assets.warc.sections import RECORD_START, Sections
 
@@ -70,6 +71,10 @@ class _Stream(io.BufferedReader):
 
 
 class _Loader(ArcWarcRecordLoader):
+    def __init__(self) -> None:
+        super().__init__(verify_http=False, arc2warc=False)
+        self.warc_parser, self.http_parser = HeaderParser(self.WARC_TYPES), HeaderParser(self.HTTP_TYPES, verify=False)
+
     def _ensure_target_uri_format(self, rec_headers: Any) -> str | None:
         """Strips WARC 1.0's brackets and no more: warcio also rewrites spaces, which would change `doc_id`."""
         uri = rec_headers.get_header("WARC-Target-URI")
@@ -98,7 +103,7 @@ def read_captures(
     passage = passage or Passage()
     inflater = Inflater(chunks, offset, limit, passage.unpacked)
     sections = Sections(inflater) if is_own else None
-    stream, loader = _Stream(sections or inflater, BUFFER_BYTES), _Loader(verify_http=False, arc2warc=False)
+    stream, loader = _Stream(sections or inflater, USUAL_BYTES), _Loader()
     line = stream.next_record_line()
     archive_format = _format_of(line, offset)
     last_type = ""

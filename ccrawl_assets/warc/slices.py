@@ -4,6 +4,7 @@ A cut is a guess: it is made where a gzip member seems to start a WARC record. R
 """
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from isal import isal_zlib
@@ -22,7 +23,7 @@ MAX_UNPACKED_BYTES = 64 << 20
 
 
 class Slice(NamedTuple):
-    data: bytes
+    chunks: list[bytes]
     offset: int
     filename: str
     is_own: bool  # see `read_captures`
@@ -32,7 +33,7 @@ class Slice(NamedTuple):
         """None unless it holds whole records, of a size that a worker can hold."""
         passage = Passage()
         captures = read_captures(
-            iter([self.data]), self.filename, self.offset, is_own=self.is_own, limit=_SliceLimit(), passage=passage
+            iter(self.chunks), self.filename, self.offset, is_own=self.is_own, limit=_SliceLimit(), passage=passage
         )
         try:
             return list(passage.of_kind(captures, self.kind)), passage
@@ -51,43 +52,52 @@ class Slicer:
     """The cuts depend on the archive's bytes alone, and not on how they arrive."""
 
     def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks, self._held, self.offset = chunks, bytearray(), 0
+        self._chunks, self.offset = chunks, 0
+        self._passed: list[bytes] = []  # chunks that the next slice will have whole, which saves copying them
+        self._held = bytearray()
 
-    def pieces(self) -> Iterator[tuple[int, bytes]]:
+    def pieces(self) -> Iterator[tuple[int, list[bytes]]]:
         """Each with its offset, up to the last place that can be cut. `rest` has what follows."""
         if not self._starts_record(0):
             return
-        while cut := self._next_cut():
-            offset, piece = self.offset, bytes(memoryview(self._held)[:cut])
-            del self._held[:cut]
-            self.offset += cut
+        while (cut := self._next_cut()) is not None:
+            offset, piece = self.offset, [*self._passed, bytes(memoryview(self._held)[:cut])]
+            self._passed, self._held = [], self._held[cut:]
+            self.offset += sum(map(len, piece))
             yield offset, piece
 
     def starts_with(self, signature: bytes) -> bool:
-        return self._holds(len(signature)) and not self.offset and self._held.startswith(signature)
+        return not (self.offset or self._passed) and self._holds(len(signature)) and self._held.startswith(signature)
 
     def rest(self) -> Iterator[bytes]:
-        if self._held:
-            yield bytes(self._held)
-            self._held.clear()
-        yield from self._chunks
+        return chain(filter(None, [*self._passed, bytes(self._held)]), self._chunks)
 
     def _holds(self, size: int) -> bool:
         while len(self._held) < size and (chunk := next(self._chunks, b"")):
             self._held += chunk
         return len(self._held) >= size
 
-    def _next_cut(self) -> int:
-        start, probes = min(max(self.offset // SLICES_PER_DOUBLING, LEAST_BYTES), MOST_BYTES), 0
-        while probes < MAX_PROBES and start < MAX_PAGE_BYTES and self._holds(start + len(MEMBER_START)):
-            found = self._held.find(MEMBER_START, start, MAX_PAGE_BYTES + len(MEMBER_START) - 1)
+    def _pass(self, size: int) -> int:
+        """Returns where that many bytes end in `_held`."""
+        chunk = bytes(self._held)
+        while chunk and len(chunk) <= size:
+            self._passed.append(chunk)
+            size, chunk = size - len(chunk), next(self._chunks, b"")
+        self._held = bytearray(chunk)
+        return size
+
+    def _next_cut(self) -> int | None:
+        start = self._pass(min(max(self.offset // SLICES_PER_DOUBLING, LEAST_BYTES), MOST_BYTES))
+        end, probes = start + MAX_PAGE_BYTES, 0
+        while probes < MAX_PROBES and start < end and self._holds(start + len(MEMBER_START)):
+            found = self._held.find(MEMBER_START, start, end + len(MEMBER_START) - 1)
             if found < 0:
                 start = len(self._held) - len(MEMBER_START) + 1
             elif self._starts_record(found):
                 return found
             else:
                 start, probes = found + 1, probes + 1
-        return 0
+        return None
 
     def _starts_record(self, at: int) -> bool:
         self._holds(at + PROBE_BYTES)

@@ -1,15 +1,12 @@
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from ccrawl_assets.corpus.checks import check_file
+from ccrawl_assets.corpus.errands import do_here
 from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.corpus.repo import CorpusRepo, ShardFile
 from ccrawl_assets.corpus.results import NoRow
-from ccrawl_assets.corpus.row_groups import encode
 from ccrawl_assets.corpus.seal import seal
 from ccrawl_assets.corpus.slots import Slot
 from ccrawl_assets.corpus.summary import Summary
@@ -31,11 +28,9 @@ CHAIN = Plan(Options(extractor="raw"), EXPORT).chain
 
 def written(path, urls="abc", skipped=0):
     batch = [(Capture(url, b"<p>text"), None) for url in urls] + [(Capture("x"), NoRow("empty"))] * skipped
-    with ThreadPoolExecutor(1) as thread:
-        drafts, encoder = (path, path.with_suffix(".skipped")), partial(thread.submit, encode)
-        writer = ShardWriter(drafts, CHAIN.recipe("raw"), "raw@1", CHAIN.columns, encoder)
-        writer.add(Tasks(CHAIN, float).convert_batch(batch, ["raw@1"]).parts[0])
-        return writer.finish()
+    writer = ShardWriter((path, path.with_suffix(".skipped")), CHAIN.recipe("raw"), "raw@1", CHAIN.columns, do_here)
+    writer.add(Tasks(CHAIN, float).convert_batch(batch, ["raw@1"]).parts[0])
+    return writer.finish()
 
 
 def rewrite(path, damage):

@@ -4,7 +4,8 @@ from .text cimport Text
 
 cdef enum:
     HASH_START = 0x011C9DC5
-    NAME_SLOTS = 2048
+    NAME_SLOTS = 1024
+    RECENT_TEXTS = 512
 
 
 cdef inline unsigned int hash_step(unsigned int state, unsigned int char) noexcept:
@@ -24,9 +25,16 @@ cdef struct Slot:
     unsigned int key, flags
 
 
+cdef struct Remembered:
+    unsigned long long fingerprint
+    unsigned int flags
+
+
 @cython.final
 cdef class NameTable:
     cdef Slot slots[NAME_SLOTS]
+    cdef Remembered recent[RECENT_TEXTS]
 
     cdef unsigned int get(self, unsigned int key) noexcept
     cdef unsigned int of_words(self, Text text) noexcept
+    cdef unsigned int read_words(self, Text text) noexcept

@@ -1,8 +1,21 @@
 """Looks up names and class words by hash, without making a string of each."""
 
 cimport cython
+from libc.string cimport memcpy
 
 from .text cimport *
+
+
+cdef inline unsigned long long fingerprint_of(Text text) noexcept:
+    cdef unsigned long long state = text.size, word = 0
+    cdef Py_ssize_t index = 0
+    while text.size < 8 and index < text.size:
+        word, index = word << 8 | text.data[index], index + 1
+    while index < text.size:
+        memcpy(&word, text.data + min(index, text.size - 8), 8)
+        state, index = (state ^ word) * 0x9E3779B97F4A7C15ULL, index + 8
+        state, word = state ^ state >> 29, 0
+    return (state * 0xBF58476D1CE4E5B9ULL ^ word) * 0x9E3779B97F4A7C15ULL
 
 
 @cython.final
@@ -11,7 +24,7 @@ cdef class NameTable:
 
     def __init__(self, dict names_by_flag):
         cdef unsigned int key, slot
-        if len(" ".join(names_by_flag.values()).split()) > NAME_SLOTS // 2:
+        if len(" ".join(names_by_flag.values()).split()) > NAME_SLOTS * 3 // 4:
             raise ValueError("The table has no room for so many names.")
         for flag, names in names_by_flag.items():
             for name in names.encode().split():
@@ -29,7 +42,14 @@ cdef class NameTable:
         return self.slots[slot].flags
 
     cdef unsigned int of_words(self, Text text) noexcept:
-        """The flags of every run of ASCII letters, together."""
+        """The flags of every run of ASCII letters, together. A page repeats its classes, so the last few are kept."""
+        cdef unsigned long long fingerprint = fingerprint_of(text)
+        cdef Remembered* known = &self.recent[(fingerprint >> 40) % RECENT_TEXTS]
+        if known.fingerprint != fingerprint:
+            known[0] = Remembered(fingerprint, self.read_words(text))
+        return known.flags
+
+    cdef unsigned int read_words(self, Text text) noexcept:
         cdef unsigned int state = HASH_START, found = 0
         cdef Py_ssize_t index
         for index in range(text.size):

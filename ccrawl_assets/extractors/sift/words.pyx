@@ -8,9 +8,16 @@ from ccrawl_assets.extractors.sift.vocabulary import GROUPS
 
 cdef enum:
     MAX_TOKENS = 24  # of one attribute
+    COUNT_BITS = 9
+    COUNT_MASK = 511
 
 assert len(GROUPS) == GROUP_COUNT
 cdef NameTable GROUP_WORDS = NameTable({1 << index: words for index, words in enumerate(GROUPS.values())})
+
+# In the order in which `count_signs` reads them.
+COUNTED = (range(33, 128), range(65, 91), b"0123456789", b".!?", b",;", b"$", range(128, 256))
+cdef unsigned long long BYTE_COUNTS[256]
+BYTE_COUNTS[:] = [sum([(byte in kind) << COUNT_BITS * n for n, kind in enumerate(COUNTED)]) for byte in bytes(range(256))]
 
 
 cdef unsigned int group_bits(str names) except? 0:
@@ -54,8 +61,10 @@ cdef int add_words(Text text, Arena arena, Array* words, int most) except -1:
     cdef Py_UCS4 char
     arena.make_room(words, max(most, 0))
     while index <= text.size and words.count < limit:
+        while is_ascii_letter(byte_at(text, index)):
+            state, index = hash_step(state, text.data[index]), index + 1
         char = read_char(text, &index)
-        if is_ascii_letter(char) or (char > 127 and char.isalpha()):
+        if char > 127 and char.isalpha():
             state = hash_step(state, char)
         elif is_ascii_digit(char):
             state = hash_step(state, ord("0"))
@@ -66,24 +75,24 @@ cdef int add_words(Text text, Arena arena, Array* words, int most) except -1:
 
 
 cdef int count_signs(Text text, Signs* signs) noexcept:
-    """Returns the text's size. ASCII is counted without branches, so that the compiler takes many bytes at a time."""
-    cdef int size = 0, capitals = 0, digits = 0, stops = 0, commas = 0, dollars = 0
-    cdef unsigned char byte, any_byte = 0
-    cdef Py_ssize_t index
-    for index in range(text.size):
-        byte = text.data[index]
-        any_byte |= byte
-        size += <signed char>byte > 32
-        capitals += <unsigned char>(byte - 65) < 26
-        digits += <unsigned char>(byte - 48) < 10
-        stops += (byte == b".") | (byte == b"!") | (byte == b"?")
-        commas += (byte == b",") | (byte == b";")
-        dollars += byte == b"$"
-    signs[0] = Signs(
-        signs.capitals + capitals, signs.digits + digits, signs.stops + stops, signs.commas + commas,
-        signs.currencies + dollars, last_sign(text) or signs.last,
-    )
-    return size + count_wide_signs(text, signs) if any_byte > 127 else size
+    """Returns the text's size. One sum counts every kind of byte at once, each in bits of its own."""
+    cdef int size = 0
+    cdef bint is_ascii = True
+    cdef unsigned long long counts
+    cdef Py_ssize_t index = 0, stop
+    while index < text.size:
+        counts, stop = 0, min(index + COUNT_MASK, text.size)
+        while index < stop:
+            counts, index = counts + BYTE_COUNTS[text.data[index]], index + 1
+        size += counts & COUNT_MASK
+        signs.capitals += counts >> COUNT_BITS & COUNT_MASK
+        signs.digits += counts >> 2 * COUNT_BITS & COUNT_MASK
+        signs.stops += counts >> 3 * COUNT_BITS & COUNT_MASK
+        signs.commas += counts >> 4 * COUNT_BITS & COUNT_MASK
+        signs.currencies += counts >> 5 * COUNT_BITS & COUNT_MASK
+        is_ascii &= not counts >> 6 * COUNT_BITS
+    signs.last = last_sign(text) or signs.last
+    return size if is_ascii else size + count_wide_signs(text, signs)
 
 
 cdef int count_wide_signs(Text text, Signs* signs) noexcept:
