@@ -68,6 +68,7 @@ def spread(root: Path) -> None:
 
     def watch(mib: float) -> None:
         launcher, *workers = psutil.Process().children(recursive=True)
+        workers = [child for child in workers if "ccrawl_assets.runtime.worker" in child.cmdline()]
         for process in (launcher, *workers):
             with suppress(psutil.Error, OSError, IndexError):
                 status = Path(f"/proc/{process.pid}/status").read_text()

@@ -4,7 +4,6 @@ A cut is a guess: it is made where a gzip member seems to start a WARC record. R
 """
 
 from collections.abc import Iterator
-from itertools import chain
 from typing import NamedTuple
 
 from isal import isal_zlib
@@ -70,7 +69,8 @@ class Slicer:
         return not (self.offset or self._passed) and self._holds(len(signature)) and self._held.startswith(signature)
 
     def rest(self) -> Iterator[bytes]:
-        return chain(filter(None, [*self._passed, bytes(self._held)]), self._chunks)
+        yield from filter(None, [*self._passed, bytes(self._held)])
+        yield from self._chunks
 
     def _holds(self, size: int) -> bool:
         while len(self._held) < size and (chunk := next(self._chunks, b"")):

@@ -2,36 +2,27 @@
 
 import os
 import re
-import shutil
 from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from ccrawl_assets_tests.chromium import launch, needs_chromium
 from ccrawl_assets_tests.defs.deployment import Deployment
 from ccrawl_assets_tests.processes import eventually
 from ccrawl_assets_tests.samples import CRAWL, REPO
 from ccrawl_assets_tests.servers.base import status
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-# No name resolves, so neither the browser nor the page can reach anything but the server.
-OFFLINE = [
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    "--disable-background-networking",
-    "--disable-quic",
-]
 SELECTION = quote('+key:"hub_commit/raw"', safe="")
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
+pytestmark = needs_chromium
 
 
 @pytest.fixture
 def browser():
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE).new_page(
-            viewport={"width": 1500, "height": 950}, reduced_motion="reduce"
-        )
+        page = launch(playwright).new_page(viewport={"width": 1500, "height": 950}, reduced_motion="reduce")
         page.set_default_timeout(60_000)
         page.add_init_script("localStorage.setItem('communityNux', '1')")
         yield page

@@ -2,11 +2,12 @@
 
 import html
 
-from hypothesis import example, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from ccrawl_assets import to_markdown
+from ccrawl_assets.extractors.html.parser import parse
 from ccrawl_assets.extractors.native.text import is_utf8
 from ccrawl_assets.stages._simhash import simhash
 from ccrawl_assets.stages.language import identify
@@ -102,3 +103,13 @@ BYTES = [
 @given(st.lists(st.sampled_from(BYTES), max_size=8).map(b"".join))
 def test_utf_8_is_told_as_python_tells_it(content):
     assert is_utf8(content) == (content.decode(errors="ignore").encode() == content)
+
+
+SCRIPT_PIECES = [*"<>/!-sa \r", "<script>", "</script>", "</SCRIPT ", "<style>", "</style>", "<!--", "-->", "</s"]
+
+
+@given(st.lists(st.sampled_from(SCRIPT_PIECES), max_size=30).map("".join), st.integers(0, 40))
+def test_passing_over_scripts_leaves_the_text_that_lexbor_alone_finds(soup, before_chunk_end):
+    page = f"<body><!--{' ' * ((1 << 18) - 13 - before_chunk_end)}-->{soup} >end"
+    assume("/>" not in soup)  # we read <script/> as XHTML does
+    assert "".join(visible_words(parse(page.encode()).html())) == "".join(visible_words(page))

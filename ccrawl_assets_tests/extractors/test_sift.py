@@ -1,6 +1,14 @@
+import zlib
+from array import array
+
 import pytest
 
 from ccrawl_assets import to_markdown
+from ccrawl_assets.extractors.html import maths
+from ccrawl_assets.extractors.page import Page
+from ccrawl_assets.extractors.sift.layout import Layout
+from ccrawl_assets.extractors.sift.model import Model, shipped_model
+from ccrawl_assets.extractors.sift.row import FEATURES
 from ccrawl_assets_tests.samples import prose
 
 MENU = "<nav><ul>" + "".join(f"<li><a href=/{name}>{name}</a>" for name in ("Home", "Blog", "About")) + "</ul></nav>"
@@ -33,3 +41,27 @@ def test_code_that_ends_the_text_is_kept():
 def test_a_picture_stays_and_a_forums_button_goes():
     markdown = sifted("<p><img src=/photos/pier.gif></p><p><a href=/r><img src=images/buttons/quote.gif></a></p>")
     assert ("pier.gif" in markdown, "quote.gif" in markdown) == (True, False)
+
+
+def test_weights_for_other_features_are_refused():
+    stored = shipped_model().encode()
+    assert Model.decode(stored).encode() == stored
+    with pytest.raises(ValueError, match="other features"):
+        Model.decode(zlib.compress(bytes(8) + zlib.decompress(stored)[8:]))
+
+
+def test_each_feature_has_its_own_name():
+    page = Page("<title>Tides</title><p>Ten letters <a href=/x>in</a> all")
+    row = dict(
+        zip(FEATURES, array("f", shipped_model().scored(Layout(page.tree(), page.declared)).table()), strict=True)
+    )
+    assert len(row) == len(FEATURES)
+    assert (row["first.own.size"], row["first.own.links"], row["first.ancestry.coverage.footer"]) == (15, 1, -1)
+
+
+def test_formulas_are_worked_out_only_where_they_are_kept(monkeypatch):
+    converted = []
+    monkeypatch.setattr(maths, "to_tex", lambda math: converted.append(math.text()) or math.text())
+    menu = "<nav><ul>" + "<li><a href=/a>Home <math><mi>y</mi></math></a>" * 5 + "</ul></nav>"
+    assert "$x$" in to_markdown(f"{menu}<article><p>{prose(1)} <math><mi>x</mi></math> {prose(2)}</p></article>")
+    assert converted == ["x"]

@@ -1,13 +1,17 @@
 import gzip
+import io
 import zlib
 
 import brotli
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from warcio.limitreader import LimitReader
+from warcio.statusandheaders import StatusAndHeadersParser
 
 from ccrawl_assets.errors import BadContent, PageRefused
 from ccrawl_assets.warc.capture import MAX_PAGE_BYTES, Capture
+from ccrawl_assets.warc.headers import HeaderParser
 from ccrawl_assets.warc.payload import payload, zstd
 from ccrawl_assets.warc.records import read_captures
 from ccrawl_assets_tests.samples import by_record, record, response
@@ -164,3 +168,16 @@ def test_the_arc_crawls_mark_for_a_cut_record():
         by_record(response(HTML, "x-commoncrawl-ContentTruncated: TruncatedInDownload\r\n"), response(HTML))
     )
     assert [capture.columns["truncated"] for capture in found] == [True, False]
+
+
+HEADER_PIECES = [b"Name", b"a-b", b":", b": ", b" ", b"\t", b"\r\n", b"\r\n", b"\n", b"value", b"\xe9", b"X: y\r\n"]
+
+
+@given(st.lists(st.sampled_from(HEADER_PIECES), max_size=12).map(b"".join), st.integers(1, 80))
+def test_headers_are_read_as_warcio_alone_reads_them(block, length):
+    def parsed(parser):
+        stream = LimitReader(io.BufferedReader(io.BytesIO(b"HTTP/1.1 200 OK\r\n" + block + b"\r\n\r\nbody")), length)
+        found = parser(["HTTP/1.1"], verify=False).parse(stream)
+        return found.protocol, found.statusline, found.headers, stream.read()
+
+    assert parsed(HeaderParser) == parsed(StatusAndHeadersParser)

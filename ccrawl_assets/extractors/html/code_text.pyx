@@ -72,7 +72,8 @@ cdef str without_numbers(str text):
 @lru_cache(maxsize=1024)
 def roles_of(bytes classes):
     names = classes.decode(errors="replace")
-    return sum([role for role, named in {NAMES_GUTTER: GUTTER, NAMES_LINE: LINE, NAMES_CHROME: CHROME}.items() if named.search(names)])
+    patterns = {NAMES_GUTTER: GUTTER, NAMES_LINE: LINE, NAMES_CHROME: CHROME}
+    return sum([role for role, pattern in patterns.items() if pattern.search(names)])
 
 
 cdef int named_roles(Node* node) except -1:
@@ -92,7 +93,8 @@ def is_chrome(NodeView view not None):
 
 
 cdef bint numbers_lines(Tree tree, Node* node, int roles) except -1:
-    if not (roles & NAMES_GUTTER or node.attributes & HAS_STYLE and contains(attribute(node.element, b"style"), b"user-select")):
+    cdef bint is_unselectable = node.attributes & HAS_STYLE and contains(attribute(node.element, b"style"), b"user-sel")
+    if not (roles & NAMES_GUTTER or is_unselectable):
         return False
     return not holds(node, CODE) and node.kind != CODE and only_numbers(tree.view(node))
 

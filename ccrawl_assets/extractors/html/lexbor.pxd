@@ -34,8 +34,11 @@ cdef struct Tokenizer
 
 ctypedef Token* (*TokenHandler)(Tokenizer*, Token*, void*) noexcept
 
+ctypedef const unsigned char* (*State)(Tokenizer*, const unsigned char*, const unsigned char*) noexcept
+
 cdef struct Tokenizer:
-    void* unused[2]
+    State state
+    State state_return
     TokenHandler handler
     void* handler_context
     Names* tag_names
@@ -71,6 +74,7 @@ cdef struct Functions:
     unsigned int (*feed)(void*, const unsigned char*, size_t) noexcept
     unsigned int (*end)(void*) noexcept
 
+    State script_state, style_state  # in which the tokenizer starts on the content of those elements
     Names* (*tag_names)(Tokenizer*) noexcept
     size_t (*count_entries)(void*) noexcept
     size_t (*tag_id_by_name)(Names*, const char*, size_t) noexcept

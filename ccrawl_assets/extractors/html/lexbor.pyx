@@ -37,6 +37,8 @@ bind(&lexbor.tree_builder, "lxb_html_parser_tree_noi")
 bind(&lexbor.begin, "lxb_html_parse_chunk_begin")
 bind(&lexbor.feed, "lxb_html_parse_chunk_process")
 bind(&lexbor.end, "lxb_html_parse_chunk_end")
+bind(&lexbor.script_state, "lxb_html_tokenizer_state_script_data_before")
+bind(&lexbor.style_state, "lxb_html_tokenizer_state_rawtext_before")
 bind(&lexbor.tag_names, "lxb_html_tokenizer_tags_noi")
 bind(&lexbor.count_entries, "lexbor_dobject_allocated_noi")
 bind(&lexbor.tag_id_by_name, "lxb_tag_id_by_name_noi")
@@ -100,10 +102,8 @@ cdef int check_layouts() except -1:
         tokenizer.handler_context == builder and tokenizer.tag_names == lexbor.tag_names(tokenizer),
         "its tokenizer has changed",
     )
-    require(
-        builder.tokenizer == tokenizer and builder.document == document and builder.frameset_ok == builder.scripting == 1,
-        "its tree builder has changed",
-    )
+    require(builder.tokenizer == tokenizer and builder.document == document, "its tree builder has changed")
+    require(builder.frameset_ok == builder.scripting == 1, "its tree builder's flags have changed")
     tokenizer.handler = inspect
     lexbor.feed(probe, tag, len(tag))
     require(token_fits, "its tokens have changed")

@@ -64,7 +64,7 @@ def _is_copy(classes: str, following: Element | None) -> bool:
     if following is None:
         return False
     if following.tag == "script":
-        return following.get("type").lower().startswith("math/")
+        return following.get("type").startswith("math/")
     return "Preview" in classes and bool(MATHJAX_2.match(following.get("class")))
 
 

@@ -111,6 +111,8 @@ cdef class Guard:
             self.bound_attributes(token, facts)
         self.at_boundary = False
         self.pass_on(token)
+        if facts.tag == TAG_SCRIPT or facts.tag == TAG_STYLE:
+            self.pass_over_content(token)
         if self.builder.formatting.length:
             self.bound_formatting(depth + (token.tag_id != TEXT_ID))
         return 0
@@ -118,9 +120,21 @@ cdef class Guard:
     cdef int pass_on(self, Token* token) except -1:
         if not self.build(self.tokenizer, token, self.builder):
             raise MemoryError
-        while self.left_out.count and self.left_out_at(self.left_out.count - 1).depth > self.builder.open_elements.length:
+        cdef size_t depth = self.builder.open_elements.length
+        while self.left_out.count and self.left_out_at(self.left_out.count - 1).depth > depth:
             self.left_out.count -= 1
         return 0
+
+    cdef void pass_over_content(self, Token* token) noexcept:
+        """Scripts and styles are nearly half of a page's bytes, and only formulas and JSON-LD are read from them."""
+        cdef Text media_type = self.value_of(token, b"type")
+        if self.tokenizer.state in (lexbor.script_state, lexbor.style_state):
+            if not (starts_with(media_type, b"math/") or contains(media_type, b"ld+json")):
+                self.tokenizer.state, self.tokenizer.state_return = pass_over_text, self.tokenizer.state
+
+    cdef Text value_of(self, Token* token, const char* name) noexcept:
+        cdef TokenAttribute* found = lexbor.token_attribute(self.tokenizer, token, name, constant(name).size)
+        return Text(found.value, found.value_size) if found and found.value else Text(NULL, 0)
 
     # Depth: most tags make the parser search all the open elements.
 
@@ -134,8 +148,7 @@ cdef class Guard:
         return depth >= STRUCTURE_DEPTH or facts.kind == SPAN or facts.traits & WRAPPER
 
     cdef bint may_hide(self, Token* token) noexcept:
-        cdef TokenAttribute* found = lexbor.token_attribute(self.tokenizer, token, b"style", 5)
-        cdef Text style = Text(found.value, found.value_size) if found and found.value else Text(NULL, 0)
+        cdef Text style = self.value_of(token, b"style")
         if contains(style, b"none") or contains(style, b"hidden"):
             return True
         return lexbor.token_attribute(self.tokenizer, token, b"hidden", 6) != NULL
@@ -213,19 +226,20 @@ cdef class Guard:
     cdef int keep_text_apart(self, size_t depth) except -1:
         if not depth:
             return 0
-        self.end_text_node()
-        if facts_of(lexbor.tag_id(self.builder.open_elements.nodes[depth - 1])).traits & TABLE_PART:
+        cdef int is_before = 0
+        cdef DomNode* current = self.builder.open_elements.nodes[depth - 1]
+        cdef TagFacts* facts = facts_of(lexbor.tag_id(current))
+        self.end_text_node(lexbor.last_child(current))
+        if facts.traits & TABLE_PART or facts.tag == TAG_TEMPLATE:  # whose text may go elsewhere
             self.builder.foster_parenting = True
-            self.end_text_node()
+            current = lexbor.insertion_place(self.builder, NULL, &is_before)
             self.builder.foster_parenting = False
+            if current:
+                self.end_text_node(lexbor.previous(current) if is_before else lexbor.last_child(current))
         return 0
 
-    cdef int end_text_node(self) except -1:
-        """Puts a comment after the text node, if any, that the next text would join."""
-        cdef int is_before = 0
-        cdef DomNode* node = lexbor.insertion_place(self.builder, NULL, &is_before)
-        if node:
-            node = lexbor.previous(node) if is_before else lexbor.last_child(node)
+    cdef int end_text_node(self, DomNode* node) except -1:
+        """A comment after it keeps the next text from joining it."""
         if not node or lexbor.type(node) != TEXT_NODE:
             return 0
         cdef DomNode* comment = lexbor.create_comment(self.builder.document, b"", 0)
@@ -233,6 +247,21 @@ cdef class Guard:
             raise MemoryError
         lexbor.insert_after(node, comment)
         return 0
+
+
+cdef const unsigned char* pass_over_text(
+    Tokenizer* tokenizer, const unsigned char* start, const unsigned char* end
+) noexcept:
+    """Hands back to lexbor at the first `</s` or `<!`. Nothing before either can change where the element ends."""
+    cdef Text text = Text(start, end - start)
+    cdef Py_ssize_t index = find(text, b"<", 0)
+    while index + 2 < text.size and not (
+        byte_at(text, index + 1) == b"!" or (byte_at(text, index + 1) == b"/" and byte_at(text, index + 2) in b"sS")
+    ):
+        index = find(text, b"<", index + 1)
+    if index < text.size:
+        tokenizer.state = tokenizer.state_return
+    return start + index
 
 
 cdef Token* on_token(Tokenizer* tokenizer, Token* token, void* guard) noexcept:

@@ -19,7 +19,9 @@ cdef NameTable PROPERTY_WORDS = NameTable({OF_ANY: "display visibility space", O
 
 # Comments, and the strings and brackets in which a semicolon ends nothing.
 OPAQUE = re.compile(r"""(/\*.*?(?:\*/|$))|"[^"]*"?|'[^']*'?|\([^()]*\)""", re.S)
-DECLARATION = re.compile(r"(?:^|;)\s*(display|visibility|white-space|font-weight)\s*:([^;!]*)(!\s*important\s*)?(?=;|$)")
+DECLARATION = re.compile(
+    r"(?:^|;)\s*(display|visibility|white-space|font-weight)\s*:([^;!]*)(!\s*important\s*)?(?=;|$)"
+)
 RESETS = ("inherit", "initial", "unset", "revert", "revert-layer", "var()")
 # A browser ignores any other value, and an earlier declaration then stands.
 EFFECTS = {

@@ -99,7 +99,8 @@ cdef bint holds_data(Tree tree, Node* table) except -1:
         is_headed |= child.tag == TAG_THEAD
         child = child.next
     # What it takes for a table with another in it not to be layout.
-    cdef bint is_headed_grid = survey.starts_with_headings and survey.rows > 2 and survey.fewest_cells == survey.most_cells > 1
+    cdef bint is_headed_grid = survey.starts_with_headings and survey.rows > 2
+    is_headed_grid &= survey.fewest_cells == survey.most_cells > 1
     if outside or not survey.chars or (holds(table, TABLE) and not is_headed_grid):
         return False
     if is_headed:
@@ -111,7 +112,8 @@ cdef bint holds_data(Tree tree, Node* table) except -1:
     if survey.wide_rows < 2 or 2 * survey.wide_rows < survey.filled_rows:
         return False
     # One cell with most of the text is the content column of a page.
-    return not survey.has_page_section and not (2 * survey.longest > table.chars and survey.longest > MAX_CELL_CHARS // 2)
+    cdef bint has_main_cell = 2 * survey.longest > table.chars and survey.longest > MAX_CELL_CHARS // 2
+    return not (survey.has_page_section or has_main_cell)
 
 
 cdef bint may_be_listing(Node* table) noexcept:

@@ -59,9 +59,11 @@ cpdef enum Tag:
     TAG_SCRIPT
     TAG_SELECT
     TAG_SPAN
+    TAG_STYLE
     TAG_SUP
     TAG_SVG
     TAG_TD
+    TAG_TEMPLATE
     TAG_TEXTAREA
     TAG_TFOOT
     TAG_TH

@@ -6,8 +6,8 @@ from ccrawl_assets.extractors.native.text cimport Text
 from .lexbor cimport lexbor, tag_id_of
 
 KINDS = {
-    UNSEEN: "head title style iframe noembed noframes svg canvas audio video datalist rp template meta link base source "
-            "track param col colgroup",
+    UNSEEN: "head title style iframe noembed noframes svg canvas audio video datalist rp template meta link base "
+            "source track param col colgroup",
     LINK: "a",
     STRONG: "b strong",
     EMPHASIS: "i em",

@@ -42,7 +42,10 @@ cdef NameTable HINTS = NameTable({
                "blockcode codecontent codemain geshifilter highlighter",
     UNREAD_HINT: "material plain enlighter measure numbering",
 })
-ICONS = {"✓": re.compile(r"\b(?:fa|bi|icon)-(?:check|tick)"), "✗": re.compile(r"\b(?:fa|bi|icon)-(?:times|xmark|x)\b")}
+ICONS = {
+    "✓": re.compile(r"\b(?:fa|bi|icon)-(?:check|tick)"),
+    "✗": re.compile(r"\b(?:fa|bi|icon)-(?:times|xmark|x)\b"),
+}
 
 
 @cython.final
@@ -148,7 +151,7 @@ cdef class Builder:
             apply_role(node)
         if node.kind == CHECKBOX:
             return node if is_task_mark(node) else NULL
-        cdef bint codelike = node.kind == PREFORMATTED or node.kind == CODE or hints & CODE_HINT or effects & KEEPS_LINES
+        cdef bint codelike = node.kind in (PREFORMATTED, CODE) or hints & CODE_HINT or effects & KEEPS_LINES
         self.icon = NULL if node.kind == CELL else self.icon
         self.count_open(node, codelike, 1)
         self.fill(node)
@@ -267,15 +270,16 @@ cdef void read_attributes(Node* node) noexcept:
 
 
 cdef bint is_formula_script(DomNode* script) noexcept:
-    cdef Text media_type = attribute(script, b"type")
-    return starts_with(media_type, b"math/") or starts_with(media_type, b"MATH/")
+    return starts_with(attribute(script, b"type"), b"math/")
 
 
 cdef bint may_be_formula(Node* image) noexcept:
     cdef Text address = attribute(image.element, b"src")
     if starts_with(address, b"data:"):
         return False
-    return contains(address, b"tex") or contains(address, b"math") or contains(address, b"cht=tx") or contains(address, b"form_")
+    if contains(address, b"tex") or contains(address, b"math"):
+        return True
+    return contains(address, b"cht=tx") or contains(address, b"form_")
 
 
 cdef bint is_task_mark(Node* node) noexcept:

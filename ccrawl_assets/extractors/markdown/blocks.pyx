@@ -61,7 +61,8 @@ cdef class Document:
             return new.follows_item
         # Only a bullet or the number 1 can interrupt the parent item's paragraph.
         cdef Container* parent = container_at(self, first_new - 1)
-        return parent.ends_in_paragraph and parent.sign != b">" and (new.sign == b"-" or (new.sign == b"." and new.number == 1))
+        cdef bint interrupts = new.sign == b"-" or (new.sign == b"." and new.number == 1)
+        return interrupts and parent.ends_in_paragraph and parent.sign != b">"
 
     cdef int new_line(self, Py_ssize_t levels, bint is_blank) except -1:
         """Starts a line inside this many containers."""

@@ -133,7 +133,8 @@ cdef class Paragraph:
 
     cdef bint is_emphasis(self, Py_ssize_t start, Py_ssize_t stop) noexcept:
         cdef unsigned char mark = self.at(start)
-        cdef bint pairs = self.stars_pair if mark == b"*" else self.underscores_pair if mark == b"_" else self.tildes_pair
+        cdef bint pairs = self.stars_pair if mark == b"*" else self.tildes_pair
+        pairs = self.underscores_pair if mark == b"_" else pairs
         return pairs and (self.may_open(start, stop) or self.may_close(start, stop))
 
     cdef int write(self, bint own_lines, Buffer out) except -1:

@@ -304,7 +304,8 @@ cdef class Renderer:
         cdef NodeView cell
         self.caption(node)
         for cells in tables.rows_of(self.tree.view(node)):
-            line = CELL_SEPARATOR.join(filter(None, [self.content_of(cell.node, IN_LINE, EVERY_STYLE) for cell in cells]))
+            texts = [self.content_of(cell.node, IN_LINE, EVERY_STYLE) for cell in cells]
+            line = CELL_SEPARATOR.join(filter(None, texts))
             if line:
                 self.inline.add_marked(borrowed(line), Look(0, NO_LINK))
                 self.boundary()
@@ -352,7 +353,8 @@ cdef class Renderer:
 
     cdef int item(self, Node* node) except -1:
         cdef ListState* state = self.current_list
-        if not state or self.document.containers.count != state.depth + state.item_open or state.depth >= MAX_CONTAINERS:
+        cdef bint is_in_list = state and self.document.containers.count == state.depth + state.item_open
+        if not is_in_list or state.depth >= MAX_CONTAINERS:
             return self.contained(node, b"-")
         # The item stays open until the next, so a list placed directly in its parent list nests under it.
         self.close_item(state)

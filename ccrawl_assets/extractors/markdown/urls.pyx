@@ -59,7 +59,9 @@ cdef class Resolver:
             return None
         if starts_with(reference, b"/"):
             return self.scheme if starts_with(reference, b"//") else self.origin
-        return None if byte_at(reference, 0) in b".?" or contains(reference, b":") or contains(reference, b"//") else self.folder
+        if byte_at(reference, 0) in b".?" or contains(reference, b":") or contains(reference, b"//"):
+            return None
+        return self.folder
 
     cdef str absolute(self, str reference):
         if reference.startswith(("https://", "http://")):

@@ -8,7 +8,7 @@ from ccrawl_assets.extractors.sift.model import Model, shipped_digest, shipped_m
 from ccrawl_assets.extractors.sift.selection import prune
 
 # Raise this with any change to the blocks, the features or the selection.
-ENGINE_VERSION = "1"
+ENGINE_VERSION = "2"
 
 name, version = "sift", f"{ENGINE_VERSION}.{shipped_digest()}+r{RENDERER_VERSION}"
 

@@ -38,7 +38,8 @@ cdef class Surroundings:
     def __cinit__(self, Rows rows):
         self.rows, self.layout, self.arena, self.count = rows, rows.layout, Arena(), rows.layout.texts.count
         self.running = self.arena.zeroed(self.layout.blocks.count + 1, sizeof(Sum))
-        self.kin, self.ahead = self.arena.zeroed(self.count, sizeof(Sum)), self.arena.zeroed(self.count + 1, sizeof(Ahead))
+        self.kin = self.arena.zeroed(self.count, sizeof(Sum))
+        self.ahead = self.arena.zeroed(self.count + 1, sizeof(Ahead))
         self.add_up()
         self.look_ahead()
         self.find_core()
@@ -75,7 +76,8 @@ cdef class Surroundings:
             if block.size:
                 score, kin, position = self.score(position), <Sum*>item(&self.kin, block.kin), position + 1
                 kin[0], self.best = Sum(kin.size + block.size, kin.mass + block.size * score), max(self.best, score)
-            self.before(number + 1)[0] = Sum(self.before(number).size + block.size, self.before(number).mass + block.size * score)
+            self.before(number + 1).size = self.before(number).size + block.size
+            self.before(number + 1).mass = self.before(number).mass + block.size * score
         self.page_mass = self.mass(0, self.layout.blocks.count)
         return 0
 
@@ -115,8 +117,10 @@ cdef class Surroundings:
         context.far = self.around(block, self.number_at(position - FURTHER), self.number_at(position + FURTHER + 1))
         for level in range(LEVELS):
             element = element.wider if level else container_of(block)
-            context.wider[level].mean = self.mean(element.first_block, element.end_block)
-            context.wider[level].share_of_mass = share(self.mass(element.first_block, element.end_block), self.page_mass)
+            context.wider[level] = ScoredAncestor(
+                mean=self.mean(element.first_block, element.end_block),
+                share_of_mass=share(self.mass(element.first_block, element.end_block), self.page_mass),
+            )
             if level < 2:
                 context.within[level] = self.around(block, element.first_block, element.end_block)
         context.kin_mean, context.kin_share_of_mass = share(kin.mass, kin.size), share(kin.mass, self.page_mass)

@@ -157,7 +157,8 @@ cdef class Describer:
             block, own = text_at(self.layout, position), &row_at(self.rows, position).first.own
             self.score_words(block, own)
             kin = self.kin_of(block)
-            kin[0] = Kin(kin.blocks + 1, kin.size + block.size, kin.link_size + block.link_size, kin.text_score + own.text_score)
+            kin.blocks, kin.text_score = kin.blocks + 1, kin.text_score + own.text_score
+            kin.size, kin.link_size = kin.size + block.size, kin.link_size + block.link_size
             self.copies_of(block)[0] += 1
             score = 2 * (block.heading_level == 1) + (block.heading_level > 0)
             score += title_likeness(block) * min(block.title_words, 6) / 2
@@ -294,7 +295,8 @@ cdef class Describer:
             block = text_at(self.layout, position)
             coverage = self.inherited_by(block.element).coverage
             for group in range(PAGE_GROUPS):
-                page.group_shares[group] += (block.size - block.link_size) * (0 <= coverage[TELLING_GROUPS[group]] < 0.95)
+                if 0 <= coverage[TELLING_GROUPS[group]] < 0.95:
+                    page.group_shares[group] += block.size - block.link_size
             page.prices += block.signs.currencies > 0 and block.size < 40
         for group in range(PAGE_GROUPS):
             page.group_shares[group] = share(page.group_shares[group], self.page.size - self.page.link_size)

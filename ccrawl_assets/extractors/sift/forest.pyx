@@ -13,7 +13,7 @@ from array import array
 cdef enum:
     DEPTH = 6
     LEAVES = 64
-    LANES = 8  # rows that walk a tree together, which hides the wait for each load
+    LANES = 12  # rows that walk a tree together, which hides the wait for each load
 
 TREE_DEPTH = DEPTH
 
@@ -45,7 +45,8 @@ cdef class Forest:
         cdef Py_ssize_t index
         for index in range(len(values)):
             tree = <DecisionTree*>item(&self.trees, index // LEAVES)
-            tree.splits[index % LEAVES], tree.leaves[index % LEAVES] = Split(features[index], limits[index]), values[index]
+            tree.splits[index % LEAVES] = Split(features[index], limits[index])
+            tree.leaves[index % LEAVES] = values[index]
 
     def score(self, Rows rows not None, float least=0):
         """Replaces each score of at least `least` by the forest's probability for that row."""
@@ -68,6 +69,7 @@ cdef class Forest:
 
     cdef int walk(self, const float** rows, float* sums) except -1:
         cdef DecisionTree* tree
+        cdef Split* split
         cdef size_t at[LANES]
         cdef Py_ssize_t number
         cdef int lane, _level
@@ -79,7 +81,8 @@ cdef class Forest:
                 at[lane] = 1
             for _level in range(DEPTH):
                 for lane in range(LANES):
-                    at[lane] = 2 * at[lane] + (rows[lane][tree.splits[at[lane]].feature] > tree.splits[at[lane]].threshold)
+                    split = &tree.splits[at[lane]]
+                    at[lane] = 2 * at[lane] + (rows[lane][split.feature] > split.threshold)
             for lane in range(LANES):
                 sums[lane] += tree.leaves[at[lane] - LEAVES]
         return 0

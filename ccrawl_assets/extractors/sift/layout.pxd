@@ -107,3 +107,7 @@ cdef inline float share(double part, double whole) noexcept:
 cdef inline int blocks_away(Block* block, int first_block, int end_block) noexcept:
     """Negative before these blocks, and zero among them."""
     return block.number - first_block if block.number < first_block else max(0, block.number - end_block + 1)
+
+
+cdef inline bint encloses(Element* outer, Element* inner) noexcept:
+    return outer.first_block <= inner.first_block and inner.end_block <= outer.end_block

@@ -85,15 +85,15 @@ cdef class Layout:
     cdef int name_element(self, Element* element) except -1:
         cdef Node* node = element.node
         cdef Text tag = constant(b"pre") if node.kind == CODE_BLOCK else tag_name(node.element)
-        cdef unsigned int unsigned_names = 0
+        cdef unsigned int no_signature = 0
         element.first_token, element.signature = self.tokens.count, HASH_START
         element.groups = add_tokens(tag, self.arena, &self.tokens, &element.signature)
         if node.classes.size:
             element.groups |= add_tokens(node.classes, self.arena, &self.tokens, &element.signature)
         if node.attributes & HAS_NAMES:
-            element.groups |= add_tokens(attribute(node.element, b"id"), self.arena, &self.tokens, &unsigned_names)
-            element.groups |= add_tokens(attribute(node.element, b"role"), self.arena, &self.tokens, &unsigned_names)
-            element.groups |= add_tokens(attribute(node.element, b"itemprop"), self.arena, &self.tokens, &unsigned_names)
+            element.groups |= add_tokens(attribute(node.element, b"id"), self.arena, &self.tokens, &no_signature)
+            element.groups |= add_tokens(attribute(node.element, b"role"), self.arena, &self.tokens, &no_signature)
+            element.groups |= add_tokens(attribute(node.element, b"itemprop"), self.arena, &self.tokens, &no_signature)
             element.groups |= HIDDEN_GROUP * equals(attribute(node.element, b"aria-hidden"), b"true")
         element.end_token = self.tokens.count
         return 0
@@ -210,7 +210,8 @@ cdef class Layout:
             word = slot_at(&self.words, index)
             block.fingerprint = block.fingerprint * 65599 + word
             block.title_words += has_slot(&self.in_title, word)
-            block.described_pairs += index > block.first_word and has_slot(&self.in_description, pair_of(previous, word))
+            if index > block.first_word:
+                block.described_pairs += has_slot(&self.in_description, pair_of(previous, word))
             previous = word
         cdef int plain = block.size - block.link_size
         add_totals(&block.element.totals, Totals(
@@ -248,19 +249,21 @@ cdef class Layout:
         return 0
 
     cdef int relate_texts(self) except -1:
-        cdef Numbering paths = new_numbering(self.arena, self.page.blocks), wordings = new_numbering(self.arena, self.page.blocks)
+        cdef Numbering paths = new_numbering(self.arena, self.page.blocks)
+        cdef Numbering wordings = new_numbering(self.arena, self.page.blocks)
         cdef Py_ssize_t number
         cdef Block* block
         self.texts = self.arena.empty(self.page.blocks, sizeof(Block*))
         for number in range(self.blocks.count):
             block = block_at(self, number)
             if block.size:
-                block.kin, block.wording = number_of(&paths, block.element.path), number_of(&wordings, block.fingerprint)
+                block.kin = number_of(&paths, block.element.path)
+                block.wording = number_of(&wordings, block.fingerprint)
                 (<Block**>push(&self.texts, sizeof(Block*)))[0] = block
         return 0
 
     cdef str text_of(self, Block* block):
-        return " ".join([self.tree.plain_text(node_at(self, index)) for index in range(block.first_node, block.end_node)])
+        return " ".join([self.tree.plain_text(node_at(self, at)) for at in range(block.first_node, block.end_node)])
 
     # For training
 

@@ -140,7 +140,8 @@ cdef class Selection:
             for number in range(self.count):
                 verdict = self.at(number)
                 if verdict.score >= threshold:
-                    kept_mass, kept_size = kept_mass + verdict.score * verdict.block.size, kept_size + verdict.block.size
+                    kept_mass += verdict.score * verdict.block.size
+                    kept_size += verdict.block.size
             threshold = share(kept_mass, kept_size + mass)
         threshold = max(threshold, OF_BEST * best)
         for number in range(self.count):
@@ -159,9 +160,9 @@ cdef class Selection:
             if start and container_of(start) == container_of(self.at(number).block):
                 for inner in range(start.number + 1, number):
                     block = self.at(inner).block
-                    self.at(inner).keep = is_code_or_formula(block.element) or (
-                        is_plain(block) and container_of(block) == container_of(start) and self.at(inner).score >= BETWEEN_KEPT
-                    )
+                    if is_plain(block) and container_of(block) == container_of(start):
+                        self.at(inner).keep = self.at(inner).score >= BETWEEN_KEPT
+                    self.at(inner).keep |= is_code_or_formula(block.element)
             start = self.at(number).block
         return 0
 
@@ -174,7 +175,7 @@ cdef class Selection:
             neighbour = self.at(element.end_block - 1).following if side else self.at(element.first_block).previous
             if is_kept(neighbour):
                 container = container_of(neighbour.block)
-                if container.parent and container.first_block <= element.first_block and element.end_block <= container.end_block:
+                if container.parent and encloses(container, element):
                     return True
         return False
 
@@ -190,7 +191,7 @@ cdef class Selection:
                 for number in range(element.first_block, element.end_block):
                     verdict = self.at(number)
                     verdict.keep = verdict.keep or verdict.score >= ABOVE_KEPT or self.is_attribution(verdict.block)
-            elif element.totals.size and (is_code_or_formula(element) or is_note(element.node)) and self.adjoins_kept(element):
+            elif (is_code_or_formula(element) or is_note(element)) and self.adjoins_kept(element):
                 for number in range(element.first_block, element.end_block):
                     self.at(number).keep |= self.at(number).block.size > 0
         for number in range(self.count):
@@ -314,8 +315,11 @@ cdef bint is_action_bar(Block* block) noexcept:
     return block.element.groups & ACTION_GROUPS != 0
 
 
-cdef bint is_note(Node* node) except -1:
-    return node.tag == TAG_ASIDE and NOTE.search(f"{decoded(node.classes)} {decoded(attribute(node.element, b'role'))}") is not None
+cdef bint is_note(Element* element) except -1:
+    cdef Node* node = element.node
+    if node.tag != TAG_ASIDE or not element.totals.size:
+        return False
+    return NOTE.search(f"{decoded(node.classes)} {decoded(attribute(node.element, b'role'))}") is not None
 
 
 cdef bint is_interface(Node* node) except -1:

@@ -17,7 +17,9 @@ cdef NameTable GROUP_WORDS = NameTable({1 << index: words for index, words in en
 # In the order in which `count_signs` reads them.
 COUNTED = (range(33, 128), range(65, 91), b"0123456789", b".!?", b",;", b"$", range(128, 256))
 cdef unsigned long long BYTE_COUNTS[256]
-BYTE_COUNTS[:] = [sum([(byte in kind) << COUNT_BITS * n for n, kind in enumerate(COUNTED)]) for byte in bytes(range(256))]
+BYTE_COUNTS[:] = [
+    sum([(byte in kind) << COUNT_BITS * place for place, kind in enumerate(COUNTED)]) for byte in bytes(range(256))
+]
 
 
 cdef unsigned int group_bits(str names) except? 0:
