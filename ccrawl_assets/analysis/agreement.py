@@ -60,6 +60,8 @@ class Agreement(NamedTuple):
 
 def agreements(summaries: Mapping[tuple[str, str], Summary]) -> list[Agreement]:
     """Every ordered pair of extractors with shards in common. `summaries` is keyed by shard and extractor."""
+    if len({extractor for _, extractor in summaries}) < 2:
+        return []
     files, samples = [], []
     for (shard, extractor), summary in summaries.items():
         sample = decode_sample(summary.sample)

@@ -51,7 +51,7 @@ def archives_name(typed: str) -> str:
 def series_of(key: str) -> str:
     """What `status` counts a shard under: its crawl and, for a part of a list of locations, the list."""
     crawl, _, name = key.partition("/")
-    found = crawl.startswith("CC-") and PART.fullmatch(name)
+    found = "-" in name and crawl.startswith("CC-") and PART.fullmatch(name)
     return f"{crawl}/{found[1]}" if found else crawl
 
 

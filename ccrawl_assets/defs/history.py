@@ -7,20 +7,21 @@ repo and the source on a materialization, and the count of failures on an observ
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
-from ccrawl_assets.corpus.checks import CheckedFile
 from ccrawl_assets.corpus.pipelines import Pipeline
 from ccrawl_assets.corpus.recipe import Recipe
-from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.defs import events, partitions
 from ccrawl_assets.defs.events import SUMMARY_ENTRY, VERSION_TAG, FailureCount
 from ccrawl_assets.defs.keys import commit_key, file_key, parquet_key, source_key
 from ccrawl_assets.runtime.ledger import Entry
 from ccrawl_assets.runtime.outcomes import Committed, Failed, Outcome, SourceRead, Written
 from ccrawl_assets.runtime.work import Work
+
+if TYPE_CHECKING:  # it loads pyarrow, which `status` does without
+    from ccrawl_assets.corpus.summary import Summary
 
 MAX_KEYS_IN_QUERY = 1000
 KEYS_PER_CALL = 10_000
@@ -64,6 +65,8 @@ class History:
 
     def _record_file_of(self, found: Committed) -> None:
         """Checks read a file's summary from history, which may lack a file that the Hub has."""
+        from ccrawl_assets.corpus.checks import CheckedFile
+
         work = found.work
         entry = self.entries(work.recipe, False, [work.shard.key]).get(work.shard.key)
         if not entry or entry.version != work.file_version:
@@ -124,7 +127,9 @@ class History:
     def recent(self, asset: dg.AssetKey, limit: int) -> Sequence[dg.EventLogRecord]:
         return self.instance.fetch_materializations(asset, limit).records
 
-    def summaries(self, asset: dg.AssetKey, keys: Sequence[str]) -> dict[str, Summary]:
+    def summaries(self, asset: dg.AssetKey, keys: Sequence[str]) -> dict[str, "Summary"]:
+        from ccrawl_assets.corpus.summary import Summary
+
         events = ((key, record.asset_materialization) for key, record in self.latest(asset, keys).items())
         return {
             key: Summary.from_json(event.metadata[SUMMARY_ENTRY].value)  # type: ignore[arg-type]

@@ -1,7 +1,7 @@
 """Progress by crawl and extractor, from history."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -15,7 +15,7 @@ from ccrawl_assets.defs.events import REPEATED_ENTRY, RUN_START_ENTRY, VERSION_T
 from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.keys import commit_key, parquet_key
 from ccrawl_assets.extractors.registry import source_kind_of
-from ccrawl_assets.runtime.ledger import Entry
+from ccrawl_assets.runtime.ledger import version_in
 
 RECENT_EVENTS = 200
 MAX_LISTED_FAILURES = 1000
@@ -59,12 +59,11 @@ def _statuses(history: History, pipeline: Pipeline, extractor: str, registered: 
     files, commits = parquet_key(pipeline, extractor), commit_key(pipeline, extractor)
     recent_files = history.recent(files, RECENT_EVENTS)
     recipes, repos = _latest_versions(recent_files), _latest_versions(history.recent(commits, RECENT_EVENTS))
-    written = {key for key, version in _versions(history, files) if recipes.get(series_of(key), version) == version}
-    committed = {
-        key
-        for key, version in _versions(history, commits)
-        if repos.get(series := series_of(key), version) == version and version.startswith(recipes.get(series, ""))
-    }
+    written = _keys_where(history.versions(files), lambda series, version: recipes.get(series, version) == version)
+    committed = _keys_where(
+        history.versions(commits),
+        lambda series, version: repos.get(series, version) == version and version.startswith(recipes.get(series, "")),
+    )
     ever_failed = history.versions(files, failures=True)
     failed = set(ever_failed)
     for asset in (files, commits):
@@ -73,8 +72,8 @@ def _statuses(history: History, pipeline: Pipeline, extractor: str, registered: 
         ShardFailure(key, _reason(record), FailureCount.parse(ever_failed[key]).sets_aside)
         for key, record in sorted(history.latest(files, sorted(failed)[:MAX_LISTED_FAILURES], failures=True).items())
     ]
-    done = Counter(map(series_of, (written | committed) - failed))
     published, unfinished = Counter(map(series_of, committed - failed)), Counter(map(series_of, failed))
+    done = published + Counter(map(series_of, written - committed - failed))
     for series in done | unfinished:
         pending = max(0, registered[series] - done[series] - unfinished[series])
         rate = _rate(series, recent_files)
@@ -93,20 +92,17 @@ def _statuses(history: History, pipeline: Pipeline, extractor: str, registered: 
         )
 
 
-def _corpus(tag: str) -> str:
-    """Its recipe and repo."""
-    return Entry.parse(tag).version
-
-
-def _versions(history: History, asset: dg.AssetKey) -> Iterator[tuple[str, str]]:
-    return ((key, _corpus(tag)) for key, tag in history.versions(asset).items())
+def _keys_where(tags: dict[str, str], counts: Callable[[str, str], bool]) -> set[str]:
+    """`counts` is given a series and a version, which is a recipe and a repo."""
+    counts = cache(counts)
+    return {key for key, tag in tags.items() if counts(series_of(key), version_in(tag))}
 
 
 def _latest_versions(newest_first: Sequence[dg.EventLogRecord]) -> dict[str, str]:
     """By series. Work with an earlier recipe or repo is another corpus, and does not count towards this one."""
     events = (record.asset_materialization for record in reversed(newest_first))
     return {
-        series_of(event.partition or ""): _corpus(event.tags[VERSION_TAG])
+        series_of(event.partition or ""): version_in(event.tags[VERSION_TAG])
         for event in events
         if event and event.tags and VERSION_TAG in event.tags
     }

@@ -12,6 +12,11 @@ from ccrawl_assets.runtime.work import Work
 RUNS_BEFORE_SET_ASIDE = 3
 
 
+def version_in(entry: str) -> str:
+    """Of an Entry's text, for a caller with too many to parse each."""
+    return entry.partition("~")[0]
+
+
 class Entry(NamedTuple):
     """What is recorded of a shard."""
 

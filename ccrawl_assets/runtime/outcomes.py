@@ -1,12 +1,14 @@
 """What can happen to a shard, and who hears of it."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ccrawl_assets.corpus.checks import CheckedFile
-from ccrawl_assets.corpus.repo import Stored
 from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.runtime.work import Work
+
+if TYPE_CHECKING:  # they load pyarrow and the Hub's client, which `status` does without
+    from ccrawl_assets.corpus.checks import CheckedFile
+    from ccrawl_assets.corpus.repo import Stored
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class SourceRead:
 @dataclass(frozen=True)
 class Written:
     work: Work
-    checked: CheckedFile
+    checked: "CheckedFile"
     seconds: dict[str, float] = field(default_factory=dict)  # by phase; empty for a file that was already there
     preview: str = ""
 
@@ -29,7 +31,7 @@ class Written:
 @dataclass(frozen=True)
 class Committed:
     work: Work
-    stored: Stored  # without a revision where the file was already there
+    stored: "Stored"  # without a revision where the file was already there
     seconds: float = 0.0
 
 
@@ -38,7 +40,7 @@ class Failed:
     work: Work
     reason: str
     is_content: bool = False
-    checked: CheckedFile | None = None
+    checked: "CheckedFile | None" = None
 
 
 @dataclass(frozen=True)
