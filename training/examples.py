@@ -1,20 +1,24 @@
 """A labelled page as a target and a weight for each block."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
+from ccrawl_assets.extractors.page import Page
 from ccrawl_assets.extractors.sift.features import LEXICON_SLOTS, pair_slot, token_scales
 from ccrawl_assets.extractors.sift.layout import Layout
-from training.pages import LabelledPage, words
+from training.altered import altered_copies
+from training.pages import LabelledPage, word_f1, words
 
 RUN_LENGTHS = (8, 3)
 SHORT_BLOCK_BONUS = 2  # words; stray labels cost little F1 but spoil the reading
 MIN_REFERENCE_FOUND = 0.5  # below this the page was saved garbled, or its label is of another version
 SNIPPET_WEIGHT = 0.12
 SMALL_COLLECTION_PAGES = 300
+TITLE_SEPARATOR = re.compile(r"\s[-–—:·•»]+\s|[|_]|(?<=[^\x00-\u2fff])-")
 
 
 @dataclass(frozen=True)
@@ -26,11 +30,14 @@ class Example:
     markup: sparse.csr_matrix  # blocks by token slots, summed over their ancestors
     text: sparse.csr_matrix  # blocks by word slots, then by slots of opening words
     page_tokens: sparse.csr_matrix  # one row
+    is_headline: np.ndarray | None  # None where that is not known
 
 
 def examples_of(pages: list[LabelledPage]) -> list[Example]:
     sizes = Counter(page.collection for page in pages)
-    return [_example(page, max(1.0, SMALL_COLLECTION_PAGES / sizes[page.collection])) for page in pages]
+    return [
+        _example(page, max(1.0, SMALL_COLLECTION_PAGES / sizes[page.collection])) for page in pages + altered_copies(pages)
+    ]
 
 
 def _example(labelled: LabelledPage, importance: float) -> Example:
@@ -51,9 +58,17 @@ def _example(labelled: LabelledPage, importance: float) -> Example:
     openings = _matrix([_opening(block[2]) for block in blocks], [1] * len(blocks), LEXICON_SLOTS)
     distinct = sorted({token for element in elements for token in element[2]})
     page_tokens = _matrix([distinct], [len(distinct) ** -0.5], LEXICON_SLOTS)
-    return Example(
-        labelled, layout, targets, weights * importance, markup, sparse.hstack([text, openings], "csr"), page_tokens
-    )
+    text, is_headline = sparse.hstack([text, openings], "csr"), _headlines(texts, labelled, page)
+    return Example(labelled, layout, targets, weights * importance, markup, text, page_tokens, is_headline)
+
+
+def _headlines(texts: list[str], labelled: LabelledPage, page: Page) -> np.ndarray | None:
+    """Without a labelled title, the longest part of the page's own stands for it, if it has several words."""
+    title = labelled.title or max(TITLE_SEPARATOR.split(page.title), key=len)
+    if not labelled.title and len(words(title)) < 4:
+        return None
+    matches = np.array([len(text) < 2 * len(title) and word_f1(text, title) >= 0.8 for text in texts], float)
+    return matches if matches.any() else None
 
 
 def _opening(slots: list[int]) -> list[int]:

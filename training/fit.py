@@ -13,6 +13,7 @@ from training.examples import Example
 
 INNER_FOLDS = 4
 SEED = 7
+HEADING_LEVEL = FEATURES.index("first.own.heading_level")
 LEAVES = 2**TREE_DEPTH
 # Blocks lighter than this are sampled, and those drawn stand for the rest.
 SAMPLE_WEIGHT = 0.012
@@ -37,9 +38,11 @@ BOOSTING = {
     "force_col_wise": True,
     "seed": SEED,
     "verbose": -1,
+    "num_threads": 1,
 }
 FIRST = {"num_iterations": 72, "learning_rate": 0.16}
-SECOND = {"num_iterations": 128, "learning_rate": 0.07}
+SECOND = {"num_iterations": 160, "learning_rate": 0.07}
+HEADLINE = {"num_iterations": 64, "learning_rate": 0.15, "min_data_in_leaf": 15, "min_sum_hessian_in_leaf": 1, "lambda_l2": 5}
 
 
 def fit(examples: list[Example]) -> Model:
@@ -78,7 +81,22 @@ def fit(examples: list[Example]) -> Model:
 
     table = _table(rows)[drawn]
     chosen = table[:, FEATURES.index("context.score")] >= SECOND_PASS_FROM
-    return Model(lexicons[-1], firsts[-1], _boost(table[chosen], targets[chosen], weights[chosen], SECOND))
+    second = _boost(table[chosen], targets[chosen], weights[chosen], SECOND)
+    return Model(lexicons[-1], firsts[-1], second, _headline_trees(examples, rows))
+
+
+def _headline_trees(examples: list[Example], rows: list[Rows]) -> Trees:
+    tables, targets, weights = [], [], []
+    for example, page_rows in zip(examples, rows, strict=True):
+        if example.is_headline is not None and (positions := page_rows.headline_candidates()):
+            table, matches = _table([page_rows])[positions], example.is_headline[positions]
+            # Of several blocks with the headline's words, the others are in a trail or a list of stories.
+            standing = matches * (1 + (table[:, HEADING_LEVEL] > 0) + (table[:, HEADING_LEVEL] == 1))
+            is_best = (standing == standing.max()) & (matches > 0)
+            tables.append(table)
+            targets.append(is_best.astype(float))
+            weights.append(np.where(is_best, 1 / max(is_best.sum(), 1), 1 - 0.7 * matches) * SAMPLE_WEIGHT)
+    return _boost(np.concatenate(tables), np.concatenate(targets), np.concatenate(weights), HEADLINE)
 
 
 def _page_kinds(examples: list[Example]) -> np.ndarray:

@@ -16,7 +16,8 @@ from markdown_it import MarkdownIt
 from ccrawl_assets.extractors.page import Page, Style
 from ccrawl_assets.urls import host_of
 
-WORD = re.compile(r"\w+")
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 _markdown = MarkdownIt("commonmark", {"maxNesting": 200}).enable(["table", "strikethrough"])
 
 
@@ -30,6 +31,10 @@ class LabelledPage:
     reference: str | None  # the main text; pages without it have snippets
     wanted: tuple[str, ...]
     unwanted: tuple[str, ...]
+    title: str = ""
+    author: str = ""
+    published: str = ""
+    is_altered: bool = False
 
     @property
     def content_type(self) -> str:
@@ -71,6 +76,7 @@ def read_pages(folders: Iterable[Path]) -> list[LabelledPage]:
                         tuple(" ".join(snippet.split()) for snippet in truth.get(side) or ())
                         for side in ("with", "without")
                     ),
+                    *(str(truth.get(name) or "") for name in ("title", "author", "publish_date")),
                 )
             )
     return pages

@@ -1,14 +1,22 @@
 """Cross-validation with folds by host."""
 
-from ccrawl_assets.extractors import sift
+import multiprocessing
+
+from ccrawl_assets.extractors.sift.model import Model
 from training.examples import Example
 from training.fit import fit
 
 FOLDS = 5
 
+_examples: list[Example] = []  # which forked processes inherit, since a layout cannot be pickled
 
-def held_out_markdown(examples: list[Example]) -> list[str]:
-    """Each page through a model that has seen no page of its host."""
-    models = [fit([example for example in examples if example.page.fold(FOLDS) != fold]) for fold in range(FOLDS)]
-    pages = [example.page for example in examples]
-    return [sift.extract(page.page(), models[page.fold(FOLDS)]) or "" for page in pages]
+
+def held_out_models(examples: list[Example], folds: int = FOLDS) -> list[Model]:
+    """For each fold, a model that has seen no page of its hosts. One fold more gives the model that has seen all."""
+    _examples[:] = examples
+    with multiprocessing.get_context("fork").Pool() as pool:
+        return list(map(Model.decode, pool.map(_fit_without, range(folds), chunksize=1)))
+
+
+def _fit_without(fold: int) -> bytes:
+    return fit([example for example in _examples if example.page.fold(FOLDS) != fold]).encode()

@@ -1,9 +1,9 @@
 """What an extractor is given."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from w3lib.encoding import html_encoding, html_to_unicode
 
@@ -13,6 +13,8 @@ from ccrawl_assets.extractors.html.node import Tree
 from ccrawl_assets.extractors.html.parser import parse
 from ccrawl_assets.extractors.html.tree import visible_tree
 from ccrawl_assets.extractors.native.text import is_utf8
+
+T = TypeVar("T")
 
 
 def decode(body: bytes, content_type: str, url: str = "") -> str:
@@ -69,6 +71,16 @@ class Page:
     @property
     def title(self) -> str:
         return self.declared.title
+
+    @cached_property
+    def _made(self) -> dict[object, Any]:
+        return {}
+
+    def once(self, make: "Callable[[Page], T]") -> T:
+        """For work that a stage and an extractor share."""
+        if make not in self._made:
+            self._made[make] = make(self)
+        return self._made[make]
 
     def tree(self) -> Tree:
         """A new one each time, since an extractor prunes it."""

@@ -15,6 +15,7 @@ LISTED = (
     "language.Language",
     "simhash.Simhash",
     "signals.Signals",
+    "metadata.Metadata",
 )
 STAGES: tuple[type[BuiltInStage], ...] = tuple(
     getattr(import_module(f"{__name__}.{module}"), name) for module, name in (entry.split(".") for entry in LISTED)

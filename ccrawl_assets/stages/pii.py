@@ -11,6 +11,7 @@ from ccrawl_assets.stages.syntax import CODE_SPAN
 
 # Reserved for documentation, so the stand-ins read naturally and belong to nobody.
 EMAIL_MASK, IPV4_MASK, IPV6_MASK = "email@example.com", "192.0.2.1", "2001:db8::1"
+TEXT_COLUMNS = ("title", "headline", "author", "canonical_url", "description")
 # Scripts that put no spaces between words stay out, or an address would take the sentence around it.
 LETTER = "a-z0-9\u00c0-\u024f\u0370-\u052f"
 EMAIL = (
@@ -40,7 +41,8 @@ class MaskPii(BuiltInStage):
 
     def apply(self, documents: list[Document]) -> None:
         for document in documents:
-            document.markdown, document.columns["title"] = mask(document.markdown), mask(document.columns["title"])
+            document.markdown = mask(document.markdown)
+            document.columns |= {name: mask(text) for name in TEXT_COLUMNS if (text := document.columns.get(name))}
 
 
 def mask(markdown: str) -> str:

@@ -20,6 +20,8 @@ from ccrawl_assets.extractors.html.tags import Kind
 EDITOR = re.compile(r"\b(?:CodeMirror-code|cm-content|view-lines|w3-code|crayon-pre|react-code-lines)\b")
 # Forums and older blogs end their lines with <br>, or make a list of them.
 CODE_BOX = re.compile(r"(?:^|\s)(?:code|codecontent|codemain|geshifilter-[\w+]+)(?:\s|$)")
+LANGUAGE_LABEL = re.compile(r"(?:^|[\s_-])lang(?:uage)?(?:[-_](?:label|name|tag))?(?:\s|$)", re.I)
+ANY_LANGUAGE = re.compile(r"([\w+#.-]{1,24})")
 NUMBERED_BOX = re.compile(r"\b(?:blockcode|dp-highlighter|geshifilter)\b")
 
 
@@ -104,7 +106,8 @@ def _holds_code(node: NodeView) -> bool:
 def _drop_if_chrome(node: NodeView, code: NodeView) -> None:
     if node.kind == Kind.TEXT or _holds_code(node):
         return
-    label = KNOWN_LANGUAGE.fullmatch(node.plain_text()) if node.chars <= MAX_CHROME_CHARS else None
+    pattern = ANY_LANGUAGE if LANGUAGE_LABEL.search(node.get("class")) else KNOWN_LANGUAGE
+    label = pattern.fullmatch(node.plain_text()) if node.chars <= MAX_CHROME_CHARS else None
     if label and node.tag in ("span", "div"):
         node.drop()
         while code.kind != Kind.CODE_BLOCK:

@@ -21,6 +21,7 @@ KNOWN_LANGUAGE = re.compile(
 )
 LANGUAGE_ATTRIBUTES = ("data-lang", "data-language", "data-enlighter-language", "data-tagsearch-lang")
 LANGUAGE_LEVELS = 6
+MAX_LABEL_CHARS = 40
 
 
 def language_of(block: NodeView) -> str:
@@ -29,7 +30,7 @@ def language_of(block: NodeView) -> str:
     for _ in range(LANGUAGE_LEVELS + 1):
         if outer is not None:
             nodes, outer = [*nodes, outer], outer.parent
-    return _language(nodes) or block.label
+    return _language(nodes) or ("" if block.label in NO_LANGUAGE else block.label)
 
 
 def _leading_elements(node: NodeView) -> list[NodeView]:
@@ -56,7 +57,7 @@ def _language(nodes: list[NodeView]) -> str:
         named = NAMED_LANGUAGE.search(classes)
         name = next(filter(None, map(node.get, LANGUAGE_ATTRIBUTES)), "") or (named and (named[1] or named[2])) or ""
         is_code = node.tag in ("pre", "code") or re.search("highlight|code|hljs", classes, re.I)
-        if not is_code and not KNOWN_LANGUAGE.fullmatch(name):
+        if not is_code and not KNOWN_LANGUAGE.fullmatch(name) and not _wraps_only_code(node, name):
             continue  # a page also says "lang-en"
         if not name:
             known = (KNOWN_LANGUAGE.fullmatch(word) for word in (*classes.split(), node.get("lang")))
@@ -64,3 +65,10 @@ def _language(nodes: list[NodeView]) -> str:
         if LANGUAGE_NAME.fullmatch(name):
             return "" if name.lower() in NO_LANGUAGE else name.lower()
     return ""
+
+
+def _wraps_only_code(node: NodeView, name: str) -> bool:
+    """Then `language-vue` names no human language."""
+    if len(name) < 3 or "-" in name:
+        return False
+    return node.chars - sum(block.chars for block in node.outermost(Kind.CODE_BLOCK)) <= MAX_LABEL_CHARS

@@ -4,6 +4,10 @@ class Declarations:
     title: str
     base: str
     named: list[tuple[str, str]]
+    first: dict[str, str]
+    linked_data: list[str]
     description: str
+    shared_title: str
+    site_name: str
     open_graph_type: str
     def __init__(self, dom: Dom) -> None: ...

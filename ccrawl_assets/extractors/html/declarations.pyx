@@ -15,18 +15,23 @@ cdef enum:
     MAX_DESCRIPTION_CHARS = 600
 
 # A page has dozens of <meta> and <link> tags. Only those with one of these words in their name are read.
-cdef NameTable WORTH_READING = NameTable({1: "robots ccbot tdm license licence rights description type"})
+cdef NameTable WORTH_READING = NameTable({
+    1: "robots ccbot tdm license licence rights description type title headline site application canonical url "
+       "author creator byl byline date time published publish pubdate publishdate datepublished datecreated created issued"
+})
 
 
 cdef class Declarations:
     """`named` holds the lower-case name and the value of <meta> tags, and the `rel` and address of links."""
 
     cdef readonly str title, base
-    cdef readonly list named
+    cdef readonly list named, linked_data
+    cdef readonly dict first  # the first value of each name
 
     def __init__(self, Dom dom not None):
-        self.named = []
+        self.named, self.linked_data = [], []
         self.read(dom, True)
+        self.first = {name: value for name, value in self.named[::-1] if value}
         self.title = collapse((self.title or "")[:MAX_TITLE_CHARS]).strip()
         self.base = self.base or ""
 
@@ -39,7 +44,10 @@ cdef class Declarations:
                 self.add_named(node, b"name", b"content")
                 self.add_named(node, b"property", b"content")
                 self.add_named(node, b"http-equiv", b"content")
-            elif tag == TAG_A or tag == TAG_LINK:
+                self.add_named(node, b"itemprop", b"content")
+            elif tag == TAG_SCRIPT and contains(attribute(node, b"type"), b"ld+json"):
+                self.linked_data.append(decoded(content_of(node)))
+            elif tag == TAG_LINK or (tag == TAG_A and contains(attribute(node, b"rel"), b"licen")):
                 self.add_named(node, b"rel", b"href")
             elif tag == TAG_TITLE and self.title is None:
                 self.title = decoded(content_of(node))
@@ -68,4 +76,13 @@ cdef class Declarations:
 
     @property
     def open_graph_type(self):
-        return dict(self.named).get("og:type", "").lower()
+        return self.first.get("og:type", "").lower()
+
+    @property
+    def shared_title(self):
+        """For social media, and most often without the site's name."""
+        return (self.first.get("og:title") or self.first.get("twitter:title") or "")[:MAX_TITLE_CHARS]
+
+    @property
+    def site_name(self):
+        return (self.first.get("og:site_name") or self.first.get("application-name") or "")[:MAX_TITLE_CHARS]

@@ -3,6 +3,7 @@
 cdef enum:
     ELEMENT_NODE = 1
     TEXT_NODE = 3
+    COMMENT_NODE = 8
     END_TAG = 1  # bits of a token's type
     SELF_CLOSING = 2
     WITHOUT_EVENTS = 1  # a document's option
@@ -83,6 +84,8 @@ cdef struct Functions:
     void (*delete_from_stack)(Stack*, size_t, size_t) noexcept
     DomNode* (*insertion_place)(TreeBuilder*, DomNode*, int*) noexcept
     DomNode* (*create_comment)(DomNode*, const char*, size_t) noexcept
+    void (*remove)(DomNode*) noexcept
+    void (*insert_before)(DomNode*, DomNode*) noexcept
     void (*insert_after)(DomNode*, DomNode*) noexcept
 
     void* (*destroy_document)(DomNode*) noexcept

@@ -30,7 +30,9 @@ cdef struct Node:
     int chars  # below it, white space aside
     int link_chars
     unsigned int kinds_below  # a bit for each
+    unsigned short number  # of a list item that no attribute numbers
     unsigned char kind, tag, attributes
+    unsigned char chain  # how many elements like it stand each inside the one before, below it
     unsigned char dropped  # with all that is below it
     unsigned char emptied  # it still ends the paragraph before it
 
@@ -84,6 +86,7 @@ cdef class Tree:
     cdef Arena arena
     cdef Array newest_nodes
     cdef Node* root
+    cdef Node* headline  # written first, and then the only heading of its level
     cdef Py_ssize_t node_count
     cdef list owned_texts
     cdef dict deferred, labels

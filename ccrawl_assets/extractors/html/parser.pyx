@@ -9,6 +9,7 @@ cimport cython
 from ccrawl_assets.extractors.native.memory cimport Arena, Array, item, push
 from ccrawl_assets.extractors.native.text cimport *
 
+from .components cimport assemble
 from .dom cimport Dom
 from .lexbor cimport *
 from .tags cimport *
@@ -55,6 +56,8 @@ cdef class Guard:
     cdef size_t reopened_bytes, largest_formatting, page_tags
     cdef bint at_boundary, scripting
     cdef object error
+    cdef Dom dom
+    cdef list templates
 
     def __cinit__(self, bint scripting):
         self.parser = lexbor.create_parser()
@@ -73,6 +76,7 @@ cdef class Guard:
 
     cdef Dom parse(self, Text page):
         cdef Dom dom = Dom()
+        self.dom, self.templates = dom, []
         cdef Text chunk
         cdef Py_ssize_t start
         dom.document = lexbor.begin(self.parser)
@@ -84,6 +88,7 @@ cdef class Guard:
             if names + lexbor.count_entries(self.tokenizer.attribute_names.entries) > NAME_LIMIT:
                 raise PageRefused("too_large", f"The page has over {NAME_LIMIT:,} different tag and attribute names.")
         self.check(lexbor.end(self.parser))
+        assemble(dom, self.templates, self.builder)
         return dom
 
     cdef int check(self, unsigned int status) except -1:
@@ -113,6 +118,8 @@ cdef class Guard:
         self.pass_on(token)
         if facts.tag == TAG_SCRIPT or facts.tag == TAG_STYLE:
             self.pass_over_content(token)
+        elif facts.tag == TAG_TEMPLATE and token.first_attribute and not token.type & END_TAG:
+            self.note_template()
         if self.builder.formatting.length:
             self.bound_formatting(depth + (token.tag_id != TEXT_ID))
         return 0
@@ -123,6 +130,13 @@ cdef class Guard:
         cdef size_t depth = self.builder.open_elements.length
         while self.left_out.count and self.left_out_at(self.left_out.count - 1).depth > depth:
             self.left_out.count -= 1
+        return 0
+
+    cdef int note_template(self) except -1:
+        """Those inside other templates could not be found again in the document."""
+        cdef Stack* stack = self.builder.open_elements
+        if stack.length and facts_of(lexbor.tag_id(stack.nodes[stack.length - 1])).tag == TAG_TEMPLATE:
+            self.templates.append(self.dom.element(stack.nodes[stack.length - 1]))
         return 0
 
     cdef void pass_over_content(self, Token* token) noexcept:

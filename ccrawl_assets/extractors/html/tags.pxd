@@ -4,6 +4,7 @@ from .lexbor cimport DomNode
 cpdef enum Kind:
     # Inline
     TEXT
+    EMAIL_FIELD  # no node, but those around one say that they hold it
     SPAN
     LINK
     STRONG
@@ -36,6 +37,7 @@ cpdef enum Kind:
 # The tags that compiled code asks for by name.
 cpdef enum Tag:
     TAG_OTHER
+    TAG_CUSTOM  # with a hyphen in its name
     TAG_H1
     TAG_H2
     TAG_H3
@@ -49,6 +51,9 @@ cpdef enum Tag:
     TAG_CAPTION
     TAG_CODE
     TAG_DIALOG
+    TAG_DL
+    TAG_FOOTER
+    TAG_FORM
     TAG_LABEL
     TAG_LINK
     TAG_META
@@ -68,6 +73,7 @@ cpdef enum Tag:
     TAG_TFOOT
     TAG_TH
     TAG_THEAD
+    TAG_TIME
     TAG_TITLE
 
 # How the parser treats a tag.

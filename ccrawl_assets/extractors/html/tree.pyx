@@ -8,14 +8,16 @@ from ccrawl_assets.extractors.native.text cimport *
 from .dom cimport *
 from .lexbor cimport *
 from .node cimport *
+from .repairs cimport *
 from .styles cimport *
 from .tables cimport holds_data, may_be_listing
+from .tabs cimport Tabs
 from .tags cimport *
 
 import re
 
 from ccrawl_assets.errors import PageRefused
-from ccrawl_assets.extractors.html import code, maths
+from ccrawl_assets.extractors.html import code, interjections, maths
 from ccrawl_assets.extractors.html.code_text import text_of_block
 from ccrawl_assets.extractors.html.parser import parse
 from ccrawl_assets.extractors.html.visibility import NEVER_READ, Visibility
@@ -34,14 +36,24 @@ cdef enum:
     MATH_HINT = 1
     CODE_HINT = 2
     UNREAD_HINT = 4
+    ASIDE_HINT = 8
+    INITIAL_HINT = 16
+    TAB_HINT = 32
+    ADDRESS_HINT = 64
 
-# Class words that make an element worth the slower look in `maths`, `code` and `visibility`.
+# Class words that make an element worth the slower look that another module takes.
 cdef NameTable HINTS = NameTable({
     MATH_HINT: "katex mathjax math latex tex equation formula",
     CODE_HINT: "code codeblock codemirror cm highlight sourcecode syntaxhighlighter hljs blob lines fragment "
                "blockcode codecontent codemain geshifilter highlighter",
     UNREAD_HINT: "material plain enlighter measure numbering",
+    ASIDE_HINT: "sidenote marginnote note footnote aside tooltip tooltiptext tip popover popup hover hovercard "
+                "glossary rollover margin",
+    INITIAL_HINT: "dropcap dropcaps cap caps initial lettrine letter firstletter firstcharacter",
+    TAB_HINT: "tab tabs tabbed",
+    ADDRESS_HINT: "cf",
 })
+PERMALINK_SIGNS = frozenset(("¶", "#", "§", "🔗", "\u200b", "↩", "↩\ufe0e", "↩\ufe0f"))
 ICONS = {
     "✓": re.compile(r"\b(?:fa|bi|icon)-(?:check|tick)"),
     "✗": re.compile(r"\b(?:fa|bi|icon)-(?:times|xmark|x)\b"),
@@ -52,16 +64,19 @@ ICONS = {
 cdef class Builder:
     cdef Tree tree
     cdef object visibility
+    cdef Tabs tabs
     cdef bint reveal  # shows what is hidden too
     cdef bint saw_hidden
     cdef DomNode* icon  # the last element without text
     # Where the walk is
-    cdef int depth, in_code, in_pre, in_code_tag
+    cdef int depth, in_code, in_pre, in_code_tag, in_sentence, in_heading
+    cdef str initial  # a drop cap that waits for the rest of its word
     cdef bint invisible
     cdef int code_depth  # of the last code block
 
     def __cinit__(self, Dom dom, bint reveal):
         self.tree, self.visibility, self.reveal = Tree(dom), Visibility(dom), reveal
+        self.tabs = Tabs(self.tree)
         cdef Node* root = self.tree.new_node(BLOCK)
         root.element = lexbor.body(dom.document)
         self.tree.root = root
@@ -77,7 +92,7 @@ cdef class Builder:
         cdef Node* child
         cdef Text text
         cdef int node_type
-        cdef bint at_block_edge = parent.kind >= BLOCK
+        cdef bint at_block_edge = parent.kind >= BLOCK, has_custom = False, has_word_item = False
         self.depth += 1
         if self.depth > MAX_DEPTH:
             raise PageRefused("too_deep", "The page nests elements too deeply.")
@@ -88,13 +103,35 @@ cdef class Builder:
             elif node_type == TEXT_NODE and not self.invisible:
                 text = content_of(source)
                 if not (at_block_edge and not self.in_code and is_blank(text)):
-                    child = self.tree.new_text(text)
+                    child = self.tree.new_text(text if self.initial is None else self.with_initial(text))
             if child:
-                adopt(parent, child)
+                self.add(parent, child)
                 at_block_edge = child.kind >= BLOCK
+                has_custom |= child.tag == TAG_CUSTOM
+                has_word_item |= child.tag == TAG_P and child.attributes and is_word_item(child)
             source = lexbor.next(source)
         self.depth -= 1
+        if has_custom and not self.in_code:
+            part_custom_elements(self.tree, parent, self.in_sentence or parent.parent and follows_text(parent))
+        if has_word_item:
+            gather_word_lists(self.tree, parent)
         return 0
+
+    cdef void add(self, Node* parent, Node* child) noexcept:
+        if parent.chars and is_like(parent, child):
+            parent.chain = max(parent.chain, min(child.chain + 1, UNCLOSED_CHAIN))
+        if child.chain == UNCLOSED_CHAIN and not is_like(parent, child):
+            adopt_unnested(parent, child)
+        else:
+            adopt(parent, child)
+
+    cdef Text with_initial(self, Text text) except *:
+        cdef str rest = decoded(text)
+        if not rest.strip():
+            return text
+        is_a_word = self.initial in ("A", "I") and rest.startswith(" ")
+        rest, self.initial = self.initial + (rest if is_a_word else rest.lstrip()), None
+        return self.tree.own(rest)
 
     cdef Node* element(self, DomNode* source, Node* parent) except? NULL:
         """NULL for an element that shows nothing."""
@@ -111,6 +148,8 @@ cdef class Builder:
             return NULL
         cdef Node* node = self.tree.new_node(kind)
         node.parent, node.element, node.tag = parent, source, facts.tag
+        if tag_id >= KNOWN_IDS and contains(tag_name(source), b"-"):
+            node.tag = TAG_CUSTOM
         read_attributes(node)
         cdef unsigned int hints = HINTS.of_words(node.classes) if node.classes.size else 0
         cdef int effects = effects_on(node) if node.attributes & HAS_STYLE else 0
@@ -145,11 +184,14 @@ cdef class Builder:
             formula = maths.formula(self.tree.dom.element(node.element), node.kind)
             if formula is not None:
                 return NULL if self.invisible else self.formula(formula)
+        if hints & ADDRESS_HINT and (address := interjections.protected_address(self.tree.dom.element(node.element))):
+            return self.leaf(TEXT, address)
         if node.kind == MATH or (node.kind == LINK and not node.attributes & HAS_HREF):
             node.kind = SPAN
         if node.attributes & HAS_ROLE:
             apply_role(node)
         if node.kind == CHECKBOX:
+            node.parent.kinds_below |= asks_for_email(node) << EMAIL_FIELD
             return node if is_task_mark(node) else NULL
         cdef bint codelike = node.kind in (PREFORMATTED, CODE) or hints & CODE_HINT or effects & KEEPS_LINES
         self.icon = NULL if node.kind == CELL else self.icon
@@ -159,7 +201,13 @@ cdef class Builder:
         self.spell_out(node)
         if self.in_pre:
             return node
+        if self.is_no_text(node, hints):
+            return NULL
         node = self.classify(node, codelike, effects)
+        if hints & TAB_HINT or (node.attributes & HAS_ROLE and starts_with(attribute(node.element, b"role"), b"tab")):
+            self.tabs.note(node, self.depth)
+        if self.depth < self.tabs.depth:
+            self.tabs.settle()
         if effects and node.chars and node.first and not self.in_code:
             apply_style(self.tree, node, effects)
         return node
@@ -168,6 +216,40 @@ cdef class Builder:
         self.in_code += step * codelike
         self.in_pre += step * (node.kind == PREFORMATTED)
         self.in_code_tag += step * (node.kind == CODE)
+        self.in_heading += step * (node.kind == HEADING or node.kind == TERM)
+        self.in_sentence += step * (node.tag == TAG_P or node.kind == HEADING or node.tag == TAG_A)
+
+    cdef bint is_no_text(self, Node* node, unsigned int hints) except -1:
+        """True for a permalink's sign, a hover card, and a drop cap, which joins the next text instead."""
+        if node.kind == LINK and (self.in_heading or 0 < node.chars <= 2) and leads_into_page(node):
+            text = self.tree.plain_text(node) if node.chars < 60 else "too long"
+            if text in PERMALINK_SIGNS or (self.in_heading and interjections.is_permalink(text, decoded(node.classes))):
+                return True
+            if self.in_heading and node.parent.kind != SCRIPT and starts_with(attribute(node.element, b"href"), b"#"):
+                node.kind = SPAN  # a heading that links to itself
+        elif node.kind == SPAN and node.chars and (hints & ASIDE_HINT or node.attributes & HAS_ROLE):
+            names = decoded(node.classes)
+            if equals(attribute(node.element, b"role"), b"tooltip") or interjections.HOVER_CARD.search(names):
+                return node.parent.chars > 0
+            if interjections.SIDE_NOTE.search(names) and follows_text(node) and not holds_blocks(node):
+                self.enclose(node, b" (", b")")
+        elif (node.kind == BLOCK and 0 < node.chars <= 2) or (node.kind == IMAGE and not node.parent.chars):
+            return self.takes_initial(node, hints)
+        return False
+
+    cdef bint takes_initial(self, Node* node, unsigned int hints) except -1:
+        cdef Text alt = attribute(node.element, b"alt")
+        if node.kind == IMAGE and not 0 < alt.size <= 3:
+            return False
+        cdef DomNode* after = lexbor.next(node.element)
+        letter = decoded(alt) if node.kind == IMAGE else self.tree.plain_text(node)
+        if not (after != NULL and letter.isupper() and interjections.INITIAL.fullmatch(letter)) or self.initial:
+            return False
+        is_named = hints & INITIAL_HINT and interjections.DROP_CAP.search(decoded(node.classes))
+        goes_on = lexbor.type(after) == TEXT_NODE and char_at(content_of(after), 0).islower()
+        if goes_on or is_named:
+            self.initial = letter
+        return self.initial is not None
 
     cdef Node* formula(self, formula) except? NULL:
         cdef int kind = MATH_BLOCK if formula.display else MATH
@@ -222,6 +304,8 @@ cdef class Builder:
                 node = self.tree.new_like(BLOCK, node)
                 for tex in equations:
                     adopt(node, self.leaf(MATH_BLOCK, tex))
+        if node.kind == LIST:
+            unwrap_layout_list(node)
         if node.kind == TABLE and not holds_data(self.tree, node):
             node.kind = BLOCK
         elif holds_blocks(node) and (
@@ -269,6 +353,15 @@ cdef void read_attributes(Node* node) noexcept:
         found = lexbor.next_attribute(found)
 
 
+cdef bint follows_text(Node* node) noexcept:
+    """For an element that its parent has not adopted yet."""
+    return node.parent.last != NULL and node.parent.last.kind < BLOCK and node.parent.chars > 0
+
+
+cdef bint leads_into_page(Node* link) noexcept:
+    return contains(attribute(link.element, b"href"), b"#")
+
+
 cdef bint is_formula_script(DomNode* script) noexcept:
     return starts_with(attribute(script, b"type"), b"math/")
 
@@ -280,6 +373,10 @@ cdef bint may_be_formula(Node* image) noexcept:
     if contains(address, b"tex") or contains(address, b"math"):
         return True
     return contains(address, b"cht=tx") or contains(address, b"form_")
+
+
+cdef bint asks_for_email(Node* field) noexcept:
+    return equals(attribute(field.element, b"type"), b"email") or equals(attribute(field.element, b"name"), b"email")
 
 
 cdef bint is_task_mark(Node* node) noexcept:

@@ -9,7 +9,7 @@ COLLAPSIBLE = re.compile(
     r"accordion|collaps|spoiler|expandable|faq|toggle[-_]?(?:content|body|container)|read[-_]?more"
     r"|tab(?<![a-z]tab)(?:s|bed)?(?:[-_]*(?:pane|content|body|item|\d)|(?![a-z]))",
 )
-# React streams finished parts of a page as hidden elements and moves them into place.
+# A part of the page that React has streamed, and for which no placeholder was found.
 STREAMED_ID = re.compile(r"S:[0-9a-f]+$")
 # Icon fonts' names for their glyphs, and the second copies and scratch text that code widgets keep.
 NEVER_READ = re.compile(

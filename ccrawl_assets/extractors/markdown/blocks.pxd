@@ -22,6 +22,7 @@ cdef class Document:
     cdef Arena arena
     cdef Array containers
     cdef bint rule_due
+    cdef bytes label  # of the lettered item that was opened last, until it is written
     cdef Py_ssize_t written  # blocks
 
     cdef int open(self, char sign, long number=*, bint follows_item=*) except -1

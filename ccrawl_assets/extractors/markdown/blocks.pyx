@@ -23,7 +23,7 @@ cdef class Document:
     cdef bint close(self) except -1:
         """Ends the innermost container and tells whether anything was written in it."""
         cdef bint started = container_at(self, self.containers.count - 1).width > 0
-        self.containers.count -= 1
+        self.containers.count, self.label = self.containers.count - 1, None
         return started
 
     cdef int write(self, Text block, bint is_paragraph=False) except -1:
@@ -42,6 +42,14 @@ cdef class Document:
             container_at(self, level).ends_in_paragraph = is_paragraph and level == levels - 1
             if level >= first_new:
                 self.write_marker(container_at(self, level))
+        if self.label:
+            self.out.add(borrowed(self.label))
+            if is_paragraph:
+                self.out.write(b" ")
+            else:
+                self.new_line(levels, True)
+                self.new_line(levels, False)
+            self.label = None
         stop = find(block, b"\n", 0) if levels else block.size
         self.out.add(part(block, 0, stop))
         while stop < block.size:

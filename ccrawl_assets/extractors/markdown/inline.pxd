@@ -29,14 +29,18 @@ cdef class Inline:
     cdef Arena arena
     cdef Array runs
     cdef bint spaced
+    cdef bint line_wrapped  # the space at the end stands for a line end in the source
 
     cdef int add_text(self, Text text, Look look) except -1
     cdef int add_code(self, Text text, Look look) except -1
+    cdef int add_line_of_code(self, Text line, Look look) except -1
     cdef int add_marked(self, Text marked, Look look) except -1
     cdef int add_break(self) except -1
     cdef bint after_break(self) noexcept
     cdef Text take(self) except *
 
+    cdef int join_unspaced(self, Text line) except -1
+    cdef int remove_last_space(self) except -1
     cdef int end_run(self, int kind, Py_ssize_t start, Look look) except -1
     cdef bint same_link(self, Span one, Span other) noexcept
     cdef Text text_of(self, Run* run) noexcept

@@ -18,6 +18,8 @@ cdef enum:
     MARKED  # finished: an image, a formula, a superscript
 
 BACKTICKS = re.compile("`+")
+BARE_ADDRESS = re.compile(r"(?<![\w<])https?://[^\s<>|`]*[^\s<>|`.,;:!?)\]'\"]")
+LOOKS_LIKE_SYNTAX = re.compile(r"\*|~.*~|(?<![^\W_])_|_(?![^\W_])|&#?\w+;")
 UNMARKED_BRACKET = re.compile("\x01[^\x02]*\x02|[][]")
 
 
@@ -34,9 +36,41 @@ cdef class Inline:
         self.runs, self.spaced = self.arena.empty(8, sizeof(Run)), True
 
     cdef int add_text(self, Text text, Look look) except -1:
+        cdef Py_ssize_t line_start = 0, line_end, start
+        cdef bint is_text = not is_blank(text)  # a line end between two elements parts them
+        while line_start <= text.size:
+            line_end = find(text, b"\n", line_start)
+            if self.line_wrapped:
+                self.join_unspaced(part(text, line_start, line_end))
+            start = self.source.size
+            self.source.add_collapsed(part(text, line_start, line_end + 1), self.spaced)
+            self.line_wrapped = is_text and line_end < text.size
+            self.end_run(PROSE, start, look)
+            line_start = line_end + 1
+        return 0
+
+    cdef int join_unspaced(self, Text line) except -1:
+        """A line end in the source is no space between two Chinese or Japanese characters."""
+        cdef Py_ssize_t index = 0
+        while byte_at(line, index) in b" \t":
+            index += 1
+        if is_unspaced(char_at(line, index)) and byte_at(self.source.text(), self.source.size - 1) == b" ":
+            if is_unspaced(char_before(self.source.text(), self.source.size - 1)):
+                self.remove_last_space()
+        return 0
+
+    cdef int remove_last_space(self) except -1:
+        cdef Run* last = run_at(self, self.runs.count - 1)
+        last.span.stop -= 1
+        self.source.truncate(last.span.stop)
+        self.runs.count -= last.span.start == last.span.stop
+        return 0
+
+    cdef int add_line_of_code(self, Text line, Look look) except -1:
+        """Unlike code in a sentence, it keeps its indentation."""
         cdef Py_ssize_t start = self.source.size
-        self.source.add_collapsed(text, self.spaced)
-        return self.end_run(PROSE, start, look)
+        self.source.add_str(decoded(line).expandtabs(4).rstrip())
+        return self.end_run(CODE_SPAN, start, look)
 
     cdef int add_code(self, Text text, Look look) except -1:
         cdef Py_ssize_t start
@@ -57,13 +91,11 @@ cdef class Inline:
     cdef int add_break(self) except -1:
         if not self.runs.count or self.after_break():
             return 0
-        cdef Run* last = run_at(self, self.runs.count - 1)
+        cdef Look look = run_at(self, self.runs.count - 1).look
         if self.spaced:
-            last.span.stop -= 1
-            self.source.truncate(last.span.stop)
-            self.runs.count -= last.span.start == last.span.stop
+            self.remove_last_space()
         self.source.write(b"\n")
-        return self.end_run(PROSE, self.source.size - 1, last.look)
+        return self.end_run(PROSE, self.source.size - 1, look)
 
     cdef bint after_break(self) noexcept:
         return byte_at(self.source.text(), self.source.size - 1) == b"\n"
@@ -108,7 +140,7 @@ cdef class Inline:
         return self.source.add(self.paragraph.text())
 
     cdef int finish_run(self, Run* run) except -1:
-        """Fences a code span, and marks the TeX in prose."""
+        """Fences a code span, and marks the TeX and the addresses in prose."""
         cdef Text text = self.text_of(run)
         self.paragraph.truncate(0)
         if run.kind == CODE_SPAN and contains(text, b"`"):
@@ -120,6 +152,8 @@ cdef class Inline:
             self.paragraph.write(b"`\x02")
         elif run.kind == PROSE and may_hold_tex(text):
             self.paragraph.add_str(tex.mark_formulas(decoded(text)))
+        elif run.kind == PROSE and run.look.link.start == run.look.link.stop and contains(text, b"://"):
+            self.paragraph.add_str(BARE_ADDRESS.sub(as_autolink, decoded(text)))
         return self.replace_text(run) if self.paragraph.size else 0
 
     cdef int link_up(self) except -1:
@@ -225,6 +259,11 @@ cdef bint has_own_bracket(Text marked) noexcept:
     while index < marked.size and marked.data[index] not in b"[]":
         index = find(marked, b"\x02", index) if marked.data[index] == MARKUP_START else index + 1
     return index < marked.size
+
+
+def as_autolink(found):
+    """Readers that turn bare addresses into links would show a backslash inside one."""
+    return f"\x01<{found[0]}>\x02" if LOOKS_LIKE_SYNTAX.search(found[0]) else found[0]
 
 
 def escape_bracket(found):

@@ -18,7 +18,7 @@ import re
 
 from ccrawl_assets.extractors.html import images, tables
 from ccrawl_assets.extractors.html.code_language import language_of
-from ccrawl_assets.extractors.markdown import pipe_table, tex
+from ccrawl_assets.extractors.markdown import lettering, pipe_table, tex
 
 # What a block boundary means where blocks cannot be written.
 cdef enum Flow:
@@ -32,7 +32,7 @@ NUMBER = re.compile(r"\s*(\d{1,8})\s*", re.A)
 # Ordinals, trade marks and bracketed footnotes read the same on the line.
 PLAIN_SCRIPT = re.compile(r"st|nd|rd|th|[®™©]|TM|\[.*\]")
 cdef bytes CELL_SEPARATOR = " · ".encode()  # in a table within a cell
-cdef frozenset PERMALINK_SIGNS = frozenset(("¶", "#", "§", "🔗", "\u200b"))
+cdef char BULLET = b"-"
 cdef Span NO_LINK = Span(0, 0)
 
 
@@ -40,6 +40,7 @@ cdef struct ListState:
     char sign  # "-", or what follows each number
     long number, step
     Py_ssize_t depth
+    char lettering  # the `type` of a list that counts in letters or Roman numerals
     bint item_open, has_items
 
 
@@ -179,9 +180,7 @@ cdef class Renderer:
 
     cdef int link(self, Node* node) except -1:
         cdef Span outer = self.look.link
-        if node.emptied or node.chars == 1 and contains(attribute(node.element, b"href"), b"#") and (
-            self.tree.plain_text(node) in PERMALINK_SIGNS
-        ):
+        if node.emptied:
             return 0
         self.enter_link(node)
         self.children(node)
@@ -251,7 +250,7 @@ cdef class Renderer:
     cdef int block(self, Node* node) except -1:
         cdef int kind = node.kind
         if kind == HEADING:
-            self.heading(node)
+            self.heading(node, max(heading_level(node), 1 + (self.tree.headline != NULL)))
         elif kind == LIST:
             self.list_block(node)
         elif kind == ITEM:
@@ -290,7 +289,7 @@ cdef class Renderer:
             code = self.tree.text(node)
             while start < code.size:
                 stop = find(code, b"\n", start)
-                self.inline.add_code(part(code, start, stop), self.look)
+                self.inline.add_line_of_code(part(code, start, stop), self.look)
                 self.boundary()
                 start = stop + 1
         elif node.kind == TABLE:
@@ -311,11 +310,11 @@ cdef class Renderer:
                 self.boundary()
         return 0
 
-    cdef int heading(self, Node* node) except -1:
+    cdef int heading(self, Node* node, int level) except -1:
         cdef str text = self.escaped(self.content_of(node, IN_LINE, ITALIC | STRUCK))
         if text.endswith("#"):
             text = CLOSING_HASHES.sub(r"\\", text, 1)
-        return self.write(f"{'#' * heading_level(node)} {text}") if text else 0
+        return self.write(f"{'#' * level} {text}") if text else 0
 
     cdef int code_block(self, Node* node) except -1:
         cdef str code = decoded(self.tree.text(node)), fence = "```"
@@ -325,7 +324,7 @@ cdef class Renderer:
 
     cdef int list_block(self, Node* node) except -1:
         cdef ListState* outer = self.current_list
-        cdef ListState state = ListState(b"-", 1, 1, self.document.containers.count, False, False)
+        cdef ListState state = ListState(b"-", 1, 1, self.document.containers.count, 0, False, False)
         cdef Node* child = node.first
         if node.tag == TAG_OL:
             # Straight after another numbered list, only a new delimiter starts a new count.
@@ -336,6 +335,7 @@ cdef class Renderer:
                 while child:
                     state.number, child = state.number + (child.kind == ITEM), child.next
             state.number = number_in(node, b"start", state.number)
+            state.lettering = lettering.style_of(self.tree.view(node)) if node.element else 0
         self.current_list = &state
         self.children(node)
         self.boundary()
@@ -359,8 +359,10 @@ cdef class Renderer:
         # The item stays open until the next, so a list placed directly in its parent list nests under it.
         self.close_item(state)
         if state.sign != b"-":
-            state.number = number_in(node, b"value", state.number)
-        self.document.open(state.sign, max(state.number, 0), state.has_items)
+            state.number = node.number or number_in(node, b"value", state.number)
+        self.document.open(BULLET if state.lettering else state.sign, max(state.number, 0), state.has_items)
+        if state.lettering:
+            self.document.label = lettering.label(state.lettering, state.number).encode()
         state.number, state.item_open = state.number + state.step, True
         self.current_list = NULL
         self.children(node)
@@ -398,5 +400,9 @@ cdef class Renderer:
 def render(Tree tree not None, str url not None, str base not None, bint links, bint images):
     """References are resolved against `base`, itself resolved against `url`."""
     cdef Renderer renderer = Renderer(tree, Resolver(url, base), links, images)
+    if tree.headline:
+        renderer.links = renderer.images = False
+        renderer.heading(tree.headline, 1)
+        renderer.links, renderer.images = links, images
     renderer.visit(tree.root)
     return decoded(renderer.document.out.text())

@@ -114,6 +114,11 @@ cdef inline Py_UCS4 char_before(Text text, Py_ssize_t index) noexcept:
     return char_at(text, previous_index(text, index))
 
 
+cdef inline bint is_unspaced(Py_UCS4 char) noexcept:
+    """Chinese and Japanese letters and punctuation."""
+    return 0x3001 <= char < 0x3130 or 0x3400 <= char < 0xA000 or 0xFF01 <= char < 0xFFA0 or 0x20000 <= char < 0x32400
+
+
 cdef inline int count_visible(Text text) noexcept:
     """The characters that are not white space. Without branches, so that the compiler takes many bytes at a time."""
     cdef int count = 0

@@ -1,19 +1,37 @@
 """Main content: the page is cut into blocks, a small learned model scores them, and what is kept is rendered."""
 
+from typing import NamedTuple
+
+from ccrawl_assets.extractors.html.node import Tree
 from ccrawl_assets.extractors.markdown.render import render
 from ccrawl_assets.extractors.page import Page
 from ccrawl_assets.extractors.raw import RENDERER_VERSION
 from ccrawl_assets.extractors.sift.layout import Layout
 from ccrawl_assets.extractors.sift.model import Model, shipped_digest, shipped_model
-from ccrawl_assets.extractors.sift.selection import prune
+from ccrawl_assets.extractors.sift.selection import Selection
 
 # Raise this with any change to the blocks, the features or the selection.
 ENGINE_VERSION = "2"
+LEAST_HEADLINE_SCORE = 0.05
 
 name, version = "sift", f"{ENGINE_VERSION}.{shipped_digest()}+r{RENDERER_VERSION}"
 
 
-def extract(page: Page, model: Model | None = None) -> str | None:
-    tree = page.tree()
-    prune((model or shipped_model()).scored(Layout(tree, page.declared)))
-    return render(tree, page.url, page.declared.base, *page.style) or None
+class Sifted(NamedTuple):
+    tree: Tree
+    selection: Selection
+
+
+def sifted(page: Page, model: Model | None = None) -> Sifted:
+    model, tree = model or shipped_model(), page.tree()
+    rows = model.scored(Layout(tree, page.declared))
+    score, headline = model.headline(rows)
+    return Sifted(tree, Selection(rows, headline if score >= LEAST_HEADLINE_SCORE else -1))
+
+
+def markdown_of(page: Page, main: Sifted) -> str | None:
+    return render(main.tree, page.url, page.declared.base, *page.style) or None
+
+
+def extract(page: Page) -> str | None:
+    return markdown_of(page, page.once(sifted))

@@ -4,7 +4,7 @@ cimport cython
 
 from ccrawl_assets.extractors.native.memory cimport Arena, Array, item
 
-from .features cimport Rows, row_at, score_at
+from .features cimport Rows, may_be_headline, row_at, score_at
 from .layout cimport *
 from .row cimport *
 
@@ -139,12 +139,12 @@ cdef class Surroundings:
 
 
 def add_context(Rows rows not None, float least):
-    """Blocks that score under `least` get no second pass, and only their score is filled in."""
+    """Blocks that score under `least` get no second pass, so of most of them only the score is filled in."""
     cdef Surroundings surroundings = Surroundings(rows)
     cdef Py_ssize_t position, heading = -1, last_sure = -FAR
     for position in range(surroundings.count):
         heading = position if text_at(rows.layout, position).heading_level else heading
         row_at(rows, position).context.score = surroundings.score(position)
-        if surroundings.score(position) >= least:
+        if surroundings.score(position) >= least or may_be_headline(text_at(rows.layout, position)):
             surroundings.describe(position, heading, last_sure)
         last_sure = position if surroundings.is_sure(position) else last_sure

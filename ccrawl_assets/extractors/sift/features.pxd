@@ -2,7 +2,7 @@ cimport cython
 
 from ccrawl_assets.extractors.native.memory cimport Arena, Array, item
 
-from .layout cimport Layout
+from .layout cimport Block, Layout
 from .row cimport Row
 
 
@@ -11,6 +11,9 @@ cdef class Rows:
     cdef Layout layout
     cdef Arena arena
     cdef Array rows, scores
+
+
+cdef bint may_be_headline(Block* block) noexcept
 
 
 cdef inline Row* row_at(Rows rows, Py_ssize_t position) except NULL:

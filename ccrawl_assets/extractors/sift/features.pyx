@@ -19,6 +19,7 @@ LEXICON_SLOTS = TOKEN_SLOTS
 
 cdef enum:
     MIN_DESCRIBED_PAIRS = 5
+    MAX_HEADLINE_SIZE = 250
 
 # Groups whose share of the whole page says what kind of page it is.
 cdef int TELLING_GROUPS[PAGE_GROUPS]
@@ -55,9 +56,20 @@ cdef class Rows:
         self.rows = self.arena.zeroed(layout.texts.count, sizeof(Row))
         self.scores = self.arena.zeroed(layout.texts.count, sizeof(float))
 
+    def headline_candidates(self):
+        """The positions of the blocks that are worth scoring as the headline."""
+        return [position for position in range(self.rows.count) if may_be_headline(text_at(self.layout, position))]
+
     def table(self):
         """For training: the features as floats, row by row."""
         return self.rows.items[:self.rows.count * sizeof(Row)]
+
+
+cdef bint may_be_headline(Block* block) noexcept:
+    if not 1 < block.size <= MAX_HEADLINE_SIZE or block.element.node.kind >= TABLE and block.element.node.kind != CELL:
+        return False
+    cdef int words = block.end_word - block.first_word
+    return 0 < block.heading_level < 3 or 0 < words <= 1.4 * max(block.title_words, block.shared_title_words)
 
 
 cdef float token_scale(Element* element, Totals* page) noexcept:
@@ -81,6 +93,7 @@ cdef class Describer:
     cdef const Lexicon* lexicon
     cdef Arena arena
     cdef Array inherited, kin, copies
+    cdef int main_headings
     # Landmarks
     cdef Block* headline
     cdef Block* described  # the block that repeats most of the page's description
@@ -160,7 +173,8 @@ cdef class Describer:
             kin.blocks, kin.text_score = kin.blocks + 1, kin.text_score + own.text_score
             kin.size, kin.link_size = kin.size + block.size, kin.link_size + block.link_size
             self.copies_of(block)[0] += 1
-            score = 2 * (block.heading_level == 1) + (block.heading_level > 0)
+            self.main_headings += block.heading_level == 1
+            score = 2 * (block.heading_level == 1) + (block.heading_level > 0) - 2 * (block.home_links > 0)
             score += title_likeness(block) * min(block.title_words, 6) / 2
             if score > best_headline:
                 self.headline, best_headline = block, score
@@ -194,6 +208,9 @@ cdef class Describer:
         own.is_paragraph, own.is_item, own.is_table = block.element.node.tag == TAG_P, kind == ITEM, kind == TABLE
         own.is_code_or_formula = kind == CODE_BLOCK or kind == MATH_BLOCK
         own.follows_picture = before.images > 0 and before.size == 0  # as a caption does
+        own.follows_colon = block.position > 0 and text_at(self.layout, block.position - 1).signs.last in ":："
+        own.inner_link_share, own.is_term = share(block.inner_link_size, block.size), kind == TERM
+        own.people, own.dates = block.element.totals.people, block.element.totals.dates
         own.copies = self.copies_of(block)[0]
         own.kin_blocks, own.kin_mean_size = kin.blocks, share(kin.size, kin.blocks)
         own.kin_share_of_page = share(kin.size, self.page.size)
@@ -222,12 +239,31 @@ cdef class Describer:
                 headings_per_block=share(element.totals.headings, element.totals.blocks),
                 controls_per_block=share(element.totals.controls, element.totals.blocks),
                 name_score=self.inherited_by(element).own_score,
+                linked_headings_per_block=share(element.totals.linked_headings, element.totals.blocks),
+                people_per_block=share(element.totals.people, element.totals.blocks),
             )
         element = facts.repeated
         ancestry.repeats, ancestry.repeat_rank = element.repeats, element.rank
         ancestry.repeat_share_of_page = share(element.totals.size, self.page.size)
         ancestry.repeat_link_share = share(element.totals.link_size, element.totals.size)
+        ancestry.repeat_blocks, ancestry.repeat_linked_headings = element.totals.blocks, element.totals.linked_headings
+        ancestry.repeat_people, ancestry.repeat_dates = element.totals.people, element.totals.dates
         ancestry.repeats_share_of_page = share(element.wider.totals.size, self.page.size)
+        return 0
+
+    cdef int describe_naming(self, Block* block, int main_headings_before, Naming* naming) except -1:
+        cdef int words = block.end_word - block.first_word
+        naming[0] = Naming(
+            title_cover=share(block.title_words, self.layout.title.count),
+            starts_title=words > 0 and slot_at(&self.layout.words, block.first_word) == self.layout.title.first,
+            shared_likeness=share(block.shared_title_words, words) if self.layout.shared_title.count else -1,
+            shared_cover=share(block.shared_title_words, self.layout.shared_title.count),
+            site_likeness=share(block.site_words, words) if self.layout.site_name.count else -1,
+            site_cover=share(block.site_words, self.layout.site_name.count),
+            home_links=block.home_links,
+            main_headings_before=main_headings_before,
+            main_headings=self.main_headings,
+        )
         return 0
 
     cdef Relation relation(self, Block* block, int first_block, int end_block) noexcept:
@@ -308,7 +344,8 @@ cdef class Describer:
 
     cdef int write_rows(self) except -1:
         cdef Py_ssize_t position, heading = -1, last_prose = -FAR
-        cdef int side, size_before = 0, prose_before = 0, wordings_seen = 0
+        cdef int side, size_before = 0, prose_before = 0, wordings_seen = 0, main_headings = 0
+        cdef int prose_since = 0, linked_headings_since = 0, people_since = 0
         cdef Block* block
         cdef FirstPass* row
         cdef Own* above = NULL
@@ -317,6 +354,7 @@ cdef class Describer:
         for position in range(self.layout.texts.count):
             block, row = text_at(self.layout, position), &row_at(self.rows, position).first
             self.describe_own(block, &row.own)
+            self.describe_naming(block, main_headings, &row.naming)
             self.describe_ancestry(block, &row.ancestry)
             row.to_headline = self.relation(block, self.headline.number, self.headline.number + 1)
             row.to_densest = self.relation(block, self.densest.first_block, self.densest.end_block)
@@ -333,11 +371,19 @@ cdef class Describer:
                 prose_before=share(prose_before, self.page.prose_size),
                 since_prose=min(position - last_prose, FAR),
                 is_repeat=block.wording < wordings_seen,
+                prose_since_headline=prose_since,
+                linked_headings_since_headline=linked_headings_since,
+                people_since_headline=people_since,
             )
             row.page, row.description = page, self.description(block)
             wordings_seen, size_before = max(wordings_seen, block.wording + 1), size_before + block.size
             if block.size - block.link_size >= 80 and block.size > 2 * block.link_size:
                 prose_before, last_prose = prose_before + block.size - block.link_size, position
+                prose_since += (block.size - block.link_size) * (position > self.headline.position)
+            main_headings += block.heading_level == 1
+            if position > self.headline.position and prose_since and block.element.totals.blocks == 1:
+                linked_headings_since += block.element.totals.linked_headings
+                people_since += block.element.totals.people > 0
         return 0
 
 

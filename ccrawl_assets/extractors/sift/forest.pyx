@@ -29,6 +29,12 @@ cdef struct DecisionTree:
     float leaves[LEAVES]
 
 
+cdef struct Lanes:
+    int count
+    const float* rows[LANES]
+    float* results[LANES]
+
+
 @cython.final
 cdef class Forest:
     cdef Arena arena
@@ -50,22 +56,40 @@ cdef class Forest:
 
     def score(self, Rows rows not None, float least=0):
         """Replaces each score of at least `least` by the forest's probability for that row."""
-        cdef const float* lane_rows[LANES]
-        cdef float* lane_scores[LANES]
-        cdef float sums[LANES]
+        cdef Lanes lanes
         cdef Py_ssize_t position
-        cdef int lane, lanes = 0
+        lanes.count = 0
         for position in range(rows.scores.count):
             if score_at(rows, position)[0] >= least:
-                lane_rows[lanes], lane_scores[lanes] = <const float*>row_at(rows, position), score_at(rows, position)
-                lanes += 1
-            if lanes == LANES or (lanes and position == rows.scores.count - 1):
-                for lane in range(lanes, LANES):
-                    lane_rows[lane] = lane_rows[0]
-                self.walk(lane_rows, sums)
-                for lane in range(lanes):
-                    lane_scores[lane][0] = 1 / (1 + exp(-sums[lane]))
-                lanes = 0
+                self.add(&lanes, row_at(rows, position), score_at(rows, position))
+        self.finish(&lanes)
+
+    def probabilities(self, Rows rows not None, list positions not None):
+        cdef Lanes lanes
+        cdef Arena arena = Arena()
+        cdef Array found = arena.zeroed(len(positions), sizeof(float))
+        lanes.count = 0
+        for index, position in enumerate(positions):
+            self.add(&lanes, row_at(rows, position), <float*>item(&found, index))
+        self.finish(&lanes)
+        return [(<float*>item(&found, index))[0] for index in range(found.count)]
+
+    cdef int add(self, Lanes* lanes, Row* row, float* result) except -1:
+        lanes.rows[lanes.count], lanes.results[lanes.count] = <const float*>row, result
+        lanes.count += 1
+        return self.finish(lanes) if lanes.count == LANES else 0
+
+    cdef int finish(self, Lanes* lanes) except -1:
+        cdef float sums[LANES]
+        cdef int lane
+        if lanes.count:
+            for lane in range(lanes.count, LANES):
+                lanes.rows[lane] = lanes.rows[0]
+            self.walk(lanes.rows, sums)
+        for lane in range(lanes.count):
+            lanes.results[lane][0] = 1 / (1 + exp(-sums[lane]))
+        lanes.count = 0
+        return 0
 
     cdef int walk(self, const float** rows, float* sums) except -1:
         cdef DecisionTree* tree

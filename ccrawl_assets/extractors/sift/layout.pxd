@@ -4,7 +4,7 @@ from ccrawl_assets.extractors.html.node cimport Node, Tree
 from ccrawl_assets.extractors.native.memory cimport Arena, Array, item
 from ccrawl_assets.extractors.native.text cimport Text
 
-from .words cimport TOKEN_SLOTS, Signs, SlotSet
+from .words cimport TOKEN_SLOTS, Signs, Slot, SlotSet
 
 # Sizes count characters, and a Chinese, Japanese or Korean one as the three letters it is worth.
 cdef struct Totals:
@@ -16,6 +16,8 @@ cdef struct Totals:
     int images
     int headings
     int controls
+    int linked_headings  # that lead to another page
+    int people, dates  # see `Mention`
 
 
 cdef struct Element:
@@ -26,6 +28,7 @@ cdef struct Element:
     int repeats  # siblings of the same tag and class, itself included
     int rank  # among those
     int first_block, end_block
+    int end_element  # the number of the first that is not inside it
     int first_token, end_token
     unsigned int groups
     unsigned int signature
@@ -41,12 +44,35 @@ cdef struct Block:
     int first_word, end_word
     int size, link_size, strong_size, control_size
     int links, images, breaks, controls
-    int title_words, described_pairs
+    int inner_link_size  # in links to a place in the page
+    int home_links
+    int title_words, shared_title_words, site_words, described_pairs
     Signs signs
     unsigned int inline_groups
     unsigned int fingerprint
     # Only for a block with text: numbers that it shares with those of the same path, and of the same words.
-    int kin, wording
+    int kin, wording, position
+
+
+cdef enum:
+    NAMES_AUTHOR = 1  # by a word such as "author" or "username"
+    NAMES_USER = 2  # by a vaguer one
+    LINKS_TO_PROFILE = 4
+    NAMES_DATE = 8
+    IS_PERSON = 7
+
+
+# A short element whose markup says that it may be a person's name or a date.
+cdef struct Mention:
+    Node* node
+    Element* element
+    int block, clues
+
+
+cdef struct Title:
+    SlotSet words
+    int count
+    Slot first
 
 
 @cython.final
@@ -57,13 +83,18 @@ cdef class Layout:
     cdef Array texts  # the blocks that have text; a block's place among them is its position
     cdef Array nodes, tokens, words
     cdef Totals* page
-    cdef SlotSet in_title, in_description
+    cdef Array mentions
+    cdef Title title, shared_title, site_name
+    cdef SlotSet in_description
     cdef int declared_kind  # 1 for an article, 2 for a product
     # The state of the walk
     cdef Block* open_block
     cdef int in_link, in_strong, in_control, heading_level
 
-    cdef int read_head(self, str title, str description) except -1
+    cdef int read_title(self, str text, Title* title) except -1
+    cdef int read_description(self, str description) except -1
+    cdef int note_mention(self, Node* node, Element* element) except -1
+    cdef void note_link(self, Node* link) noexcept
     cdef int add_element(self, Node* node, Element* parent) except -1
     cdef int name_element(self, Element* element) except -1
     cdef int add_children(self, Node* node, Element* element) except -1
@@ -95,6 +126,10 @@ cdef inline Node* node_at(Layout layout, Py_ssize_t index) except NULL:
     return (<Node**>item(&layout.nodes, index))[0]
 
 
+cdef inline Mention* mention_at(Layout layout, Py_ssize_t index) except NULL:
+    return <Mention*>item(&layout.mentions, index)
+
+
 cdef inline Element* container_of(Block* block) noexcept:
     """The nearest element that holds other text too."""
     return block.element if block.element.totals.blocks > 1 else block.element.wider
@@ -107,6 +142,15 @@ cdef inline float share(double part, double whole) noexcept:
 cdef inline int blocks_away(Block* block, int first_block, int end_block) noexcept:
     """Negative before these blocks, and zero among them."""
     return block.number - first_block if block.number < first_block else max(0, block.number - end_block + 1)
+
+
+cdef inline unsigned int groups_above(Block* block, Element* limit) noexcept:
+    """Of its element and those around that, up to `limit` and without it."""
+    cdef unsigned int groups = 0
+    cdef Element* element = block.element
+    while element and element != limit:
+        groups, element = groups | element.groups, element.parent
+    return groups
 
 
 cdef inline bint encloses(Element* outer, Element* inner) noexcept:

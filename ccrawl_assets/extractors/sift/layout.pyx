@@ -6,19 +6,23 @@ from ccrawl_assets.extractors.html.dom cimport attribute, tag_name
 from ccrawl_assets.extractors.html.node cimport *
 from ccrawl_assets.extractors.html.tags cimport *
 from ccrawl_assets.extractors.native.memory cimport push
-from ccrawl_assets.extractors.native.names cimport HASH_START
+from ccrawl_assets.extractors.native.names cimport HASH_START, NameTable
 from ccrawl_assets.extractors.native.numbering cimport *
 from ccrawl_assets.extractors.native.text cimport *
 
 from .words cimport *
 
-from ccrawl_assets.extractors.sift.vocabulary import OFF_SCREEN
+from ccrawl_assets.extractors.sift.vocabulary import AUTHOR_WORDS, DATE_WORDS, OFF_SCREEN, PROFILE_WORDS, USER_WORDS
 
 cdef enum:
     PARAGRAPH_SIZE = 80
     SPLIT_INLINE_FROM = 300  # a longer inline element with line breaks may hold several paragraphs
+    MAX_MENTION_CHARS = 120
+    MAX_NAME_CHARS = 40
 
 cdef unsigned int HIDDEN_GROUP = group_bits("hidden")
+cdef NameTable CLUE_WORDS = NameTable({NAMES_AUTHOR: AUTHOR_WORDS, NAMES_USER: USER_WORDS, NAMES_DATE: DATE_WORDS})
+cdef NameTable ADDRESS_WORDS = NameTable({LINKS_TO_PROFILE: PROFILE_WORDS})
 cdef frozenset OFF_SCREEN_CLASSES = OFF_SCREEN
 
 
@@ -38,7 +42,11 @@ cdef class Layout:
         self.nodes = self.arena.empty(tree.node_count, sizeof(Node*))
         self.tokens = self.arena.empty(2 * tree.node_count, sizeof(Slot))
         self.words = self.arena.empty(2 * tree.node_count, sizeof(Slot))
-        self.read_head(declared.title, declared.description)
+        self.mentions = self.arena.empty(2 * tree.node_count, sizeof(Mention))
+        self.read_title(declared.title, &self.title)
+        self.read_title(declared.shared_title, &self.shared_title)
+        self.read_title(declared.site_name, &self.site_name)
+        self.read_description(declared.description)
         kind = declared.open_graph_type
         self.declared_kind = 2 if "product" in kind else "article" in kind
         self.add_element(tree.root, NULL)
@@ -46,13 +54,18 @@ cdef class Layout:
         self.relate_elements()
         self.relate_texts()
 
-    cdef int read_head(self, str title, str description) except -1:
-        """Notes the title's words and the description's pairs of words, which the main text tends to repeat."""
+    cdef int read_title(self, str text, Title* title) except -1:
         cdef Py_ssize_t index
-        add_words(self.tree.own(title), self.arena, &self.words, MAX_WORDS)
+        add_words(self.tree.own(text), self.arena, &self.words, MAX_WORDS)
         for index in range(self.words.count):
-            add_slot(&self.in_title, slot_at(&self.words, index))
+            add_slot(&title.words, slot_at(&self.words, index))
+        title.count, title.first = self.words.count, slot_at(&self.words, 0) if self.words.count else 0
         self.words.count = 0
+        return 0
+
+    cdef int read_description(self, str description) except -1:
+        """Notes its pairs of words, which the main text tends to repeat."""
+        cdef Py_ssize_t index
         add_words(self.tree.own(description), self.arena, &self.words, MAX_WORDS)
         for index in range(1, self.words.count):
             add_slot(&self.in_description, pair_of(slot_at(&self.words, index - 1), slot_at(&self.words, index)))
@@ -66,6 +79,7 @@ cdef class Layout:
         element.node, element.parent, element.number = node, parent, self.elements.count - 1
         element.first_block = self.blocks.count
         self.name_element(element)
+        self.note_mention(node, element)
         if parent:
             element.depth, element.path = parent.depth + 1, parent.path * 31 + element.signature
         else:
@@ -79,7 +93,7 @@ cdef class Layout:
             self.in_link -= node.kind == LINK
             self.heading_level = outer_heading
         self.close_block()
-        element.end_block = self.blocks.count
+        element.end_block, element.end_element = self.blocks.count, self.elements.count
         return 0
 
     cdef int name_element(self, Element* element) except -1:
@@ -148,6 +162,10 @@ cdef class Layout:
             node.dropped = True
             block.controls += kind == CONTROL
             return 0
+        if kind < BLOCK:
+            self.note_mention(node, block.element)
+        if kind == LINK:
+            self.note_link(node)
         block.inline_groups |= groups
         block.links += kind == LINK
         block.images += kind == IMAGE
@@ -164,6 +182,30 @@ cdef class Layout:
         self.in_strong -= kind == STRONG or kind == EMPHASIS
         self.in_control -= kind == CONTROL
         return 0
+
+    cdef int note_mention(self, Node* node, Element* element) except -1:
+        if not (node.attributes or node.tag == TAG_TIME) or not 0 < node.chars <= MAX_MENTION_CHARS:
+            return 0
+        cdef int clues = NAMES_DATE * (node.tag == TAG_TIME)
+        if node.classes.size:
+            clues |= CLUE_WORDS.of_words(node.classes)
+        if node.attributes & HAS_NAMES:
+            clues |= CLUE_WORDS.of_words(attribute(node.element, b"itemprop"))
+            clues |= CLUE_WORDS.of_words(attribute(node.element, b"id"))
+        if node.kind == LINK and node.chars <= MAX_NAME_CHARS:
+            clues |= ADDRESS_WORDS.read_words(part(attribute(node.element, b"href"), 0, 100))
+        if clues:
+            block = self.open_block.number if self.open_block else self.blocks.count
+            (<Mention*>push(&self.mentions, sizeof(Mention)))[0] = Mention(node, element, block, clues)
+            element.totals.people += clues & IS_PERSON != 0
+            element.totals.dates += clues & NAMES_DATE != 0
+        return 0
+
+    cdef void note_link(self, Node* link) noexcept:
+        cdef Text address = attribute(link.element, b"href")
+        cdef Py_ssize_t path = find(address, b"/", 8) if starts_with(address, b"http") else 0
+        self.open_block.inner_link_size += link.chars if contains(address, b"#") else 0
+        self.open_block.home_links += address.size - path <= 1 and byte_at(address, 0) != b"#"
 
     cdef int measure_code(self, Node* node) except -1:
         """Its text alone: a highlighter's links and classes say nothing about the block."""
@@ -209,7 +251,9 @@ cdef class Layout:
         for index in range(block.first_word, block.end_word):
             word = slot_at(&self.words, index)
             block.fingerprint = block.fingerprint * 65599 + word
-            block.title_words += has_slot(&self.in_title, word)
+            block.title_words += has_slot(&self.title.words, word)
+            block.shared_title_words += has_slot(&self.shared_title.words, word)
+            block.site_words += has_slot(&self.site_name.words, word)
             if index > block.first_word:
                 block.described_pairs += has_slot(&self.in_description, pair_of(previous, word))
             previous = word
@@ -223,6 +267,9 @@ cdef class Layout:
             images=block.images,
             headings=block.heading_level > 0,
             controls=block.controls,
+            linked_headings=block.heading_level > 0 and 2 * (block.link_size - block.inner_link_size) > block.size,
+            people=0,
+            dates=0,
         ))
         return 0
 
@@ -259,6 +306,7 @@ cdef class Layout:
             if block.size:
                 block.kin = number_of(&paths, block.element.path)
                 block.wording = number_of(&wordings, block.fingerprint)
+                block.position = self.texts.count
                 (<Block**>push(&self.texts, sizeof(Block*)))[0] = block
         return 0
 
@@ -297,3 +345,6 @@ cdef inline void add_totals(Totals* totals, Totals more) noexcept:
     totals.images += more.images
     totals.headings += more.headings
     totals.controls += more.controls
+    totals.linked_headings += more.linked_headings
+    totals.people += more.people
+    totals.dates += more.dates

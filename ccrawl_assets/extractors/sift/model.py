@@ -1,10 +1,11 @@
-"""sift's learned weights, and the two passes that score a page's blocks with them."""
+"""sift's learned weights, and the passes that score a page's blocks with them."""
 
 import hashlib
 import struct
 import zlib
 from functools import cache
 from importlib.resources import files
+from operator import itemgetter
 from typing import NamedTuple
 
 from ccrawl_assets.extractors.sift.context import add_context
@@ -16,7 +17,7 @@ from ccrawl_assets.extractors.sift.row import LAYOUT_HASH
 WEIGHTS_FILE = "weights.bin"
 # Menus are most of a page's blocks and the first pass is sure of them, so they skip the larger forest.
 SECOND_PASS_FROM = 0.02
-HEADER = struct.Struct("<8s7I")  # the features' hash, and the length of each part
+HEADER = struct.Struct("<8s10I")  # the features' hash, and the length of each part
 
 
 class Trees(NamedTuple):
@@ -26,9 +27,10 @@ class Trees(NamedTuple):
 
 
 class Model:
-    def __init__(self, lexicon: bytes, first: Trees, second: Trees) -> None:
-        self._parts = (lexicon, *first, *second)
+    def __init__(self, lexicon: bytes, first: Trees, second: Trees, headline: Trees) -> None:
+        self._parts = (lexicon, *first, *second, *headline)
         self._lexicon, self._first, self._second = lexicon, Forest(*first), Forest(*second)
+        self._headline = Forest(*headline)
 
     def scored(self, layout: Layout) -> Rows:
         rows = describe(layout, self._lexicon)
@@ -36,6 +38,12 @@ class Model:
         add_context(rows, SECOND_PASS_FROM)
         self._second.score(rows, SECOND_PASS_FROM)
         return rows
+
+    def headline(self, rows: Rows) -> tuple[float, int]:
+        """The probability and the position of the likeliest."""
+        positions = rows.headline_candidates()
+        scores = self._headline.probabilities(rows, positions)
+        return max(zip(scores, positions, strict=True), key=itemgetter(0), default=(0.0, -1))
 
     def encode(self) -> bytes:
         return zlib.compress(HEADER.pack(LAYOUT_HASH, *map(len, self._parts)) + b"".join(self._parts), 9)
@@ -49,7 +57,7 @@ class Model:
         for length in lengths:
             parts.append(content[start : start + length])
             start += length
-        return cls(parts[0], Trees(*parts[1:4]), Trees(*parts[4:]))
+        return cls(parts[0], Trees(*parts[1:4]), Trees(*parts[4:7]), Trees(*parts[7:]))
 
 
 @cache

@@ -16,11 +16,19 @@ cdef struct Own:
     float heading_level, is_paragraph, is_item, is_table, is_code_or_formula
     float text_score, opening_score, currency_signs, follows_picture, copies
     float kin_blocks, kin_share_of_page, kin_share_of_plain_text, kin_mean_size, kin_link_share, kin_text_score
+    float inner_link_share, is_term, follows_colon, people, dates
+
+
+# How a block's words compare with the page's title, its title for social media, and its site's name.
+cdef struct Naming:
+    float title_cover, starts_title, shared_likeness, shared_cover, site_likeness, site_cover, home_links
+    float main_headings_before, main_headings
 
 
 cdef struct Ancestor:
     float share_of_page, share_of_prose, link_share, mean_size, blocks
     float images_per_block, headings_per_block, controls_per_block, name_score
+    float linked_headings_per_block, people_per_block
 
 
 cdef struct Ancestry:
@@ -29,6 +37,7 @@ cdef struct Ancestry:
     Ancestor wider[LEVELS]
     # Of the nearest ancestor that has like siblings
     float repeats, repeat_rank, repeat_share_of_page, repeat_link_share, repeats_share_of_page
+    float repeat_blocks, repeat_linked_headings, repeat_people, repeat_dates
 
 
 # How far up the tree a block is from a landmark, and how much the two then share.
@@ -43,6 +52,7 @@ cdef struct Neighbour:
 cdef struct Place:
     float since_heading, heading_score, heading_level, heading_link_share
     float share_before, prose_before, since_prose, is_repeat
+    float prose_since_headline, linked_headings_since_headline, people_since_headline
 
 
 cdef struct WholePage:
@@ -58,6 +68,7 @@ cdef struct Description:
 
 cdef struct FirstPass:
     Own own
+    Naming naming
     Ancestry ancestry
     Relation to_headline, to_densest
     Neighbour neighbours[4]  # two before and two after

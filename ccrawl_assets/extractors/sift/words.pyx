@@ -6,6 +6,9 @@ from ccrawl_assets.extractors.native.text cimport *
 
 from ccrawl_assets.extractors.sift.vocabulary import GROUPS
 
+cdef extern from "Python.h":
+    Py_UCS4 Py_UNICODE_TOLOWER(Py_UCS4 char)
+
 cdef enum:
     MAX_TOKENS = 24  # of one attribute
     COUNT_BITS = 9
@@ -60,20 +63,30 @@ cdef int add_words(Text text, Arena arena, Array* words, int most) except -1:
     """All digits read alike, and a few signs are words of their own."""
     cdef unsigned int state = HASH_START
     cdef Py_ssize_t index = 0, limit = words.count + most
-    cdef Py_UCS4 char
+    cdef Py_UCS4 char, previous = 0
     arena.make_room(words, max(most, 0))
     while index <= text.size and words.count < limit:
         while is_ascii_letter(byte_at(text, index)):
             state, index = hash_step(state, text.data[index]), index + 1
         char = read_char(text, &index)
-        if char > 127 and char.isalpha():
-            state = hash_step(state, char)
+        if is_unspaced(char) and char.isalpha():
+            # With no spaces to go by, a character and the one before it make a word.
+            (<Slot*>push(words, sizeof(Slot)))[0] = slot_of(hash_step(hash_step(HASH_START, previous), char))
+            state = HASH_START
+        elif char > 127 and (char.isalpha() or is_vowel_sign(char)):
+            state = hash_step(state, Py_UNICODE_TOLOWER(char))
         elif is_ascii_digit(char):
             state = hash_step(state, ord("0"))
         elif state != HASH_START or char in "©|»›→@[·•%$€":
             (<Slot*>push(words, sizeof(Slot)))[0] = slot_of(hash_step(state, char) if state == HASH_START else state)
             state = HASH_START
+        previous = char if is_unspaced(char) and char.isalpha() else 0
     return 0
+
+
+cdef inline bint is_vowel_sign(Py_UCS4 char) noexcept:
+    """Roughly: the marks of Indian scripts and Thai, which are no letters to Unicode but stand inside words."""
+    return 0x900 <= char < 0xF00 and char not in "।॥"
 
 
 cdef int count_signs(Text text, Signs* signs) noexcept:

@@ -1,0 +1,56 @@
+"""A page's headline, date, author, canonical address and description. None of them is ever guessed."""
+
+from html import unescape
+from typing import NamedTuple
+from urllib.parse import urljoin
+
+from ccrawl_assets.extractors.metadata.authors import author_of
+from ccrawl_assets.extractors.metadata.dates import published_on
+from ccrawl_assets.extractors.metadata.linked_data import LinkedData
+from ccrawl_assets.extractors.native.memory import collapse
+from ccrawl_assets.extractors.page import Page
+from ccrawl_assets.extractors.sift import sifted
+from ccrawl_assets.extractors.sift.selection import Selection
+from ccrawl_assets.urls import host_of
+
+MAX_CHARS = 2000
+DESCRIPTIONS = ("description", "og:description", "twitter:description", "dc.description", "dcterms.description")
+
+
+class Metadata(NamedTuple):
+    headline: str | None
+    published: str | None
+    author: str | None
+    canonical_url: str | None
+    description: str | None
+
+
+def metadata_of(page: Page, selection: Selection | None = None) -> Metadata:
+    selection = selection or page.once(sifted).selection
+    named, linked = page.declared.first, LinkedData(page.declared.linked_data)
+    description = next(filter(None, map(named.get, DESCRIPTIONS)), "") or linked.text("description")
+    return Metadata(
+        headline=_line(selection.headline or linked.text("headline")),
+        published=published_on(page, linked, selection),
+        author=_line(author_of(page, linked, selection)),
+        canonical_url=_canonical(page),
+        description=_line(unescape(description[:MAX_CHARS])),
+    )
+
+
+def _line(text: str) -> str | None:
+    return collapse(text[:MAX_CHARS]).strip() or None
+
+
+def _canonical(page: Page) -> str | None:
+    for reference in filter(None, map(page.declared.first.get, ("canonical", "og:url"))):
+        address = reference.strip()
+        try:
+            if not address.startswith(("https://", "http://")):
+                address = urljoin(urljoin(page.url, page.declared.base), address)
+        except ValueError:
+            continue
+        is_clean = address.isprintable() and len(address) <= MAX_CHARS
+        if is_clean and address.lower().startswith(("https://", "http://")) and host_of(address):
+            return address.replace(" ", "%20")
+    return None

@@ -1,0 +1,3 @@
+from .verdicts cimport Verdicts
+
+cdef list arrange_thread(Verdicts verdicts)

@@ -1,0 +1,253 @@
+"""Finds a thread's posts, keeps the message of each and nothing else of it, and puts the speaker's name above.
+
+Posts are like elements that each name a person or a date. The message is the part that they have in common and
+that the model believes in most, so a short reply stays with the long ones.
+"""
+
+cimport cython
+
+from ccrawl_assets.extractors.html.node cimport *
+from ccrawl_assets.extractors.html.tags cimport *
+from ccrawl_assets.extractors.native.memory cimport Array, item, push
+from ccrawl_assets.extractors.native.numbering cimport *
+from ccrawl_assets.extractors.native.text cimport *
+
+from .layout cimport *
+from .verdicts cimport *
+from .words cimport group_bits
+
+import re
+
+cdef enum:
+    MAX_NAME_CHARS = 40
+
+cdef unsigned int POST = group_bits("post comment review"), QUOTED = group_bits("quote")
+cdef unsigned int NEVER_SAID = group_bits("button social form hidden promotion overlay")
+SIGNATURE = re.compile(r"signature|(?:^|[\s_-])sig(?:n|line)?(?:\s|$)", re.I)
+NAME = re.compile(r"(?:(?:posted |post |written )?(?:by|von|par|por|di) )?@?([^:：»|]*?[^\W\d_][^:：»|]*?)(?: says| wrote| said)?:?", re.I)
+NO_NAME = re.compile(r"profile|view .*|reply|quote|posts?|members?|admin\w+|moderator|author|op|.*\d:\d.*|.* ago|.*\b20\d\d\b.*\d.*", re.I)
+
+
+# All the elements of one shape.
+cdef struct Family:
+    unsigned int shape
+    int members, end  # the block after the last of them
+    int size, link_size, titled
+    double worth, best_member
+
+
+@cython.final
+cdef class Thread:
+    cdef Verdicts verdicts
+    cdef Layout layout
+    cdef Array posts
+    cdef unsigned int message_shape
+    cdef bint is_forum  # by its class words
+
+    def __cinit__(self, Verdicts verdicts):
+        self.verdicts, self.layout = verdicts, verdicts.layout
+        self.is_forum = verdicts.forum_score > TUNE[14]
+        self.posts = verdicts.arena.empty(self.layout.elements.count, sizeof(Element*))
+
+    cdef inline Element* post_at(self, Py_ssize_t index) except NULL:
+        return (<Element**>item(&self.posts, index))[0]
+
+    cdef bint find_posts(self) except -1:
+        cdef Array families = self.verdicts.arena.zeroed(self.layout.elements.count, sizeof(Family))
+        cdef Numbering shapes = new_numbering(self.verdicts.arena, self.layout.elements.count)
+        cdef Py_ssize_t index
+        cdef Element* element
+        cdef Family* family
+        cdef Family* best = NULL
+        for index in range(1, self.layout.elements.count):
+            element = element_at(self.layout, index)
+            if may_be_post(element) and (self.is_forum or element.groups & POST):
+                family = <Family*>item(&families, number_of(&shapes, shape_of(element)))
+                self.count_in(family, element, self.verdicts.mass(element))
+                family.titled += self.has_own_title(element)
+        for index in range(shapes.used):
+            family = <Family*>item(&families, index)
+            if family.members > 1 and family.worth > 0 and (not best or is_better_post(family, best)):
+                best = family
+        if not best or 2 * best.titled > best.members or 2 * best.link_size > best.size:
+            return False
+        if best.worth < self.verdicts.mass(element_at(self.layout, 0)) * (TUNE[10] if self.is_forum else TUNE[2]):
+            return False
+        for index in range(1, self.layout.elements.count):
+            element = element_at(self.layout, index)
+            if shape_of(element) == best.shape and element.totals.size and (may_be_post(element) or element.groups & POST):
+                (<Element**>push(&self.posts, sizeof(Element*)))[0] = element
+        return True
+
+    cdef void count_in(self, Family* family, Element* element, double worth) noexcept:
+        family.shape, family.members = shape_of(element), family.members + 1
+        if element.first_block >= family.end:  # a reply may stand inside the post that it answers
+            family.end, family.worth = element.end_block, family.worth + worth
+            family.best_member = max(family.best_member, worth)
+            family.size, family.link_size = family.size + element.totals.size, family.link_size + element.totals.link_size
+
+    cdef bint has_own_title(self, Element* post) except -1:
+        """As a teaser or a blog's post has. A forum repeats the thread's title, or sets the speaker as a heading."""
+        cdef Py_ssize_t number
+        cdef Block* block
+        for number in range(post.first_block, min(post.end_block, post.first_block + 6) if post.totals.headings else 0):
+            block = block_at(self.layout, number)
+            if 0 < block.heading_level < 4 and block.end_word - block.first_word > 3 and not block.element.totals.people:
+                return 2 * block.title_words < block.end_word - block.first_word
+        return False
+
+    cdef Py_ssize_t own_end(self, Py_ssize_t index) except -1:
+        """The number of the element at which the post ends, or its first reply starts."""
+        cdef Py_ssize_t end = self.post_at(index).end_element
+        return min(end, self.post_at(index + 1).number) if index + 1 < self.posts.count else end
+
+    cdef bint find_message_shape(self) except -1:
+        cdef Array families = self.verdicts.arena.zeroed(self.layout.elements.count, sizeof(Family))
+        cdef Numbering shapes = new_numbering(self.verdicts.arena, self.layout.elements.count)
+        cdef Py_ssize_t index, number, end
+        cdef Element* element
+        cdef Family* family
+        cdef Family* best = NULL
+        for index in range(self.posts.count):
+            end = self.own_end(index)
+            for number in range(self.post_at(index).number + 1, end):
+                element = element_at(self.layout, number)
+                if element.end_element <= end and element.totals.size:
+                    family = <Family*>item(&families, number_of(&shapes, shape_of(element)))
+                    self.count_in(family, element, self.verdicts.mass(element) - TUNE[7] * element.totals.size)
+        for index in range(shapes.used):
+            family = <Family*>item(&families, index)
+            if 2 * family.members > self.posts.count and family.worth > 0 and (not best or family.worth > 0.98 * best.worth and family.members <= 1.5 * self.posts.count or family.worth > 1.1 * best.worth):
+                best = family
+        self.message_shape = best.shape if best else 0
+        # An article above its comments, or among teasers, has most of the text in one of them.
+        return best != NULL and (self.is_forum or best.best_member < 0.8 * best.worth)
+
+    cdef Element* keep_message(self, Py_ssize_t index) except? NULL:
+        """Returns its first element. A post of another make is left as the model judged it."""
+        cdef Py_ssize_t number = self.post_at(index).number + 1, end = self.own_end(index), block
+        cdef Element* post = self.post_at(index)
+        cdef Element* first = NULL
+        cdef Element* element
+        cdef Verdict* verdict
+        block = post.first_block
+        while number < end:
+            element, number = element_at(self.layout, number), number + 1
+            if shape_of(element) == self.message_shape and element.end_element <= end:
+                first, number = first if first else element, element.end_element
+                self.doubt(block, element.first_block)
+                self.keep_what_is_said(element)
+                block = element.end_block
+        if first:
+            self.doubt(block, element_at(self.layout, end).first_block if end < post.end_element else post.end_block)
+        return first
+
+    cdef int doubt(self, Py_ssize_t first, Py_ssize_t end) except -1:
+        """Ranks, counts and signatures."""
+        cdef Py_ssize_t number
+        cdef Verdict* verdict
+        for number in range(first, end):
+            verdict = verdict_at(self.verdicts, number)
+            if verdict.score < TUNE[11] or verdict.block.size < 60 or is_signature(verdict.block, NULL):
+                bar(verdict)
+        return 0
+
+    cdef int keep_what_is_said(self, Element* message) except -1:
+        cdef Py_ssize_t number
+        cdef Verdict* verdict
+        for number in range(message.first_block, message.end_block):
+            verdict = verdict_at(self.verdicts, number)
+            if is_signature(verdict.block, message):
+                bar(verdict)
+            elif verdict.block.size and not groups_above(verdict.block, message) & NEVER_SAID:
+                if verdict.score >= TUNE[12] or not verdict.block.element.totals.people + verdict.block.element.totals.dates:
+                    keep(verdict)
+        return 0
+
+    cdef str speaker(self, Py_ssize_t* next_mention, Element* post, Py_ssize_t end, Element* message):
+        """The likeliest name in the post, outside its message. Mentions are in order, and each is looked at once."""
+        cdef Mention* mention
+        cdef Mention* chosen = NULL
+        cdef int clues, best = 0, outer_clues = 0
+        cdef Node* outer = NULL
+        cdef str name = ""
+        while next_mention[0] < self.layout.mentions.count and mention_at(self.layout, next_mention[0]).block < end:
+            mention = mention_at(self.layout, next_mention[0])
+            next_mention[0] += 1
+            if mention.block < post.first_block or not mention.clues & IS_PERSON:
+                continue
+            if message and message.first_block < mention.block < message.end_block:
+                continue
+            clues = mention.clues | (outer_clues if is_inside(mention.node, outer) else 0)
+            outer, outer_clues = mention.node, clues & NAMES_AUTHOR
+            clues = 4 * (clues & NAMES_AUTHOR != 0) + 3 * (clues & LINKS_TO_PROFILE != 0) + 2 * (clues & NAMES_USER != 0)
+            if 1 < mention.node.chars <= MAX_NAME_CHARS and not mention.clues & NAMES_DATE and not holds_lines(mention.node):
+                if clues > best or (chosen and is_inside(mention.node, chosen.node) and clues == best):
+                    text = self.layout.tree.plain_text(mention.node)
+                    if (found := NAME.fullmatch(text)) and not NO_NAME.fullmatch(text):
+                        chosen, best, name = mention, clues, found[1]
+        if chosen and chosen.block < self.verdicts.count and block_at(self.layout, chosen.block).size < chosen.node.chars + 80:
+            bar(verdict_at(self.verdicts, chosen.block))
+        return name
+
+    cdef list arrange(self):
+        cdef Py_ssize_t index, end, next_mention = 0
+        cdef Element* post
+        cdef Element* message
+        cdef list speakers = []
+        cdef bint has_shape = self.find_message_shape()
+        if not (has_shape or self.is_forum):
+            return speakers
+        for index in range(self.posts.count):
+            post, message = self.post_at(index), self.keep_message(index) if has_shape else NULL
+            end = min(post.end_block, self.post_at(index + 1).first_block) if index + 1 < self.posts.count else post.end_block
+            speakers.append((post.number, end, self.speaker(&next_mention, post, end, message)))
+        return speakers
+
+
+cdef inline unsigned int shape_of(Element* element) noexcept:
+    """Its tag and first class, or without a class its whole path."""
+    return element.signature if element.node.classes.size else element.path
+
+
+cdef bint may_be_post(Element* element) noexcept:
+    if element.node.kind in (TABLE, HEADING) or element.node.tag == TAG_P or element.groups & QUOTED:
+        return False
+    return element.totals.blocks > 1 and (element.totals.people or (element.totals.dates and element.groups & POST))
+
+
+cdef bint is_better_post(Family* family, Family* best) noexcept:
+    """Outer elements come first. An inner one is better only if it holds as much and parts it into more posts."""
+    return family.worth > 1.15 * best.worth or (family.worth > 0.85 * best.worth and family.members > 1.5 * best.members)
+
+
+cdef bint is_signature(Block* block, Element* message) except -1:
+    cdef Element* element = block.element
+    cdef int levels = 0
+    while element and element != message and levels < 5:
+        if contains(element.node.classes, b"ig") and SIGNATURE.search(decoded(element.node.classes)):
+            return True
+        element, levels = element.parent, levels + 1
+    return False
+
+
+cdef bint is_inside(Node* node, Node* outer) noexcept:
+    cdef int levels = 0
+    while node and node != outer and levels < 4:
+        node, levels = node.parent, levels + 1
+    return node != NULL and node == outer
+
+
+cdef bint holds_lines(Node* node) noexcept:
+    """A name with a rank under it."""
+    cdef Node* child = node.first
+    while child and child.chars != node.chars:
+        child = child.next
+    return holds_lines(child) if child else node.kinds_below >> BREAK != 0
+
+
+cdef list arrange_thread(Verdicts verdicts):
+    """For each post: its element's number, the block at which its own text ends, and its speaker, if one is named."""
+    cdef Thread thread = Thread(verdicts)
+    verdicts.add_up()
+    return thread.arrange() if verdicts.layout.page.people + verdicts.layout.page.dates > 1 and thread.find_posts() else []
