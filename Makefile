@@ -36,5 +36,5 @@ SOURCES := pyproject.toml setup.py constraints.txt $(shell find ccrawl_assets -n
 	touch $@
 
 .venv/installed-dev: $(SOURCES) | $(BIN)/uv
-	$(INSTALL) '.[dev,cluster,examples]'
+	$(INSTALL) '.[dev,cluster,examples,training]'
 	touch $@ .venv/installed

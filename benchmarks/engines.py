@@ -4,7 +4,6 @@ import argparse
 import json
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -15,7 +14,8 @@ from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.demo.crawl import DEMO_CRAWL, SamplePage, shard_path, write_crawl
 from ccrawl_assets.extractors.registry import ENGINES
 from training.examples import examples_of
-from training.pages import quality, read_pages, rendered_text
+from training.pages import read_pages
+from training.quality import quality
 from training.validate import held_out_markdown
 
 FAST_ENGINES = ("sift", "raw", "wet")
@@ -55,12 +55,8 @@ def main() -> None:
             commands[f"full {name}"] = export(
                 args.full_shard, root / f"full {name}", "--extractor", name, "--workers", 1
             )
-        # All at once, so that a machine whose speed drifts treats them alike. Only CPU time is compared.
-        with ThreadPoolExecutor(len(commands)) as threads:
-            runs = {
-                name: threads.submit(measure, command, root / f"{name} history") for name, command in commands.items()
-            }
-            held_out = held_out_markdown(examples_of(pages))
+        runs = {name: measure(command, root / f"{name} history") for name, command in commands.items()}
+        held_out = held_out_markdown(examples_of(pages))
         results = {}
         for name in (name for name in commands if not name.startswith("full")):
             found = texts_in(root / name)
@@ -72,9 +68,9 @@ def main() -> None:
                 else len(pages)
             )
             results[name] = figures(
-                runs[timed].result(),
+                runs[timed],
                 count,
-                quality(pages, texts if name in PLAIN_TEXT else list(map(rendered_text, texts))),
+                quality(pages, texts, is_markdown=name not in PLAIN_TEXT),
             )
             print(name, json.dumps(results[name]), flush=True)
     draw(results, args.out / "quality-cost.svg")

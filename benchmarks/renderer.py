@@ -30,7 +30,7 @@ for name, (size, make) in SHAPES.items():
 
 kept = total = 0
 for labelled in read_pages(map(Path, sys.argv[1:])):
-    html = labelled.page().text
+    html = labelled.page().html
     seen, found = (
         Counter(words(" ".join(visible_words(page))))
         for page in (html, GFM.render(to_markdown(html, labelled.url, "raw")))

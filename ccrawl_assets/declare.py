@@ -41,7 +41,7 @@ def flag_of(declared: "Field[Any]") -> str:
 
 class Column(NamedTuple):
     name: str
-    type: Any  # a pyarrow type or, so that workers need not import pyarrow, its name
+    type: Any  # a pyarrow type or, so that `--help` need not import pyarrow, its name
     meaning: str
     nullable: bool = False
 

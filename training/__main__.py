@@ -6,7 +6,8 @@ from pathlib import Path
 from ccrawl_assets.extractors.sift import model
 from training.examples import examples_of
 from training.fit import fit
-from training.pages import quality, read_pages, rendered_text
+from training.pages import read_pages
+from training.quality import quality
 from training.validate import held_out_markdown
 
 parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
@@ -20,7 +21,7 @@ if not pages:
     parser.error("these folders hold no ground-truth/*.json")
 examples = examples_of(pages)
 if args.cross_validate:
-    for collection, scores in quality(pages, list(map(rendered_text, held_out_markdown(examples)))).items():
+    for collection, scores in quality(pages, held_out_markdown(examples)).items():
         print(collection, *(f"{kind}={score:.3f}" for kind, score in scores.items()))
 else:
     args.out.write_bytes(fit(examples).encode())

@@ -36,7 +36,8 @@ class Example:
 def examples_of(pages: list[LabelledPage]) -> list[Example]:
     sizes = Counter(page.collection for page in pages)
     return [
-        _example(page, max(1.0, SMALL_COLLECTION_PAGES / sizes[page.collection])) for page in pages + altered_copies(pages)
+        _example(page, max(1.0, SMALL_COLLECTION_PAGES / sizes[page.collection]))
+        for page in pages + altered_copies(pages)
     ]
 
 

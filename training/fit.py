@@ -41,8 +41,14 @@ BOOSTING = {
     "num_threads": 1,
 }
 FIRST = {"num_iterations": 72, "learning_rate": 0.16}
-SECOND = {"num_iterations": 160, "learning_rate": 0.07}
-HEADLINE = {"num_iterations": 64, "learning_rate": 0.15, "min_data_in_leaf": 15, "min_sum_hessian_in_leaf": 1, "lambda_l2": 5}
+SECOND = {"num_iterations": 160, "learning_rate": 0.06, "extra_trees": False, "feature_fraction": 0.15}
+HEADLINE = {
+    "num_iterations": 64,
+    "learning_rate": 0.15,
+    "min_data_in_leaf": 15,
+    "min_sum_hessian_in_leaf": 1,
+    "lambda_l2": 5,
+}
 
 
 def fit(examples: list[Example]) -> Model:

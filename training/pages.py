@@ -1,24 +1,19 @@
-"""Labelled pages in WCXB's layout, and the metrics on them."""
+"""Labelled pages in WCXB's layout."""
 
 import gzip
 import json
 import re
 import zlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import mean
-
-import lxml.html
-from markdown_it import MarkdownIt
 
 from ccrawl_assets.extractors.page import Page, Style
 from ccrawl_assets.urls import host_of
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
-_markdown = MarkdownIt("commonmark", {"maxNesting": 200}).enable(["table", "strikethrough"])
 
 
 @dataclass(frozen=True)
@@ -86,29 +81,6 @@ def words(text: str) -> list[str]:
     return WORD.findall(text.lower())
 
 
-def rendered_text(markdown: str) -> str:
-    html = _markdown.render(markdown).replace("<br>", " ")
-    return lxml.html.document_fromstring(f"<body>{html}</body>").text_content()
-
-
 def word_f1(text: str, reference: str) -> float:
     found, expected = Counter(words(text)), Counter(words(reference))
     return 2 * (found & expected).total() / (found.total() + expected.total()) if expected else float(not found)
-
-
-def quality(pages: list[LabelledPage], texts: list[str]) -> dict[str, dict[str, float]]:
-    """By collection and page type: mean word F1, or for snippets F1 pooled over the pages."""
-    scores = defaultdict(lambda: defaultdict(list))
-    snippets = defaultdict(Counter)
-    for page, text in zip(pages, texts, strict=True):
-        if page.reference is None:
-            flat = " ".join(text.split())
-            snippets[page.collection].update("hit" if snippet in flat else "error" for snippet in page.wanted)
-            snippets[page.collection].update("error" for snippet in page.unwanted if snippet in flat)
-        else:
-            score = word_f1(text, page.reference)
-            for kind in ("all", page.kind):
-                scores[page.collection][kind].append(score)
-    means = {name: {kind: mean(values) for kind, values in sorted(kinds.items())} for name, kinds in scores.items()}
-    pooled = {name: {"all": 2 * n["hit"] / (2 * n["hit"] + n["error"])} for name, n in snippets.items() if n}
-    return pooled | means

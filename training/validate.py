@@ -2,6 +2,7 @@
 
 import multiprocessing
 
+from ccrawl_assets.extractors.sift import markdown_of, sifted
 from ccrawl_assets.extractors.sift.model import Model
 from training.examples import Example
 from training.fit import fit
@@ -9,6 +10,13 @@ from training.fit import fit
 FOLDS = 5
 
 _examples: list[Example] = []  # which forked processes inherit, since a layout cannot be pickled
+
+
+def held_out_markdown(examples: list[Example]) -> list[str]:
+    """Each page, but not its altered copy, through a model that has seen no page of its host."""
+    models = held_out_models(examples)
+    pages = ((e.page.page(), models[e.page.fold(FOLDS)]) for e in examples if not e.page.is_altered)
+    return [markdown_of(page, sifted(page, model)) or "" for page, model in pages]
 
 
 def held_out_models(examples: list[Example], folds: int = FOLDS) -> list[Model]:

@@ -6,6 +6,8 @@ import pytest
 from ccrawl_assets.extractors.page import Page, decode
 from ccrawl_assets.extractors.registry import built_in
 from ccrawl_assets_tests.samples import SHARED, needs_shared
+from training.pages import read_pages
+from training.quality import quality
 
 pytestmark = needs_shared
 
@@ -21,14 +23,27 @@ def test_markdown_cases(name, least):
     assert len(cases) - len(failed) >= least, failed
 
 
-@pytest.mark.parametrize(
-    "name",
-    ["noscript-unclosed", "svg-unclosed", "map-unclosed", "style-overridden", "implied-ends", "hidden-after-fonts"],
-)
-def test_reading_cases(name):
+def test_reading_cases():
     folder, failures = SHARED / "cases/reading", runpy.run_path(str(SHARED / "tools/check_markdown.py"))["failures"]
-    case = next(case for case in json.loads((folder / "cases.json").read_bytes()) if case["name"] == name)
-    page = Page(decode((folder / f"{name}.html").read_bytes(), case["content_type"]), case["url"])
-    assert [
-        problem for one in case["extractors"] for problem in failures(case, built_in(one).extract(page) or "")
-    ] == []
+    failed = {}
+    for case in json.loads((folder / "cases.json").read_bytes()):
+        page = Page(decode((folder / f"{case['name']}.html").read_bytes(), case["content_type"]), case["url"])
+        for name in case["extractors"]:
+            failed[case["name"], name] = failures(case, built_in(name).extract(page))
+    assert {case: problems for case, problems in failed.items() if problems} == {}
+
+
+# The weights were trained on all these sets but the last, so their floors catch a broken rule and not a worse model.
+@pytest.mark.parametrize(
+    ("folder", "step", "floors"),
+    [
+        ("pages/wcxb", 6, {"all": 0.89, "opens": 0.9, "whole": 0.87}),
+        ("pages/news", 2, {"all": 0.96, "opens": 0.92, "whole": 0.94}),
+        ("pages/forums", 1, {"all": 0.86, "whole": 0.85}),
+        ("eval-only/daniel", 1, {"all": 0.89}),
+    ],
+)
+def test_quality_stays_above_its_floors(folder, step, floors):
+    pages = read_pages([SHARED / folder])[::step]
+    (scores,) = quality(pages, [built_in("sift").extract(page.page()) or "" for page in pages]).values()
+    assert {name: scores[name] for name, floor in floors.items() if scores[name] < floor} == {}

@@ -65,3 +65,58 @@ def test_formulas_are_worked_out_only_where_they_are_kept(monkeypatch):
     menu = "<nav><ul>" + "<li><a href=/a>Home <math><mi>y</mi></math></a>" * 5 + "</ul></nav>"
     assert "$x$" in to_markdown(f"{menu}<article><p>{prose(1)} <math><mi>x</mi></math> {prose(2)}</p></article>")
     assert converted == ["x"]
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "<header><h1><a href=/>Harbour Notes</a></h1></header><h2>Why the tide turns late</h2>",
+        "<div class=logo>Harbour Notes</div><div class=title>Why the tide turns late</div>",
+        "<h1>Why the tide turns late<button>Copy</button></h1><p>By the office</p><h2>Why the tide turns late</h2>",
+    ],
+)
+def test_a_document_opens_with_its_headline_once(top):
+    text = f"<div><p>{prose(1)}<p>{prose(2)}<h1>Causes</h1><p>{prose(3)}</div>"
+    markdown = to_markdown(f"<title>Why the tide turns late - Harbour Notes</title>{MENU}{top}{text}")
+    assert [line for line in markdown.splitlines() if "turns late" in line or line.startswith("# ")] == [
+        markdown.split("\n")[0]
+    ]
+    assert markdown.startswith("# Why the tide turns late\n")
+
+
+POSTS = {
+    "boxes": "<div class=post><div class=user><a class=username href=/u/{0}>{0}</a><p>Veteran<p>Posts: 31</div>"
+    "<div class=postbody>{1}</div><div class=signature>Fair winds to all who sail here</div></div>",
+    "tables": "<table class=tborder><tr><td class=alt2><a class=bigusername href='member.php?u=1'>{0}</a>"
+    "<div class=smallfont>Veteran</div><div class=smallfont>Posts: 31</div>"
+    "<td class=alt1><div class=post_message>{1}</div></table>",
+    "items": "<li class='forum-post reply'><header><span class=author>{0}</span> <time>5 May</time></header>"
+    "<div class=message-body><p>{1}</div><a class=button href=/r>Reply</a></li>",
+}
+
+
+@pytest.mark.parametrize("post", POSTS.values(), ids=POSTS)
+def test_a_thread_is_speakers_and_their_messages(post):
+    said = {"skipper": prose(1), "deckhand7": "Same here.", "bosun": prose(2), "pilot": prose(3)}
+    posts = "".join(post.format(*pair) for pair in said.items())
+    html = f"<title>Late tides - Forum</title>{MENU}<h1>Late tides</h1><div class='forum thread'>{posts}</div>"
+    assert to_markdown(html) == "# Late tides\n\n" + "\n\n---\n\n".join(f"**{a}**\n\n{b}" for a, b in said.items())
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        "<p><b>Lire aussi :</b> <a href=/x>Pourquoi la marée tourne si tard cette année</a></p>",
+        f"<div><p>{prose(9, 25)}</p><form><input type=email></form></div>",
+        f"<div class=cookie-banner><p>{prose(9)}</p><button>OK</button></div>",
+    ],
+)
+def test_what_interrupts_the_text_goes(part):
+    assert sifted(part) == sifted("")
+
+
+@pytest.mark.parametrize(
+    "end", ["<h2>More to come</h2>", "<p>Share this:</p><div class=share><a href=/s>Mail</a></div>"]
+)
+def test_a_document_does_not_end_on_a_heading_or_a_lead_in(end):
+    assert sifted("", ENDING + end) == sifted("")

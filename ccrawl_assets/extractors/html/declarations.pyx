@@ -17,7 +17,8 @@ cdef enum:
 # A page has dozens of <meta> and <link> tags. Only those with one of these words in their name are read.
 cdef NameTable WORTH_READING = NameTable({
     1: "robots ccbot tdm license licence rights description type title headline site application canonical url "
-       "author creator byl byline date time published publish pubdate publishdate datepublished datecreated created issued"
+       "author creator byl byline date time published publish pubdate publishdate datepublished datecreated created "
+       "issued"
 })
 
 

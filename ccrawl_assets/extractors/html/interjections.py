@@ -13,7 +13,9 @@ HOVER_CARD = re.compile(
 DROP_CAP = re.compile(r"drop[-_]?cap|initial|lettrine|first-?(?:letter|char)", re.I)
 INITIAL = re.compile(r"[\"'“‘«„]?[^\W\d_]")
 PERMALINK_CLASS = re.compile(r"headerlink|anchor|permalink|hash-?link|heading-?link", re.I)
-PERMALINK_TEXT = re.compile(r"[\W_]{1,2}|(?:perma(?:nent )?|direct |copy )?link(?: to .*)?|anchor|section titled .*", re.I)
+PERMALINK_TEXT = re.compile(
+    r"[\W_]{1,2}|(?:perma(?:nent )?|direct |copy )?link(?: to .*)?|anchor|section titled .*", re.I
+)
 
 
 def protected_address(element: Element) -> str:

@@ -53,10 +53,10 @@ cpdef enum Tag:
     TAG_DIALOG
     TAG_DL
     TAG_FOOTER
-    TAG_FORM
     TAG_LABEL
     TAG_LINK
     TAG_META
+    TAG_NAV
     TAG_NOSCRIPT
     TAG_OL
     TAG_P

@@ -65,8 +65,9 @@ cdef class Builder:
     cdef Tree tree
     cdef object visibility
     cdef Tabs tabs
-    cdef bint reveal  # shows what is hidden too
+    cdef bint shows_noscript, reveal  # the second shows what is hidden too
     cdef bint saw_hidden
+    cdef Py_ssize_t noscript_paragraphs  # the bytes of those <noscript> elements that hold any
     cdef DomNode* icon  # the last element without text
     # Where the walk is
     cdef int depth, in_code, in_pre, in_code_tag, in_sentence, in_heading
@@ -74,7 +75,8 @@ cdef class Builder:
     cdef bint invisible
     cdef int code_depth  # of the last code block
 
-    def __cinit__(self, Dom dom, bint reveal):
+    def __cinit__(self, Dom dom, bint shows_noscript, bint reveal):
+        self.shows_noscript = shows_noscript
         self.tree, self.visibility, self.reveal = Tree(dom), Visibility(dom), reveal
         self.tabs = Tabs(self.tree)
         cdef Node* root = self.tree.new_node(BLOCK)
@@ -83,6 +85,8 @@ cdef class Builder:
         if root.element:
             read_attributes(root)
             self.fill(root)
+        if self.initial:  # no text came after it
+            adopt(root, self.leaf(TEXT, self.initial))
 
     cdef int prose_chars(self) noexcept:
         return self.tree.root.chars - self.tree.root.link_chars
@@ -143,8 +147,9 @@ cdef class Builder:
             return NULL
         if facts.tag == TAG_SCRIPT and not is_formula_script(source):
             return NULL
-        if facts.tag == TAG_NOSCRIPT and not self.reveal:
+        if facts.tag == TAG_NOSCRIPT and not self.shows_noscript:
             self.saw_hidden = True
+            self.noscript_paragraphs += content_of(source).size if contains(content_of(source), b"<p>") else 0
             return NULL
         cdef Node* node = self.tree.new_node(kind)
         node.parent, node.element, node.tag = parent, source, facts.tag
@@ -398,10 +403,11 @@ cdef str icon_text(Element icon):
 
 def visible_tree(Dom dom not None, bytes source not None):
     """`source` is the UTF-8 that `dom` was parsed from."""
-    cdef Builder usual = Builder(dom, False), revealed
-    if usual.saw_hidden and usual.prose_chars() < EMPTY_PAGE_CHARS:
-        # Some pages hide everything until a script has run, or keep their content in <noscript>.
-        revealed = Builder(parse(source, False), True)
-        if revealed.prose_chars() > 3 * usual.prose_chars() + MIN_REVEALED_CHARS:
-            return revealed.tree
+    cdef Builder usual = Builder(dom, False, False), other
+    # Some pages hide everything until a script has run, or keep their content in <noscript>.
+    cdef bint is_empty = usual.saw_hidden and usual.prose_chars() < EMPTY_PAGE_CHARS
+    if is_empty or usual.noscript_paragraphs > 3 * usual.prose_chars() + MIN_REVEALED_CHARS:
+        other = Builder(parse(source, False), True, is_empty)
+        if other.prose_chars() > (3 if is_empty else 1.5) * usual.prose_chars() + MIN_REVEALED_CHARS:
+            return other.tree
     return usual.tree

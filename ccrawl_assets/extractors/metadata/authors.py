@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-
 from itertools import groupby
 
 from ccrawl_assets.extractors.html.node import NodeView
@@ -16,8 +15,9 @@ AUTHOR_NAMES = (
     "dcterms.creator", "citation_author", "authors",
 )  # fmt: skip
 LEAD_IN = (
-    r"(?:(?:written|posted|published|reported|story|words|text|articles?|(?:more|all) (?:posts|articles)|geschrieben|écrit|escrito|publicado) )?"
-    r"(?:by|von|par|por|door|di|av|af|oleh)\b ?:?|(?:about the |meet the )?(?:authors?|autor(?:in|a|e)?|auteur|автор)\b ?:?|"
+    r"(?:(?:written|posted|published|reported|story|words|text|articles?|(?:more|all) (?:posts|articles)|"
+    r"geschrieben|écrit|escrito|publicado) )?(?:by|von|par|por|door|di|av|af|oleh)\b ?:?|"
+    r"(?:about the |meet the )?(?:authors?|autor(?:in|a|e)?|auteur|автор)\b ?:?|"
     r"(?:本文)?(?:作者|记者|撰文|執筆者?|著者)[ ：:]*|文 ?[/|：]"
 )
 STARTS_BYLINE = re.compile(rf"\W*(?:{LEAD_IN}) ?", re.I)
@@ -32,8 +32,9 @@ AFTER_NAMES = re.compile(
 )
 BETWEEN_NAMES = re.compile(r"\s*(?:[;、&]|,? \b(?:and|und|et)\b )\s*")
 NO_NAME = re.compile(
-    r"https?|www\.|[@{}<>%=]|facebook|twitter|linkedin|instagram|^(?:by|image.*|photo.*|admin\w*|administrator|unknown|anonymous|null|none|n/a|user|guest|staff|editor|"
-    r"authors?|name|profile|home|about.*|contact.*|(?:log|sign) ?(?:in|up|out)|register|my .*|more .*|all .*|see .*|read .*)$",
+    r"https?|www\.|[@{}<>%=]|facebook|twitter|linkedin|instagram|"
+    r"^(?:by|image.*|photo.*|admin\w*|unknown|anonymous|null|none|n/a|user|guest|staff|editor|authors?|name|profile|"
+    r"home|about.*|contact.*|(?:log|sign) ?(?:in|up|out)|register|my .*|more .*|all .*|see .*|read .*)$",
     re.I,
 )
 AUTHOR_MARK = re.compile(r"aut(?:h?or|eur)|byline|writer|contributor|creator", re.I)

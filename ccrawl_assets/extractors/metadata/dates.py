@@ -33,13 +33,14 @@ MONTH_STARTS = (
 )
 MONTHS = {start: number for number, starts in enumerate(MONTH_STARTS, 1) for start in starts.split()}
 YEAR = r"(?P<year>199\d|20\d\d)"
+MONTH_NAME = r"(?P<name>[^\W\d_]{3,12})"
 HAS_YEAR = re.compile(YEAR)
 FORMS = [
     re.compile(form)
     for form in (
         rf"(?<!\d){YEAR}(?:[-/.年년] ?)(?P<month>\d\d?)(?:[-/.月월] ?)(?P<day>\d\d?)",
-        rf"(?<![^\W\d])(?P<name>[^\W\d_]{{3,12}})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? ?{YEAR}",
-        rf"(?<!\d)(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?[ -](?:de |of )?(?P<name>[^\W\d_]{{3,12}})[.,]*[ -](?:de )?{YEAR}",
+        rf"(?<![^\W\d]){MONTH_NAME}\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? ?{YEAR}",
+        rf"(?<!\d)(?P<day>\d\d?)(?:st|nd|rd|th|er|\.)?[ -](?:de |of )?{MONTH_NAME}[.,]*[ -](?:de )?{YEAR}",
         rf"(?<![\d.])(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?{YEAR}",
         rf"(?<![\d/])(?P<first>\d\d?)[/-](?P<second>\d\d?)[/-]{YEAR}",
         rf"^{YEAR}(?P<month>\d\d)(?P<day>\d\d)",
@@ -125,7 +126,11 @@ def _shown_by(node: NodeView) -> str | None:
     text, names = node.plain_text(), f"{node.get('class')} {node.get('itemprop')}"
     if "ublish" not in names and NOT_FIRST_PUBLICATION.search(f"{names} {_label_of(node, text)}"):
         return None
-    return day_in(node.get("datetime") or node.get("content")) or _unless_labelled_otherwise(text) or day_in(node.get("title"))
+    return (
+        day_in(node.get("datetime") or node.get("content"))
+        or _unless_labelled_otherwise(text)
+        or day_in(node.get("title"))
+    )
 
 
 def _label_of(node: NodeView, text: str) -> str:

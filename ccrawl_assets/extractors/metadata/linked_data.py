@@ -21,7 +21,11 @@ class LinkedData:
 
     def text(self, name: str) -> str:
         values = (thing.get(name) for thing in self._about_page)
-        return unescape(next((value for value in values if value and isinstance(value, str)), "")).encode(errors="ignore").decode()
+        return (
+            unescape(next((value for value in values if value and isinstance(value, str)), ""))
+            .encode(errors="ignore")
+            .decode()
+        )
 
     def authors(self) -> list[str]:
         given = next((thing["author"] for thing in self._about_page if thing.get("author")), [])
@@ -53,5 +57,7 @@ def _things_in(script: str) -> list[dict[str, Any]]:
     except (ValueError, RecursionError):
         return []
     for key in ("@graph", "mainEntity"):
-        things += [inner for thing in things if isinstance(thing, dict) and key in thing for inner in _listed(thing[key])]
+        things += [
+            inner for thing in things if isinstance(thing, dict) and key in thing for inner in _listed(thing[key])
+        ]
     return [thing for thing in things if isinstance(thing, dict)]

@@ -17,6 +17,7 @@ from ccrawl_assets.extractors.sift.vocabulary import ELSEWHERE
 cdef enum:
     SIGN_UP_SIZE = 500
     ARTICLE_SIZE = 350  # of prose, beside which the rest is not the page's content
+    LONG_ARTICLE_SIZE = 900
     TEASER_SIZE = 600
     COPY_SIZE = 70
     SCRAP_SIZE = 300
@@ -26,7 +27,7 @@ cdef unsigned int RELATED = group_bits("related"), ACTIONS = group_bits("button 
 cdef unsigned int FRAME = group_bits("navigation footer header overlay")
 cdef float CLEARLY_LIKELIER = 0.1
 COOKIE_NOTICE = re.compile(
-    r"cookies?[-_]*(?:notice|notif|banner|bar|consent|law|panel|pop|modal|message|info|dialog|box|wall|disclaim|hinweis)"
+    r"cookies?[-_]*(?:notice|notif|banner|bar|law|panel|pop|modal|message|info|dialog|box|wall|disclaim|hinweis)"
     r"|consent|gdpr|(?:^|\s)cookies?(?:\s|$)",
     re.I,
 )
@@ -56,7 +57,7 @@ cdef int bar_notices(Verdicts verdicts) except -1:
         element = element_at(verdicts.layout, index)
         if element.first_block < end or not element.totals.prose_size and not element.totals.headings:
             continue
-        is_notice = element.groups & OVERLAY and has_control(element) and COOKIE_NOTICE.search(names_of(element)) is not None
+        is_notice = element.groups & OVERLAY and has_control(element) and COOKIE_NOTICE.search(names_of(element))
         if element.totals.size <= SIGN_UP_SIZE and 2 * element.totals.prose_size < verdicts.layout.page.prose_size:
             is_notice |= holds(element.node, EMAIL_FIELD)
             if element.groups & PROMOTION and has_control(element) and element.node.tag != TAG_P:
@@ -101,7 +102,8 @@ cdef bint is_article(Verdicts verdicts, Py_ssize_t prose, int paragraphs) noexce
     """And not the question that opens a thread, which is short or stands among a forum's class words."""
     if prose < ARTICLE_SIZE or paragraphs < 2:
         return False
-    return verdicts.forum_score < (TUNE[14] if paragraphs > 3 and prose > TUNE[15] else TUNE[6])
+    is_long = paragraphs > 3 and prose > LONG_ARTICLE_SIZE
+    return verdicts.forum_score < (LIKELY_FORUM if is_long else UNLIKELY_FORUM)
 
 
 cdef int bar_teasers(Verdicts verdicts) except -1:
@@ -125,15 +127,20 @@ cdef int bar_teasers(Verdicts verdicts) except -1:
         verdict = verdict_at(verdicts, element.first_block)
         if verdict.kept_size < ARTICLE_SIZE + element.rank * element.totals.size * 2:
             continue  # the teasers are what this page is for
-        if verdict_at(verdicts, verdicts.count).kept_size - verdict_at(verdicts, element.parent.end_block).kept_size > ARTICLE_SIZE:
+        if kept_after(verdicts, element.parent) > ARTICLE_SIZE:
             continue
         if not element.rank and verdict.previous and verdict.previous.block.size < 60:
             if NAMES_OTHER_STORIES.search(verdicts.layout.text_of(verdict.previous.block)):
                 announced = element.parent
                 bar(verdict.previous)
-        if announced == element.parent or (element.groups | element.parent.groups) & RELATED or is_cut_off(verdicts, element):
+        is_named = (element.groups | element.parent.groups) & RELATED
+        if announced == element.parent or is_named or is_cut_off(verdicts, element):
             verdicts.bar(element)
     return 0
+
+
+cdef int kept_after(Verdicts verdicts, Element* element) except -1:
+    return verdict_at(verdicts, verdicts.count).kept_size - verdict_at(verdicts, element.end_block).kept_size
 
 
 cdef bint advertises(Layout layout, Block* block) except -1:
@@ -158,8 +165,9 @@ cdef bint is_cut_off(Verdicts verdicts, Element* element) except -1:
     cdef Block* block
     for number in range(element.first_block, element.end_block if element.totals.linked_headings else 0):
         block = block_at(verdicts.layout, number)
-        if block.size > 40 and block.element.node.kind != CODE_BLOCK and verdicts.layout.text_of(block).endswith(("…", "...", "…]", "...]")):
-            return True
+        if block.size > 40 and block.element.node.kind != CODE_BLOCK:
+            if verdicts.layout.text_of(block).endswith(("…", "...", "…]", "...]")):
+                return True
     return False
 
 
@@ -203,7 +211,16 @@ cdef bint has_content(Verdicts verdicts) except -1:
         return True
     for number in range(verdicts.count):
         verdict = verdict_at(verdicts, number)
-        if verdict.keep and verdict.block.size > verdict.block.link_size:
-            if verdict.score > 0.8 or not groups_above(verdict.block, NULL) & FRAME:
-                return True
+        if verdict.keep and verdict.block == verdicts.headline:
+            return True
+        if verdict.keep and verdict.block.size > verdict.block.link_size and not is_in_frame(verdict):
+            return True
     return False
+
+
+cdef bint is_in_frame(Verdict* verdict) noexcept:
+    """A class word can be overruled by a sure model, but a <footer> or <nav> cannot."""
+    cdef Element* element = verdict.block.element
+    while element.parent and element.node.tag != TAG_FOOTER and element.node.tag != TAG_NAV:
+        element = element.parent
+    return element.parent != NULL or (verdict.score <= 0.8 and groups_above(verdict.block, NULL) & FRAME != 0)

@@ -256,6 +256,7 @@ cdef class Describer:
         naming[0] = Naming(
             title_cover=share(block.title_words, self.layout.title.count),
             starts_title=words > 0 and slot_at(&self.layout.words, block.first_word) == self.layout.title.first,
+            ends_title=words > 0 and slot_at(&self.layout.words, block.end_word - 1) == self.layout.title.last,
             shared_likeness=share(block.shared_title_words, words) if self.layout.shared_title.count else -1,
             shared_cover=share(block.shared_title_words, self.layout.shared_title.count),
             site_likeness=share(block.site_words, words) if self.layout.site_name.count else -1,

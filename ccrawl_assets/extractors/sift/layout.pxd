@@ -72,7 +72,7 @@ cdef struct Mention:
 cdef struct Title:
     SlotSet words
     int count
-    Slot first
+    Slot first, last
 
 
 @cython.final

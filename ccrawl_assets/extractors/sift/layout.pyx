@@ -59,8 +59,9 @@ cdef class Layout:
         add_words(self.tree.own(text), self.arena, &self.words, MAX_WORDS)
         for index in range(self.words.count):
             add_slot(&title.words, slot_at(&self.words, index))
-        title.count, title.first = self.words.count, slot_at(&self.words, 0) if self.words.count else 0
-        self.words.count = 0
+        if self.words.count:
+            title.first, title.last = slot_at(&self.words, 0), slot_at(&self.words, self.words.count - 1)
+        title.count, self.words.count = self.words.count, 0
         return 0
 
     cdef int read_description(self, str description) except -1:

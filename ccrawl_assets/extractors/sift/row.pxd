@@ -21,7 +21,7 @@ cdef struct Own:
 
 # How a block's words compare with the page's title, its title for social media, and its site's name.
 cdef struct Naming:
-    float title_cover, starts_title, shared_likeness, shared_cover, site_likeness, site_cover, home_links
+    float title_cover, starts_title, ends_title, shared_likeness, shared_cover, site_likeness, site_cover, home_links
     float main_headings_before, main_headings
 
 

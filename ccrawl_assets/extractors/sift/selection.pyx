@@ -19,7 +19,9 @@ cdef enum:
     LINES_BEFORE = 4
     LINES_AFTER = 14
     MAX_LINE_SIZE = 140
+    MAX_MENTIONS = 12
 
+cdef float LEAST_SHARE_OF_BEST = 0.45  # of the highest score on the page
 cdef unsigned int OTHER_PEOPLES = group_bits("comment related navigation")
 
 
@@ -36,20 +38,20 @@ cdef class Selection:
         """`headline` is the position of that block, or -1."""
         cdef Verdicts verdicts = Verdicts(rows, headline)
         self.verdicts, self.layout, self.headline, self.speakers = verdicts, rows.layout, "", []
-        if TUNE[13] != 1: bar_notices(verdicts)
-        if TUNE[13] != 2: bar_comments(verdicts)
-        if TUNE[13] != 3: score_siblings_alike(verdicts)
+        bar_notices(verdicts)
+        bar_comments(verdicts)
+        score_siblings_alike(verdicts)
         self.apply_threshold()
-        if TUNE[13] != 4: bar_teasers(verdicts)
-        posts = arrange_thread(verdicts) if TUNE[13] != 10 else []
-        if TUNE[13] != 5: fill_holes(verdicts)
-        if TUNE[13] != 6: keep_parts_of_the_text(verdicts)
-        if TUNE[13] != 7: tie_lead_ins(verdicts)
-        if TUNE[13] != 8: keep_footnotes(verdicts)
+        bar_teasers(verdicts)
+        posts = arrange_thread(verdicts)
+        fill_holes(verdicts)
+        keep_parts_of_the_text(verdicts)
+        tie_lead_ins(verdicts)
+        keep_footnotes(verdicts)
         if not posts:  # in which people quote each other
             drop_copies(verdicts)
-        if TUNE[13] != 9: tie_headings(verdicts)
-        is_document = TUNE[13] == 11 or has_content(verdicts) or (verdicts.headline != NULL and verdict_at(verdicts, verdicts.headline.number).keep)
+        tie_headings(verdicts)
+        is_document = has_content(verdicts)
         follow_neighbours(verdicts)
         if verdicts.headline != NULL and is_document:
             self.lift_headline(verdicts.headline)
@@ -74,7 +76,7 @@ cdef class Selection:
                     kept_mass += verdict.score * verdict.block.size
                     kept_size += verdict.block.size
             threshold = share(kept_mass, kept_size + mass)
-        self.verdicts.threshold = max(threshold, TUNE[3] * best)
+        self.verdicts.threshold = max(threshold, LEAST_SHARE_OF_BEST * best)
         for number in range(self.verdicts.count):
             verdict = verdict_at(self.verdicts, number)
             if verdict.block.size and verdict.score >= self.verdicts.threshold:
@@ -87,22 +89,26 @@ cdef class Selection:
         cdef Py_ssize_t number
         cdef Verdict* verdict
         cdef Element* element = headline.element
+        cdef str own_text = self.layout.text_of(headline)
         while element.parent != NULL and headline.heading_level and element.node.kind != HEADING:
             element = element.parent
         tree.headline = tree.new_node(HEADING)
-        if element.totals.blocks == 1 or (element.node.kind == HEADING and element.totals.size < max(2 * headline.size, 100)):
+        is_short_heading = element.node.kind == HEADING and element.totals.size < max(2 * headline.size, 100)
+        if element.totals.blocks == 1 or is_short_heading:
             tree.headline.first = element.node.first
             element.node.first = element.node.last = NULL
             self.verdicts.bar(element)
             tidy_headline(tree, tree.headline, 0)
             self.headline = tree.plain_text(tree.headline)
         else:
-            self.headline = self.layout.text_of(headline)
+            self.headline = own_text
             adopt(tree.headline, tree.new_text(tree.own(self.headline)))
         for number in range(self.verdicts.count):
             verdict = verdict_at(self.verdicts, number)
             if verdict.keep and verdict.block.size and verdict.block.wording == headline.wording:
-                verdict.keep = self.layout.text_of(verdict.block) != self.layout.text_of(headline)
+                verdict.keep = self.layout.text_of(verdict.block) != own_text
+            elif verdict.keep and verdict.block.heading_level and verdict.block.size <= headline.size:
+                verdict.keep = self.layout.text_of(verdict.block) != self.headline
         return 0
 
     cdef int mark_nodes(self) except -1:
@@ -112,7 +118,7 @@ cdef class Selection:
         self.verdicts.add_up()
         for number in range(self.verdicts.count):
             verdict = verdict_at(self.verdicts, number)
-            if not (verdict.keep or verdict.barred and not verdict.block.element.node.first and verdict.block.element.node.kind != RULE):
+            if not (verdict.keep or is_lifted(verdict)):
                 for index in range(verdict.block.first_node, verdict.block.end_node):
                     node_at(self.layout, index).dropped = True
         for number in range(self.layout.elements.count):
@@ -150,7 +156,9 @@ cdef class Selection:
         cdef Py_ssize_t position = 0
         if self.verdicts.headline:
             return self.verdicts.headline.position
-        while position < self.layout.texts.count and not verdict_at(self.verdicts, text_at(self.layout, position).number).keep:
+        while position < self.layout.texts.count:
+            if verdict_at(self.verdicts, text_at(self.layout, position).number).keep:
+                break
             position += 1
         return position
 
@@ -186,7 +194,13 @@ cdef class Selection:
                 if is_about_the_page(block, start):
                     distance = mention.block - start if mention.block >= start else 3 * (start - mention.block)
                     found.append((distance, index))
-        return [(distance, self.layout.tree.view(mention_at(self.layout, index).node)) for distance, index in sorted(found)[:12]]
+        nearest = sorted(found)[:MAX_MENTIONS]
+        return [(distance, self.layout.tree.view(mention_at(self.layout, index).node)) for distance, index in nearest]
+
+
+cdef bint is_lifted(Verdict* verdict) noexcept:
+    """The headline's nodes have moved out of their element, and must not be marked as dropped."""
+    return verdict.barred and not verdict.block.element.node.first and verdict.block.element.node.kind != RULE
 
 
 cdef Py_UCS4 tidy_headline(Tree tree, Node* node, Py_UCS4 before) except? 0:

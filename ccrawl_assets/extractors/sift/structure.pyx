@@ -15,6 +15,7 @@ import re
 
 cdef enum:
     PAIR_SIZE = 200
+    SENTENCE_SIZE = 35
     SHORT_LEAD_IN = 40
     MAX_INTRODUCED_BLOCKS = 60
 
@@ -22,6 +23,8 @@ cdef unsigned int CLUTTER = group_bits("navigation social promotion related byli
 cdef unsigned int NEVER_INTRODUCED = group_bits("navigation promotion related overlay form taxonomy footer")
 cdef unsigned int SET_APART = group_bits("figure related promotion social")
 cdef float ABOVE_KEPT = 0.15  # the score that is enough for a heading above a kept block
+# The share of the threshold that a block needs to fill a hole.
+cdef float FILLS_AMONG_KIN = 0.15, FILLS_AS_PROSE = 0.3, FILLS_AS_CLUTTER = 0.5
 NOTE = re.compile(r"(?:foot|end|side|\b)notes?\b|admonition|caution|warning|danger|\btip\b")
 INTERFACE_IMAGE = re.compile(r"/(?:buttons?|statusicon|imageset|icons?|ranks?)/[^?]*\.(?:gif|png|svg)")
 
@@ -34,7 +37,8 @@ cdef int score_siblings_alike(Verdicts verdicts) except -1:
     while index < verdicts.layout.elements.count:
         element = element_at(verdicts.layout, index)
         index += 1
-        if element.totals.blocks > 1 and not element.totals.headings and (element.node.kind == LIST or element.node.tag == TAG_DL):
+        is_list = element.node.kind == LIST or element.node.tag == TAG_DL
+        if is_list and element.totals.blocks > 1 and not element.totals.headings:
             if element.totals.blocks <= 3 * count_items(verdicts.layout, element):
                 verdicts.give_score(element, share(verdicts.mass(element), element.totals.size))
                 index = element.end_element
@@ -53,7 +57,7 @@ cdef int count_items(Layout layout, Element* element) except -1:
 
 cdef inline bint is_pair(Element* element) noexcept:
     cdef Totals* totals = &element.totals
-    return element.repeats > 2 and totals.blocks == 2 and totals.size <= PAIR_SIZE and 2 * totals.link_size < totals.size
+    return element.repeats > 2 and totals.blocks == 2 and 2 * totals.link_size < totals.size <= PAIR_SIZE
 
 
 cdef Element* next_sibling(Layout layout, Element* element) except? NULL:
@@ -80,7 +84,7 @@ cdef int fill_holes(Verdicts verdicts) except -1:
     cdef Block* start = NULL
     cdef Block* end
     cdef Element* around
-    verdicts.add_up()
+    cdef Verdict* verdict
     for number in range(verdicts.count):
         end = verdict_at(verdicts, number).block
         if not verdict_at(verdicts, number).keep:
@@ -90,8 +94,9 @@ cdef int fill_holes(Verdicts verdicts) except -1:
             while around.first_block > start.number:
                 around = around.wider
             for inner in range(start.number + 1, number):
-                if verdict_at(verdicts, inner).block.size and fills_hole(verdicts, verdict_at(verdicts, inner), start, end, around):
-                    keep(verdict_at(verdicts, inner))
+                verdict = verdict_at(verdicts, inner)
+                if verdict.block.size and fills_hole(verdicts, verdict, start, end, around):
+                    keep(verdict)
         start = end
     return 0
 
@@ -102,12 +107,12 @@ cdef bint fills_hole(Verdicts verdicts, Verdict* verdict, Block* start, Block* e
     if in_one_text and (is_code_or_formula(block.element) or is_quoted(block, around)):
         return True
     cdef unsigned int groups = groups_above(block, around)
-    cdef float needed = TUNE[9]
-    if groups & SET_APART or (not in_one_text and (block.size < TUNE[4] or start == verdicts.headline)):
+    cdef float needed = FILLS_AS_CLUTTER
+    if groups & SET_APART or (not in_one_text and (block.size < SENTENCE_SIZE or start == verdicts.headline)):
         return False
     if 2 * block.link_size < block.size and not groups & CLUTTER:
-        needed = TUNE[1] if in_one_text and block.kin in (start.kin, end.kin) else TUNE[0]
-    elif block.size < TUNE[4]:
+        needed = FILLS_AMONG_KIN if in_one_text and block.kin in (start.kin, end.kin) else FILLS_AS_PROSE
+    elif block.size < SENTENCE_SIZE:
         return False
     return verdict.score >= needed * verdicts.threshold
 
@@ -154,7 +159,9 @@ cdef bint is_attribution(Layout layout, Block* block) except -1:
 
 cdef bint is_note(Element* element) except -1:
     cdef Node* node = element.node
-    return node.tag == TAG_ASIDE and NOTE.search(f"{decoded(node.classes)} {decoded(attribute(node.element, b'role'))}") is not None
+    if node.tag != TAG_ASIDE:
+        return False
+    return NOTE.search(f"{decoded(node.classes)} {decoded(attribute(node.element, b'role'))}") is not None
 
 
 cdef bint is_field_list(Element* element) noexcept:
@@ -169,10 +176,12 @@ cdef bint adjoins_kept(Verdicts verdicts, Element* element) except -1:
     cdef Verdict* before = verdict_at(verdicts, element.first_block).previous
     cdef Verdict* after = verdict_at(verdicts, element.end_block - 1).following
     cdef Verdict* neighbour
+    cdef Element* container
     cdef int side
     for side in range(2):
         neighbour = after if side else before
-        if is_kept(neighbour) and container_of(neighbour.block).parent and encloses(container_of(neighbour.block), element):
+        container = container_of(neighbour.block) if is_kept(neighbour) else NULL
+        if container and container.parent and encloses(container, element):
             return True
     return False
 
@@ -210,14 +219,16 @@ cdef int tie_lead_ins(Verdicts verdicts) except -1:
                 keep(verdict)  # the second is a tab's label
         elif verdict.keep and not shows_picture(verdicts, number + 1):
             introduced = introduced_by(verdict)
-            if introduced and verdict.score >= verdicts.threshold and (verdict.block.size > 60 or not advertises(verdicts.layout, verdict.block)):
-                verdicts.keep_text(introduced)
+            if introduced and verdict.score >= verdicts.threshold:
+                if verdict.block.size > 60 or not advertises(verdicts.layout, verdict.block):
+                    verdicts.keep_text(introduced)
             verdict.keep = is_kept(verdict.following) or verdict.block.size > SHORT_LEAD_IN * (1 + 3 * (number == last))
     return 0
 
 
 cdef bint shows_picture(Verdicts verdicts, Py_ssize_t number) except -1:
-    return number < verdicts.count and block_at(verdicts.layout, number).images and not block_at(verdicts.layout, number).size
+    cdef Block* block = verdict_at(verdicts, number).block
+    return block != NULL and block.images and not block.size
 
 
 cdef Element* introduced_by(Verdict* lead_in) noexcept:
@@ -271,7 +282,8 @@ cdef int follow_neighbours(Verdicts verdicts) except -1:
     for number in range(verdicts.count):
         verdict = verdict_at(verdicts, number)
         element = verdict.block.element
-        if verdict.block.size or element.groups & CLUTTER or not (is_kept(verdict.previous) or is_kept(verdict.following)):
+        is_beside_kept = is_kept(verdict.previous) or is_kept(verdict.following)
+        if verdict.block.size or element.groups & CLUTTER or not is_beside_kept:
             continue
         # A figure stands beside its caption, which may be dropped without it.
         while element.totals.blocks < 2 and element.parent and not element.groups & CLUTTER:

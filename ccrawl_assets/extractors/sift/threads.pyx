@@ -21,11 +21,22 @@ import re
 cdef enum:
     MAX_NAME_CHARS = 40
 
+# The share of the page's likely text that the posts must hold.
+cdef float POSTS_IN_A_FORUM = 0.1, POSTS_ELSEWHERE = 0.5
+cdef float LEAST_MESSAGE_SCORE = 0.25
 cdef unsigned int POST = group_bits("post comment review"), QUOTED = group_bits("quote")
 cdef unsigned int NEVER_SAID = group_bits("button social form hidden promotion overlay")
 SIGNATURE = re.compile(r"signature|(?:^|[\s_-])sig(?:n|line)?(?:\s|$)", re.I)
-NAME = re.compile(r"(?:(?:posted |post |written )?(?:by|von|par|por|di) )?@?([^:：»|]*?[^\W\d_][^:：»|]*?)(?: says| wrote| said)?:?", re.I)
-NO_NAME = re.compile(r"profile|view .*|reply|quote|posts?|members?|admin\w+|moderator|author|op|.*\d:\d.*|.* ago|.*\b20\d\d\b.*\d.*", re.I)
+NAME = re.compile(
+    r"(?:(?:posted |post |written )?(?:by|von|par|por|di) )?"
+    r"@?([^:：»|]*?[^\W\d_][^:：»|]*?)(?: says| wrote| said)?:?",
+    re.I,
+)
+NO_NAME = re.compile(
+    r"profile|view .*|(?:sign|log) ?(?:up|in)|register|reply|quote|posts?|members?|admin\w+|moderator|author|op"
+    r"|.*\d:\d.*|.* ago|.*\b20\d\d\b.*\d.*",
+    re.I,
+)
 
 
 # All the elements of one shape.
@@ -46,7 +57,7 @@ cdef class Thread:
 
     def __cinit__(self, Verdicts verdicts):
         self.verdicts, self.layout = verdicts, verdicts.layout
-        self.is_forum = verdicts.forum_score > TUNE[14]
+        self.is_forum = verdicts.forum_score > LIKELY_FORUM
         self.posts = verdicts.arena.empty(self.layout.elements.count, sizeof(Element*))
 
     cdef inline Element* post_at(self, Py_ssize_t index) except NULL:
@@ -71,12 +82,14 @@ cdef class Thread:
                 best = family
         if not best or 2 * best.titled > best.members or 2 * best.link_size > best.size:
             return False
-        if best.worth < self.verdicts.mass(element_at(self.layout, 0)) * (TUNE[10] if self.is_forum else TUNE[2]):
+        needed = POSTS_IN_A_FORUM if self.is_forum else POSTS_ELSEWHERE
+        if best.worth < needed * self.verdicts.mass(element_at(self.layout, 0)):
             return False
         for index in range(1, self.layout.elements.count):
             element = element_at(self.layout, index)
-            if shape_of(element) == best.shape and element.totals.size and (may_be_post(element) or element.groups & POST):
-                (<Element**>push(&self.posts, sizeof(Element*)))[0] = element
+            if shape_of(element) == best.shape and element.totals.size:
+                if may_be_post(element) or element.groups & POST:
+                    (<Element**>push(&self.posts, sizeof(Element*)))[0] = element
         return True
 
     cdef void count_in(self, Family* family, Element* element, double worth) noexcept:
@@ -84,7 +97,8 @@ cdef class Thread:
         if element.first_block >= family.end:  # a reply may stand inside the post that it answers
             family.end, family.worth = element.end_block, family.worth + worth
             family.best_member = max(family.best_member, worth)
-            family.size, family.link_size = family.size + element.totals.size, family.link_size + element.totals.link_size
+            family.size += element.totals.size
+            family.link_size += element.totals.link_size
 
     cdef bint has_own_title(self, Element* post) except -1:
         """As a teaser or a blog's post has. A forum repeats the thread's title, or sets the speaker as a heading."""
@@ -92,8 +106,9 @@ cdef class Thread:
         cdef Block* block
         for number in range(post.first_block, min(post.end_block, post.first_block + 6) if post.totals.headings else 0):
             block = block_at(self.layout, number)
-            if 0 < block.heading_level < 4 and block.end_word - block.first_word > 3 and not block.element.totals.people:
-                return 2 * block.title_words < block.end_word - block.first_word
+            words = block.end_word - block.first_word
+            if 0 < block.heading_level < 4 and words > 3 and not block.element.totals.people:
+                return 2 * block.title_words < words
         return False
 
     cdef Py_ssize_t own_end(self, Py_ssize_t index) except -1:
@@ -114,11 +129,14 @@ cdef class Thread:
                 element = element_at(self.layout, number)
                 if element.end_element <= end and element.totals.size:
                     family = <Family*>item(&families, number_of(&shapes, shape_of(element)))
-                    self.count_in(family, element, self.verdicts.mass(element) - TUNE[7] * element.totals.size)
+                    worth = self.verdicts.mass(element) - LEAST_MESSAGE_SCORE * element.totals.size
+                    self.count_in(family, element, worth)
         for index in range(shapes.used):
             family = <Family*>item(&families, index)
-            if 2 * family.members > self.posts.count and family.worth > 0 and (not best or family.worth > 0.98 * best.worth and family.members <= 1.5 * self.posts.count or family.worth > 1.1 * best.worth):
-                best = family
+            if 2 * family.members > self.posts.count and family.worth > 0:
+                # Of two that hold the same, the inner one is better, unless it is a paragraph of the message.
+                if not best or family.worth > (0.98 if family.members <= 1.5 * self.posts.count else 1.1) * best.worth:
+                    best = family
         self.message_shape = best.shape if best else 0
         # An article above its comments, or among teasers, has most of the text in one of them.
         return best != NULL and (self.is_forum or best.best_member < 0.8 * best.worth)
@@ -148,7 +166,7 @@ cdef class Thread:
         cdef Verdict* verdict
         for number in range(first, end):
             verdict = verdict_at(self.verdicts, number)
-            if verdict.score < TUNE[11] or verdict.block.size < 60 or is_signature(verdict.block, NULL):
+            if verdict.block.size < 60 or is_signature(verdict.block, NULL):
                 bar(verdict)
         return 0
 
@@ -160,15 +178,14 @@ cdef class Thread:
             if is_signature(verdict.block, message):
                 bar(verdict)
             elif verdict.block.size and not groups_above(verdict.block, message) & NEVER_SAID:
-                if verdict.score >= TUNE[12] or not verdict.block.element.totals.people + verdict.block.element.totals.dates:
-                    keep(verdict)
+                keep(verdict)
         return 0
 
     cdef str speaker(self, Py_ssize_t* next_mention, Element* post, Py_ssize_t end, Element* message):
         """The likeliest name in the post, outside its message. Mentions are in order, and each is looked at once."""
         cdef Mention* mention
         cdef Mention* chosen = NULL
-        cdef int clues, best = 0, outer_clues = 0
+        cdef int clues, worth, best = 0, outer_clues = 0
         cdef Node* outer = NULL
         cdef str name = ""
         while next_mention[0] < self.layout.mentions.count and mention_at(self.layout, next_mention[0]).block < end:
@@ -180,14 +197,15 @@ cdef class Thread:
                 continue
             clues = mention.clues | (outer_clues if is_inside(mention.node, outer) else 0)
             outer, outer_clues = mention.node, clues & NAMES_AUTHOR
-            clues = 4 * (clues & NAMES_AUTHOR != 0) + 3 * (clues & LINKS_TO_PROFILE != 0) + 2 * (clues & NAMES_USER != 0)
-            if 1 < mention.node.chars <= MAX_NAME_CHARS and not mention.clues & NAMES_DATE and not holds_lines(mention.node):
-                if clues > best or (chosen and is_inside(mention.node, chosen.node) and clues == best):
+            worth = worth_of(clues)
+            if may_be_name(mention):
+                if worth > best or (chosen and is_inside(mention.node, chosen.node) and worth == best):
                     text = self.layout.tree.plain_text(mention.node)
                     if (found := NAME.fullmatch(text)) and not NO_NAME.fullmatch(text):
-                        chosen, best, name = mention, clues, found[1]
-        if chosen and chosen.block < self.verdicts.count and block_at(self.layout, chosen.block).size < chosen.node.chars + 80:
-            bar(verdict_at(self.verdicts, chosen.block))
+                        chosen, best, name = mention, worth, found[1]
+        if chosen and chosen.block < self.verdicts.count:
+            if block_at(self.layout, chosen.block).size < chosen.node.chars + 80:
+                bar(verdict_at(self.verdicts, chosen.block))
         return name
 
     cdef list arrange(self):
@@ -200,7 +218,9 @@ cdef class Thread:
             return speakers
         for index in range(self.posts.count):
             post, message = self.post_at(index), self.keep_message(index) if has_shape else NULL
-            end = min(post.end_block, self.post_at(index + 1).first_block) if index + 1 < self.posts.count else post.end_block
+            end = post.end_block
+            if index + 1 < self.posts.count:
+                end = min(end, self.post_at(index + 1).first_block)
             speakers.append((post.number, end, self.speaker(&next_mention, post, end, message)))
         return speakers
 
@@ -218,7 +238,7 @@ cdef bint may_be_post(Element* element) noexcept:
 
 cdef bint is_better_post(Family* family, Family* best) noexcept:
     """Outer elements come first. An inner one is better only if it holds as much and parts it into more posts."""
-    return family.worth > 1.15 * best.worth or (family.worth > 0.85 * best.worth and family.members > 1.5 * best.members)
+    return family.worth > (0.85 if family.members > 1.5 * best.members else 1.15) * best.worth
 
 
 cdef bint is_signature(Block* block, Element* message) except -1:
@@ -238,6 +258,14 @@ cdef bint is_inside(Node* node, Node* outer) noexcept:
     return node != NULL and node == outer
 
 
+cdef int worth_of(int clues) noexcept:
+    return 4 * (clues & NAMES_AUTHOR != 0) + 3 * (clues & LINKS_TO_PROFILE != 0) + 2 * (clues & NAMES_USER != 0)
+
+
+cdef bint may_be_name(Mention* mention) noexcept:
+    return 1 < mention.node.chars <= MAX_NAME_CHARS and not mention.clues & NAMES_DATE and not holds_lines(mention.node)
+
+
 cdef bint holds_lines(Node* node) noexcept:
     """A name with a rank under it."""
     cdef Node* child = node.first
@@ -249,5 +277,7 @@ cdef bint holds_lines(Node* node) noexcept:
 cdef list arrange_thread(Verdicts verdicts):
     """For each post: its element's number, the block at which its own text ends, and its speaker, if one is named."""
     cdef Thread thread = Thread(verdicts)
+    if verdicts.layout.page.people + verdicts.layout.page.dates < 2 or verdicts.forum_score < SURELY_NO_FORUM:
+        return []
     verdicts.add_up()
-    return thread.arrange() if verdicts.layout.page.people + verdicts.layout.page.dates > 1 and thread.find_posts() else []
+    return thread.arrange() if thread.find_posts() else []

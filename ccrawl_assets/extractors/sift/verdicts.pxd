@@ -4,6 +4,12 @@ from ccrawl_assets.extractors.native.memory cimport Arena, Array, item
 
 from .layout cimport Block, Element, Layout
 
+# Bounds on `forum_score`, the log-odds that the page's class words are a forum's.
+cdef enum:
+    LIKELY_FORUM = 1
+    UNLIKELY_FORUM = -1
+    SURELY_NO_FORUM = -2
+
 
 # One for each block, and one more after the last.
 cdef struct Verdict:
@@ -49,5 +55,3 @@ cdef inline void keep(Verdict* verdict) noexcept:
 
 cdef inline void bar(Verdict* verdict) noexcept:
     verdict.keep, verdict.barred, verdict.score = False, True, 0
-
-cdef float TUNE[16]

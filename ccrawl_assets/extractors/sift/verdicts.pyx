@@ -8,12 +8,6 @@ from .layout cimport block_at, text_at
 cdef enum:
     FORUM = 1  # among the kinds of page
 
-TUNE[:] = [0.4, 0.15, 0.5, 0.45, 35, 0.5, -1, 0.25, 0.6, 0.6, 0.1, 0, 0, 0, 1, 600]
-def tune(i, v):
-    old = TUNE[i]
-    TUNE[i] = v
-    return old
-
 
 @cython.final
 cdef class Verdicts:

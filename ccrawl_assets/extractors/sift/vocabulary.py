@@ -1,5 +1,6 @@
-"""Groups of tag names and class words that hint at an element's role. The model learns what each is worth."""
+"""The words that sift knows by name, in markup and in text."""
 
+# Tag names and class words that hint at an element's role. The model learns what each group is worth.
 GROUPS = {
     "navigation": "nav navigation navbar menu menubar submenu mainmenu topnav navi megamenu dropdown",
     "footer": "footer foot contentinfo colophon copyright bottom",
@@ -40,19 +41,26 @@ OFF_SCREEN = frozenset(
 )
 # Words in a class or an id that mark a person's name or a date, and words in the address of a person's page.
 AUTHOR_WORDS = (
-    "author authors commentposter commentauthor authorname authorlink authorinfo byline bylines writer creator contributor autor autore auteur "
-    "username usernames bigusername postauthor poster postername nick nickname hnuser authi screenname displayname"
+    "author authors commentposter commentauthor authorname authorlink authorinfo byline bylines writer creator "
+    "contributor autor autore auteur username usernames bigusername postauthor poster postername nick nickname "
+    "hnuser authi screenname displayname"
 )
 USER_WORDS = "user userinfo userlink member profile postprofile name fn by"
-DATE_WORDS = "date dates time datetime timestamp published pubdate pubtime publishdate datepublished posted dateline datum"
-PROFILE_WORDS = "u user users member members memberlist profile profiles profil people author authors autor uid showuser usercard"
+DATE_WORDS = (
+    "date dates time datetime timestamp published pubdate pubtime publishdate datepublished posted dateline datum"
+)
+PROFILE_WORDS = (
+    "u user users member members memberlist profile profiles profil people author authors autor uid showuser usercard"
+)
 # How a line says that it leads to another story.
 ELSEWHERE = (
-    "read (?:more|also|next|on)|also (?:read|see)|related(?: \\w+)?|more (?:from .*|on .*|stories|news)|more(?=:)|don.t miss|"
-    "recommended(?: \\w+)?|you (?:may|might) (?:also )?(?:like|enjoy)|trending|up next|most (?:read|popular)|must.read|"
+    "read (?:more|also|next|on)|also (?:read|see)|related(?: \\w+)?|more (?:from .*|on .*|stories|news)|more(?=:)|"
+    "don.t miss|recommended(?: \\w+)?|you (?:may|might) (?:also )?(?:like|enjoy)|trending|up next|"
+    "most (?:read|popular)|must.read|"
     "lesen sie (?:auch|dazu|mehr)|auch interessant|mehr (?:zum thema|dazu)|weiterlesen|ähnliche \\w+|"
     "(?:à )?(?:lire|voir) (?:aussi|également)|sur le même sujet|(?:lee|lea|leer|ver) (?:también|más)|"
     "te puede interesar|leggi anche|leia (?:também|mais)|veja também|lees ook|läs (?:också|mer)|les også|læs også|"
-    "(?:czytaj|zobacz) (?:też|także|również|więcej)|читайте (?:также|також)|по теме|das könnte .* interessieren|διαβάστε (?:επίσης|ακόμα|ακόμη)|"
-    "baca juga|xem thêm|ilgili haber\\w*|اقرأ أيض\\w*|相关(?:阅读|新闻|文章|推荐|链接)|推荐阅读|延伸[阅閱][读讀]|関連記事|관련 ?기사"
+    "(?:czytaj|zobacz) (?:też|także|również|więcej)|читайте (?:также|також)|по теме|"
+    "das könnte .* interessieren|διαβάστε (?:επίσης|ακόμα|ακόμη)|baca juga|xem thêm|ilgili haber\\w*|اقرأ أيض\\w*|"
+    "相关(?:阅读|新闻|文章|推荐|链接)|推荐阅读|延伸[阅閱][读讀]|関連記事|관련 ?기사"
 )

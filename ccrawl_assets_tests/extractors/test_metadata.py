@@ -1,0 +1,90 @@
+import json
+from datetime import date
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ccrawl_assets import extract
+from ccrawl_assets.demo.crawl import write_crawl
+from ccrawl_assets.extractors.metadata.dates import day_in
+from ccrawl_assets.stages.pii import EMAIL_MASK
+from ccrawl_assets_tests.samples import CRAWL, page, prose, rows_in
+
+COLUMNS = ("headline", "published", "author", "canonical_url", "description")
+
+
+def columns(head="", byline="", after="", extractor="sift"):
+    text = f"<p>{prose(1)}</p><p>{prose(2)}</p>"
+    html = f"<title>Tides at noon | Harbour</title>{head}<article><h1>Tides at noon</h1>{byline}{text}</article>{after}"
+    return extract(html, "https://harbour.example/a/b", extractor).columns
+
+
+def linked(thing):
+    return f"<script type=application/ld+json>{json.dumps(thing)}</script>"
+
+
+@pytest.mark.parametrize("extractor", ["sift", "raw", "h2m", "readability"])
+def test_every_extractor_gives_the_declared_values(extractor):
+    graph = [
+        {"@type": "WebSite", "datePublished": "2001-01-01", "author": "Harbour"},
+        {"@type": ["NewsArticle"], "datePublished": "2024-03-05T23:00:00Z", "author": [{"@id": "#a"}, "Deck Crew"]},
+        {"@type": "Person", "@id": "#a", "name": "Port Office"},
+    ]
+    head = linked({"@graph": graph}) + "<link rel=canonical href=../c><meta name=description content=' High\n water '>"
+    found = columns(head, extractor=extractor)
+    expected = ["Tides at noon", "2024-03-05", "Port Office, Deck Crew", "https://harbour.example/c", "High water"]
+    assert [found[name] for name in COLUMNS] == expected
+
+
+@pytest.mark.parametrize(
+    ("byline", "published", "author"),
+    [
+        ("<p>By Port Office on March 5, 2024</p>", "2024-03-05", "Port Office"),
+        (
+            "<div><a class=author href=/x>Port Office</a> <time datetime=2024-03-05>today</time>",
+            "2024-03-05",
+            "Port Office",
+        ),
+        ("<p>Updated 9 May 2025, published 5. März 2024</p>", "2024-03-05", None),
+        ("<p>2024年3月5日 作者：港务局</p>", "2024-03-05", "港务局"),
+        ("<p>Last updated: <time datetime=2025-05-09>9 May 2025</time></p>", None, None),
+        ("<p>By the way, it rained.</p><p>3/4/2024</p>", None, None),
+    ],
+)
+def test_a_byline_is_read_and_nothing_is_guessed(byline, published, author):
+    found = columns(byline=byline, after="<footer>© 1 January 2020 Harbour</footer>")
+    assert (found["published"], found["author"]) == (published, author)
+
+
+def test_a_comments_author_and_date_are_not_the_pages():
+    comment = "<div class=comment><b class=author>Deck Crew</b><time datetime=2024-03-05>then</time><p>Thanks</div>"
+    found = columns(after=comment * 2, head="<link rel=canonical href='javascript:x'>")
+    assert [found[name] for name in COLUMNS[1:]] == [None] * 4
+
+
+@given(st.dates(date(1990, 1, 1), date(2099, 12, 31)))
+def test_a_day_is_read_in_each_usual_form(day):
+    forms = ("%Y-%m-%dT10:00", "%B %d, %Y", "%d %b %Y", "%d.%m.%Y", "%Y/%m/%d")
+    assert {day_in(day.strftime(form)) for form in forms} == {day.isoformat()}
+
+
+KEYS = st.sampled_from(["@type", "@graph", "@id", "author", "name", "datePublished", "headline", "mainEntity"])
+JSON = st.recursive(
+    st.none() | st.integers() | st.sampled_from(["Article", "2024-03-05", "\ud800", ""]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=5),
+)
+
+
+@given(JSON, JSON)
+def test_any_json_ld_gives_text_or_null(author, rest):
+    found = columns(linked([{"@type": "Article", "author": author, "description": author}, rest]))
+    assert all(found[name] is None or found[name].encode() for name in COLUMNS)
+
+
+def test_masking_covers_the_columns(export, source, out):
+    head = "<meta name=description content='Ask a@b.org'><link rel=canonical href='/?from=a@b.org'>"
+    write_crawl(source.root, CRAWL, [[page("n", f"<h1>Note n for a@b.org</h1><p>{prose(1)}", head)]])
+    export(mask_pii=True)
+    (row,) = rows_in(out)
+    assert [EMAIL_MASK in row[name] for name in ("headline", "description", "canonical_url")] == [True] * 3

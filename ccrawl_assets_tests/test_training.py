@@ -1,0 +1,30 @@
+import pytest
+
+from ccrawl_assets.extractors.page import Page
+from ccrawl_assets.extractors.sift import markdown_of, sifted
+from ccrawl_assets.extractors.sift.model import Model
+from ccrawl_assets_tests.samples import prose
+from training.pages import LabelledPage
+
+pytest.importorskip("lightgbm")
+
+
+def labelled(number):
+    """The text is in the footer, which no shipped model would believe."""
+    title, wanted = f"Harbour note {prose(number, 4)}", [prose(f"{number}-{n}", 30) for n in range(6)]
+    other = "".join(f"<p>{prose(f'{number}+{n}', 30)}" for n in range(6))
+    html = (
+        f"<title>{title}</title><h1>Site</h1><article>{other}</article><footer><h2>{title}</h2><p>{'<p>'.join(wanted)}"
+    )
+    url = f"https://site{number}.example/"
+    return LabelledPage("own", str(number), url, html.encode(), "article", "\n".join(wanted), (), (), title)
+
+
+def test_a_model_learns_what_a_few_labelled_pages_show():
+    from training.examples import examples_of
+    from training.fit import fit
+
+    model = Model.decode(fit(examples_of([labelled(number) for number in range(40)])).encode())
+    unseen = labelled(99)
+    page = Page(unseen.body.decode())
+    assert markdown_of(page, sifted(page, model)).split("\n\n") == [f"# {unseen.title}", *unseen.reference.split("\n")]
