@@ -50,7 +50,8 @@ class Terms(BuiltInStage):
 
 def declared_terms(headers: Mapping[str, str], named: Iterable[tuple[str, str]]) -> tuple[str, str]:
     """The values of the `opt_out` and `license` columns."""
-    opt_outs, licence = set(), ""
+    opt_outs: set[str] = set()
+    licence = ""
     for name, value in _declarations(headers, named):
         if name in ROBOT_NAMES:
             opt_outs.update(_robot_opt_outs(value.lower()) if "no" in value.lower() else ())

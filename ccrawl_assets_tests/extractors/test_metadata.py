@@ -16,7 +16,8 @@ COLUMNS = ("headline", "published", "author", "canonical_url", "description")
 
 def columns(head="", byline="", after="", extractor="sift"):
     text = f"<p>{prose(1)}</p><p>{prose(2)}</p>"
-    html = f"<title>Tides at noon | Harbour</title>{head}<article><h1>Tides at noon</h1>{byline}{text}</article>{after}"
+    body = f"<body><article><h1>Tides at noon</h1>{byline}{text}</article>{after}"
+    html = f"<html><title>Tides at noon | Harbour</title>{head}{body}"
     return extract(html, "https://harbour.example/a/b", extractor).columns
 
 

@@ -38,7 +38,7 @@ def test_reading_cases():
     ("folder", "step", "floors"),
     [
         ("pages/wcxb", 6, {"all": 0.89, "opens": 0.9, "whole": 0.87}),
-        ("pages/news", 2, {"all": 0.96, "opens": 0.92, "whole": 0.94}),
+        ("pages/news", 1, {"all": 0.96, "opens": 0.92, "whole": 0.94}),
         ("pages/forums", 1, {"all": 0.86, "whole": 0.85}),
         ("eval-only/daniel", 1, {"all": 0.89}),
     ],

@@ -23,7 +23,7 @@ def shadow(inside, light):
         (shadow(shadow("<p>a <slot></slot>", "<slot></slot>"), "b"), "a b"),
         ("<p>a</p><!--$?--><template id=B:1></template><p>wait<!--/$--></p>", "a\n\nwait"),
         (
-            "<!--$?--><template id=B:0></template><p>wait</p><!--/$--><p>c</p>"
+            "<body><!--$?--><template id=B:0></template><p>wait</p><!--/$--><p>c</p>"
             "<div hidden id=S:0><p>a</p><template id=P:1></template></div><div hidden id=S:1><p>b</p></div>",
             "a\n\nb\n\nc",
         ),

@@ -35,6 +35,7 @@ OTHER_PROGRAMS_FLAGS = {
     "--seconds",
     "--cross-validate",
     "--full-shard",
+    "--with-scripts",
     "--datatrove-python",
     "--owner",
     "--pwprompt",

@@ -6,11 +6,13 @@ and 1 are in `repo/`, 2 waits in `out/`, 3 is set aside, 4 has failed once and 5
 
 import hashlib
 import json
+import re
 import shutil
 import tarfile
 from pathlib import Path
 
 import datasets
+import duckdb
 import pytest
 
 from ccrawl_assets.defs.instance import open_instance
@@ -62,10 +64,25 @@ def test_an_export_goes_on_where_it_stopped(export, source, hub):
     assert (finished.code, finished.counts) == (0, "3 committed, 3 skipped, 0 failed of 6")
     assert "1 set aside" in finished.err
     assert shards_read(source) == [4, 5]
-    assert dataset.rows()[:5] == published + waiting
+    assert [{name: row[name] for name in published[0]} for row in dataset.rows()[:5]] == published + waiting
     assert (dataset.card_totals(), dataset.card.count("## Columns")) == ((5, 7), 1)
+
+
+def test_a_repo_with_files_of_two_releases_loads_by_its_cards_examples(export, hub, tmp_path):
+    export(f"--out out --shards all --repo {REPO}")
+    dataset, loaded = hub.datasets[REPO], {}
+    examples = dict(re.findall(r"```(python|sql)\n(.*?)```", dataset.card, re.S))
     datasets.config.USE_PARQUET_EXPORT = False  # or it asks a second host
-    assert len(list(datasets.load_dataset(REPO, split="train", streaming=True))) == 7
+    exec(examples["python"], loaded)
+    for rows in (loaded["everything"], loaded["one_crawl"], datasets.load_dataset(REPO, split="train")):
+        assert [row["headline"] is None for row in rows] == [True] * 5 + [False] * 2
+    # DuckDB cannot be pointed at another Hub, so it reads a copy.
+    for path, content in dataset.files.items():
+        (tmp_path / "copy" / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "copy" / path).write_bytes(content)
+    query = examples["sql"].replace(f"hf://datasets/{REPO}", "copy")
+    assert len(duckdb.sql(query).fetchall()) == 1
+    assert duckdb.sql(query.replace("url, markdown", "count(*), count(headline)")).fetchall() == [(7, 2)]
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ class LinkedData:
         )
 
     def authors(self) -> list[str]:
-        given = next((thing["author"] for thing in self._about_page if thing.get("author")), [])
+        given: object = next((thing["author"] for thing in self._about_page if thing.get("author")), [])
         return [unescape(name).encode(errors="ignore").decode() for name in map(self._name, _listed(given)) if name]
 
     def _name(self, author: object) -> str:

@@ -24,7 +24,7 @@ cdef enum:
 
 cdef unsigned int OVERLAY = group_bits("overlay"), PROMOTION = group_bits("promotion"), COMMENT = group_bits("comment")
 cdef unsigned int RELATED = group_bits("related"), ACTIONS = group_bits("button social")
-cdef unsigned int FRAME = group_bits("navigation footer header overlay")
+cdef unsigned int FOOTER = group_bits("footer"), FRAME = group_bits("navigation footer header overlay")
 cdef float CLEARLY_LIKELIER = 0.1
 COOKIE_NOTICE = re.compile(
     r"cookies?[-_]*(?:notice|notif|banner|bar|law|panel|pop|modal|message|info|dialog|box|wall|disclaim|hinweis)"
@@ -211,7 +211,7 @@ cdef bint has_content(Verdicts verdicts) except -1:
         return True
     for number in range(verdicts.count):
         verdict = verdict_at(verdicts, number)
-        if verdict.keep and verdict.block == verdicts.headline:
+        if verdict.keep and verdict.block == verdicts.headline and not verdict.block.link_size:
             return True
         if verdict.keep and verdict.block.size > verdict.block.link_size and not is_in_frame(verdict):
             return True
@@ -219,8 +219,10 @@ cdef bint has_content(Verdicts verdicts) except -1:
 
 
 cdef bint is_in_frame(Verdict* verdict) noexcept:
-    """A class word can be overruled by a sure model, but a <footer> or <nav> cannot."""
+    """A sure model overrules a class word, but not a <nav>, a <footer>, or a line of links that is named as one."""
     cdef Element* element = verdict.block.element
     while element.parent and element.node.tag != TAG_FOOTER and element.node.tag != TAG_NAV:
         element = element.parent
-    return element.parent != NULL or (verdict.score <= 0.8 and groups_above(verdict.block, NULL) & FRAME != 0)
+    if element.parent or (verdict.block.links and groups_above(verdict.block, NULL) & FOOTER):
+        return True
+    return verdict.score <= 0.8 and groups_above(verdict.block, NULL) & FRAME != 0
