@@ -64,6 +64,12 @@ def test_a_comments_author_and_date_are_not_the_pages():
     assert [found[name] for name in COLUMNS[1:]] == [None] * 4
 
 
+@pytest.mark.parametrize(("path", "is_kept"), [("", False), ("/a/", False), ("/a/b", True), ("/tides", True)])
+def test_the_address_of_a_front_page_or_section_is_not_the_pages(path, is_kept):
+    address = f"https://www.harbour.example{path}"
+    assert columns(f"<meta property=og:url content={address}>")["canonical_url"] == (address if is_kept else None)
+
+
 @given(st.dates(date(1990, 1, 1), date(2099, 12, 31)))
 def test_a_day_is_read_in_each_usual_form(day):
     forms = ("%Y-%m-%dT10:00", "%B %d, %Y", "%d %b %Y", "%d.%m.%Y", "%Y/%m/%d")

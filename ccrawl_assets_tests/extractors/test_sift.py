@@ -27,6 +27,7 @@ def sifted(part, after=ENDING):
         ("<aside class=footnote role=doc-footnote><p>Measured at low tide.</p></aside>", "Measured at low tide."),
         ("<div class=faq><button>Can I cancel?</button><p>Yes, at any time, from the account page.</div>", "cancel?"),
         (f"<blockquote><p>{prose(4)}.</p>— Harbour office <a href=/t>May 1</a></blockquote>", "Harbour office"),
+        ("<figure><img src=a.png><figcaption class=caption>Figure 2: The pier</figcaption></figure>", "2: The pier"),
     ],
 )
 def test_what_belongs_to_the_text_stays_with_it(part, kept):
@@ -71,6 +72,7 @@ def test_formulas_are_worked_out_only_where_they_are_kept(monkeypatch):
     "top",
     [
         "<header><h1><a href=/>Harbour Notes</a></h1></header><h2>Why the tide turns late</h2>",
+        "<nav><h1>Harbour Notes</h1><a href=/>Home</a></nav><h2>Why the tide turns late</h2>",
         "<div class=logo>Harbour Notes</div><div class=title>Why the tide turns late</div>",
         "<h1>Why the tide turns late<button>Copy</button></h1><p>By the office</p><h2>Why the tide turns late</h2>",
     ],
@@ -90,6 +92,10 @@ POSTS = {
     "tables": "<table class=tborder><tr><td class=alt2><a class=bigusername href='member.php?u=1'>{0}</a>"
     "<div class=smallfont>Veteran</div><div class=smallfont>Posts: 31</div>"
     "<td class=alt1><div class=post_message>{1}</div></table>",
+    "rows": "<table class=forumline><tr><td class=row1><a href='/profile.php?u=1'>{0}</a><td>Posts: 31"
+    "<tr><td colspan=2><div class=postbody>{1}</div><tr><td><a href=#top>Back to top</a></table>",
+    "liked": "<div class=post><a href=/~{0}>{0}</a><blockquote class=messageText><p>{1}<p>Last edited by pilot"
+    "</blockquote><div class=likes><a class=username href=/u/9>gull</a> likes this.</div></div>",
     "items": "<li class='forum-post reply'><header><span class=author>{0}</span> <time>5 May</time></header>"
     "<div class=message-body><p>{1}</div><a class=button href=/r>Reply</a></li>",
 }
@@ -109,6 +115,7 @@ def test_a_thread_is_speakers_and_their_messages(post):
         "<p><b>Lire aussi :</b> <a href=/x>Pourquoi la marée tourne si tard cette année</a></p>",
         f"<div><p>{prose(9, 25)}</p><form><input type=email></form></div>",
         f"<div class=cookie-banner><p>{prose(9)}</p><button>OK</button></div>",
+        f"<div><p>Here you would see external content. {prose(9, 25)}</p><p><button>Show it</button></div>",
     ],
 )
 def test_what_interrupts_the_text_goes(part):
@@ -120,3 +127,8 @@ def test_what_interrupts_the_text_goes(part):
 )
 def test_a_document_does_not_end_on_a_heading_or_a_lead_in(end):
     assert sifted("", ENDING + end) == sifted("")
+
+
+def test_an_article_under_a_row_of_labels_is_no_table():
+    html = f"<table><tr><th>Office<th>5 May<tr><td colspan=2><h2>Tides</h2><p>{prose(1)}<p>{prose(2)}</table>"
+    assert "|" not in to_markdown(html)

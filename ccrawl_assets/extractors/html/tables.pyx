@@ -106,6 +106,8 @@ cdef bint holds_data(Tree tree, Node* table) except -1:
     if is_headed:
         if survey.most_cells < 2 and (survey.rows <= 2 or survey.longest > MAX_CELL_CHARS):
             return False
+        if survey.wide_rows < 2 and survey.has_page_section:  # an article under a row of labels
+            return False
         return survey.longest <= MAX_HEADED_CELL_CHARS or not survey.has_page_section
     if survey.kinds_below & (1u << ROW | 1u << CODE_BLOCK | 1u << QUOTE | 1u << RULE):
         return False

@@ -1,5 +1,6 @@
 """A page's headline, date, author, canonical address and description. None of them is ever guessed."""
 
+import re
 from html import unescape
 from typing import NamedTuple
 from urllib.parse import urljoin
@@ -15,6 +16,7 @@ from ccrawl_assets.urls import host_of
 
 MAX_CHARS = 2000
 DESCRIPTIONS = ("description", "og:description", "twitter:description", "dc.description", "dcterms.description")
+BELOW_A_FOLDER = re.compile(r"(?!index\.|amp\b|[?#]|$)")
 
 
 class Metadata(NamedTuple):
@@ -42,8 +44,16 @@ def _line(text: str) -> str | None:
     return collapse(text[:MAX_CHARS]).strip() or None
 
 
+def _may_name(page: Page, address: str) -> bool:
+    """Many sites give their front page, or a section's, as the `og:url` of every page."""
+    own, named = (url.strip().partition("//")[2].removeprefix("www.") for url in (page.url, address))
+    folder = named.rstrip("/") + "/"
+    return bool(named) and not (own.startswith(folder) and BELOW_A_FOLDER.match(own, len(folder)))
+
+
 def _canonical(page: Page) -> str | None:
-    for reference in filter(None, map(page.declared.first.get, ("canonical", "og:url"))):
+    shared = page.declared.first.get("og:url", "")
+    for reference in filter(None, (page.declared.first.get("canonical"), shared if _may_name(page, shared) else "")):
         address = reference.strip()
         try:
             if not address.startswith(("https://", "http://")):

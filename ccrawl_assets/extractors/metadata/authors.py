@@ -32,7 +32,7 @@ AFTER_NAMES = re.compile(
 )
 BETWEEN_NAMES = re.compile(r"\s*(?:[;、&]|,? \b(?:and|und|et)\b )\s*")
 NO_NAME = re.compile(
-    r"https?|www\.|[@{}<>%=]|facebook|twitter|linkedin|instagram|"
+    r"https?|www\.|[@{}<>%=：]|facebook|twitter|linkedin|instagram|"
     r"^(?:by|image.*|photo.*|admin\w*|unknown|anonymous|null|none|n/a|user|guest|staff|editor|authors?|name|profile|"
     r"home|about.*|contact.*|(?:log|sign) ?(?:in|up|out)|register|my .*|more .*|all .*|see .*|read .*)$",
     re.I,
@@ -75,7 +75,8 @@ def _given_name_first(name: str) -> str:
 
 def _is_marked_as_author(node: NodeView) -> bool:
     """A link to a profile may as well lead to a social network or a login."""
-    return bool(AUTHOR_MARK.search(f"{node.get('class')} {node.get('id')} {node.get('itemprop')} {node.get('href')}"))
+    names = f"{node.get('class')} {node.get('id')} {node.get('itemprop')}"
+    return "comment" not in names and bool(AUTHOR_MARK.search(f"{names} {node.get('href')}"))
 
 
 def _innermost(people: list[tuple[int, NodeView]]) -> list[tuple[int, NodeView]]:

@@ -1,6 +1,9 @@
 from .layout cimport Block, Layout
 from .verdicts cimport Verdicts
 
+cdef enum:
+    TEASER_SIZE = 600
+
 cdef int bar_notices(Verdicts verdicts) except -1
 cdef int bar_comments(Verdicts verdicts) except -1
 cdef int bar_teasers(Verdicts verdicts) except -1

@@ -15,10 +15,9 @@ import re
 from ccrawl_assets.extractors.sift.vocabulary import ELSEWHERE
 
 cdef enum:
-    SIGN_UP_SIZE = 500
+    NOTICE_SIZE = 700
     ARTICLE_SIZE = 350  # of prose, beside which the rest is not the page's content
     LONG_ARTICLE_SIZE = 900
-    TEASER_SIZE = 600
     COPY_SIZE = 70
     SCRAP_SIZE = 300
 
@@ -32,6 +31,11 @@ COOKIE_NOTICE = re.compile(
     re.I,
 )
 SIGN_UP = re.compile(r"subscri(?:be|ption)|newsletter|sign-?up|paywall", re.I)
+EMBED_NOTICE = re.compile(
+    r"(?:external|third.party|embedded) content|content (?:provided|hosted) (?:by|on)|externe[nr]? Inhalt|"
+    r"Drittplattform|Drittanbieter|contenus? (?:externe|tiers)|contenido (?:externo|de terceros)",
+    re.I,
+)
 BLOG_COMMENTS = re.compile(r"(?:^|\s)(?:comment-?list|comments-area|comment\s.*depth-1)(?:\s|$)")
 POINTS_ELSEWHERE = re.compile(rf"\W{{0,4}}(?:{ELSEWHERE})\s*(?:[:：|»›>→–—-]|$)", re.I)
 NAMES_OTHER_STORIES = re.compile(rf"(?:^\W{{0,4}}|\s)(?:{ELSEWHERE})\W*$", re.I)
@@ -49,23 +53,32 @@ cdef bint is_beside_the_text(Verdicts verdicts, Element* element) except -1:
 
 
 cdef int bar_notices(Verdicts verdicts) except -1:
-    """Cookie notices, and boxes that ask for a subscription."""
+    """Cookie notices, and boxes that ask for a subscription or for leave to load a video."""
     cdef Py_ssize_t index, end = 0
     cdef Element* element
     cdef bint is_notice
+    verdicts.add_up()
     for index in range(1, verdicts.layout.elements.count):
         element = element_at(verdicts.layout, index)
         if element.first_block < end or not element.totals.prose_size and not element.totals.headings:
             continue
         is_notice = element.groups & OVERLAY and has_control(element) and COOKIE_NOTICE.search(names_of(element))
-        if element.totals.size <= SIGN_UP_SIZE and 2 * element.totals.prose_size < verdicts.layout.page.prose_size:
+        if element.totals.size <= NOTICE_SIZE and 2 * element.totals.prose_size < verdicts.layout.page.prose_size:
             is_notice |= holds(element.node, EMAIL_FIELD)
             if element.groups & PROMOTION and has_control(element) and element.node.tag != TAG_P:
                 is_notice |= SIGN_UP.search(names_of(element)) is not None
+            elif element.totals.blocks > 1 and verdicts.mass(element) > 0.1 * element.totals.size:
+                is_notice |= stands_for_embed(verdicts.layout, element)
         if is_notice and is_beside_the_text(verdicts, element):
             verdicts.bar(element)
             end = element.end_block
     return 0
+
+
+cdef bint stands_for_embed(Layout layout, Element* element) except -1:
+    if not (holds(element.node, CONTROL) or holds(element.node, CHECKBOX)):
+        return False
+    return EMBED_NOTICE.search(layout.tree.plain_text(element.node)) is not None
 
 
 cdef inline bint has_control(Element* element) noexcept:

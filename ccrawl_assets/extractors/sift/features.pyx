@@ -21,6 +21,7 @@ cdef enum:
     MIN_DESCRIBED_PAIRS = 5
     MAX_HEADLINE_SIZE = 250
 
+cdef unsigned int NAVIGATION = group_bits("navigation")
 # Groups whose share of the whole page says what kind of page it is.
 cdef int TELLING_GROUPS[PAGE_GROUPS]
 TELLING_GROUPS[:] = [list(GROUPS).index(name) for name in ("article", "post", "comment", "review", "product", "card")]
@@ -59,6 +60,12 @@ cdef class Rows:
     def headline_candidates(self):
         """The positions of the blocks that are worth scoring as the headline."""
         return [position for position in range(self.rows.count) if may_be_headline(text_at(self.layout, position))]
+
+    def is_in_menu(self, Py_ssize_t position):
+        cdef Element* element = text_at(self.layout, position).element
+        while element.parent and not element.totals.prose_size and not element.groups & NAVIGATION:
+            element = element.parent
+        return element.parent != NULL and not element.totals.prose_size
 
     def table(self):
         """For training: the features as floats, row by row."""

@@ -194,7 +194,9 @@ cdef class Layout:
             clues |= CLUE_WORDS.of_words(attribute(node.element, b"itemprop"))
             clues |= CLUE_WORDS.of_words(attribute(node.element, b"id"))
         if node.kind == LINK and node.chars <= MAX_NAME_CHARS:
-            clues |= ADDRESS_WORDS.read_words(part(attribute(node.element, b"href"), 0, 100))
+            address = part(attribute(node.element, b"href"), 0, 100)
+            clues |= ADDRESS_WORDS.read_words(address)
+            clues |= LINKS_TO_PROFILE * (starts_with(address, b"/~") or starts_with(address, b"/@"))
         if clues:
             block = self.open_block.number if self.open_block else self.blocks.count
             (<Mention*>push(&self.mentions, sizeof(Mention)))[0] = Mention(node, element, block, clues)

@@ -17,6 +17,8 @@ from ccrawl_assets.extractors.sift.row import LAYOUT_HASH
 WEIGHTS_FILE = "weights.bin"
 # Menus are most of a page's blocks and the first pass is sure of them, so they skip the larger forest.
 SECOND_PASS_FROM = 0.02
+# What is left of a headline's score in a menu, where a heading is mostly the site's name or the last step of a trail.
+IN_A_MENU = 0.12
 HEADER = struct.Struct("<8s10I")  # the features' hash, and the length of each part
 
 
@@ -42,8 +44,9 @@ class Model:
     def headline(self, rows: Rows) -> tuple[float, int]:
         """The probability and the position of the likeliest."""
         positions = rows.headline_candidates()
-        scores = self._headline.probabilities(rows, positions)
-        return max(zip(scores, positions, strict=True), key=itemgetter(0), default=(0.0, -1))
+        scored = zip(self._headline.probabilities(rows, positions), positions, strict=True)
+        weighed = ((score * IN_A_MENU if rows.is_in_menu(at) else score, at) for score, at in scored)
+        return max(weighed, key=itemgetter(0), default=(0.0, -1))
 
     def encode(self) -> bytes:
         return zlib.compress(HEADER.pack(LAYOUT_HASH, *map(len, self._parts)) + b"".join(self._parts), 9)

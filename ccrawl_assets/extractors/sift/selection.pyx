@@ -20,6 +20,7 @@ cdef enum:
     LINES_AFTER = 14
     MAX_LINE_SIZE = 140
     MAX_MENTIONS = 12
+    BYLINE_BLOCKS = 4
 
 cdef float LEAST_SHARE_OF_BEST = 0.45  # of the highest score on the page
 cdef unsigned int OTHER_PEOPLES = group_bits("comment related navigation")
@@ -223,7 +224,10 @@ cdef bint is_about_the_page(Block* block, Py_ssize_t start) noexcept:
     """False in a comment or a teaser, which has an author and a date of its own. `start` is the headline's number."""
     cdef Element* element = block.element
     while element.parent and not element.first_block <= start < element.end_block:
-        if element.groups & OTHER_PEOPLES or (element.repeats > 1 and element.totals.linked_headings):
+        if element.groups & OTHER_PEOPLES:
             return False
+        if element.repeats > 1 and element.totals.linked_headings and element.totals.size <= TEASER_SIZE:
+            if not -BYLINE_BLOCKS <= start - block.number <= BYLINE_BLOCKS:  # an author's name may be a heading
+                return False
         element = element.parent
     return True

@@ -26,6 +26,10 @@ cdef float ABOVE_KEPT = 0.15  # the score that is enough for a heading above a k
 # The share of the threshold that a block needs to fill a hole.
 cdef float FILLS_AMONG_KIN = 0.15, FILLS_AS_PROSE = 0.3, FILLS_AS_CLUTTER = 0.5
 NOTE = re.compile(r"(?:foot|end|side|\b)notes?\b|admonition|caution|warning|danger|\btip\b")
+NUMBERED_CAPTION = re.compile(
+    r"(?:Fig(?:ure|ura|\.)|Listing|Tab(?:le|la|elle|leau)|Exhibit|Abb(?:ildung|\.)|Рис(?:унок|\.)|Таблица|[图圖図表]) ?"
+    r"\d[\d.-]*(?:[.:：]| [–—-]) ?\D"
+)
 INTERFACE_IMAGE = re.compile(r"/(?:buttons?|statusicon|imageset|icons?|ranks?)/[^?]*\.(?:gif|png|svg)")
 
 
@@ -148,8 +152,12 @@ cdef int keep_parts_of_the_text(Verdicts verdicts) except -1:
             keep_title_of_part(verdicts, element)
     for number in range(verdicts.count):
         verdict = verdict_at(verdicts, number)
+        if verdict.keep or not verdict.block.size:
+            continue
         if verdict.block.control_size and verdict.block.signs.last in "?？؟" and is_kept(verdict.following):
             keep(verdict)
+        elif is_kept(verdict.previous) and NUMBERED_CAPTION.match(verdicts.layout.text_of(verdict.block)):
+            keep(verdict)  # the text refers to it
     return 0
 
 

@@ -20,6 +20,8 @@ import re
 
 cdef enum:
     MAX_NAME_CHARS = 40
+    MAX_ROWS_UNDER_A_NAME = 3
+    LEAST_SPEECH = 15  # of likely text, which a box with only a member's details lacks
 
 # The share of the page's likely text that the posts must hold.
 cdef float POSTS_IN_A_FORUM = 0.1, POSTS_ELSEWHERE = 0.5
@@ -27,13 +29,20 @@ cdef float LEAST_MESSAGE_SCORE = 0.25
 cdef unsigned int POST = group_bits("post comment review"), QUOTED = group_bits("quote")
 cdef unsigned int NEVER_SAID = group_bits("button social form hidden promotion overlay")
 SIGNATURE = re.compile(r"signature|(?:^|[\s_-])sig(?:n|line)?(?:\s|$)", re.I)
+SOFTWARES_LINE = re.compile(
+    r"\W*(?:(?:Last )?[Ee]dited (?:by|on|\d)|Last [Ee]dit(?:ed)?:|Click to expand\W*$|"
+    r"Zuletzt (?:bearbeitet|geändert)|Geändert von|Letzte Änderung|"
+    r"Dernière (?:édition|modification)|Última edición|Последний раз редактировалось|本帖最后由)"
+)
+# Some forums set every message as a <blockquote>.
+MESSAGE_CLASS = re.compile(r"(?:post|message)[-_]?(?:content|text|body)", re.I)
 NAME = re.compile(
     r"(?:(?:posted |post |written )?(?:by|von|par|por|di) )?"
     r"@?([^:：»|]*?[^\W\d_][^:：»|]*?)(?: says| wrote| said)?:?",
     re.I,
 )
 NO_NAME = re.compile(
-    r"profile|view .*|(?:sign|log) ?(?:up|in)|register|reply|quote|posts?|members?|admin\w+|moderator|author|op"
+    r"profile|user ?name.*|.*click to .*|view .*|(?:sign|log) ?(?:up|in)|register|reply|quote|posts?|members?|admin\w+|moderator|author|op"
     r"|.*\d:\d.*|.* ago|.*\b20\d\d\b.*\d.*",
     re.I,
 )
@@ -43,7 +52,7 @@ NO_NAME = re.compile(
 cdef struct Family:
     unsigned int shape
     int members, end  # the block after the last of them
-    int size, link_size, titled
+    int size, link_size, titled, named, dated, speaking
     double worth, best_member
 
 
@@ -57,11 +66,11 @@ cdef class Thread:
 
     def __cinit__(self, Verdicts verdicts):
         self.verdicts, self.layout = verdicts, verdicts.layout
-        self.is_forum = verdicts.forum_score > LIKELY_FORUM
-        self.posts = verdicts.arena.empty(self.layout.elements.count, sizeof(Element*))
+        self.is_forum = verdicts.forum_score > PROBABLY_A_FORUM
+        self.posts = verdicts.arena.empty(self.layout.elements.count, sizeof(Element))
 
     cdef inline Element* post_at(self, Py_ssize_t index) except NULL:
-        return (<Element**>item(&self.posts, index))[0]
+        return <Element*>item(&self.posts, index)
 
     cdef bint find_posts(self) except -1:
         cdef Array families = self.verdicts.arena.zeroed(self.layout.elements.count, sizeof(Family))
@@ -70,15 +79,19 @@ cdef class Thread:
         cdef Element* element
         cdef Family* family
         cdef Family* best = NULL
+        cdef Element post
         for index in range(1, self.layout.elements.count):
             element = element_at(self.layout, index)
-            if may_be_post(element) and (self.is_forum or element.groups & POST):
+            if may_be_post(element) and (self.verdicts.forum_score > UNLIKELY_FORUM or element.groups & POST):
+                post = self.whole_post(element)
                 family = <Family*>item(&families, number_of(&shapes, shape_of(element)))
-                self.count_in(family, element, self.verdicts.mass(element))
-                family.titled += self.has_own_title(element)
+                self.count_in(family, &post, self.verdicts.mass(&post))
+                family.named += element.groups & POST != 0
+                family.dated += post.totals.dates > 0
+                family.titled += self.has_own_title(&post)
         for index in range(shapes.used):
             family = <Family*>item(&families, index)
-            if family.members > 1 and family.worth > 0 and (not best or is_better_post(family, best)):
+            if self.may_be_posts(family) and (not best or is_better_post(family, best)):
                 best = family
         if not best or 2 * best.titled > best.members or 2 * best.link_size > best.size:
             return False
@@ -89,11 +102,36 @@ cdef class Thread:
             element = element_at(self.layout, index)
             if shape_of(element) == best.shape and element.totals.size:
                 if may_be_post(element) or element.groups & POST:
-                    (<Element**>push(&self.posts, sizeof(Element*)))[0] = element
+                    (<Element*>push(&self.posts, sizeof(Element)))[0] = self.whole_post(element)
         return True
+
+    cdef bint may_be_posts(self, Family* family) noexcept:
+        if family.members < 2 or family.worth <= 0 or (self.is_forum and 2 * family.titled > family.members):
+            return False
+        if family.named:
+            return True
+        if self.is_forum:
+            return family.best_member < 0.99 * family.worth  # or they are wrappers that share a layout class
+        return family.speaking > 3 and family.dated > 3
+
+    cdef Element whole_post(self, Element* first) except *:
+        """In a table, the row with the name may have the message in the rows under it."""
+        cdef Element post = first[0]
+        cdef Element* row
+        cdef int _count
+        for _count in range(MAX_ROWS_UNDER_A_NAME if first.node.kind == ROW and not first.totals.prose_size else 0):
+            row = element_at(self.layout, post.end_element) if post.end_element < first.parent.end_element else NULL
+            if not row or row.totals.people:
+                break
+            post.end_block, post.end_element = row.end_block, row.end_element
+            post.totals.dates += row.totals.dates
+            post.totals.size += row.totals.size
+            post.totals.link_size += row.totals.link_size
+        return post
 
     cdef void count_in(self, Family* family, Element* element, double worth) noexcept:
         family.shape, family.members = shape_of(element), family.members + 1
+        family.speaking += worth > LEAST_SPEECH
         if element.first_block >= family.end:  # a reply may stand inside the post that it answers
             family.end, family.worth = element.end_block, family.worth + worth
             family.best_member = max(family.best_member, worth)
@@ -161,21 +199,31 @@ cdef class Thread:
         return first
 
     cdef int doubt(self, Py_ssize_t first, Py_ssize_t end) except -1:
-        """Ranks, counts and signatures."""
+        """Ranks, counts, signatures and the thread's title."""
         cdef Py_ssize_t number
         cdef Verdict* verdict
         for number in range(first, end):
             verdict = verdict_at(self.verdicts, number)
-            if verdict.block.size < 60 or is_signature(verdict.block, NULL):
+            if verdict.block.size < 60 or verdict.block.heading_level or self.is_beside_the_point(verdict.block, NULL):
                 bar(verdict)
         return 0
+
+    cdef bint is_beside_the_point(self, Block* block, Element* message) except -1:
+        if 0 < block.size < 150 and SOFTWARES_LINE.match(self.layout.text_of(block)):
+            return True
+        return is_signature(block, message)
 
     cdef int keep_what_is_said(self, Element* message) except -1:
         cdef Py_ssize_t number
         cdef Verdict* verdict
+        cdef Node* node
+        for number in range(message.number, message.end_element):
+            node = element_at(self.layout, number).node
+            if node.kind == QUOTE and MESSAGE_CLASS.search(decoded(node.classes)):
+                node.kind = BLOCK
         for number in range(message.first_block, message.end_block):
             verdict = verdict_at(self.verdicts, number)
-            if is_signature(verdict.block, message):
+            if self.is_beside_the_point(verdict.block, message):
                 bar(verdict)
             elif verdict.block.size and not groups_above(verdict.block, message) & NEVER_SAID:
                 keep(verdict)
@@ -195,6 +243,8 @@ cdef class Thread:
                 continue
             if message and message.first_block < mention.block < message.end_block:
                 continue
+            if message and chosen and chosen.block <= message.first_block < mention.block:
+                continue  # someone who liked it
             clues = mention.clues | (outer_clues if is_inside(mention.node, outer) else 0)
             outer, outer_clues = mention.node, clues & NAMES_AUTHOR
             worth = worth_of(clues)
@@ -222,7 +272,11 @@ cdef class Thread:
             if index + 1 < self.posts.count:
                 end = min(end, self.post_at(index + 1).first_block)
             speakers.append((post.number, end, self.speaker(&next_mention, post, end, message)))
-        return speakers
+        return speakers if self.is_forum or self.posts_with_text() > 1 else []
+
+    cdef int posts_with_text(self) except -1:
+        self.verdicts.add_up()
+        return sum([self.verdicts.kept_size(self.post_at(index)) > 0 for index in range(self.posts.count)])
 
 
 cdef inline unsigned int shape_of(Element* element) noexcept:
@@ -238,7 +292,9 @@ cdef bint may_be_post(Element* element) noexcept:
 
 cdef bint is_better_post(Family* family, Family* best) noexcept:
     """Outer elements come first. An inner one is better only if it holds as much and parts it into more posts."""
-    return family.worth > (0.85 if family.members > 1.5 * best.members else 1.15) * best.worth
+    cdef bint is_finer = family.speaking > 1.5 * best.speaking
+    is_finer |= family.named > 1.5 * best.members and family.speaking > best.speaking
+    return family.worth > (0.85 if is_finer else 1.15) * best.worth
 
 
 cdef bint is_signature(Block* block, Element* message) except -1:

@@ -62,5 +62,5 @@ ELSEWHERE = (
     "te puede interesar|leggi anche|leia (?:também|mais)|veja também|lees ook|läs (?:också|mer)|les også|læs også|"
     "(?:czytaj|zobacz) (?:też|także|również|więcej)|читайте (?:также|також)|по теме|"
     "das könnte .* interessieren|διαβάστε (?:επίσης|ακόμα|ακόμη)|baca juga|xem thêm|ilgili haber\\w*|اقرأ أيض\\w*|"
-    "相关(?:阅读|新闻|文章|推荐|链接)|推荐阅读|延伸[阅閱][读讀]|関連記事|관련 ?기사"
+    "相关(?:阅读|新闻|文章|推荐|链接)|推荐阅读|最?[热熱][门門]新[闻聞]|延伸[阅閱][读讀]|関連記事|관련 ?기사"
 )
