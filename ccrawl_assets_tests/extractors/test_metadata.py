@@ -14,8 +14,8 @@ from ccrawl_assets_tests.samples import CRAWL, page, prose, rows_in
 COLUMNS = ("headline", "published", "author", "canonical_url", "description")
 
 
-def columns(head="", byline="", after="", extractor="sift"):
-    text = f"<p>{prose(1)}</p><p>{prose(2)}</p>"
+def columns(head="", byline="", after="", extractor="sift", long=False):
+    text = "".join(f"<p>{prose(seed)}</p>" for seed in range(1, 30 if long else 3))
     body = f"<body><article><h1>Tides at noon</h1>{byline}{text}</article>{after}"
     html = f"<html><title>Tides at noon | Harbour</title>{head}{body}"
     return extract(html, "https://harbour.example/a/b", extractor).columns
@@ -47,6 +47,7 @@ def test_every_extractor_gives_the_declared_values(extractor):
             "2024-03-05",
             "Port Office",
         ),
+        ("<div class=byline><b>Port Office</b> <b>Deck Crew</b></div>", None, "Port Office, Deck Crew"),
         ("<p>Updated 9 May 2025, published 5. März 2024</p>", "2024-03-05", None),
         ("<p>2024年3月5日 作者：港务局</p>", "2024-03-05", "港务局"),
         ("<p>Last updated: <time datetime=2025-05-09>9 May 2025</time></p>", None, None),
@@ -56,6 +57,18 @@ def test_every_extractor_gives_the_declared_values(extractor):
 def test_a_byline_is_read_and_nothing_is_guessed(byline, published, author):
     found = columns(byline=byline, after="<footer>© 1 January 2020 Harbour</footer>")
     assert (found["published"], found["author"]) == (published, author)
+
+
+@pytest.mark.parametrize(
+    ("head", "after", "published"),
+    [
+        ("<meta name=x-published-date content=2024-03-05>", "", "2024-03-05"),
+        ("", "<p>Posted on 5 March 2024</p>", "2024-03-05"),
+        ("", "<p>The next fair is on 5 March 2024</p>", None),
+    ],
+)
+def test_a_date_in_an_unusual_place_needs_a_label(head, after, published):
+    assert columns(head, after=f"<div>{'<p><a href=/x>More</a>' * 3}</div>{after}", long=True)["published"] == published
 
 
 def test_a_comments_author_and_date_are_not_the_pages():

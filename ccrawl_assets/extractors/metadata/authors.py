@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from ccrawl_assets.extractors.html.node import NodeView
+from ccrawl_assets.extractors.html.tags import Kind
 from ccrawl_assets.extractors.metadata.linked_data import LinkedData
 from ccrawl_assets.extractors.page import Page
 from ccrawl_assets.extractors.sift.selection import Selection
@@ -33,7 +34,7 @@ AFTER_NAMES = re.compile(
 BETWEEN_NAMES = re.compile(r"\s*(?:[;、&]|,? \b(?:and|und|et)\b )\s*")
 NO_NAME = re.compile(
     r"https?|www\.|[@{}<>%=：]|facebook|twitter|linkedin|instagram|"
-    r"^(?:by|image.*|photo.*|admin\w*|unknown|anonymous|null|none|n/a|user|guest|staff|editor|authors?|name|profile|"
+    r"^\W*(?:image|photo)|^(?:by|admin\w*|unknown|anonymous|null|none|n/a|user|guest|staff|editor|authors?|name|profile|"
     r"home|about.*|contact.*|(?:log|sign) ?(?:in|up|out)|register|my .*|more .*|all .*|see .*|read .*)$",
     re.I,
 )
@@ -93,7 +94,19 @@ def _innermost(people: list[tuple[int, NodeView]]) -> list[tuple[int, NodeView]]
 def _shown(nodes: Iterable[NodeView]) -> Iterator[str]:
     """Names that stand side by side in the same markup are one byline."""
     for _, same in groupby(nodes, lambda node: (node.tag, node.get("class"))):
-        yield _joined(_if_like_a_name(_byline(node.plain_text())) for node in same)
+        yield _joined(_if_like_a_name(_byline(text)) for node in same for text in _parts(node))
+
+
+def _parts(node: NodeView) -> list[str]:
+    """Only a style sheet may part the names of several authors."""
+    inner = node
+    while len(children := [child for child in inner.children if child.chars]) == 1:
+        inner = children[0]
+    if len(children) > 1 and all(child.kind != Kind.TEXT for child in children):
+        parts = [child.plain_text() for child in children]
+        if len({(child.tag, child.get("class")) for child in children}) == 1 and all(" " in part for part in parts):
+            return parts
+    return [node.plain_text()]
 
 
 def _if_like_a_name(text: str) -> str:

@@ -15,6 +15,10 @@ PUBLISHED_NAMES = (
     "publish-date", "publish_date", "published_time", "published-date", "publication_date", "article.published",
     "dc.date.issued", "dcterms.issued", "dcterms.created", "datecreated", "bytedance:published_time", "published",
 )  # fmt: skip
+SITES_OWN_NAME = re.compile(r"publi(?:shed|sh|cation)[-_.:]?(?:date|time|at$|on$)|date[-_.:]?published")
+SAYS_PUBLISHED = re.compile(
+    r"\b(?:posted|published|veröffentlicht|publié|publicado|pubblicato)\b|опубликовано|发布|發布", re.I
+)
 VAGUE_NAMES = ("dc.date", "dcterms.date", "ms.date", "date")
 # How each month's name starts, in the languages of most of the web.
 MONTH_STARTS = (
@@ -46,13 +50,13 @@ FORMS = [
         rf"^{YEAR}(?P<month>\d\d)(?P<day>\d\d)",
     )
 ]
-IN_ADDRESS = re.compile(rf"/{YEAR}[/-](?P<month>\d\d)[/-]?(?P<day>\d\d)(?:[/-]|$)")
+IN_ADDRESS = re.compile(rf"/{YEAR}[/-](?P<month>\d\d)[/-]?(?P<day>\d\d)(?:[/+_.-]|$)")
 NOT_FIRST_PUBLICATION = re.compile(
     r"updat|modif|edit(?:ed)?\b|revi(?:s|ew)|aktualis|geändert|mis à jour|actualiz|aggiorn|atualiz|обновл|更新|"
     r"join|regist|since|seit|注册|©|copyright|expir|until|deadline",
     re.I,
 )
-STATED_IN_SCRIPT = re.compile(r'"datePublished"\s*:\s*"([^"]*)')
+STATED_IN_SCRIPT = re.compile(r'datePublished(?:"|&quot;)\s*:\s*(?:"|&quot;)([^"&]*)')
 NEAR_BLOCKS = 25
 
 
@@ -105,10 +109,12 @@ def _candidates(page: Page, linked: LinkedData, selection: Selection) -> Iterato
     yield from (_shown_by(node) for _, node in marked if "datePublished" in node.get("itemprop"))
     yield from (_shown_by(node) for distance, node in marked if distance <= NEAR_BLOCKS)
     yield from map(_unless_labelled_otherwise, selection.lines_near_the_start())
+    yield from (day_in(value) for name, value in named.items() if "publi" in name and SITES_OWN_NAME.search(name))
     yield from (day_in(named[name]) for name in VAGUE_NAMES if name in named)
     if found := IN_ADDRESS.search(page.url):
         yield _day_of(found.groupdict())
     yield from (_shown_by(node) for _, node in marked[:3])
+    yield from map(_unless_labelled_otherwise, filter(SAYS_PUBLISHED.search, selection.lines_near_the_end()))
     # JSON-LD that does not parse, or is of a kind that we do not know.
     stated = {day[:10] for script in page.declared.linked_data for day in STATED_IN_SCRIPT.findall(script)}
     yield day_in(stated.pop()) if len(stated) == 1 else None

@@ -164,14 +164,25 @@ cdef class Selection:
         return position
 
     def lines_near_the_start(self):
-        """The short ones, in which a byline may be: those after the headline, and then those before it."""
-        cdef Py_ssize_t start = self.start(), count = self.layout.texts.count
+        """Those after the headline, and then those before it."""
+        cdef Py_ssize_t start = self.start()
+        return self.bylines((*range(start + 1, start + LINES_AFTER), *range(start - 1, start - LINES_BEFORE - 1, -1)))
+
+    def lines_near_the_end(self):
+        cdef Py_ssize_t end = self.layout.texts.count - 1
+        while end > 0 and not verdict_at(self.verdicts, text_at(self.layout, end).number).keep:
+            end -= 1
+        return self.bylines(range(end, end + LINES_AFTER))
+
+    def bylines(self, positions):
+        """The short lines among them, in which a date or an author may be."""
+        cdef Py_ssize_t start = self.start(), count = self.layout.texts.count, position
         cdef Block* block
-        after, before = range(start + 1, min(start + LINES_AFTER, count)), range(max(start - LINES_BEFORE, 0), start)
-        for position in (*after, *reversed(before)) if start < count else ():
-            block = text_at(self.layout, position)
-            if block.size <= MAX_LINE_SIZE and is_about_the_page(block, text_at(self.layout, start).number):
-                yield self.layout.text_of(block)
+        for position in positions:
+            if start < count and 0 <= position < count:
+                block = text_at(self.layout, position)
+                if block.size <= MAX_LINE_SIZE and is_about_the_page(block, text_at(self.layout, start).number):
+                    yield self.layout.text_of(block)
 
     def people(self):
         return self.mentions(NAMES_AUTHOR | LINKS_TO_PROFILE)
