@@ -25,24 +25,23 @@ cdef unsigned int OVERLAY = group_bits("overlay"), PROMOTION = group_bits("promo
 cdef unsigned int RELATED = group_bits("related"), ACTIONS = group_bits("button social")
 cdef unsigned int FOOTER = group_bits("footer"), FRAME = group_bits("navigation footer header overlay")
 cdef float CLEARLY_LIKELIER = 0.1
+# The patterns read lowered text, which is several times as fast as ignoring case.
 COOKIE_NOTICE = re.compile(
     r"cookies?[-_]*(?:notice|notif|banner|bar|law|panel|pop|modal|message|info|dialog|box|wall|disclaim|hinweis)"
-    r"|consent|gdpr|(?:^|\s)cookies?(?:\s|$)",
-    re.I,
+    r"|consent|gdpr|(?:^|\s)cookies?(?:\s|$)"
 )
-SIGN_UP = re.compile(r"subscri(?:be|ption)|newsletter|sign-?up|paywall", re.I)
+SIGN_UP = re.compile(r"subscri(?:be|ption)|newsletter|sign-?up|paywall")
 EMBED_NOTICE = re.compile(
-    r"(?:external|third.party|embedded) content|content (?:provided|hosted) (?:by|on)|externe[nr]? Inhalt|"
-    r"Drittplattform|Drittanbieter|contenus? (?:externe|tiers)|contenido (?:externo|de terceros)",
-    re.I,
+    r"(?:external|third.party|embedded) content|content (?:provided|hosted) (?:by|on)|externe[nr]? inhalt|"
+    r"dritt(?:plattform|anbieter)|contenus? (?:externe|tiers)|contenido (?:externo|de terceros)"
 )
 BLOG_COMMENTS = re.compile(r"(?:^|\s)(?:comment-?list|comments-area|comment\s.*depth-1)(?:\s|$)")
-POINTS_ELSEWHERE = re.compile(rf"\W{{0,4}}(?:{ELSEWHERE})\s*(?:[:：|»›>→–—-]|$)", re.I)
-NAMES_OTHER_STORIES = re.compile(rf"(?:^\W{{0,4}}|\s)(?:{ELSEWHERE})\W*$", re.I)
+POINTS_ELSEWHERE = re.compile(rf"\W{{0,4}}(?:{ELSEWHERE})\s*(?:[:：|»›>→–—-]|$)")
+NAMES_OTHER_STORIES = re.compile(rf"(?:^\W{{0,4}}|\s)(?:{ELSEWHERE})\W*$")
 
 
 cdef str names_of(Element* element):
-    return f"{decoded(element.node.classes)} {decoded(attribute(element.node.element, b'id'))}"
+    return f"{decoded(element.node.classes)} {decoded(attribute(element.node.element, b'id'))}".lower()
 
 
 cdef bint is_beside_the_text(Verdicts verdicts, Element* element) except -1:
@@ -78,7 +77,8 @@ cdef int bar_notices(Verdicts verdicts) except -1:
 cdef bint stands_for_embed(Layout layout, Element* element) except -1:
     if not (holds(element.node, CONTROL) or holds(element.node, CHECKBOX)):
         return False
-    return EMBED_NOTICE.search(layout.tree.plain_text(element.node)) is not None
+    cdef str text = layout.tree.plain_text(element.node).lower()
+    return ("conten" in text or "inhalt" in text or "dritt" in text) and EMBED_NOTICE.search(text) is not None
 
 
 cdef inline bint has_control(Element* element) noexcept:
@@ -143,7 +143,7 @@ cdef int bar_teasers(Verdicts verdicts) except -1:
         if kept_after(verdicts, element.parent) > ARTICLE_SIZE:
             continue
         if not element.rank and verdict.previous and verdict.previous.block.size < 60:
-            if NAMES_OTHER_STORIES.search(verdicts.layout.text_of(verdict.previous.block)):
+            if NAMES_OTHER_STORIES.search(verdicts.layout.text_of(verdict.previous.block).lower()):
                 announced = element.parent
                 bar(verdict.previous)
         is_named = (element.groups | element.parent.groups) & RELATED
@@ -157,7 +157,7 @@ cdef int kept_after(Verdicts verdicts, Element* element) except -1:
 
 
 cdef bint advertises(Layout layout, Block* block) except -1:
-    cdef str text = layout.text_of(block)
+    cdef str text = layout.text_of(block).lower()
     return bool(POINTS_ELSEWHERE.match(text) or (not block.link_size and NAMES_OTHER_STORIES.search(text)))
 
 
