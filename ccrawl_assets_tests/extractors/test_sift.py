@@ -96,6 +96,8 @@ POSTS = {
     "<tr><td colspan=2><div class=postbody>{1}</div><tr><td><a href=#top>Back to top</a></table>",
     "liked": "<div class=post><a href=/~{0}>{0}</a><blockquote class=messageText><p>{1}<p>Last edited by pilot"
     "</blockquote><div class=likes><a class=username href=/u/9>gull</a> likes this.</div></div>",
+    "avatars": "<div class=row><div class=post><a href=/user/{0}><span class=avatar>J</span> Offline</a>"
+    "<ul class=profile-icons><li>Quote this</ul><a href=/user/{0}>{0}</a><div class=content>{1}</div></div></div>",
     "items": "<li class='forum-post reply'><header><span class=author>{0}</span> <time>5 May</time></header>"
     "<div class=message-body><p>{1}</div><a class=button href=/r>Reply</a></li>",
 }

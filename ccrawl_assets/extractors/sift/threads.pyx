@@ -37,13 +37,13 @@ SOFTWARES_LINE = re.compile(
 # Some forums set every message as a <blockquote>.
 MESSAGE_CLASS = re.compile(r"(?:post|message)[-_]?(?:content|text|body)", re.I)
 NAME = re.compile(
-    r"(?:(?:posted |post |written )?(?:by|von|par|por|di) )?"
+    r"(?:(?:posted |post |written |erstellt )?(?:by|von|par|por|di) )?"
     r"@?([^:：»|]*?[^\W\d_][^:：»|]*?)(?: says| wrote| said)?:?",
     re.I,
 )
 NO_NAME = re.compile(
-    r"profile|user ?name.*|.*click to .*|view .*|(?:sign|log) ?(?:up|in)|register|reply|quote|posts?|members?|admin\w+|moderator|author|op"
-    r"|.*\d:\d.*|.* ago|.*\b20\d\d\b.*\d.*",
+    r"profile|user ?name.*|.*click to .*|view .*|(?:sign|log) ?(?:up|in)\b.*|register|reply|quote|posts?|members?"
+    r"|facebook|twitter|admin\w+|moderator|author|op|.*\d:\d.*|.* ago|.*\b20\d\d\b.*\d.*",
     re.I,
 )
 
@@ -111,7 +111,7 @@ cdef class Thread:
         if family.named:
             return True
         if self.is_forum:
-            return family.best_member < 0.99 * family.worth  # or they are wrappers that share a layout class
+            return not is_wrapper(family)
         return family.speaking > 3 and family.dated > 3
 
     cdef Element whole_post(self, Element* first) except *:
@@ -272,6 +272,8 @@ cdef class Thread:
             if index + 1 < self.posts.count:
                 end = min(end, self.post_at(index + 1).first_block)
             speakers.append((post.number, end, self.speaker(&next_mention, post, end, message)))
+        if self.verdicts.forum_score < LIKELY_FORUM and len({name for _, _, name in speakers if name}) < 2:
+            return []
         return speakers if self.is_forum or self.posts_with_text() > 1 else []
 
     cdef int posts_with_text(self) except -1:
@@ -290,8 +292,15 @@ cdef bint may_be_post(Element* element) noexcept:
     return element.totals.blocks > 1 and (element.totals.people or (element.totals.dates and element.groups & POST))
 
 
+cdef inline bint is_wrapper(Family* family) noexcept:
+    """One of them holds all the text, so they only share a layout class."""
+    return family.best_member > 0.98 * family.worth
+
+
 cdef bint is_better_post(Family* family, Family* best) noexcept:
     """Outer elements come first. An inner one is better only if it holds as much and parts it into more posts."""
+    if is_wrapper(best) and not is_wrapper(family) and family.named > 2:
+        return family.worth > 0.6 * best.worth
     cdef bint is_finer = family.speaking > 1.5 * best.speaking
     is_finer |= family.named > 1.5 * best.members and family.speaking > best.speaking
     return family.worth > (0.85 if is_finer else 1.15) * best.worth
@@ -319,7 +328,17 @@ cdef int worth_of(int clues) noexcept:
 
 
 cdef bint may_be_name(Mention* mention) noexcept:
+    if mention.node.kind == LIST or is_avatar(mention.node):
+        return False
     return 1 < mention.node.chars <= MAX_NAME_CHARS and not mention.clues & NAMES_DATE and not holds_lines(mention.node)
+
+
+cdef bint is_avatar(Node* node) noexcept:
+    """Without a picture it shows an initial, and perhaps a status."""
+    cdef Node* child = node.first
+    while child and not child.chars:
+        child = child.next
+    return child != NULL and (child.chars == 1 and contains(child.classes, b"avatar") or is_avatar(child))
 
 
 cdef bint holds_lines(Node* node) noexcept:

@@ -50,7 +50,8 @@ DATE_WORDS = (
     "date dates time datetime timestamp published pubdate pubtime publishdate datepublished posted dateline datum"
 )
 PROFILE_WORDS = (
-    "u user users member members memberlist profile profiles profil people author authors autor uid showuser usercard"
+    "u user users member members memberlist profile profiles profil people author authors autor uid showuser usercard "
+    "membre membres mitglied mitglieder benutzer utilisateur usuario usuarios perfil utente"
 )
 # How a line says that it leads to another story.
 ELSEWHERE = (
