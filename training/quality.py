@@ -49,16 +49,24 @@ def _scores(page: LabelledPage, text: str, has_headline: bool) -> Iterator[tuple
     if has_headline and page.collection != SCORES_THE_HEADLINE:
         f1 = max(f1, word_f1(rest, page.reference))
     yield from (("all", f1), (page.kind, f1))
-    document = LexborHTMLParser(page.page().html)
-    document.strip_tags(["script", "style", "title"])
-    shown = _letters(document.text())
-    if page.title and _letters(page.title) in shown:
+    shown = shown_letters(page)
+    if shows_title(page, shown):
         yield "opens", has_headline and word_f1(first_line, page.title) >= 0.8
     lines = [_letters(line) for line in page.reference.splitlines() if len(words(line)) >= MIN_LINE_WORDS]
     kept, lines = _letters(text), [line for line in lines if line in shown]
     marks = "".join("x" if line[:LINE_END_CHARS] in kept or line[-LINE_END_CHARS:] in kept else " " for line in lines)
     if len(marks) >= 3:
         yield "whole", not re.search("x +x", marks) and 2 * marks.count("x") >= len(marks)
+
+
+def shown_letters(page: LabelledPage) -> str:
+    document = LexborHTMLParser(page.page().html)
+    document.strip_tags(["script", "style", "title"])
+    return _letters(document.text())
+
+
+def shows_title(page: LabelledPage, shown: str) -> bool:
+    return bool(page.title) and _letters(page.title) in shown
 
 
 def _letters(text: str) -> str:

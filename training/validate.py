@@ -1,8 +1,10 @@
 """Cross-validation with folds by host."""
 
 import multiprocessing
+from collections.abc import Iterator
 
-from ccrawl_assets.extractors.sift import markdown_of, sifted
+from ccrawl_assets.extractors.page import Page
+from ccrawl_assets.extractors.sift import Sifted, markdown_of, sifted
 from ccrawl_assets.extractors.sift.model import Model
 from training.examples import Example
 from training.fit import fit
@@ -13,10 +15,16 @@ _examples: list[Example] = []  # which forked processes inherit, since a layout 
 
 
 def held_out_markdown(examples: list[Example]) -> list[str]:
+    return [markdown_of(page, main) or "" for page, main in held_out(examples)]
+
+
+def held_out(examples: list[Example]) -> Iterator[tuple[Page, Sifted]]:
     """Each page, but not its altered copy, through a model that has seen no page of its host."""
     models = held_out_models(examples)
-    pages = ((e.page.page(), models[e.page.fold(FOLDS)]) for e in examples if not e.page.is_altered)
-    return [markdown_of(page, sifted(page, model)) or "" for page, model in pages]
+    for example in examples:
+        if not example.page.is_altered:
+            page = example.page.page()
+            yield page, sifted(page, models[example.page.fold(FOLDS)])
 
 
 def held_out_models(examples: list[Example], folds: int = FOLDS) -> list[Model]:
