@@ -27,8 +27,8 @@ HOLDS_BYLINE = re.compile(
     r"(?:[Bb]y|BY|Von|Par|Por|Door|Author:|Autor(?:in)?:|Автор:)(?: |: ?)(?=[^\W\d_a-z])|作者[：:] ?"
 )
 AFTER_NAMES = re.compile(
-    r"\s*(?:[|·•—–(/\[]| [-»] |\b(?:on|in|am|at|le|updated|published|posted|last|reviewed|edited|follow|view)\b|来源|编辑|"
-    r"\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d|\s\d|\d{4}).*",
+    r"\s*(?:[|·•—–(/\[]| [-»] |\b(?:on|in|am|at|le|updated|published|posted|last|reviewed|edited|follow|view)\b|"
+    r"来源|编辑|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d|\s\d|\d{4}).*",
     re.I,
 )
 BETWEEN_NAMES = re.compile(r"\s*(?:[;、&]|,? \b(?:and|und|et)\b )\s*")
