@@ -71,8 +71,9 @@ def test_a_date_in_an_unusual_place_needs_a_label(head, after, published):
     assert columns(head, after=f"<div>{'<p><a href=/x>More</a>' * 3}</div>{after}", long=True)["published"] == published
 
 
-def test_a_comments_author_and_date_are_not_the_pages():
-    comment = "<div class=comment><b class=author>Deck Crew</b><time datetime=2024-03-05>then</time><p>Thanks</div>"
+@pytest.mark.parametrize("kind", ["comment", "review"])
+def test_a_comments_author_and_date_are_not_the_pages(kind):
+    comment = f"<div class={kind}><b class=author>Deck Crew</b><time datetime=2024-03-05>then</time><p>Thanks</div>"
     found = columns(after=comment * 2, head="<link rel=canonical href='javascript:x'>")
     assert [found[name] for name in COLUMNS[1:]] == [None] * 4
 

@@ -35,6 +35,13 @@ def test_what_belongs_to_the_text_stays_with_it(part, kept):
     assert (kept in markdown, "Blog" in markdown, "©" in markdown) == (True, False, False)
 
 
+def test_labels_and_values_under_a_description_stay():
+    facts = {"Draught": "2 m", "Beam": "4 m", "Berths": "6", "Hull": "Oak"}
+    rows = "".join(f"<div class=line><p>{label}<p>{value}</div>" for label, value in facts.items())
+    markdown = to_markdown(f"{MENU}<div><h1>The Tern</h1><div><p>{prose(1)}</div><div>{rows}</div></div>")
+    assert markdown.endswith("\n\n".join(part for pair in facts.items() for part in pair))
+
+
 def test_code_that_ends_the_text_is_kept():
     assert sifted("<pre>b.reset()</pre>", after="").endswith("```\nb.reset()\n```")
 
@@ -101,14 +108,50 @@ POSTS = {
     "items": "<li class='forum-post reply'><header><span class=author>{0}</span> <time>5 May</time></header>"
     "<div class=message-body><p>{1}</div><a class=button href=/r>Reply</a></li>",
 }
+SAID = [("skipper", prose(1)), ("deckhand7", "Same here."), ("bosun", prose(2)), ("pilot", prose(3))]
+THREAD = "# Late tides\n\n" + "\n\n---\n\n".join(f"**{name}**\n\n{message}" for name, message in SAID)
+
+
+def thread(posts, after=""):
+    top = f"<title>Late tides - Forum</title>{MENU}<h1>Late tides</h1>"
+    return to_markdown(f"{top}<div class='forum thread'>{posts}</div>{after}")
+
+
+def written(post, said=SAID):
+    return "".join(post.format(*pair) for pair in said)
 
 
 @pytest.mark.parametrize("post", POSTS.values(), ids=POSTS)
 def test_a_thread_is_speakers_and_their_messages(post):
-    said = {"skipper": prose(1), "deckhand7": "Same here.", "bosun": prose(2), "pilot": prose(3)}
-    posts = "".join(post.format(*pair) for pair in said.items())
-    html = f"<title>Late tides - Forum</title>{MENU}<h1>Late tides</h1><div class='forum thread'>{posts}</div>"
-    assert to_markdown(html) == "# Late tides\n\n" + "\n\n---\n\n".join(f"**{a}**\n\n{b}" for a, b in said.items())
+    assert thread(written(post)) == THREAD
+
+
+def test_lists_around_posts_and_rules_inside_them_are_layout():
+    post = POSTS["boxes"].replace("<div class=postbody>", "<div class=postbody><hr>")
+    assert thread(f"<ol>{written(f'<li>{post}</li>')}</ol>") == THREAD
+
+
+def test_a_post_with_a_class_of_its_own_is_still_a_post():
+    owners = POSTS["boxes"].replace("class=post>", "class='owner post'>")
+    assert thread(written(POSTS["boxes"], SAID[:3]) + written(owners, SAID[3:])) == THREAD
+
+
+def test_an_opening_post_of_another_make_has_its_speaker():
+    question = "<section class=question><p><a href=/u/{0}>{0}</a> asked<div class=question-text><p>{1}</div></section>"
+    assert thread(written(question, SAID[:1]) + written(POSTS["boxes"], SAID[1:])) == THREAD
+
+
+def test_a_feed_in_the_sidebar_is_not_the_thread():
+    feed = written(POSTS["items"], [(name, prose(seed, 120)) for seed, name in enumerate(("gull", "tern", "skua"), 5)])
+    assert thread(written(POSTS["boxes"]), f"<aside class=widget><ul>{feed}</ul></aside>").startswith(THREAD)
+
+
+@pytest.mark.parametrize("opening", ["<p class=article-dek>", "<div class=Story_standfirst__x1><p>"])
+def test_the_standfirst_stays(opening):
+    standfirst = "A late tide is seldom the fault of the moon, whatever the pilots say"
+    top = f"<header><h1>Guide</h1>{opening}{standfirst}</header><div class=share><a href=/s>Share</a></div>"
+    markdown = to_markdown(f"<title>Guide</title>{MENU}{top}<article><p>{prose(1)}<p>{prose(2)}</article>")
+    assert markdown.startswith(f"# Guide\n\n{standfirst}\n\n{prose(1)}")
 
 
 @pytest.mark.parametrize(
@@ -118,6 +161,9 @@ def test_a_thread_is_speakers_and_their_messages(post):
         f"<div><p>{prose(9, 25)}</p><form><input type=email></form></div>",
         f"<div class=cookie-banner><p>{prose(9)}</p><button>OK</button></div>",
         f"<div><p>Here you would see external content. {prose(9, 25)}</p><p><button>Show it</button></div>",
+        f"<div><p>Here you would see external content. {prose(9, 25)}</p><input type=checkbox><p>I agree.</div>",
+        "<p>Advertisement</p>",
+        "<p>- Anzeige -</p>",
     ],
 )
 def test_what_interrupts_the_text_goes(part):
@@ -125,7 +171,12 @@ def test_what_interrupts_the_text_goes(part):
 
 
 @pytest.mark.parametrize(
-    "end", ["<h2>More to come</h2>", "<p>Share this:</p><div class=share><a href=/s>Mail</a></div>"]
+    "end",
+    [
+        "<h2>More to come</h2>",
+        "<p>Share this:</p><div class=share><a href=/s>Mail</a></div>",
+        "<p>You may also like...<p><a href=/a>Why the ferry left early</a><p><a href=/b>Who pays for the pier</a>",
+    ],
 )
 def test_a_document_does_not_end_on_a_heading_or_a_lead_in(end):
     assert sifted("", ENDING + end) == sifted("")

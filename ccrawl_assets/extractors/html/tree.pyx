@@ -196,7 +196,7 @@ cdef class Builder:
         if node.attributes & HAS_ROLE:
             apply_role(node)
         if node.kind == CHECKBOX:
-            node.parent.kinds_below |= asks_for_email(node) << EMAIL_FIELD
+            node.parent.kinds_below |= 1 << (EMAIL_FIELD if asks_for_email(node) else CHECKBOX)
             return node if is_task_mark(node) else NULL
         cdef bint codelike = node.kind in (PREFORMATTED, CODE) or hints & CODE_HINT or effects & KEEPS_LINES
         self.icon = NULL if node.kind == CELL else self.icon

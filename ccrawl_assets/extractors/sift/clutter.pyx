@@ -12,7 +12,7 @@ from .words cimport group_bits
 
 import re
 
-from ccrawl_assets.extractors.sift.vocabulary import ELSEWHERE
+from ccrawl_assets.extractors.sift.vocabulary import ADVERTISEMENT, ELSEWHERE
 
 cdef enum:
     NOTICE_SIZE = 700
@@ -37,6 +37,8 @@ EMBED_NOTICE = re.compile(
 )
 BLOG_COMMENTS = re.compile(r"(?:^|\s)(?:comment-?list|comments-area|comment\s.*depth-1)(?:\s|$)")
 POINTS_ELSEWHERE = re.compile(rf"\W{{0,4}}(?:{ELSEWHERE})\s*(?:[:：|»›>→–—-]|$)")
+ANNOUNCES_OTHER_STORIES = re.compile(rf"\W*(?:{ELSEWHERE})\W*")
+STANDS_FOR_SCRIPT = re.compile(rf"\W*(?:{ADVERTISEMENT}|this \w+ requires javascript)\W*")
 NAMES_OTHER_STORIES = re.compile(rf"(?:^\W{{0,4}}|\s)(?:{ELSEWHERE})\W*$")
 
 
@@ -130,6 +132,8 @@ cdef int bar_teasers(Verdicts verdicts) except -1:
         verdict = verdict_at(verdicts, index)
         if verdict.block.size and is_action_bar(verdict.block):
             bar(verdict)
+        elif verdict.score > 0.05 and verdict.block.size < 60 and not verdict.block.link_size:
+            bar_label(verdicts, verdict)
         elif verdict.score > 0.05 and verdict.block.link_size and verdict.block.size < 250:
             if 2 * verdict.block.link_size > verdict.block.size and advertises(verdicts.layout, verdict.block):
                 bar(verdict)
@@ -150,6 +154,29 @@ cdef int bar_teasers(Verdicts verdicts) except -1:
         if announced == element.parent or is_named or is_cut_off(verdicts, element):
             verdicts.bar(element)
     return 0
+
+
+cdef int bar_label(Verdicts verdicts, Verdict* label) except -1:
+    """The label of an advertisement, or a closing one such as "Read next" with the links under it."""
+    cdef str text = verdicts.layout.text_of(label.block).lower()
+    cdef Verdict* link = label.following
+    if STANDS_FOR_SCRIPT.fullmatch(text) and label.block.element.node.kind not in (ITEM, TERM):
+        bar(label)
+    elif is_link(link) and follows_the_text(verdicts, label) and ANNOUNCES_OTHER_STORIES.fullmatch(text):
+        bar(label)
+        while is_link(link) and link.block.kin == label.following.block.kin:
+            bar(link)
+            link = link.following
+    return 0
+
+
+cdef inline bint is_link(Verdict* verdict) noexcept:
+    return verdict != NULL and 10 * (verdict.block.link_size - verdict.block.inner_link_size) > 8 * verdict.block.size
+
+
+cdef bint follows_the_text(Verdicts verdicts, Verdict* verdict) except -1:
+    cdef int after = verdict_at(verdicts, verdicts.count).kept_size - verdict.kept_size
+    return after < ARTICLE_SIZE < verdict.kept_size
 
 
 cdef int kept_after(Verdicts verdicts, Element* element) except -1:

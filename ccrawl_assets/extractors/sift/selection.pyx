@@ -23,7 +23,7 @@ cdef enum:
     BYLINE_BLOCKS = 4
 
 cdef float LEAST_SHARE_OF_BEST = 0.45  # of the highest score on the page
-cdef unsigned int OTHER_PEOPLES = group_bits("comment related navigation")
+cdef unsigned int OTHER_PEOPLES = group_bits("comment review related navigation")
 
 
 @cython.final
@@ -47,6 +47,8 @@ cdef class Selection:
         posts = arrange_thread(verdicts)
         fill_holes(verdicts)
         keep_parts_of_the_text(verdicts)
+        if not posts:
+            keep_standfirst(verdicts)
         tie_lead_ins(verdicts)
         keep_footnotes(verdicts)
         if not posts:  # in which people quote each other
@@ -54,6 +56,8 @@ cdef class Selection:
         tie_headings(verdicts)
         is_document = has_content(verdicts)
         follow_neighbours(verdicts)
+        if posts:
+            self.drop_rules()
         if verdicts.headline != NULL and is_document:
             self.lift_headline(verdicts.headline)
         self.mark_nodes()
@@ -82,6 +86,13 @@ cdef class Selection:
             verdict = verdict_at(self.verdicts, number)
             if verdict.block.size and verdict.score >= self.verdicts.threshold:
                 keep(verdict)
+        return 0
+
+    cdef int drop_rules(self) except -1:
+        """In a thread they would read as the end of a post."""
+        cdef Py_ssize_t number
+        for number in range(self.verdicts.count):
+            verdict_at(self.verdicts, number).keep &= block_at(self.layout, number).element.node.kind != RULE
         return 0
 
     cdef int lift_headline(self, Block* headline) except -1:
@@ -137,8 +148,7 @@ cdef class Selection:
         for number, end, speaker in posts:
             post = element_at(self.layout, number)
             kept_before = verdict_at(self.verdicts, post.first_block).kept_count
-            if post.node.kind == ITEM or post.node.kind == QUOTE:
-                post.node.kind = BLOCK
+            unwrap(post)
             if verdict_at(self.verdicts, end).kept_count == kept_before:
                 continue
             if speaker:
@@ -210,6 +220,15 @@ cdef class Selection:
         return [(distance, self.layout.tree.view(mention_at(self.layout, index).node)) for distance, index in nearest]
 
 
+cdef void unwrap(Element* post) noexcept:
+    """The lists that hold a post are only layout."""
+    cdef Element* element = post
+    while element:
+        if element.node.kind in (LIST, ITEM) or (element == post and element.node.kind == QUOTE):
+            element.node.kind = BLOCK
+        element = element.parent
+
+
 cdef bint is_lifted(Verdict* verdict) noexcept:
     """The headline's nodes have moved out of their element, and must not be marked as dropped."""
     return verdict.barred and not verdict.block.element.node.first and verdict.block.element.node.kind != RULE
@@ -232,7 +251,7 @@ cdef Py_UCS4 tidy_headline(Tree tree, Node* node, Py_UCS4 before) except? 0:
 
 
 cdef bint is_about_the_page(Block* block, Py_ssize_t start) noexcept:
-    """False in a comment or a teaser, which has an author and a date of its own. `start` is the headline's number."""
+    """False in a comment, a review or a teaser, which has an author and a date of its own. `start` is the headline's number."""
     cdef Element* element = block.element
     while element.parent and not element.first_block <= start < element.end_block:
         if element.groups & OTHER_PEOPLES:

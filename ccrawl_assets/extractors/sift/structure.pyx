@@ -18,6 +18,8 @@ cdef enum:
     SENTENCE_SIZE = 35
     SHORT_LEAD_IN = 40
     MAX_INTRODUCED_BLOCKS = 60
+    STANDFIRST_SIZE = 500
+    STANDFIRST_WITHIN = 3  # blocks of the headline
 
 cdef unsigned int CLUTTER = group_bits("navigation social promotion related byline button overlay form hidden")
 cdef unsigned int NEVER_INTRODUCED = group_bits("navigation promotion related overlay form taxonomy footer")
@@ -26,6 +28,10 @@ cdef float ABOVE_KEPT = 0.15  # the score that is enough for a heading above a k
 # The share of the threshold that a block needs to fill a hole.
 cdef float FILLS_AMONG_KIN = 0.15, FILLS_AS_PROSE = 0.3, FILLS_AS_CLUTTER = 0.5
 NOTE = re.compile(r"(?:foot|end|side|\b)notes?\b|admonition|caution|warning|danger|\btip\b")
+STANDFIRST = re.compile(
+    r"sub[-_]?(?:title|head|hed)|standfirst|strapline|excerpt|abstract|summary|teaser|chapo|vorspann|"
+    r"(?<![a-z])(?:lead|dek|deck|intro|desc)(?![a-z])"
+)
 NUMBERED_CAPTION = re.compile(
     r"(?:Fig(?:ure|ura|\.)|Listing|Tab(?:le|la|elle|leau)|Exhibit|Abb(?:ildung|\.)|Рис(?:унок|\.)|Таблица|[图圖図表]) ?"
     r"\d[\d.-]*(?:[.:：]| [–—-]) ?\D"
@@ -148,6 +154,8 @@ cdef int keep_parts_of_the_text(Verdicts verdicts) except -1:
         elif element.totals.size and (is_code_or_formula(element) or is_note(element) or is_field_list(element)):
             if adjoins_kept(verdicts, element):
                 verdicts.keep_text(element)
+        elif is_pair(element) and not element.rank and states_facts(verdicts, element.parent):
+            verdicts.keep_text(element.parent)
         elif element.repeats > 1 and element.totals.headings and element.totals.prose_size:
             keep_title_of_part(verdicts, element)
     for number in range(verdicts.count):
@@ -179,6 +187,18 @@ cdef bint is_field_list(Element* element) noexcept:
     return holds(element.node, CODE) or contains(element.node.classes, b"field")
 
 
+cdef bint states_facts(Verdicts verdicts, Element* sheet) except -1:
+    """Labels and values, such as a product's sizes, that follow the text under the same headline."""
+    cdef Totals* totals = &sheet.totals
+    if totals.link_size or totals.controls or totals.people or totals.dates or totals.headings > 1:
+        return False
+    cdef Verdict* first = verdict_at(verdicts, sheet.first_block)
+    cdef Element* around = sheet.wider
+    if not (verdicts.headline and around.parent and encloses(around, verdicts.headline.element)):
+        return False
+    return is_kept(first.previous) and not groups_above(first.block, around) & CLUTTER
+
+
 cdef bint adjoins_kept(Verdicts verdicts, Element* element) except -1:
     """Whether a kept block just before or after it has a container that holds it too."""
     cdef Verdict* before = verdict_at(verdicts, element.first_block).previous
@@ -206,6 +226,35 @@ cdef int keep_title_of_part(Verdicts verdicts, Element* part) except -1:
             verdict.score = max(verdict.score, 0.6)
         verdict, skipped = verdict.following, skipped + 1
     return 0
+
+
+cdef int keep_standfirst(Verdicts verdicts) except -1:
+    """The summary under the headline. Labels disagree on it, so the model does too, but a reader misses it."""
+    cdef Verdict* verdict = verdict_at(verdicts, verdicts.headline.number) if verdicts.headline else NULL
+    cdef Block* block
+    cdef int _place
+    for _place in range(STANDFIRST_WITHIN):
+        verdict = verdict.following if verdict else NULL
+        if not verdict or (verdict.keep and verdict.block.size >= SENTENCE_SIZE):
+            break
+        block = verdict.block
+        if SENTENCE_SIZE <= block.size <= STANDFIRST_SIZE and not block.link_size and is_standfirst(block):
+            keep(verdict)
+            verdict.score = max(verdict.score, 0.7)  # which keeps one that is set as a heading
+            break
+    return 0
+
+
+cdef bint is_standfirst(Block* block) except -1:
+    cdef Element* element = block.element
+    if element.totals.people or element.totals.dates or element.groups & (CLUTTER | SET_APART):
+        return False
+    if 2 * block.described_pairs > block.end_word - block.first_word > 2 * block.title_words:
+        return True
+    cdef str names = decoded(element.node.classes)
+    if element.parent and element.parent.totals.blocks == 1:
+        names += " " + decoded(element.parent.node.classes)
+    return STANDFIRST.search(names.lower()) is not None
 
 
 cdef int tie_lead_ins(Verdicts verdicts) except -1:

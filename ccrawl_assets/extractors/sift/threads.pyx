@@ -13,13 +13,14 @@ from ccrawl_assets.extractors.native.numbering cimport *
 from ccrawl_assets.extractors.native.text cimport *
 
 from .layout cimport *
+from .speakers cimport speaker_of
 from .verdicts cimport *
 from .words cimport group_bits
 
 import re
 
 cdef enum:
-    MAX_NAME_CHARS = 40
+    MAX_OPENING_LEVELS = 8  # between the text of an opening post and its frame
     MAX_ROWS_UNDER_A_NAME = 3
     LEAST_SPEECH = 15  # of likely text, which a box with only a member's details lacks
 
@@ -27,6 +28,7 @@ cdef enum:
 cdef float POSTS_IN_A_FORUM = 0.1, POSTS_ELSEWHERE = 0.5
 cdef float LEAST_MESSAGE_SCORE = 0.25
 cdef unsigned int POST = group_bits("post comment review"), QUOTED = group_bits("quote")
+cdef unsigned int SIDEBAR = group_bits("sidebar"), WIDGET = group_bits("widget")
 cdef unsigned int NEVER_SAID = group_bits("button social form hidden promotion overlay")
 SIGNATURE = re.compile(r"signature|(?:^|[\s_-])sig(?:n|line)?(?:\s|$)", re.I)
 SOFTWARES_LINE = re.compile(
@@ -36,16 +38,6 @@ SOFTWARES_LINE = re.compile(
 )
 # Some forums set every message as a <blockquote>.
 MESSAGE_CLASS = re.compile(r"(?:post|message)[-_]?(?:content|text|body)", re.I)
-NAME = re.compile(
-    r"(?:(?:posted |post |written |erstellt )?(?:by|von|par|por|di) )?"
-    r"@?([^:：»|]*?[^\W\d_][^:：»|]*?)(?: says| wrote| said)?:?",
-    re.I,
-)
-NO_NAME = re.compile(
-    r"profile|user ?name.*|.*click to .*|view .*|(?:sign|log) ?(?:up|in)\b.*|register|reply|quote|posts?|members?"
-    r"|facebook|twitter|admin\w+|moderator|author|op|.*\d:\d.*|.* ago|.*\b20\d\d\b.*\d.*",
-    re.I,
-)
 
 
 # All the elements of one shape.
@@ -80,8 +72,13 @@ cdef class Thread:
         cdef Family* family
         cdef Family* best = NULL
         cdef Element post
+        cdef int sidebar_end = 0
         for index in range(1, self.layout.elements.count):
             element = element_at(self.layout, index)
+            if index >= sidebar_end and self.is_sidebar(element):
+                sidebar_end = element.end_element
+            if index < sidebar_end:
+                continue
             if may_be_post(element) and (self.verdicts.forum_score > UNLIKELY_FORUM or element.groups & POST):
                 post = self.whole_post(element)
                 family = <Family*>item(&families, number_of(&shapes, shape_of(element)))
@@ -98,16 +95,46 @@ cdef class Thread:
         needed = POSTS_IN_A_FORUM if self.is_forum else POSTS_ELSEWHERE
         if best.worth < needed * self.verdicts.mass(element_at(self.layout, 0)):
             return False
+        self.collect_posts(best.shape)
+        return True
+
+    cdef bint is_sidebar(self, Element* element) noexcept:
+        """Its feed of recent activity looks like a thread. A wrapper may be named for the sidebar that it holds."""
+        if not (element.groups & SIDEBAR and element.groups & WIDGET and self.verdicts.headline):
+            return False
+        return not encloses(element, self.verdicts.headline.element)
+
+    cdef int collect_posts(self, unsigned int shape) except -1:
+        """A class such as `odd` or `by-owner` changes a post's shape, so elements that are built alike count too."""
+        cdef unsigned int build = 0
+        cdef Py_ssize_t index
+        cdef Element* element
         for index in range(1, self.layout.elements.count):
             element = element_at(self.layout, index)
-            if shape_of(element) == best.shape and element.totals.size:
-                if may_be_post(element) or element.groups & POST:
-                    (<Element*>push(&self.posts, sizeof(Element)))[0] = self.whole_post(element)
-        return True
+            if not build and shape_of(element) == shape and may_be_post(element):
+                build = self.build_of(element)
+        for index in range(1, self.layout.elements.count):
+            element = element_at(self.layout, index)
+            if shape_of(element) == shape:
+                is_post = element.totals.size and (may_be_post(element) or element.groups & POST)
+            else:
+                is_post = build and build == self.build_of(element) and may_be_post(element)
+            if is_post:
+                (<Element*>push(&self.posts, sizeof(Element)))[0] = self.whole_post(element)
+        return 0
+
+    cdef unsigned int build_of(self, Element* element) except? 0:
+        """Its tag and depth, and its first child's tag and class. Zero if that has no class."""
+        cdef Element* child = element_at(self.layout, min(element.number + 1, element.end_element - 1))
+        if child == element or not child.node.classes.size:
+            return 0
+        return (child.signature * 31 + element.node.tag) * 31 + element.depth
 
     cdef bint may_be_posts(self, Family* family) noexcept:
         if family.members < 2 or family.worth <= 0 or (self.is_forum and 2 * family.titled > family.members):
             return False
+        if family.named and is_wrapper(family):
+            return family.named == family.members and family.dated in (0, family.members)
         if family.named:
             return True
         if self.is_forum:
@@ -229,37 +256,8 @@ cdef class Thread:
                 keep(verdict)
         return 0
 
-    cdef str speaker(self, Py_ssize_t* next_mention, Element* post, Py_ssize_t end, Element* message):
-        """The likeliest name in the post, outside its message. Mentions are in order, and each is looked at once."""
-        cdef Mention* mention
-        cdef Mention* chosen = NULL
-        cdef int clues, worth, best = 0, outer_clues = 0
-        cdef Node* outer = NULL
-        cdef str name = ""
-        while next_mention[0] < self.layout.mentions.count and mention_at(self.layout, next_mention[0]).block < end:
-            mention = mention_at(self.layout, next_mention[0])
-            next_mention[0] += 1
-            if mention.block < post.first_block or not mention.clues & IS_PERSON:
-                continue
-            if message and message.first_block < mention.block < message.end_block:
-                continue
-            if message and chosen and chosen.block <= message.first_block < mention.block:
-                continue  # someone who liked it
-            clues = mention.clues | (outer_clues if is_inside(mention.node, outer) else 0)
-            outer, outer_clues = mention.node, clues & NAMES_AUTHOR
-            worth = worth_of(clues)
-            if may_be_name(mention):
-                if worth > best or (chosen and is_inside(mention.node, chosen.node) and worth == best):
-                    text = self.layout.tree.plain_text(mention.node)
-                    if (found := NAME.fullmatch(text)) and not NO_NAME.fullmatch(text):
-                        chosen, best, name = mention, worth, found[1]
-        if chosen and chosen.block < self.verdicts.count:
-            if block_at(self.layout, chosen.block).size < chosen.node.chars + 80:
-                bar(verdict_at(self.verdicts, chosen.block))
-        return name
-
     cdef list arrange(self):
-        cdef Py_ssize_t index, end, next_mention = 0
+        cdef Py_ssize_t index, end
         cdef Element* post
         cdef Element* message
         cdef list speakers = []
@@ -271,10 +269,40 @@ cdef class Thread:
             end = post.end_block
             if index + 1 < self.posts.count:
                 end = min(end, self.post_at(index + 1).first_block)
-            speakers.append((post.number, end, self.speaker(&next_mention, post, end, message)))
+            speakers.append((post.number, end, speaker_of(self.verdicts, post.first_block, end, message, False)))
         if self.verdicts.forum_score < LIKELY_FORUM and len({name for _, _, name in speakers if name}) < 2:
             return []
-        return speakers if self.is_forum or self.posts_with_text() > 1 else []
+        if not self.is_forum:
+            return speakers if self.posts_with_text() > 1 else []
+        return self.opening_post(self.post_at(0).first_block) + speakers
+
+    cdef list opening_post(self, Py_ssize_t end):
+        """One that is unlike its replies, or has none: the nearest element around its text that names a person."""
+        cdef Element* message = self.first_paragraph(end)
+        cdef Element* post
+        cdef int _level
+        if not message or not groups_above(block_at(self.layout, message.first_block), NULL) & POST:
+            return []
+        for _level in range(MAX_OPENING_LEVELS):
+            post = message.wider
+            if not post.parent or post.end_block > end:
+                break
+            if name := speaker_of(self.verdicts, post.first_block, post.end_block, message, True):
+                if message.node.tag != TAG_P:
+                    self.doubt(post.first_block, message.first_block)
+                return [(post.number, post.end_block, name)]
+            message = post
+        return []
+
+    cdef Element* first_paragraph(self, Py_ssize_t end) except? NULL:
+        cdef Py_ssize_t number
+        cdef Verdict* verdict
+        for number in range(end):
+            verdict = verdict_at(self.verdicts, number)
+            if verdict.keep and verdict.block.size - verdict.block.link_size > 40 and not verdict.block.heading_level:
+                if verdict.block != self.verdicts.headline:
+                    return verdict.block.element
+        return NULL
 
     cdef int posts_with_text(self) except -1:
         self.verdicts.add_up()
@@ -299,10 +327,11 @@ cdef inline bint is_wrapper(Family* family) noexcept:
 
 cdef bint is_better_post(Family* family, Family* best) noexcept:
     """Outer elements come first. An inner one is better only if it holds as much and parts it into more posts."""
-    if is_wrapper(best) and not is_wrapper(family) and family.named > 2:
+    if best.best_member > 0.95 * best.worth and not is_wrapper(family) and family.named > 2:
         return family.worth > 0.6 * best.worth
     cdef bint is_finer = family.speaking > 1.5 * best.speaking
     is_finer |= family.named > 1.5 * best.members and family.speaking > best.speaking
+    is_finer &= not family.dated <= best.dated == best.members  # those would be the columns of one post
     return family.worth > (0.85 if is_finer else 1.15) * best.worth
 
 
@@ -316,43 +345,12 @@ cdef bint is_signature(Block* block, Element* message) except -1:
     return False
 
 
-cdef bint is_inside(Node* node, Node* outer) noexcept:
-    cdef int levels = 0
-    while node and node != outer and levels < 4:
-        node, levels = node.parent, levels + 1
-    return node != NULL and node == outer
-
-
-cdef int worth_of(int clues) noexcept:
-    return 4 * (clues & NAMES_AUTHOR != 0) + 3 * (clues & LINKS_TO_PROFILE != 0) + 2 * (clues & NAMES_USER != 0)
-
-
-cdef bint may_be_name(Mention* mention) noexcept:
-    if mention.node.kind == LIST or is_avatar(mention.node):
-        return False
-    return 1 < mention.node.chars <= MAX_NAME_CHARS and not mention.clues & NAMES_DATE and not holds_lines(mention.node)
-
-
-cdef bint is_avatar(Node* node) noexcept:
-    """Without a picture it shows an initial, and perhaps a status."""
-    cdef Node* child = node.first
-    while child and not child.chars:
-        child = child.next
-    return child != NULL and (child.chars == 1 and contains(child.classes, b"avatar") or is_avatar(child))
-
-
-cdef bint holds_lines(Node* node) noexcept:
-    """A name with a rank under it."""
-    cdef Node* child = node.first
-    while child and child.chars != node.chars:
-        child = child.next
-    return holds_lines(child) if child else node.kinds_below >> BREAK != 0
-
-
 cdef list arrange_thread(Verdicts verdicts):
     """For each post: its element's number, the block at which its own text ends, and its speaker, if one is named."""
     cdef Thread thread = Thread(verdicts)
     if verdicts.layout.page.people + verdicts.layout.page.dates < 2 or verdicts.forum_score < SURELY_NO_FORUM:
         return []
     verdicts.add_up()
-    return thread.arrange() if thread.find_posts() else []
+    if thread.find_posts():
+        return thread.arrange()
+    return thread.opening_post(verdicts.count) if verdicts.forum_score > SURELY_A_FORUM else []

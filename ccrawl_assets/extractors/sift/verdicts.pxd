@@ -6,6 +6,7 @@ from .layout cimport Block, Element, Layout
 
 # Bounds on `forum_score`, the log-odds that the page's class words are a forum's.
 cdef enum:
+    SURELY_A_FORUM = 2
     LIKELY_FORUM = 1
     PROBABLY_A_FORUM = 0
     UNLIKELY_FORUM = -1

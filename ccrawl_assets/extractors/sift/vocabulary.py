@@ -65,3 +65,9 @@ ELSEWHERE = (
     "das könnte .* interessieren|διαβάστε (?:επίσης|ακόμα|ακόμη)|baca juga|xem thêm|ilgili haber\\w*|اقرأ أيض\\w*|"
     "相关(?:阅读|新闻|文章|推荐|链接)|推荐阅读|最?[热熱][门門]新[闻聞]|延伸[阅閱][读讀]|関連記事|관련 ?기사"
 )
+# The label of the place where a script puts one.
+ADVERTISEMENT = (
+    "advert(?:isement)?s?|(?:story|article) continues (?:below|after)(?: \\w+){0,2}|scroll to continue.*|"
+    "anzeige|werbung|publicité|publicidade?|pubblicità|advertentie|annonse?|reklama|реклама|"
+    "广告|廣告|広告|スポンサーリンク|광고"
+)
