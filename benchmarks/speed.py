@@ -26,17 +26,22 @@ from training.pages import LabelledPage, read_pages
 
 SHARD_PAGES = 21_000
 WORKERS = 16
+TURN_PAGES = 100  # the tools take turns, since a machine's speed drifts
 
 
 def against_resiliparse(pages: list[LabelledPage]) -> None:
-    def milliseconds(extract: Callable[[str, str], object]) -> float:
-        decoded = [(page.page().html, page.url) for page in pages]  # anew, since a string remembers its UTF-8
+    def milliseconds(extract: Callable[[str, str], object], turn: list[LabelledPage]) -> float:
+        decoded = [(page.page().html, page.url) for page in turn]  # anew, since a string remembers its UTF-8
         started = time.process_time()
         for html, url in decoded:
             extract(html, url)
         return (time.process_time() - started) / len(pages) * 1000
 
-    ours, theirs = milliseconds(to_markdown), milliseconds(lambda html, _: extract_plain_text(html, main_content=True))
+    ours = theirs = 0.0
+    for start in range(0, len(pages), TURN_PAGES):
+        turn = pages[start : start + TURN_PAGES]
+        ours += milliseconds(to_markdown, turn)
+        theirs += milliseconds(lambda html, _: extract_plain_text(html, main_content=True), turn)
     print(f"to_markdown {ours:.2f} ms, Resiliparse {theirs:.2f} ms: {theirs / ours:.2f} times")
 
 

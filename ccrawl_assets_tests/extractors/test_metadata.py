@@ -109,3 +109,10 @@ def test_masking_covers_the_columns(export, source, out):
     export(mask_pii=True)
     (row,) = rows_in(out)
     assert [EMAIL_MASK in row[name] for name in ("headline", "description", "canonical_url")] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    ("declared", "author"), [("Text: Deck Crew", "Deck Crew"), ("Published: December", None), ("Sail with us!", None)]
+)
+def test_a_label_or_a_slogan_is_no_name(declared, author):
+    assert columns(f"<meta name=author content='{declared}'>")["author"] == author

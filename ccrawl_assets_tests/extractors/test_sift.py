@@ -131,6 +131,12 @@ def test_lists_around_posts_and_rules_inside_them_are_layout():
     assert thread(f"<ol>{written(f'<li>{post}</li>')}</ol>") == THREAD
 
 
+def test_a_quotation_in_a_div_is_quoted_and_the_softwares_lines_go():
+    reply = "<div class=bbcode_quote>It was late.</div><p>Click to shrink...<p>Same here.<p>Edited May 5 by deckhand7"
+    markdown = thread(written(POSTS["boxes"], [SAID[0], ("deckhand7", reply), *SAID[2:]]))
+    assert markdown == THREAD.replace("Same here.", "> It was late.\n\nSame here.")
+
+
 def test_a_post_with_a_class_of_its_own_is_still_a_post():
     owners = POSTS["boxes"].replace("class=post>", "class='owner post'>")
     assert thread(written(POSTS["boxes"], SAID[:3]) + written(owners, SAID[3:])) == THREAD

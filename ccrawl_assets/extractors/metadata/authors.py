@@ -26,6 +26,9 @@ HOLDS_BYLINE = re.compile(
     r"(?:^|[|·•—–] ?|\d,? )(?:(?:[Ww]ritten|[Pp]osted|[Pp]ublished|[Ss]tory|[Ww]ords) )?"
     r"(?:[Bb]y|BY|Von|Par|Por|Door|Author:|Autor(?:in)?:|Автор:)(?: |: ?)(?=[^\W\d_a-z])|作者[：:] ?"
 )
+BEFORE_NAMES = re.compile(
+    r"(?:written |authored )?(?:by|von|par|por):? |(?:text[eo]?|текст|auth?or)\b[^:]{0,15}: ", re.I
+)
 AFTER_NAMES = re.compile(
     r"\s*(?:[|·•—–(/\[]| [-»] |\b(?:on|in|am|at|le|updated|published|posted|last|reviewed|edited|follow|view)\b|"
     r"来源|编辑|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d|\s\d|\d{4}).*",
@@ -33,7 +36,7 @@ AFTER_NAMES = re.compile(
 )
 BETWEEN_NAMES = re.compile(r"\s*(?:[;、&]|,? \b(?:and|und|et)\b )\s*")
 NO_NAME = re.compile(
-    r"https?|www\.|[@{}<>%=：]|facebook|twitter|linkedin|instagram|"
+    r"https?|www\.|[@{}<>%=:：!！]|facebook|twitter|linkedin|instagram|"
     r"^\W*(?:image|photo)|^(?:by|admin\w*|unknown|anonymous|null|none|n/a|user|guest|staff|editor|authors?|name|profile|"
     r"home|about.*|contact.*|(?:log|sign) ?(?:in|up|out)|register|my .*|more .*|all .*|see .*|read .*)$",
     re.I,
@@ -125,7 +128,7 @@ def _joined(given: Iterable[str]) -> str:
     names = []
     for text in given:
         text = " ".join(text[:500].split())
-        lead_in = re.match(r"(?:written )?(?:by|von|par|por) ", text, re.I)
+        lead_in = BEFORE_NAMES.match(text)
         for name in BETWEEN_NAMES.split(text[lead_in.end() if lead_in else 0 :]):
             name = name.strip(" ,:|-")
             if len(name) > 1 and len(name.split()) <= MAX_NAME_WORDS + 2 * name.count(",") and not NO_NAME.search(name):

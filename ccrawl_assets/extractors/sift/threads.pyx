@@ -32,12 +32,15 @@ cdef unsigned int SIDEBAR = group_bits("sidebar"), WIDGET = group_bits("widget")
 cdef unsigned int NEVER_SAID = group_bits("button social form hidden promotion overlay")
 SIGNATURE = re.compile(r"signature|(?:^|[\s_-])sig(?:n|line)?(?:\s|$)", re.I)
 SOFTWARES_LINE = re.compile(
-    r"\W*(?:(?:Last )?[Ee]dited (?:by|on|\d)|Last [Ee]dit(?:ed)?:|Click to expand\W*$|"
+    r"\W*(?:(?:Last )?[Ee]dited (?:by|on|\d)|Last [Ee]dit(?:ed)?:|Edited .{3,30} by \S|"
+    r"(?:Click to (?:expand|shrink)|Expand|Code: Select all)\W*$|"
     r"Zuletzt (?:bearbeitet|geändert)|Geändert von|Letzte Änderung|"
     r"Dernière (?:édition|modification)|Última edición|Последний раз редактировалось|本帖最后由)"
 )
 # Some forums set every message as a <blockquote>.
 MESSAGE_CLASS = re.compile(r"(?:post|message)[-_]?(?:content|text|body)", re.I)
+# Others set a quotation as a <div>.
+QUOTE_CLASS = re.compile(r"(?:^|\s)(?:bb(?:code)?[-_]?)?quote(?:main|content)?(?:\s|$)", re.I)
 
 
 # All the elements of one shape.
@@ -248,6 +251,8 @@ cdef class Thread:
             node = element_at(self.layout, number).node
             if node.kind == QUOTE and MESSAGE_CLASS.search(decoded(node.classes)):
                 node.kind = BLOCK
+            elif number > message.number and is_unmarked_quote(element_at(self.layout, number)):
+                node.kind = QUOTE
         for number in range(message.first_block, message.end_block):
             verdict = verdict_at(self.verdicts, number)
             if self.is_beside_the_point(verdict.block, message):
@@ -333,6 +338,14 @@ cdef bint is_better_post(Family* family, Family* best) noexcept:
     is_finer |= family.named > 1.5 * best.members and family.speaking > best.speaking
     is_finer &= not family.dated <= best.dated == best.members  # those would be the columns of one post
     return family.worth > (0.85 if is_finer else 1.15) * best.worth
+
+
+cdef bint is_unmarked_quote(Element* element) except -1:
+    if element.node.kind != BLOCK or not element.groups & QUOTED:
+        return False
+    if holds(element.node, QUOTE) or element.parent.node.kind == QUOTE:
+        return False
+    return QUOTE_CLASS.search(decoded(element.node.classes)) is not None
 
 
 cdef bint is_signature(Block* block, Element* message) except -1:
