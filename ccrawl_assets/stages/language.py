@@ -62,6 +62,15 @@ def _iso_639_3(code: str) -> str:
     return SPECIAL_CODES.get(code, code)
 
 
+@cache
+def standard_code(typed: str) -> str:
+    """A language as `identify` names it, from any of its codes, such as `en-GB` or `cmn`. Empty for none."""
+    try:
+        return _iso_639_3(typed.strip().lower().replace("_", "-"))
+    except (LookupError, ValueError):
+        return ""
+
+
 def identify(markdown: str) -> tuple[str, float]:
     """The main language, and the share of the sampled prose that is in it: halved when CLD2 is unsure."""
     text = prose(markdown)
@@ -86,10 +95,7 @@ def parse_codes(typed: str) -> str:
     known = {name.lower(): code for name in pycld2.DETECTED_LANGUAGES if (code := _iso_639_3(codes[name]))}
     chosen = set()
     for word in typed.lower().replace(",", " ").replace(";", " ").split():
-        try:
-            code = _iso_639_3(word)
-        except (LookupError, ValueError):
-            code = ""
+        code = standard_code(word)
         if code not in known.values():
             spellings = known | {code: code for code in known.values()}
             close = difflib.get_close_matches(word, spellings, 1, cutoff=0.5)
