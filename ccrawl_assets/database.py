@@ -19,7 +19,7 @@ def connect(**settings: str | int) -> duckdb.DuckDBPyConnection:
 
 
 @contextmanager
-def naming_damage(path: Path) -> Iterator[None]:
+def naming_damage(path: Path | str) -> Iterator[None]:
     try:
         yield
     except (OSError, pa.ArrowException, UnicodeError) as error:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import Field, field
 from enum import Flag, auto
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 
 class Use(Flag):
@@ -37,6 +37,11 @@ def option(
 
 def flag_of(declared: "Field[Any]") -> str:
     return "--" + declared.name.replace("_", "-")
+
+
+def kind_of(declared: "Field[Any]") -> Any:
+    """The type of one value, for an option that may have several or none."""
+    return (get_args(declared.type) or [declared.type])[0]
 
 
 class Column(NamedTuple):

@@ -1,5 +1,7 @@
 """What Dagster loads."""
 
+from typing import Any
+
 import dagster as dg
 
 from ccrawl_assets.corpus.pipelines import PIPELINES
@@ -7,17 +9,18 @@ from ccrawl_assets.defs.assets import shard_assets
 from ccrawl_assets.defs.extractors import Extractors
 from ccrawl_assets.defs.fields import fields_assets
 from ccrawl_assets.defs.jobs import pipeline_job, register_crawl_job, retire_crawl
+from ccrawl_assets.defs.refine import Refine, refine_assets, refine_from_environment, refine_job
 from ccrawl_assets.defs.report import report_asset
 from ccrawl_assets.defs.resources import Hub, Source
 from ccrawl_assets.defs.runs import dead_runs
 from ccrawl_assets.defs.schedule import crawl_schedule
 from ccrawl_assets.options import Options
 
-__all__ = ["Hub", "Source", "build_definitions", "defs"]
+__all__ = ["Hub", "Refine", "Source", "build_definitions", "defs"]
 
 
 def build_definitions(
-    defaults: Options | None = None, *, source: Source | None = None, hub: Hub | None = None
+    defaults: Options | None = None, *, source: Source | None = None, hub: Hub | None = None, refine: Any = None
 ) -> dg.Definitions:
     """The default options come from the environment. Pass a resource to use your own."""
     defaults = defaults or Options.from_environment()
@@ -25,11 +28,16 @@ def build_definitions(
     source = source or Source(location=defaults.source, archives=defaults.archives, name=defaults.name)
     hub = hub or Hub()
     return dg.Definitions(
-        assets=[shard_assets(defaults, offered), report_asset(defaults, offered), *fields_assets(defaults)],
-        jobs=[*map(pipeline_job, PIPELINES), register_crawl_job(defaults), retire_crawl],
+        assets=[
+            shard_assets(defaults, offered),
+            report_asset(defaults, offered),
+            *fields_assets(defaults),
+            *refine_assets(offered),
+        ],
+        jobs=[*map(pipeline_job, PIPELINES), register_crawl_job(defaults), retire_crawl, refine_job],
         schedules=[crawl_schedule(defaults, source, hub)],
         sensors=[dead_runs],
-        resources={"source": source, "hub": hub},
+        resources={"source": source, "hub": hub, "refine": refine or refine_from_environment(defaults)},
         # The step has a process pool of its own, and the multiprocess executor only adds start-up time.
         executor=dg.in_process_executor,
     )

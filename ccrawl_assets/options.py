@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields
 from typing import Any
 
-from ccrawl_assets.declare import ALL, RUNS, Use, flag_of, option
+from ccrawl_assets.declare import ALL, RUNS, Use, flag_of, kind_of, option
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.extractors.registry import DEFAULT_EXTRACTOR, ENGINES
 from ccrawl_assets.stages import STAGES
@@ -73,11 +73,7 @@ class Options:
 
     def __post_init__(self) -> None:
         for name, value in self.values().items():
-            declared = DECLARED[name]
-            least, most = declared.metadata["least"], declared.metadata["most"]
-            if declared.type in (int, float) and not (least <= value <= most and math.isfinite(value)):
-                bounds = f"at least {least}" if most == math.inf else f"from {least} to {most}"
-                raise UsageError(f"{flag_of(declared)} is {value}, but must be {bounds}.")
+            require_in_range(DECLARED[name], value)
 
     @classmethod
     def of(cls, **values: Any) -> "Options":
@@ -116,8 +112,15 @@ def variable_of(declared: "Field[Any]") -> str:
     return ENVIRONMENT_PREFIX + declared.name.upper()
 
 
+def require_in_range(declared: "Field[Any]", value: Any) -> None:
+    least, most = declared.metadata["least"], declared.metadata["most"]
+    if kind_of(declared) in (int, float) and value is not None and not (least <= value <= most and value < math.inf):
+        bounds = f"at least {least}" if most == math.inf else f"from {least} to {most}"
+        raise UsageError(f"{flag_of(declared)} is {value}, but must be {bounds}.")
+
+
 def parse_value(declared: "Field[Any]", text: str, name: str) -> Any:
-    kind: Any = declared.type
+    kind = kind_of(declared)
     try:
         return BOOLEANS[text.strip().lower()] if kind is bool else kind(text)
     except (KeyError, ValueError):

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ccrawl_assets.analysis.neighbours import cluster
+from ccrawl_assets.corpus.folder import parquet_files
 from ccrawl_assets.corpus.summary import holds_markdown
 from ccrawl_assets.database import connect, scanning
 from ccrawl_assets.errors import Failure, UsageError
@@ -74,7 +75,7 @@ class Duplicates:
 def corpus_files(folder: Path) -> list[Path]:
     """Sub-folders count, so a download of a Hub repo works as it is."""
     require_folder(folder)
-    if files := [path for path in sorted(folder.rglob("*.parquet")) if path.is_file() and holds_markdown(path)]:
+    if files := [path for path in parquet_files(folder) if holds_markdown(path)]:
         return files
     raise UsageError(f"{folder} holds no Markdown Parquet files.")
 

@@ -1,4 +1,4 @@
-"""`demo`: every extractor, the checks and the report, on the bundled crawl."""
+"""`demo`: every extractor, the checks, the report and a refined dataset, on the bundled crawl."""
 
 import argparse
 import sys
@@ -6,17 +6,20 @@ import sys
 from ccrawl_assets.analysis.comparison import compare
 from ccrawl_assets.analysis.report import write_report
 from ccrawl_assets.cli.compare import print_comparison
+from ccrawl_assets.cli.refine import print_result, refine_with_history
 from ccrawl_assets.cli.shard_run import ShardRun
 from ccrawl_assets.corpus.pipelines import EXPORT
-from ccrawl_assets.demo.crawl import DEMO_CRAWL, DEMO_SHARDS, demo_pages, write_crawl
-from ccrawl_assets.extractors.registry import ENGINES
+from ccrawl_assets.demo.crawl import DEMO_CRAWL, DEMO_SHARDS, demo_pages, pages_to_remove, write_crawl
+from ccrawl_assets.extractors.registry import DEFAULT_EXTRACTOR, ENGINES
 from ccrawl_assets.home import state_folder
 from ccrawl_assets.options import Options
+from ccrawl_assets.refine.options import RefineOptions
+from ccrawl_assets.refine.plan import Plan as RefinePlan
 from ccrawl_assets.runtime.plan import Plan
 
 
 def run(args: argparse.Namespace) -> int:
-    source, pages = state_folder("demo"), demo_pages()
+    source, pages = state_folder("demo"), demo_pages() + pages_to_remove()
     write_crawl(source, DEMO_CRAWL, [pages[number::DEMO_SHARDS] for number in range(DEMO_SHARDS)])
     options = Options(
         DEMO_CRAWL, shards="all", extractor=",".join(ENGINES), source=str(source), out=args.out, min_free_gb=0
@@ -27,8 +30,13 @@ def run(args: argparse.Namespace) -> int:
         comparison = compare(plan.out)
         write_report(comparison, plan.out, plan.out / "report.html")
         print_comparison(comparison)
+        files = tuple(map(str, plan.out.glob(f"{DEMO_CRAWL}.{DEFAULT_EXTRACTOR}.*.parquet")))
+        refining = RefinePlan(RefineOptions(files, out=str(plan.out / "refined"), min_free_gb=0))
+        print(flush=True)
+        print_result(refining, refine_with_history(refining))
         print(
-            f"\nOpen {plan.out / 'report.html'} to read the pages. `ccrawl-assets ui` shows the assets and checks.",
+            f"\nOpen {plan.out / 'report.html'} to read the pages. The training set is in {refining.out}. "
+            "`ccrawl-assets ui` shows the assets and checks.",
             file=sys.stderr,
         )
 

@@ -2,20 +2,25 @@
 
 import argparse
 import difflib
+from dataclasses import Field
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 from ccrawl_assets import __version__
 from ccrawl_assets.cli.fields_parser import add_fields_commands
-from ccrawl_assets.declare import Use, flag_of
+from ccrawl_assets.declare import Use, flag_of, kind_of
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.options import BOOLEANS, DECLARED, options_for, parse_value
+from ccrawl_assets.refine import options as refine_options
+
+Declared = dict[str, "Field[Any]"]
 
 EXAMPLES = {
     "": """demo
            markdown export --shards 0 --out ./md
            markdown export --shards all --repo your-org/your-dataset
+           refine hf://datasets/your-org/your-dataset --out ./refined --repo your-org/your-training-set
            status""",
     "export": """markdown export --shards 0 --push=false --out ./md
                  markdown export --crawl 2026-30 --shards 0-9 --repo your-org/your-dataset
@@ -25,6 +30,9 @@ EXAMPLES = {
                   markdown refetch --shards 0 --fetch-only --snapshot december --out ./html""",
     "fields": """fields learn --schema schema.json --examples examples.jsonl --out scraper.json
                  fields apply scraper.json pages/*.html""",
+    "refine": """refine ./md --out ./refined
+                 refine ./md --out ./refined --lang eng --where "table_count > 0" --decontaminate ./benchmarks
+                 refine hf://datasets/your-org/crawl --out ./refined --tokenizer gpt2 --repo your-org/training-set""",
     "dedup": "dedup ./md --keep-list keep.parquet",
     "convert": """markdown convert crawl.warc.gz --out ./md
                   markdown convert page.html --url https://example.com/page.html""",
@@ -38,6 +46,15 @@ SECTIONS = {
     "locations": "index locations",
     "fetch_workers": "fetching",
     "min_yield": "checks",
+}
+REFINE_SECTIONS = {
+    "text_column": "input and output",
+    "lang": "selection",
+    "quality": "filters",
+    "dedup": "duplicates",
+    "links": "rewriting",
+    "repo": "publishing",
+    "workers": "resources and retries",
 }
 
 
@@ -70,10 +87,14 @@ def _command(commands: Any, name: str, handler: str, summary: str) -> Parser:
 
 
 def _add_options(parser: Parser, use: Use) -> None:
-    wanted, group = options_for(use), parser.add_argument_group()
-    for option in DECLARED.values():
-        if option.name in SECTIONS:
-            group = parser.add_argument_group(SECTIONS[option.name])
+    _add_flags(parser, DECLARED, options_for(use), SECTIONS)
+
+
+def _add_flags(parser: Parser, declared: Declared, wanted: list["Field[Any]"], sections: dict[str, str]) -> None:
+    group = parser.add_argument_group()
+    for option in declared.values():
+        if option.name in sections:
+            group = parser.add_argument_group(sections[option.name])
         if option not in wanted:
             continue
         flag, text = flag_of(option), option.metadata["help"]
@@ -85,7 +106,7 @@ def _add_options(parser: Parser, use: Use) -> None:
                 *(["-c", flag] if option.name == "crawl" else [flag]),
                 action="append" if option.metadata["repeatable"] else "store",
                 default=argparse.SUPPRESS,
-                metavar={int: "N", float: "X"}.get(option.type),  # type: ignore[arg-type]
+                metavar={int: "N", float: "X"}.get(kind_of(option)),
                 help=text + (f" (default: {option.default})" if option.default else ""),
             )
 
@@ -120,6 +141,13 @@ def build_parser() -> Parser:
     )
     convert.add_argument("--url", default="", help="the HTML file's address, against which its links are resolved")
     _add_options(convert, Use.CONVERT)
+
+    refine = _command(commands, "refine", "refine", "filter and deduplicate exported Markdown into a training set")
+    inputs, *flags = refine_options.DECLARED.values()
+    refine.add_argument("inputs", nargs="*", metavar="INPUT", help=inputs.metadata["help"])
+    refine.add_argument("--json", action="store_true", help="print JSON")
+    refine.add_argument("--show-rules", action="store_true", help="print the quality rules, to copy and change")
+    _add_flags(refine, refine_options.DECLARED, flags, REFINE_SECTIONS)
 
     doctor = _command(commands, "doctor", "doctor", "check your access to the crawl and to the Hub")
     doctor.add_argument("--source", default="https", help="as for export (default: https)")
@@ -162,7 +190,8 @@ def build_parser() -> Parser:
 
 def parse(arguments: list[str]) -> argparse.Namespace:
     """Switches take `=false` as in ccrawl, which argparse allows only if they may also swallow the next word."""
-    switches = {flag_of(option): option for option in DECLARED.values() if option.type is bool}
+    declared = refine_options.DECLARED if arguments[:1] == ["refine"] else DECLARED
+    switches = {flag_of(option): option for option in declared.values() if option.type is bool}
     values: dict[str, bool] = {}
     plain: list[str] = []
     for argument in arguments:
@@ -174,9 +203,12 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         else:
             plain.append(flag if flag in switches or flag == "--skip-errors" else argument)
     args, unknown = build_parser().parse_known_args(plain or ["--help"])
+    if args.handler == "refine":  # argparse takes no more of them after a flag
+        args.inputs += [word for word in unknown if not word.startswith("-")]
+        unknown = [word for word in unknown if word.startswith("-")]
     if unknown:
         args.parser.refuse(unknown)
-    typed = (option for option in DECLARED.values() if option.type in (int, float) and hasattr(args, option.name))
+    typed = (option for option in declared.values() if kind_of(option) in (int, float) and hasattr(args, option.name))
     vars(args).update(
         values, **{option.name: parse_value(option, getattr(args, option.name), flag_of(option)) for option in typed}
     )

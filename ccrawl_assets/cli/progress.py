@@ -15,6 +15,8 @@ LOG_EVERY_SECONDS = 60
 
 
 class Display(Monitor):
+    command, unit = "markdown", "shards"
+
     def __init__(self) -> None:
         super().__init__()
         columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}")
@@ -34,12 +36,18 @@ class Display(Monitor):
         if shards and sys.stderr.isatty():
             self._bar.start()
 
+    def restart(self) -> None:
+        """For another step, with a rate of its own."""
+        self.end()
+        self._shards = self._shards_read = self._pages = 0
+        self._in_flight.clear()
+
     def end(self) -> None:
         if self._bar.live.is_started:
             self._bar.stop()
 
     def notice(self, message: str) -> None:
-        line = f"markdown: {printable(message)}"
+        line = f"{self.command}: {printable(message)}"
         with self._lock:
             if self._bar.live.is_started:
                 self._bar.console.print(line, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -62,7 +70,7 @@ class Display(Monitor):
             is_due = not self._bar.live.is_started and now - self._last_logged >= LOG_EVERY_SECONDS
             self._last_logged = now if is_due else self._last_logged
         left = format_duration(elapsed * max(0, self._shards - done) / done) if done else "?"
-        state = f"{self._shards_read}/{self._shards} shards, {self._pages / elapsed:,.0f} pages/s, {left} left"
+        state = f"{self._shards_read}/{self._shards} {self.unit}, {self._pages / elapsed:,.0f} pages/s, {left} left"
         self._bar.update(self._task, completed=done, total=self._shards, description=state)
         if is_due:
             self.notice(state)

@@ -20,9 +20,9 @@ from ccrawl_assets.units import format_bytes
 TERMS_OF_USE = "https://commoncrawl.org/terms-of-use"
 COMMON_CRAWLS_LICENCE = {"license": "other", "license_name": "common-crawl-terms-of-use", "license_link": TERMS_OF_USE}
 
-_environment = jinja2.Environment(trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined)
-_environment.filters |= {"size": format_bytes, "number": "{:,}".format, "code": as_code, "text": as_text}
-_template = _environment.from_string(files(__package__).joinpath("card.md.j2").read_text("utf-8"))
+MARKDOWN = jinja2.Environment(trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined)
+MARKDOWN.filters |= {"size": format_bytes, "number": "{:,}".format, "code": as_code, "text": as_text}
+_template = MARKDOWN.from_string(files(__package__).joinpath("card.md.j2").read_text("utf-8"))
 
 
 class Crawl(NamedTuple):
@@ -78,10 +78,17 @@ def corpus_card(
 def _sentence(step: BuiltInStage | Engine | Plugin, totals: Totals) -> str:
     if isinstance(step, BuiltInStage):
         return step.sentence()
-    described = f": {as_text(step.description.removesuffix('.'))}." if step.description else "."
     if isinstance(step, Plugin):
-        return f"Run the stage {as_code(step.stamp)}{described}"
+        return stage_sentence(step)
     if totals.recipe[FETCH_ONLY]:
         return "Store the decoded HTML without converting it."
     versions = (f"{as_code(stamp)} ({count:,} of the shards)" for stamp, count in sorted(totals.versions.items()))
-    return f"Extract with {as_code(step.name)}{described} Versions: {', '.join(versions)}."
+    return f"Extract with {as_code(step.name)}{_described(step)} Versions: {', '.join(versions)}."
+
+
+def stage_sentence(stage: Plugin) -> str:
+    return f"Run the stage {as_code(stage.stamp)}{_described(stage)}"
+
+
+def _described(step: Engine | Plugin) -> str:
+    return f": {as_text(step.description.removesuffix('.'))}." if step.description else "."

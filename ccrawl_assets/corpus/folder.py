@@ -14,6 +14,7 @@ from ccrawl_assets.errors import Failure, UsageError
 from ccrawl_assets.monitor import Monitor
 
 DRAFTS = (".rows", ".skipped")
+REFINE_FOLDER = ".refine"  # of work files; it also marks the folder around it as a refined dataset
 
 
 class OutFolder:
@@ -108,3 +109,12 @@ def finished_file(path: Path, recipe: Recipe) -> Summary | None:
         difference = recipe.difference(summary.recipe.to_json())
         raise UsageError(f"{path} holds another recipe: {difference}. Pass --overwrite, or choose another --out.")
     return summary
+
+
+def parquet_files(folder: Path) -> list[Path]:
+    """At any depth, but for hidden files and for refined datasets inside it, which would repeat its rows."""
+    found: list[Path] = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name[0] != "." and not Path(parent, name, REFINE_FOLDER).exists()]
+        found += (Path(parent, name) for name in names if name[0] != "." and name.lower().endswith(".parquet"))
+    return sorted(found)

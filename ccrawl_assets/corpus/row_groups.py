@@ -79,17 +79,21 @@ class JoinedFile:
         self._file.write(written + struct.pack("<I", len(written)) + MAGIC)
 
 
-def _whole_file(schema: pa.Schema, table: pa.Table | None, metadata: dict[str, str]) -> memoryview:
-    sink = BytesIO()
-    with pq.ParquetWriter(
+def parquet_writer(sink: BinaryIO, schema: pa.Schema, text_column: str = "markdown") -> pq.ParquetWriter:
+    return pq.ParquetWriter(
         sink,
         schema,
         compression="zstd",
         compression_level=3,
         use_dictionary=REPETITIVE_COLUMNS,
-        write_statistics=[name for name in schema.names if name not in ("markdown", "html")],
+        write_statistics=[name for name in schema.names if name not in (text_column, "html")],
         write_page_index=True,
-    ) as writer:
+    )
+
+
+def _whole_file(schema: pa.Schema, table: pa.Table | None, metadata: dict[str, str]) -> memoryview:
+    sink = BytesIO()
+    with parquet_writer(sink, schema) as writer:
         if table is not None:
             writer.write_table(table, row_group_size=len(table))
         writer.add_key_value_metadata(metadata)

@@ -72,11 +72,11 @@ class History:
         if not entry or entry.version != work.file_version:
             self.record(Written(work, CheckedFile(found.stored.summary, [])))
 
-    def register(self, keys: Iterable[str]) -> int:
-        known = set(self.instance.get_dynamic_partitions(partitions.NAME))
+    def register(self, keys: Iterable[str], name: str = partitions.NAME) -> int:
+        known = set(self.instance.get_dynamic_partitions(name))
         new = [key for key in keys if key not in known]
         for start in range(0, len(new), KEYS_PER_CALL):
-            self.instance.add_dynamic_partitions(partitions.NAME, new[start : start + KEYS_PER_CALL])
+            self.instance.add_dynamic_partitions(name, new[start : start + KEYS_PER_CALL])
         return len(new)
 
     def remember(self, topic: str, name: str, value: str) -> None:

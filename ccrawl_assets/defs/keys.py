@@ -6,6 +6,8 @@ from ccrawl_assets.corpus.pipelines import PIPELINES, Pipeline
 from ccrawl_assets.extractors.registry import source_kind_of
 from ccrawl_assets.runtime.work import Work
 
+REFINE = "refine"
+
 
 def source_key(kind: str) -> dg.AssetKey:
     return dg.AssetKey(f"{kind}_shard")
@@ -17,6 +19,10 @@ def parquet_key(pipeline: Pipeline, extractor: str) -> dg.AssetKey:
 
 def commit_key(pipeline: Pipeline, extractor: str) -> dg.AssetKey:
     return dg.AssetKey([*pipeline.commit_asset, extractor])
+
+
+def refine_key(asset: str) -> dg.AssetKey:
+    return dg.AssetKey([REFINE, asset])
 
 
 def file_key(work: Work) -> dg.AssetKey:

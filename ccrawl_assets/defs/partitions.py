@@ -1,10 +1,13 @@
-"""One dynamic partition for each shard."""
+"""One dynamic partition for each shard, and one for each file that is refined."""
 
 import dagster as dg
 
 NAME = "shards"
 SHARDS = dg.DynamicPartitionsDefinition(name=NAME)
 SHARDS_PER_RUN = 100
+REFINE_INPUTS = "refine_inputs"
+FILES = dg.DynamicPartitionsDefinition(name=REFINE_INPUTS)
+FILES_PER_RUN = 100
 
 
 def keys_of(instance: dg.DagsterInstance, crawl: str) -> list[str]:

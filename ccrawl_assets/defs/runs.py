@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 import dagster as dg
 import psutil
 
-from ccrawl_assets.defs.keys import is_shard_asset
+from ccrawl_assets.defs.keys import REFINE, is_shard_asset
 
 PROCESS_TAG = "ccrawl/process"
 HEARTBEAT_TAG = "ccrawl/heartbeat"
@@ -70,7 +70,7 @@ def _is_dead(record: dg.RunRecord) -> bool:
             return born_later or process.status() == psutil.STATUS_ZOMBIE
         except psutil.NoSuchProcess:
             return True
-    is_ours = bool(machine) or any(map(is_shard_asset, run.asset_selection or ()))
+    is_ours = bool(machine) or any(is_shard_asset(key) or key.path[0] == REFINE for key in run.asset_selection or ())
     last_sign = max(float(run.tags.get(HEARTBEAT_TAG, 0)), record.start_time or time.time())
     return is_ours and time.time() - last_sign > heartbeat_timeout()
 

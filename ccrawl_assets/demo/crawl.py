@@ -18,6 +18,11 @@ DEMO_CRAWL = "CC-MAIN-2000-01"  # earlier than any real crawl
 DEMO_SHARDS = 2
 DATE = "2000-01-05T12:00:00Z"
 SUFFIXES = {"warc": "warc.gz", "wet": "warc.wet.gz"}
+NOT_FOUND = """<main><h1>Page not found</h1>
+<p>The page you are looking for may have been moved, or the link that brought you here is out of date.</p>
+<p>We are sorry for the trouble. Check the address, use the search box at the top to look for what you need, or go back
+to the home page and start again from there. If you think that this is our mistake, write to the harbour office.</p>
+</main>"""
 
 
 class SamplePage(NamedTuple):
@@ -27,16 +32,24 @@ class SamplePage(NamedTuple):
 
 
 def demo_pages() -> list[SamplePage]:
-    """Each file holds a page's own content, and gets the menus and footer of `site.html` around it."""
-    folder = files(__package__)
-    site = folder.joinpath("site.html").read_text("utf-8")
-    pages = []
-    for file in sorted(folder.joinpath("pages").iterdir(), key=lambda file: file.name):
-        content, name = file.read_text("utf-8"), file.name.removesuffix(".html")
-        heading = re.search("<h1[^>]*>(.*?)</h1>", content)
-        html = site.replace("{title}", heading[1] if heading else name).replace("{content}", content)
-        pages.append(SamplePage(f"https://harbour.example/{name}", html.encode()))
-    return pages
+    found = sorted(files(__package__).joinpath("pages").iterdir(), key=lambda file: file.name)
+    return [_on_the_site(file.name.removesuffix(".html"), file.read_text("utf-8")) for file in found]
+
+
+def pages_to_remove() -> list[SamplePage]:
+    """For `refine`: an error page, and a copy of a page."""
+    first = demo_pages()[0]
+    return [_on_the_site("moved", NOT_FOUND), first._replace(url=f"{first.url}?utm_source=newsletter")]
+
+
+def _on_the_site(name: str, content: str) -> SamplePage:
+    """With the menus and the footer of `site.html` around it."""
+    site, heading = (
+        files(__package__).joinpath("site.html").read_text("utf-8"),
+        re.search("<h1[^>]*>(.*?)</h1>", content),
+    )
+    html = site.replace("{title}", heading[1] if heading else name).replace("{content}", content)
+    return SamplePage(f"https://harbour.example/{name}", html.encode())
 
 
 def archive(pages: Iterable[SamplePage], kind: str = "warc") -> bytes:

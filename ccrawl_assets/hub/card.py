@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,6 +25,7 @@ class Card:
     licence: Mapping[str, str] = field(default_factory=dict)  # metadata, unless the user has chosen a licence
     outdated_licence: Mapping[str, str] = field(default_factory=dict)  # removed, if the card still has exactly this
     metadata: Mapping[str, Any] = field(default_factory=dict)  # for a new card
+    outdated_configs: Collection[str] = ()
 
     def written_into(self, existing: str) -> str:
         front, body = _split(existing.removeprefix("\ufeff").replace("\r\n", "\n"))
@@ -51,8 +52,9 @@ class Card:
         }.items():
             if not front.get(key):
                 front.set(key, node_of(value))
+        not_theirs = ("", *self.configs, *self.outdated_configs)
         theirs = {
-            key: [item for item in items_of(front.get(key)) if field_of(item, "config_name") not in ("", *self.configs)]
+            key: [item for item in items_of(front.get(key)) if field_of(item, "config_name") not in not_theirs]
             for key in ("configs", "dataset_info")
         }
         theirs["configs"] += [item for item in items_of(front.get("configs")) if not field_of(item, "config_name")]

@@ -1,4 +1,4 @@
-"""The calls that publishing makes through huggingface_hub."""
+"""The calls that publishing and reading make through huggingface_hub."""
 
 import errno
 import io
@@ -47,10 +47,11 @@ def _set_timeout(seconds: float) -> None:
 
 
 class Client:
-    def __init__(self, repo: str, account: Account, timeout: float, monitor: Monitor) -> None:
-        self.repo, self._token, self._watchdog = repo, token_of(account), xet.Watchdog(timeout, monitor)
+    def __init__(self, repo: str, account: Account, timeout: float, monitor: Monitor, writes: bool = True) -> None:
+        self.repo, self._writes, self._watchdog = repo, writes, xet.Watchdog(timeout, monitor)
+        self._token = token_of(account) if writes else account.token or hub.get_token() or ""
         self._identity: dict[str, Any] = {"library_name": "ccrawl-assets", "library_version": __version__}
-        self._identity["token"] = self._token
+        self._identity["token"] = self._token or False
         self._api = hub.HfApi(endpoint=account.endpoint.rstrip("/") or None, **self._identity)
         self._where: dict[str, Any] = {"repo_id": repo, "repo_type": "dataset"}
         _set_timeout(timeout)
@@ -66,7 +67,7 @@ class Client:
                 raise Fatal(
                     f"The disk of {xet.cache_folder()} is full. Free some space, or set HF_XET_CACHE."
                 ) from None
-            raise sorted_failure(error, self.repo, self._token) from None
+            raise sorted_failure(error, self.repo, self._token, self._writes) from None
 
     def is_private(self) -> bool | None:
         """None for a repo that does not exist, or that the token may not see."""
@@ -102,10 +103,10 @@ class Client:
             with self._sorted_failures():
                 hub.hf_raise_for_status(hub.get_session().get(url, headers=build_hf_headers(**self._identity)))
 
-    def head(self) -> str:
+    def head(self, branch: str = "main") -> str:
         with self._sorted_failures():
             # Without `expand`, the reply lists every file.
-            return self._api.dataset_info(self.repo, revision="main", expand=["sha"]).sha or "main"
+            return self._api.dataset_info(self.repo, revision=branch, expand=["sha"]).sha or branch
 
     def read(self, path: str, revision: str, span: range | None = None) -> bytes | None:
         """Not through the client's cache, which would keep a copy for every commit."""
@@ -127,10 +128,10 @@ class Client:
                 found += self._api.get_paths_info(**self._where, paths=chunk, revision=revision)
         return {entry.path: entry for entry in found if isinstance(entry, hub.RepoFile)}
 
-    def data_files(self, revision: str) -> list[hub.RepoFile]:
+    def every_file(self, revision: str) -> list[hub.RepoFile]:
         with self._sorted_failures():
             tree = self._api.list_repo_tree(**self._where, recursive=True, revision=revision)
-            return [entry for entry in tree if isinstance(entry, hub.RepoFile) and entry.path.startswith("data/")]
+            return [entry for entry in tree if isinstance(entry, hub.RepoFile)]
 
     def upload(self, additions: list[hub.CommitOperationAdd]) -> None:
         def send() -> None:

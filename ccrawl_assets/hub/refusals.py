@@ -5,7 +5,7 @@ import re
 import httpx2
 from huggingface_hub.errors import HfHubHTTPError
 
-from ccrawl_assets.errors import Failure, Fatal, Transient
+from ccrawl_assets.errors import Failure, Fatal, Transient, UsageError
 from ccrawl_assets.retry import retry_after
 
 RATE_LIMIT_RESET = re.compile(r"\bt=(\d+)")
@@ -36,7 +36,7 @@ class Missing(Fatal):
     """There is no such repo, or the token may not see it."""
 
 
-def sorted_failure(error: BaseException, repo: str, token: str) -> Failure:
+def sorted_failure(error: BaseException, repo: str, token: str, writes: bool = True) -> Failure:
     # The client wraps some failures of uploads and card validation.
     first = error
     while not isinstance(error, httpx2.HTTPError) and error.__cause__:
@@ -59,6 +59,8 @@ def sorted_failure(error: BaseException, repo: str, token: str) -> Failure:
         return Throttled(answer, wait)
     if status in (408, 429) or status >= 500:
         return Transient(answer, wait)
+    if not writes:
+        return UsageError(f"Cannot read {repo}: {answer}. Check its name, and set HF_TOKEN if it is private.")
     if status == 401 or (status == 403 and not said):
         return Fatal(f"Cannot write to {repo}: {answer}. {TOKEN_ADVICE}")
     return _lasting(repo, answer, Missing if status == 404 else Fatal)
@@ -72,7 +74,8 @@ def _lasting(repo: str, answer: str, kind: type[Fatal] = Fatal) -> Fatal:
 
 
 def redacted(message: str, token: str) -> str:
-    without_queries = re.sub(r"(?<=\S)\?\S+", "", message.replace(token, "***"))  # a query may hold a signature
+    hidden = message.replace(token, "***") if token else message
+    without_queries = re.sub(r"(?<=\S)\?\S+", "", hidden)  # a query may hold a signature
     return " ".join(without_queries.split())[:MAX_MESSAGE_CHARS]
 
 

@@ -99,7 +99,7 @@ class Revision:
         return self._client.files(paths, self.id)
 
     def data_files(self) -> list[RepoFile]:
-        return self._client.data_files(self.id)
+        return [entry for entry in self._client.every_file(self.id) if entry.path.startswith("data/")]
 
     def open(self, entry: RepoFile) -> io.RawIOBase:
         return RemoteFile(self._client, entry, self.id)

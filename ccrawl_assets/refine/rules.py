@@ -32,6 +32,11 @@ def default_rules() -> str:
     return files(__package__).joinpath("rules.toml").read_text("utf-8")
 
 
+def meanings() -> dict[str, str]:
+    """What the comment beside each rule says."""
+    return dict(re.findall(r"^(m\w+) = \S+ +# (.+)", default_rules(), re.M))
+
+
 @dataclass
 class Rules:
     limits: dict[str, dict[str, float | None]] = field(default_factory=dict)  # by language; "" is for all
@@ -58,6 +63,19 @@ class Rules:
         limits = self.limits[""] | self.limits.get(language, {})
         rules = (Rule(name, name[4:], limit, name[:3] == "min") for name, limit in limits.items() if limit is not None)
         return [rule for rule in rules if rule.measure != STOP_WORD_SHARE or self.stop_words.get(language)]
+
+    def changes_from(self, other: "Rules") -> list[str]:
+        limits = [
+            f"{language}{language and '.'}{name} = {'false' if limit is None else f'{limit:g}'}"
+            for language, own in self.limits.items()
+            for name, limit in own.items()
+            if other.limits.get(language, {}).get(name, -1) != limit
+        ]
+        lists = [f"lists.{name}" for name, entries in self.lists.items() if other.lists.get(name) != entries]
+        stops = [
+            f"{name}.{STOP_WORDS}" for name, words in self.stop_words.items() if other.stop_words.get(name) != words
+        ]
+        return limits + lists + stops
 
     def _lay_over(self, table: dict[str, Any]) -> None:
         table = _table(table, "the file")

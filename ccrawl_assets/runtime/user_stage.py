@@ -12,6 +12,10 @@ from ccrawl_assets.plugins import Maker, Plugin, as_markdown, made_as
 class UserStage:
     def __init__(self, plugin: Plugin, maker: Maker, columns: Sequence[Column]) -> None:
         self.name, self.maker, self._stage = plugin.name, maker, made_as(maker, plugin.stamp)
+        self.declare(columns)
+
+    def declare(self, columns: Sequence[Column]) -> None:
+        """The columns that are stored, and so must keep their types."""
         self._columns = {column.name: column for column in columns if column.name != "markdown"}
 
     def applied(self, documents: list[Document]) -> list[Document]:

@@ -164,7 +164,7 @@ class S3Store:
     @contextmanager
     def request(self, path: str, start: int, stop: int | None) -> Iterator[Reply]:
         address, span = f"{self.base}/{path}", _range_header(start, stop)
-        bucket, _, key = address[len("s3://") :].partition("/")
+        bucket, key = self._place(path)
         with _s3_failures(address, start):
             reply = self._client.get_object(Bucket=bucket, Key=key, **({"Range": span} if span else {}))
             try:
@@ -173,9 +173,22 @@ class S3Store:
             finally:
                 reply["Body"].close()
 
+    def put(self, path: str, file: Path) -> None:
+        with _s3_failures(f"{self.base}/{path}"), file.open("rb") as content:
+            self._client.upload_fileobj(content, *self._place(path))
+
+    def delete(self, path: str) -> None:
+        bucket, key = self._place(path)
+        with _s3_failures(f"{self.base}/{path}"):
+            self._client.delete_object(Bucket=bucket, Key=key)
+
+    def _place(self, path: str) -> tuple[str, str]:
+        bucket, _, key = f"{self.base}/{path}"[len("s3://") :].partition("/")
+        return bucket, key
+
     def sizes(self) -> dict[str, int]:
         """Of every object under the prefix, by its path there."""
-        bucket, _, prefix = f"{self.base}/"[len("s3://") :].partition("/")
+        bucket, prefix = self._place("")
         with _s3_failures(self.base):
             pages = self._client.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix)
             return {item["Key"][len(prefix) :]: item["Size"] for page in pages for item in page.get("Contents", ())}
@@ -186,7 +199,7 @@ def _s3_failures(address: str, start: int = 0) -> Iterator[None]:
     from botocore import exceptions
     from urllib3.exceptions import HTTPError
 
-    advice = "S3 needs AWS credentials that may read it: set AWS_PROFILE. Common Crawl is also at --source https."
+    advice = "S3 needs AWS credentials that may use it: set AWS_PROFILE. Common Crawl is also at --source https."
     try:
         yield
     except (exceptions.NoCredentialsError, exceptions.PartialCredentialsError, exceptions.ProfileNotFound) as error:

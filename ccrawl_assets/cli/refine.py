@@ -1,0 +1,104 @@
+"""`refine`: from exported Markdown to a training set."""
+
+import argparse
+import json
+import sys
+
+from ccrawl_assets.cli.progress import Display
+from ccrawl_assets.cli.tables import print_table, printable
+from ccrawl_assets.defs.instance import history
+from ccrawl_assets.defs.refine_history import RefineHistory
+from ccrawl_assets.refine.dataset import REPORT, Result
+from ccrawl_assets.refine.flow import refine
+from ccrawl_assets.refine.inputs import Survey
+from ccrawl_assets.refine.options import DECLARED, RefineOptions
+from ccrawl_assets.refine.plan import Plan
+from ccrawl_assets.refine.rules import default_rules
+from ccrawl_assets.refine.workshop import CLUSTERS, DATASET, ROWS, SCORES, Check, Made, Watcher
+
+DOING = {SCORES: "scoring {}", CLUSTERS: "finding duplicates", ROWS: "sorting the rows of {}", DATASET: "writing {}"}
+LISTED_REASONS = 4
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.show_rules:
+        sys.stdout.buffer.write(default_rules().encode())
+        return 0
+    given = {name: tuple(v) if isinstance(v, list) else v for name, v in vars(args).items() if name in DECLARED}
+    plan = Plan(RefineOptions(**given))  # type: ignore[arg-type]
+    result = refine_with_history(plan)
+    if args.json:
+        files = {path: {"rows": file.rows, "bytes": file.size} for path, file in result.files.items()}
+        checks = {check.name: {"passed": check.passed, "detail": check.detail} for check in result.checks}
+        places = {"out": str(plan.out), "repo": plan.repo or None, "revision": result.revision or None}
+        print(json.dumps(result.funnel.to_json() | places | {"files": files, "checks": checks}, indent=1))
+    else:
+        print_result(plan, result)
+    return 0
+
+
+def refine_with_history(plan: Plan) -> Result:
+    with history() as instance:
+        watcher = _Terminal(RefineHistory(instance))
+        try:
+            return refine(plan, watcher)
+        finally:
+            watcher.end()
+
+
+def print_result(plan: Plan, result: Result) -> None:
+    funnel = result.funnel
+    rows = [(step.name, _reasons(step.reasons), step.rows, step.removed) for step in funnel.steps]
+    if rows:
+        print_table(("step", "reasons", "rows in", "removed"), rows, labels=2)
+    languages = sum(bool(language.kept) for language in funnel.languages)
+    parts = [
+        f"kept {funnel.kept:,} of {funnel.rows:,} rows in {_counted(languages, 'language')}",
+        f"{funnel.tokens:,} tokens" * bool(funnel.tokens),
+        f"published to {plan.repo}" if plan.repo else str(plan.out / "data") * bool(funnel.kept),
+        str(plan.out / REPORT),
+    ]
+    print(printable(f"refine: {' | '.join(filter(None, parts))}"))
+
+
+def _reasons(reasons: dict[str, int]) -> str:
+    listed = [f"{reason} {count:,}" for reason, count in reasons.items()]
+    return ", ".join(listed[:LISTED_REASONS]) + ", …" * (len(listed) > LISTED_REASONS)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+class _Terminal(Display, Watcher):
+    command, unit = "refine", "files"
+
+    def __init__(self, ledger: RefineHistory) -> None:
+        super().__init__()
+        self._ledger, self._files = ledger, 0
+
+    def surveyed(self, survey: Survey) -> None:
+        self._files = len(survey.inputs)
+        self.notice(f"{_counted(survey.rows, 'row')} in {_counted(self._files, 'file')}")
+        self._ledger.register(survey)
+
+    def begin(self, asset: str, files: int) -> None:
+        self.restart()
+        if files or asset == CLUSTERS:
+            done = f"; {self._files - files:,} were scored before" * (asset == SCORES and files < self._files)
+            self.notice(DOING[asset].format(_counted(files, "file")) + done)
+            self.expect(files)
+
+    def advance(self, shard_key: str, pages: int, share_read: float) -> None:
+        super().advance(shard_key, pages, share_read)
+        if share_read >= 1:
+            self.shard_ended(shard_key)
+
+    def made(self, made: Made) -> None:
+        self._ledger.record(made)
+
+    def checked(self, checks: list[Check]) -> None:
+        for check in checks:
+            self._ledger.record_check(check)
+            if check.is_warning and not check.passed:
+                self.notice(f"warning: {check.detail}")

@@ -1,0 +1,169 @@
+"""The assets of `refine`, their resource and their job."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from typing import Any
+
+import dagster as dg
+import pydantic
+
+from ccrawl_assets.corpus.pipelines import EXPORT
+from ccrawl_assets.defs.extractors import Extractors
+from ccrawl_assets.defs.failures import plain_failures
+from ccrawl_assets.defs.keys import REFINE, commit_key, parquet_key, refine_key
+from ccrawl_assets.defs.partitions import FILES, FILES_PER_RUN
+from ccrawl_assets.defs.refine_history import RefineHistory, evaluation_of, metadata_of
+from ccrawl_assets.defs.resources import Hub
+from ccrawl_assets.defs.runs import heartbeat
+from ccrawl_assets.errors import UsageError
+from ccrawl_assets.home import default_out
+from ccrawl_assets.options import ENVIRONMENT_PREFIX, Options, parse_value
+from ccrawl_assets.refine.checks import CHECKS
+from ccrawl_assets.refine.flow import Flow
+from ccrawl_assets.refine.inputs import Survey
+from ccrawl_assets.refine.options import DECLARED, RefineOptions
+from ccrawl_assets.refine.plan import Plan
+from ccrawl_assets.refine.workshop import CLUSTERS, DATASET, HUB_COMMIT, INPUTS, ROWS, SCORES, Check, Made, Watcher
+
+DESCRIPTIONS = {
+    INPUTS: "The list of input files, each checked. They become the partitions of the next steps.",
+    SCORES: "For one input file: each row's hashes, and its verdict from all steps but the one for duplicates.",
+    CLUSTERS: "Which rows are duplicates across all files, and which row of each cluster is kept.",
+    ROWS: "For one input file: the kept rows by language, rewritten, and the removed rows with their reasons.",
+    DATASET: "The training set's files, the list of removed rows and the report.",
+    HUB_COMMIT: "The training set on the Hugging Face Hub, with a config for each language.",
+}
+_FIELDS: dict[str, Any] = {
+    name: (
+        list[str] if declared.metadata["repeatable"] else declared.type,
+        pydantic.Field(
+            [] if declared.metadata["repeatable"] else declared.default, description=declared.metadata["help"]
+        ),
+    )
+    for name, declared in DECLARED.items()
+}
+Refine: Any = pydantic.create_model(
+    "Refine", __base__=dg.ConfigurableResource, __doc__="The options of refine, which all its steps share.", **_FIELDS
+)
+
+
+def refine_from_environment(export: Options) -> Any:
+    """From CCRAWL_ASSETS_REFINE_OUT and so on. The input is by default what the deployment exports."""
+    repo = export.repo.replace("{extractor}", export.extractor.partition(",")[0].strip()) * export.push
+    exported = f"hf://datasets/{repo}" if repo else export.out or str(default_out(EXPORT.folder))
+    values: dict[str, Any] = {"inputs": [exported] * ("{" not in repo)}
+    for name, declared in DECLARED.items():
+        variable = f"{ENVIRONMENT_PREFIX}REFINE_{name.upper()}"
+        if text := os.environ.get(variable):
+            is_list = declared.metadata["repeatable"]
+            values[name] = (
+                [*filter(None, map(str.strip, text.split(",")))] if is_list else parse_value(declared, text, variable)
+            )
+    return Refine(**values)
+
+
+class _Step(Watcher):
+    """One op's call of the flow."""
+
+    def __init__(self, run: dg.AssetExecutionContext, is_partitioned: bool) -> None:
+        super().__init__()
+        self._run, self._history = run, RefineHistory(run.instance, run.log_event)
+        self.keys: Sequence[str] = run.partition_keys if is_partitioned else []
+        self._results: dict[object, Any] = {}
+        self._checks: list[Check] = []
+
+    def notice(self, message: str) -> None:
+        self._run.log.warning(message)
+
+    def begin(self, asset: str, files: int) -> None:
+        self._run.log.info(f"Making refine/{asset}" + f" for {files:,} files" * bool(files) + ".")
+
+    def surveyed(self, survey: Survey) -> None:
+        self._history.register(survey)
+
+    def made(self, made: Made) -> None:
+        key = refine_key(made.asset)
+        is_own = key in self._run.selected_asset_keys and (not self.keys or made.key in self.keys)
+        if is_own and len(self.keys) <= 1:
+            version = dg.DataVersion(made.version)
+            self._results[key] = dg.MaterializeResult(asset_key=key, metadata=metadata_of(made), data_version=version)
+        else:  # an op's own result would give every partition of a range the same version
+            self._history.record(made, always=is_own)
+
+    def checked(self, checks: list[Check]) -> None:
+        self._checks = checks
+
+    def events(self, settings: Any, hub: Hub, action: Callable[[Flow, Plan], object]) -> Iterator[Any]:
+        try:
+            with heartbeat(self._run.instance, self._run.run.run_id), plain_failures():
+                values = {name: getattr(settings, name) for name in DECLARED}
+                options = RefineOptions(**{name: tuple(v) if isinstance(v, list) else v for name, v in values.items()})  # type: ignore[arg-type]
+                with closing(Flow(plan := Plan(options, hub.account()), self)) as flow:
+                    action(flow, plan)
+        except dg.Failure:
+            yield from self._evaluations()
+            raise
+        yield from self._results.values()
+        yield from self._evaluations()
+
+    def _evaluations(self) -> Iterator[dg.AssetCheckEvaluation]:
+        selected = {key.name for key in self._run.selected_asset_check_keys}
+        return (evaluation_of(check) for check in self._checks if check.name in selected)
+
+
+def _spec(asset: str, *deps: dg.AssetKey | str, **more: Any) -> dg.AssetSpec:
+    keys = [refine_key(dep) if isinstance(dep, str) else dep for dep in deps]
+    return dg.AssetSpec(refine_key(asset), deps=keys, description=DESCRIPTIONS[asset], group_name=REFINE, **more)
+
+
+def _step(spec: dg.AssetSpec, action: Callable[[Flow, Sequence[str]], object]) -> dg.AssetsDefinition:
+    is_partitioned = spec.partitions_def is not None
+    policy = dg.BackfillPolicy.multi_run(FILES_PER_RUN) if is_partitioned else None
+
+    @dg.multi_asset(name=f"refine_{spec.key.path[-1]}", specs=[spec], backfill_policy=policy)
+    def step(context: dg.AssetExecutionContext, refine: Refine, hub: Hub) -> Iterator[Any]:
+        call = _Step(context, is_partitioned)
+        yield from call.events(refine, hub, lambda flow, _: action(flow, call.keys))
+
+    return step
+
+
+def refine_assets(offered: Extractors) -> list[dg.AssetsDefinition]:
+    exported = [key(EXPORT, engine.name) for engine in offered.engines(EXPORT) for key in (parquet_key, commit_key)]
+    by_file = {"partitions_def": FILES, "skippable": True}
+
+    @dg.multi_asset(
+        specs=[
+            _spec(DATASET, ROWS, CLUSTERS, kinds={"parquet"}, skippable=True),
+            _spec(HUB_COMMIT, DATASET, kinds={"huggingface"}, skippable=True),
+        ],
+        check_specs=[
+            dg.AssetCheckSpec(name, asset=refine_key(DATASET), description=text) for name, text in CHECKS.items()
+        ],
+        can_subset=True,
+    )
+    def refine_dataset(context: dg.AssetExecutionContext, refine: Refine, hub: Hub) -> Iterator[Any]:
+        selected = {key.path[-1] for key in context.selected_asset_keys}
+
+        def write(flow: Flow, plan: Plan) -> None:
+            if selected == {HUB_COMMIT} and not plan.repo:
+                raise UsageError("refine/hub_commit needs `repo` in the configuration of the resource `refine`.")
+            flow.write_dataset(publishes=HUB_COMMIT in selected) if selected else flow.check()
+
+        yield from _Step(context, is_partitioned=False).events(refine, hub, write)
+
+    return [
+        _step(_spec(INPUTS, *exported), lambda flow, _: flow.survey()),
+        _step(_spec(SCORES, INPUTS, **by_file), Flow.score),
+        _step(_spec(CLUSTERS, SCORES, INPUTS, kinds={"duckdb"}), lambda flow, _: flow.cluster()),
+        _step(_spec(ROWS, CLUSTERS, **by_file), Flow.write_rows),
+        refine_dataset,
+    ]
+
+
+refine_job = dg.define_asset_job(
+    REFINE,
+    dg.AssetSelection.assets(*map(refine_key, (INPUTS, CLUSTERS, DATASET, HUB_COMMIT))),
+    description="Refines the input in one run. The steps also do the work on each file that no backfill has done.",
+)

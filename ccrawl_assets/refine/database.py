@@ -1,0 +1,67 @@
+"""A DuckDB database in the scratch folder, for what does not fit in memory."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import duckdb
+import pyarrow as pa
+
+from ccrawl_assets.database import connect
+from ccrawl_assets.errors import Failure, Stopped
+from ccrawl_assets.refine.workshop import Workshop
+from ccrawl_assets.runtime.pool import usable_cores
+
+ROWS_AT_ONCE = 122_880  # one of DuckDB's row groups
+BYTES_FOR_A_THREAD = 250_000_000
+
+
+@contextmanager
+def on_disk(shop: Workshop) -> Iterator[duckdb.DuckDBPyConnection]:
+    memory, workers = shop.plan.memory_bytes, shop.plan.options.workers or usable_cores()
+    threads = max(1, min(workers, memory // BYTES_FOR_A_THREAD))
+    with (
+        tempfile.TemporaryDirectory(dir=shop.store.scratch) as folder,
+        connect(memory_limit=f"{memory}B", temp_directory=folder, threads=threads) as database,
+    ):
+        try:
+            path = f"{folder}/rows.duckdb".replace("'", "''")
+            database.execute(f"ATTACH '{path}' AS disk (RECOVERY_MODE no_wal_writes); USE disk")
+            # Hashes do not compress, and trying takes longer than the queries.
+            database.execute("SET preserve_insertion_order = false; SET force_compression = 'uncompressed'")
+            yield database
+        except duckdb.OutOfMemoryException as error:
+            raise Failure(f"Grouping needs more memory, or more disk in {shop.plan.out}. Raise --memory.") from error
+        except (duckdb.IOException, duckdb.TransactionException) as error:
+            raise Failure(f"Cannot use the disk of {shop.plan.out}: {str(error).splitlines()[0]}") from error
+        except (duckdb.InterruptException, RuntimeError) as error:
+            raise (Stopped() if "nterrupt" in str(error) else error) from None
+
+
+def insert(database: duckdb.DuckDBPyConnection, name: str, tables: Iterable[pa.Table]) -> int:
+    """Makes a table of them, unless they have no row. Returns the rows."""
+    total = 0
+    for table in gathered(tables, rows=ROWS_AT_ONCE):
+        database.register("incoming", table)
+        database.execute(f"INSERT INTO {name} FROM incoming" if total else f"CREATE TABLE {name} AS FROM incoming")
+        database.unregister("incoming")
+        total += len(table)
+    return total
+
+
+def batches(database: duckdb.DuckDBPyConnection, query: str) -> Iterator[pa.RecordBatch]:
+    yield from database.sql(query).to_arrow_reader(ROWS_AT_ONCE)
+
+
+def gathered(tables: Iterable[pa.Table], rows: int, size: int = 64 << 20) -> Iterator[pa.Table]:
+    """Joined until they have so many rows or bytes."""
+    held: list[pa.Table] = []
+    held_rows = held_size = 0
+    for table in filter(len, tables):
+        held.append(table)
+        held_rows, held_size = held_rows + len(table), held_size + table.nbytes
+        if held_rows >= rows or held_size >= size:
+            yield pa.concat_tables(held)
+            held, held_rows, held_size = [], 0, 0
+    if held:
+        yield pa.concat_tables(held)

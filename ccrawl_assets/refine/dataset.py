@@ -1,0 +1,157 @@
+"""The assets `dataset` and `hub_commit`. They are one step, so that only the files of one commit are held."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from ccrawl_assets.errors import Failure
+from ccrawl_assets.refine.checks import check
+from ccrawl_assets.refine.examples import Examples
+from ccrawl_assets.refine.files import OURS, OutputFile, Written, found_locally, planned_files, write
+from ccrawl_assets.refine.funnel import Funnel
+from ccrawl_assets.refine.publisher import Publisher
+from ccrawl_assets.refine.report import report
+from ccrawl_assets.refine.rows import EXAMPLES, PIECES, RowsStep
+from ccrawl_assets.refine.work import digest_of
+from ccrawl_assets.refine.workshop import DATASET, HUB_COMMIT, Check, Made, Workshop
+from ccrawl_assets.runtime.pool import usable_cores
+
+REPORT = "report.html"
+MAX_WRITERS = 8  # each holds a row group
+
+
+class Result(NamedTuple):
+    funnel: Funnel
+    checks: list[Check]
+    files: dict[str, Written]  # by path
+    revision: str  # on the Hub
+
+
+class DatasetStep:
+    def __init__(self, shop: Workshop, rows: RowsStep, publisher: Publisher | None) -> None:
+        self._shop, self._rows, self._publisher = shop, rows, publisher
+        self._out, self._deletes = shop.plan.out, bool(publisher) and not shop.plan.options.keep_parquet
+        self.files: list[OutputFile] = []
+
+    def checked(self) -> tuple[Funnel, Examples, list[Check]]:
+        funnel, examples = self._counted()
+        checks = check(self._shop, self._rows, funnel)
+        self._shop.watcher.checked(checks)
+        return funnel, examples, checks
+
+    def run(self) -> Result:
+        shop = self._shop
+        funnel, examples, checks = self.checked()
+        if failed := next((check for check in checks if not check.passed and not check.is_warning), None):
+            raise Failure(
+                f"The check {failed.name} failed: {failed.detail}. Delete {shop.plan.work_place} and run again."
+            )
+        local, published = self._plan_files()
+        missing = [
+            file for file in self.files if file.path not in local and not (self._deletes and file.path in published)
+        ]
+        self._clear(keeping=local)
+        shop.watcher.begin(DATASET, len(missing))
+        at_once = [file for file in missing if not (self._publisher and file.language)]
+        written = published | local | self._write(at_once)
+        self._write_report(report(shop, funnel, examples, checks))
+        revision = ""
+        if self._publisher:
+            written, revision = self._publish(self._publisher, funnel, written, local, published)
+        version = digest_of([file.version for file in self.files])
+        figures = {"rows": funnel.rows, "kept": funnel.kept, "funnel": funnel, "report": self._out / REPORT}
+        shop.watcher.made(Made(DATASET, version, figures, bool(missing)))
+        if revision:
+            url = f"{shop.plan.account.endpoint.rstrip('/') or 'https://huggingface.co'}/datasets/{shop.plan.repo}"
+            figures = {"url": url, "revision": revision, "kept": funnel.kept}
+            shop.watcher.made(Made(HUB_COMMIT, f"{version}@{shop.plan.repo}@{revision}", figures, False))
+        return Result(funnel, checks, dict(sorted(written.items())), revision)
+
+    def _counted(self) -> tuple[Funnel, Examples]:
+        store, funnel, examples = self._shop.store, Funnel(self._shop.plan.steps), Examples()
+        for found in self._shop.survey.inputs:
+            item = store.get(self._rows.name(found))
+            funnel.add(item.facts)
+            for table in store.tables(item.name, item.labelled(EXAMPLES) * examples.wants_any(item.facts["examples"])):
+                examples.offer_table(table)
+        return funnel, examples
+
+    def _plan_files(self) -> tuple[dict[str, Written], dict[str, Written]]:
+        """Returns the files that are current here and on the Hub. Makes the deleted rows that the others need."""
+        shop = self._shop
+        while True:
+            self.files = planned_files(shop, self._rows)
+            local = {file.path: written for file in self.files if (written := found_locally(shop, file))}
+            published = self._publisher.published(self.files) if self._publisher else {}
+            missing = (f for f in self.files if f.path not in local and not (self._deletes and f.path in published))
+            gone = {f"{name}.bin" for file in missing for name, _ in file.parts} - shop.store.paths()
+            inputs = [found for found in shop.survey.inputs if f"{self._rows.name(found, PIECES)}.bin" in gone]
+            if not inputs:
+                return local, published
+            self._rows.make(inputs)
+
+    def _clear(self, keeping: Mapping[str, Written]) -> None:
+        """The report goes first and comes back last, so that it never describes other files than these."""
+        paths = [path for pattern in ("data/*/*", "removed/*") for path in self._out.glob(pattern)]
+        names = {str(path.relative_to(self._out)) for path in paths}
+        stale = [name for name in names - keeping.keys() if OURS.fullmatch(name)]
+        if stale:
+            (self._out / REPORT).unlink(missing_ok=True)
+        self._delete(stale)
+
+    def _delete(self, paths: Sequence[str]) -> None:
+        for path in paths:
+            (self._out / path).unlink(missing_ok=True)
+            with suppress(OSError):  # it has other files
+                (self._out / path).parent.rmdir()
+
+    def _write(self, files: Sequence[OutputFile]) -> dict[str, Written]:
+        shop, written = self._shop, {}
+        threads = ThreadPoolExecutor(min(MAX_WRITERS, shop.plan.options.workers or usable_cores()))
+        shop.wait_for_room()
+        try:
+            for file, result in zip(files, threads.map(partial(write, shop), files), strict=True):
+                written[file.path] = result
+                shop.watcher.advance(file.path, result.rows, 1)
+        except KeyboardInterrupt:
+            shop.watcher.stop.set()
+            raise
+        finally:
+            threads.shutdown(cancel_futures=True)
+        return written
+
+    def _write_report(self, html: str) -> None:
+        store = self._shop.store
+        with tempfile.TemporaryDirectory(dir=store.scratch) as folder:
+            Path(folder, REPORT).write_text(html, "utf-8")
+            Path(folder, REPORT).replace(self._out / REPORT)
+        # On a cluster the output folder is on whichever machine ran this step.
+        for path in [*(file.path for file in self.files if not file.language), REPORT] if store.is_remote else ():
+            store.put(path, self._out / path)
+
+    def _publish(
+        self,
+        publisher: Publisher,
+        funnel: Funnel,
+        written: dict[str, Written],
+        local: Mapping[str, Written],
+        published: Mapping[str, Written],
+    ) -> tuple[dict[str, Written], str]:
+        shop, size = self._shop, self._shop.plan.options.commit_batch
+        if not funnel.kept:
+            raise Failure(f"No row is kept, so {shop.plan.repo} is left as it was. {self._out / REPORT} says why.")
+        data = [file for file in self.files if file.language]
+        to_do = [file for file in data if file.path not in published or not (self._deletes or file.path in local)]
+        for start in range(0, max(1, len(to_do)), size):
+            group = to_do[start : start + size]
+            written |= self._write([file for file in group if file.path not in local])
+            revision = publisher.commit(shop, data, {file.path: written[file.path] for file in group}, funnel)
+            if group:
+                shop.watcher.notice(f"committed {start + len(group):,} of {len(to_do):,} files to {shop.plan.repo}")
+            self._delete([file.path for file in group if self._deletes])
+        self._delete([file.path for file in data if self._deletes])
+        return written, revision

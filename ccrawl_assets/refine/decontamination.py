@@ -1,0 +1,107 @@
+"""The step `decontaminate`: which evaluation file, if any, a document quotes."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from ccrawl_assets.errors import UsageError
+from ccrawl_assets.refine.evaluation_files import named_files, records_of
+from ccrawl_assets.refine.rules import Rules
+from ccrawl_assets.refine.text.lexicon import Lexicon
+from ccrawl_assets.refine.text.quotations import Quotations, measured
+from ccrawl_assets.refine.text.scan import Scan
+from ccrawl_assets.refine.work import digest_of
+
+MAX_WORDS = 30_000_000  # each takes 26 bytes in every worker
+# A short string, or a piece of a long one, that so many of a file's records repeat is an instruction or a choice.
+STOCK_RECORDS, STOCK_SHARE, SHORT_WORDS = 4, 0.1, 30
+SHOWN_CHARS = 160
+
+Pieces = list[tuple[int, int]]
+
+
+class Index:
+    """What a worker needs."""
+
+    def __init__(self, quotations: Quotations, files: list[str], ends: list[int], openings: list[str]) -> None:
+        self._quotations, self._files, self._ends, self._openings = quotations, files, ends, openings
+
+    def find(self, scan: Scan) -> tuple[str, str] | None:
+        """The file's name, and how the quoted string starts."""
+        number = self._quotations.find(scan)
+        return None if number is None else (self._files[bisect_right(self._ends, number)], self._openings[number])
+
+
+class EvaluationSets:
+    def __init__(self, typed: Sequence[str], rules: Rules) -> None:
+        common = [*(word for words in rules.stop_words.values() for word in words), *rules.lists["stock"]]
+        self._lexicon, self._scan, self._words = Lexicon([common]), Scan(with_letters=True), 0
+        self._strings: dict[str, dict[bytes, Pieces]] = {}
+        self.warnings: list[str] = []
+        paths: dict[Path, str] = {}
+        for text in typed:
+            named, others = named_files(text)
+            paths |= {path: name for name, path in named.items()}
+            self.warnings += [f"{path} is not JSON lines, CSV, Parquet or text, and is not used" for path in others]
+        taken = Counter(paths.values())
+        for path, name in paths.items():
+            name = f"{path.parent.name}/{name}" if taken[name] > 1 else name
+            self._strings.setdefault(name.encode(errors="replace").decode(), {}).update(self._telling_strings(path))
+        self._strings = dict(sorted(self._strings.items()))
+
+    @property
+    def files(self) -> list[str]:
+        return list(self._strings)
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of({name: [text.decode() for text in strings] for name, strings in self._strings.items()})
+
+    def index(self) -> Index:
+        unique: dict[bytes, Pieces] = {}
+        ends = []
+        for strings in self._strings.values():
+            unique |= {text: pieces for text, pieces in strings.items() if text not in unique}
+            ends.append(len(unique))
+        quotations = Quotations(self._words, sum(map(len, unique.values())))
+        for text, pieces in unique.items():
+            quotations.add(self._read(text), pieces)
+        quotations.finish()
+        return Index(quotations, self.files, ends, [text.decode()[:SHOWN_CHARS] for text in unique])
+
+    def _read(self, text: bytes) -> Scan:
+        self._scan.read(text)
+        self._lexicon.mark(self._scan)
+        return self._scan
+
+    def _telling_strings(self, path: Path) -> dict[bytes, Pieces]:
+        counts: Counter[bytes] = Counter()
+        different = {frozenset(_spellings(record)) for record in records_of(path)}
+        for record in different:
+            counts.update(record)
+        stock = max(STOCK_RECORDS, STOCK_SHARE * len(different))
+        found = {text: measured(self._read(text)) for text in sorted(counts)}
+        sharers = Counter(piece for _, pieces in found.values() for piece in set(pieces))
+        telling = {
+            text: [piece for piece in pieces if sharers[piece] < stock]
+            for text, (words, pieces) in found.items()
+            if words >= SHORT_WORDS or (words and counts[text] < stock)
+        }
+        if not telling:
+            raise UsageError(
+                f"{path} yields nothing to match: it has no string of 8 words or more that is not a stock phrase. "
+                "Check the file, or leave it out."
+            )
+        self._words += sum(found[text][0] for text in telling)
+        if self._words > MAX_WORDS:
+            raise UsageError(f"With {path} there are over {MAX_WORDS:,} words to match. Give the test splits alone.")
+        return telling
+
+
+def _spellings(strings: Iterable[str]) -> Iterator[bytes]:
+    for text in strings:
+        yield text.encode(errors="replace")
+        if "](" in text:  # code such as f[0](x) reads as a link here, and as code in a page
+            yield text.replace("](", "] (").encode(errors="replace")

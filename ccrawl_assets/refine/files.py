@@ -1,0 +1,153 @@
+"""The dataset's files: which chunks go into each, and writing one."""
+
+import base64
+import json
+import os
+import re
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ccrawl_assets.corpus import seal
+from ccrawl_assets.corpus.row_groups import parquet_writer
+from ccrawl_assets.errors import Failure
+from ccrawl_assets.refine.database import gathered
+from ccrawl_assets.refine.inputs import conformed
+from ccrawl_assets.refine.rows import PIECES, REMOVED, REMOVED_COLUMNS, RowsStep
+from ccrawl_assets.refine.sources import sha256_of
+from ccrawl_assets.refine.work import Chunk, digest_of
+from ccrawl_assets.refine.workshop import Workshop
+
+FILE_BYTES = 550_000_000  # of chunks, which are packed a tenth less tightly than the files
+GROUP_ROWS, GROUP_BYTES = 100_000, 32 << 20
+SUFFIXES = {"parquet": "parquet", "jsonl": "jsonl.zst"}
+OURS = re.compile(r"data/[^/]+/refined-\d+\.(?:parquet|jsonl\.zst)|removed/removed-\d+\.parquet")
+FOOTER_KEY, FORMAT_VERSION = "ccrawl_assets_refine", 1
+FILES = "files"
+
+
+class Written(NamedTuple):
+    version: str
+    rows: int
+    size: int
+    sha256: str
+
+
+class OutputFile(NamedTuple):
+    path: str  # in the output folder, and in the repo
+    version: str
+    parts: list[tuple[str, Chunk]]  # with the name of each chunk's item
+
+    @property
+    def language(self) -> str:
+        """Empty for a file of removed rows."""
+        return language_of(self.path)
+
+    @property
+    def note(self) -> str:
+        """The work item that says which bytes were written."""
+        return f"{FILES}/{self.version}"
+
+
+def language_of(path: str) -> str:
+    return path.split("/")[1] if path.startswith("data/") else ""
+
+
+def planned_files(shop: Workshop, rows: RowsStep) -> list[OutputFile]:
+    suffix, layout = SUFFIXES[shop.plan.options.format], (str(shop.schema), shop.plan.recipe.to_json())
+    removed = "removed/removed-{:05}.parquet"
+    series: dict[str, list[tuple[str, Chunk]]] = defaultdict(list, {removed: []})
+    for found in shop.survey.inputs:
+        rest, pieces = shop.store.get(rows.name(found)), shop.store.get(rows.name(found, PIECES))
+        series[removed] += ((rest.name, chunk) for chunk in rest.labelled(REMOVED))
+        for chunk in pieces.chunks:
+            series[f"data/{chunk.label}/refined-{{:05}}.{suffix}"].append((pieces.name, chunk))
+    return [
+        OutputFile(pattern.format(number), digest_of(pattern, layout, [chunk.checksum for _, chunk in parts]), parts)
+        for pattern in sorted(series)
+        for number, parts in enumerate(_cut(series[pattern]))
+    ]
+
+
+def _cut(parts: Iterable[tuple[str, Chunk]]) -> list[list[tuple[str, Chunk]]]:
+    files: list[list[tuple[str, Chunk]]] = [[]]
+    size = 0
+    for part in parts:
+        if size >= FILE_BYTES:
+            files.append([])
+            size = 0
+        files[-1].append(part)
+        size += part[1].size
+    return files
+
+
+def found_locally(shop: Workshop, file: OutputFile) -> Written | None:
+    path, note = shop.plan.out / file.path, shop.store.find(file.note)
+    return Written(**note.facts) if note and path.is_file() and sha256_of(path) == note.facts["sha256"] else None
+
+
+def write(shop: Workshop, file: OutputFile) -> Written:
+    shop.wait_for_room()
+    target, rows = shop.plan.out / file.path, sum(chunk.rows for _, chunk in file.parts)
+    schema = shop.schema if file.language else REMOVED_COLUMNS
+    groups = gathered((conformed(table, schema) for table in _tables(shop, file)), GROUP_ROWS, GROUP_BYTES)
+    with tempfile.TemporaryDirectory(dir=shop.store.scratch) as folder:
+        draft = Path(folder, target.name)
+        count = (_write_parquet if draft.suffix == ".parquet" else _write_json_lines)(shop, draft, schema, groups)
+        if count != rows:
+            raise Failure(f"{target} came out with {count:,} rows of {rows:,}, and is not kept. Run again.")
+        written = Written(file.version, rows, draft.stat().st_size, sha256_of(draft))
+        with shop.store.writing(file.note) as note:
+            note.facts = written._asdict()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft.replace(target)
+    return written
+
+
+def _tables(shop: Workshop, file: OutputFile) -> Iterator[pa.Table]:
+    for name, parts in groupby(file.parts, itemgetter(0)):
+        shop.watcher.check_stop()
+        yield from shop.store.tables(name, (chunk for _, chunk in parts))
+
+
+def _write_parquet(shop: Workshop, path: Path, schema: pa.Schema, groups: Iterable[pa.Table]) -> int:
+    footer = {"format_version": FORMAT_VERSION, "recipe": shop.plan.recipe.to_json(), seal.KEY: seal.BLANK}
+    with path.open("wb") as sink, parquet_writer(sink, schema, shop.plan.options.text_column) as writer:
+        for group in groups:
+            writer.write_table(group.combine_chunks(), row_group_size=len(group))
+        writer.add_key_value_metadata({FOOTER_KEY: json.dumps(footer)})
+    seal.seal(path)
+    with path.open("rb") as file:
+        return int(pq.read_metadata(file).num_rows)
+
+
+def _write_json_lines(shop: Workshop, path: Path, schema: pa.Schema, groups: Iterable[pa.Table]) -> int:
+    codec, lines = pa.Codec("zstd", 3), 0
+    with path.open("wb") as sink:
+        for group in groups:
+            text = "".join(map(_json_line, group.to_pylist())).encode()
+            lines += text.count(b"\n")
+            sink.write(codec.compress(text))
+        sink.flush()
+        os.fsync(sink.fileno())
+    return lines
+
+
+def _json_line(row: dict[str, Any]) -> str:
+    try:
+        line = json.dumps(row, ensure_ascii=False, allow_nan=False, default=_json_text)
+    except ValueError:  # JSON has no NaN or infinity
+        return _json_line(json.loads(json.dumps(row, default=_json_text), parse_constant=lambda _: None))
+    # Some readers take these for the end of a line.
+    return line.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085") + "\n"
+
+
+def _json_text(value: object) -> str:
+    return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)

@@ -1,0 +1,121 @@
+"""What a worker does to a batch: the quality rules, users' stages, decontamination, and the keys for duplicates."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import pyarrow as pa
+from xxhash import xxh3_64_intdigest, xxh3_128_digest
+
+from ccrawl_assets.plugins import Maker, Plugin
+from ccrawl_assets.refine.decontamination import Index
+from ccrawl_assets.refine.inputs import doc_ids, strings
+from ccrawl_assets.refine.quality import Judge
+from ccrawl_assets.refine.rules import Rules
+from ccrawl_assets.refine.text.minhash import SKETCH_WORDS, sign
+from ccrawl_assets.refine.text.scan import Scan
+from ccrawl_assets.refine.user_stages import UserStages
+from ccrawl_assets.refine.verdicts import DECONTAMINATE, QUALITY, Row, Scores, verdicts_of
+from ccrawl_assets.refine.work import unpacked
+from ccrawl_assets.stages.language import identify, standard_code
+
+LEFT_OUT = "left out by select"  # a column that carries the reason to the worker
+USED_COLUMNS = ("doc_id", "url", "language", "crawl_date", "date", "crawl_id", "warc_record_id")
+
+
+class MinHash(NamedTuple):
+    ngram: int
+    bands: int
+    band_size: int
+
+
+class Judging(NamedTuple):
+    text_column: str
+    rules: Rules | None
+    stages: Sequence[tuple[Plugin, Maker]]
+    quotations: Index | None
+    minhash: MinHash | None
+
+
+class Scorer:
+    """There is one in each worker. `allow` renews the time limit."""
+
+    def __init__(self, judging: Judging, allow: Callable[[float], None]) -> None:
+        self._settings = judging
+        self._judge, self._scan = judging.rules and Judge(judging.rules), Scan(bool(judging.quotations))
+        self._stages = UserStages(judging.stages, judging.text_column, allow) if judging.stages else None
+        self._scanned: bytes | None = None
+
+    def score(self, batch: pa.Buffer, crawl: str) -> Scores:
+        table = unpacked(batch)
+        texts = strings(table, self._settings.text_column).cast(pa.binary()).to_pylist()
+        rows = list(map(Row, texts, table[LEFT_OUT].to_pylist()))
+        table, changes, warnings = table.drop_columns(LEFT_OUT), pa.table({}), list[str]()
+        for row, language in zip(rows, strings(table, "language").to_pylist(), strict=True):
+            if not row.step and self._judge:
+                self._apply_rules(row, language)
+            if not row.step and not self._stages:
+                self._sign(row)
+        if self._stages:
+            changes, warnings = self._stages.run(table, rows)
+            for row in rows:
+                if not row.step:
+                    self._sign(row)
+        return Scores(verdicts_of(rows), changes, self._keys(table, rows, crawl), warnings)
+
+    def _read(self, row: Row) -> Scan:
+        if self._scanned is not row.text:
+            self._scan.read(row.text)
+            self._scanned = row.text
+        return self._scan
+
+    def _apply_rules(self, row: Row, language: str) -> None:
+        assert self._judge
+        language = standard_code(language) if language else identify(row.text.decode())[0]
+        passes, rule, value = self._judge.judge(self._read(row), language)
+        if rule:
+            row.step, row.reason, row.detail = None if passes else QUALITY, rule, f"{value:.3g}"
+
+    def _sign(self, row: Row) -> None:
+        scan, settings = self._read(row), self._settings
+        if found := settings.quotations and settings.quotations.find(scan):
+            row.remove(DECONTAMINATE, *found)
+            return
+        row.exact = xxh3_128_digest(scan.without_targets().strip())
+        if settings.minhash:
+            # A text without a word is like no other but its exact copies.
+            row.signature = sign(scan, *settings.minhash) or row.exact[:8] * (SKETCH_WORDS + settings.minhash.bands)
+
+    def _keys(self, table: pa.Table, rows: list[Row], crawl: str) -> pa.Table:
+        numbers = pa.array([number for number, row in enumerate(rows) if not row.step], pa.uint32())
+        passing, table = (
+            [row for row in rows if not row.step],
+            table.drop_columns(self._settings.text_column).take(numbers),
+        )
+        names = (strings(table, name).cast(pa.binary()).to_pylist() for name in ("url", "warc_record_id"))
+        ties = [
+            xxh3_64_intdigest(url + record, xxh3_64_intdigest(row.text))
+            for row, url, record in zip(passing, *names, strict=True)
+        ]
+        width = SKETCH_WORDS + self._settings.minhash.bands if self._settings.minhash else 0
+        return pa.table(
+            {
+                "row": numbers,
+                "doc_id": doc_ids(table),
+                "day": strings(table, "crawl_date", "date"),
+                "crawl": strings(table, "crawl_id", default=crawl),
+                "length": pa.array([len(row.text) for row in passing], pa.uint32()),
+                "tie": pa.array(ties, pa.uint64()),
+                **_words("exact", b"".join(row.exact for row in passing), 2),
+                **_words("signature", b"".join(row.signature for row in passing), width),
+            }
+        )
+
+
+def _words(name: str, joined: bytes, width: int) -> dict[str, pa.Array]:
+    """Columns of 64-bit words, from rows of so many."""
+    words = memoryview(joined).cast("Q")
+    columns = (words[number::width].tobytes() for number in range(width))
+    return {
+        f"{name}{number}": pa.Array.from_buffers(pa.uint64(), len(column) // 8, [None, pa.py_buffer(column)])
+        for number, column in enumerate(columns)
+    }

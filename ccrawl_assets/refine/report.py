@@ -1,0 +1,56 @@
+"""The funnel and its examples as one HTML file that runs no script and loads nothing."""
+
+from importlib.resources import files
+
+import jinja2
+
+from ccrawl_assets.refine.examples import BARELY_KEPT, LARGEST, Example, Examples
+from ccrawl_assets.refine.funnel import Funnel
+from ccrawl_assets.refine.rules import meanings
+from ccrawl_assets.refine.workshop import Check, Workshop
+from ccrawl_assets.stages.language import standard_code
+from ccrawl_assets.stages.pii import mask
+from ccrawl_assets.units import format_bytes
+
+LISTED_REASONS = 50
+MEANINGS = {
+    "language": "not one of the chosen languages",
+    "language_confidence": "its language is too uncertain",
+    "blocked_host": "on the block list",
+    "other_host": "not on the list of hosts",
+    "opt_out": "the page opts out",
+    "where": "the expression is false or null",
+    "empty": "no text",
+    "too_large": "over 32 MiB of text",
+    "exact": "the same text as a kept row, apart from link targets",
+    "near": "nearly the same text as another row of its cluster",
+}
+
+
+def report(shop: Workshop, funnel: Funnel, examples: Examples, checks: list[Check]) -> str:
+    plan = shop.plan
+
+    def limit_of(example: Example) -> str:
+        rules = plan.rules.of(standard_code(example.language))
+        return next((f"{rule.limit:g}" for rule in rules if rule.name == example.reason), "")
+
+    environment = jinja2.Environment(
+        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    environment.filters |= {"number": "{:,}".format, "size": format_bytes, "limit": limit_of}
+    environment.filters |= {"masked": mask if plan.options.mask_pii else str, "share_of": _share}
+    return environment.from_string(files(__package__).joinpath("report.html.j2").read_text("utf-8")).render(
+        funnel=funnel,
+        files=len(shop.survey.inputs),
+        recipe=plan.recipe.settings,
+        warnings=[check.detail for check in checks if not check.passed],
+        examples=dict(examples.kinds),
+        barely_kept=BARELY_KEPT,
+        largest=LARGEST,
+        meanings=MEANINGS | meanings(),
+        listed=LISTED_REASONS,
+    )
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part / whole:.1%}" if whole else "0%"
