@@ -28,9 +28,9 @@ class Text(NamedTuple):
 
 
 def good_texts(folders):
-    """As `sift` extracts them. Forum threads carry no label of their kind, and are left out by their folder."""
-    for page in read_pages(folder for folder in folders if folder.name != "forums"):
-        if page.kind in ("article", "documentation"):
+    """As `sift` extracts them. trafilatura's set, whose kind is `mixed`, is nearly all articles."""
+    for page in read_pages(folders):
+        if page.kind in ("article", "documentation", "mixed"):
             document = ccrawl_assets.extract(page.page().html, url=page.address)
             if document and len(words(document.markdown if page.reference is None else page.reference)) >= FEWEST_WORDS:
                 yield Text(page.address, document.markdown, document.columns["language"])

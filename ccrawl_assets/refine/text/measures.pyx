@@ -17,6 +17,7 @@ cdef enum:
     VARIETY_WINDOW = 100 * WORD_WEIGHT
     LONGEST_TEASER = 80 * WORD_WEIGHT
     FEWEST_TEASERS = 4
+    SHORTEST_PARAGRAPH = 20 * WORD_WEIGHT
 
 
 cdef inline double share(double part, double whole) noexcept:
@@ -90,7 +91,7 @@ cdef class Meter:
 
     def measure(self, Scan scan not None):
         """After a Lexicon has marked the words. A measure that the document is too short for is None."""
-        cdef double whole = 0, prose = 0, linked = 0, addresses = 0, running = 0, lettered = 0, stop_words = 0
+        cdef double whole = 0, prose = 0, linked = 0, addresses = 0, lettered = 0, stop_words = 0
         cdef double chars = 0, garbled = 0, spaced = 0, spaced_chars = 0
         cdef Py_ssize_t index
         cdef Word word
@@ -105,7 +106,6 @@ cdef class Meter:
             if word.flags & STRUCTURED:
                 continue
             prose += word.weight
-            running += word.weight * (word.flags & (IN_SENTENCE | LINKED) == IN_SENTENCE)
             lettered += word.weight * (word.flags & HAS_LETTER > 0)
             stop_words += word.weight * (word.flags & STOP_WORD > 0)
             if word.weight == WORD_WEIGHT:
@@ -114,7 +114,9 @@ cdef class Meter:
         cdef Runs runs = Runs(scan, self.table, STRUCTURED | UNREAD)
         cdef Repeats ones = runs.repeats(1), twos = runs.repeats(2), fives = runs.repeats(5)
         cdef Repeats long_ones = (Runs(scan, self.table, UNREAD) if structured else runs).repeats(20)
-        is_mostly_prose = 2 * prose > whole
+        is_mostly_prose, is_spaced = 2 * prose > whole, 2 * spaced * WORD_WEIGHT > prose
+        # Japanese blogs break a sentence into short lines and end it with an emoji, but its particles remain.
+        running = prose if not is_spaced and 4 * stop_words > prose else running_weight(scan)
         measures = {
             "words": whole / WORD_WEIGHT,
             "word_length": share(spaced_chars, spaced) if 2 * spaced * WORD_WEIGHT > whole else None,
@@ -128,7 +130,7 @@ cdef class Meter:
             "repeated_pair_share": share(twos.repeated, whole) if prose <= 5 * VARIETY_WINDOW else None,
             "repeated_phrase_share": share(fives.repeated, whole),
             "repeated_passage_share": share(long_ones.repeated, whole),
-            "variety": share(ones.fresh, prose) if is_mostly_prose else None,
+            "variety": share(ones.fresh, prose) if is_mostly_prose and prose >= VARIETY_WINDOW else None,
         }
         self.add_line_measures(scan, whole, measures)
         return measures
@@ -171,6 +173,22 @@ cdef class Meter:
         measures["cut_short_share"] = share(cut, whole)
         measures["teaser_share"] = share(teased, whole) if teasers >= FEWEST_TEASERS else 0.0
         return 0
+
+
+cdef double running_weight(Scan scan) except -1:
+    """Of words in sentences. A long line that is rich in stop words needs no punctuation, as in a transcript."""
+    cdef Py_ssize_t number, index, total = 0, weight, in_sentences, stop_words
+    cdef Word* words = words_of(scan)
+    cdef Line* line
+    for number in range(scan.lines.count):
+        line, weight, in_sentences, stop_words = <Line*>item(&scan.lines, number), 0, 0, 0
+        for index in range(line.first, line.stop):
+            if not words[index].flags & (STRUCTURED | UNREAD | LINKED):
+                weight += words[index].weight
+                in_sentences += words[index].weight * (words[index].flags & IN_SENTENCE > 0)
+                stop_words += words[index].weight * (words[index].flags & STOP_WORD > 0)
+        total += weight if weight >= SHORTEST_PARAGRAPH and 10 * stop_words >= 3 * weight else in_sentences
+    return total
 
 
 cdef bint marks_a_teaser(Word* words, Line* line, double linked, double weight) noexcept:

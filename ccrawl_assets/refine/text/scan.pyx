@@ -17,6 +17,7 @@ cdef enum:
     WRAPPED_LINE_CHARS = 45  # a sentence goes on over the end of a line this long
     SHORTEST_SENTENCE = 4 * WORD_WEIGHT
     SHORTEST_CLAUSE = 5 * WORD_WEIGHT // 2  # on average; a list of keywords has shorter ones
+    MANY_CLAUSES = 20  # beyond which they must be twice as long
     LONGEST_CLAUSE = 60 * WORD_WEIGHT
     SHORTEST_UNSPACED_CLAUSE = 16  # letters. Thai and Lao end a clause with a space alone
     WORDS_AFTER_ELLIPSIS = 4  # as in "… Read the whole story"
@@ -215,10 +216,11 @@ cdef class Scan:
             words_of(self)[index].flags |= flags
 
     cdef void end_sentence(self, bint is_whole) noexcept:
-        cdef Py_ssize_t index, weight = 0, clauses = self.commas + 1
+        cdef Py_ssize_t index, shortest, weight = 0, clauses = self.commas + 1
         for index in range(self.sentence, self.words.count if is_whole else 0):
             weight += words_of(self)[index].weight
-        if max(<int>SHORTEST_SENTENCE, SHORTEST_CLAUSE * clauses) <= weight <= LONGEST_CLAUSE * clauses:
+        shortest = SHORTEST_CLAUSE * clauses * (1 + (clauses > MANY_CLAUSES))
+        if max(<int>SHORTEST_SENTENCE, shortest) <= weight <= LONGEST_CLAUSE * clauses:
             self.flag(self.sentence, IN_SENTENCE)
         self.sentence, self.commas = self.words.count, 0
 
