@@ -88,8 +88,10 @@ def write_manifest(root: Path, crawl: str, kind: str, paths: Iterable[str]) -> N
     (root / "collinfo.json").write_text(json.dumps([{"id": name} for name in crawls]))
 
 
-def write_crawl(root: Path, crawl: str, shards: Sequence[Sequence[SamplePage]]) -> None:
-    for kind in SUFFIXES:
+def write_crawl(
+    root: Path, crawl: str, shards: Sequence[Sequence[SamplePage]], kinds: Iterable[str] = SUFFIXES
+) -> None:
+    for kind in kinds:
         paths = [shard_path(crawl, number, kind) for number in range(len(shards))]
         for path, pages in zip(paths, shards, strict=True):
             (root / path).parent.mkdir(parents=True, exist_ok=True)

@@ -14,7 +14,13 @@ from ccrawl_assets.hub.front_matter import FrontMatter, field_of, items_of, node
 BEGIN = re.compile(r"<!-- ccrawl-assets rewrites [^>]*?lines: ([0-9a-f ]*)-->")
 END = "<!-- ccrawl-assets: end -->"
 FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)", re.S)
-DTYPES = {"halffloat": "float16", "float": "float32", "double": "float64", "date32[day]": "date32"}
+DTYPES = {
+    "halffloat": "float16",
+    "float": "float32",
+    "double": "float64",
+    "date32[day]": "date32",
+    "extension<arrow.json>": "json",
+}
 
 
 @dataclass(frozen=True)

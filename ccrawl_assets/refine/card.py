@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from importlib.resources import files
 
+import pyarrow as pa
+
 from ccrawl_assets.corpus.card import COMMON_CRAWLS_LICENCE, MARKDOWN, TERMS_OF_USE, stage_sentence
 from ccrawl_assets.corpus.columns import columns_of
 from ccrawl_assets.corpus.pipelines import PIPELINES
@@ -28,6 +30,7 @@ MEANINGS = {
     CLUSTER_SIZE: "This row and its removed duplicates, as a count",
     TOKEN_COUNT: "Tokens of the text, without special tokens",
 }
+DAYS = ("crawl_date", "published")
 _template = MARKDOWN.from_string(files(__package__).joinpath("card.md.j2").read_text("utf-8"))
 
 
@@ -58,11 +61,21 @@ def refined_card(
     return Card(
         text,
         {name: f"data/{folder}/refined-*.{SUFFIXES[plan.options.format]}" for name, folder in globs.items()},
-        shop.schema,
+        shop.schema if plan.options.format == "parquet" else _as_read_from_json(shop.schema),
         licence=COMMON_CRAWLS_LICENCE if is_common_crawls else {},
         outdated_licence={} if is_common_crawls else COMMON_CRAWLS_LICENCE,
         metadata={"task_categories": ["text-generation"], "tags": ["common-crawl"] * is_common_crawls + ["markdown"]},
         outdated_configs=earlier_languages,
+    )
+
+
+def _as_read_from_json(schema: pa.Schema) -> pa.Schema:
+    """`datasets` rounds a 64-bit hash and adds a time to a day, unless it is told to leave them as JSON."""
+    return pa.schema(
+        field.with_type(pa.json_())
+        if field.type == pa.uint64() or (field.name in DAYS and field.type == pa.string())
+        else field
+        for field in schema
     )
 
 

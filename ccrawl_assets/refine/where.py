@@ -29,7 +29,7 @@ class Where:
         """For each row; null counts as false."""
         self._database.register("document", table)
         try:
-            result: Any = self._database.execute(f"SELECT {self._expression}\nFROM document").to_arrow_table()
+            result: Any = self._database.sql(f"SELECT {self._expression}\nFROM document").to_arrow_table()
         except duckdb.Error as error:
             raise self._refusal(" ".join(str(error).partition("\nLINE")[0].split())) from None
         finally:

@@ -1,22 +1,18 @@
 """Against rclone's S3 server, which checks signatures, with a relay in front that injects faults."""
 
 import shutil
-import subprocess
 
 import httpx
-import psutil
 import pytest
 
 from ccrawl_assets.demo.crawl import archive, shard_path
 from ccrawl_assets.errors import Fatal
 from ccrawl_assets.runtime.outcomes import Failed
-from ccrawl_assets_tests.processes import end_tree, eventually
 from ccrawl_assets_tests.samples import CRAWL, page, rows_in, wacz
-from ccrawl_assets_tests.servers.base import Server, free_port, status
+from ccrawl_assets_tests.servers.base import Server, status
+from ccrawl_assets_tests.servers.s3 import needs_rclone, s3_server
 
-HELP = subprocess.getoutput("rclone serve --help") if shutil.which("rclone") else ""
-
-pytestmark = pytest.mark.skipif("s3" not in HELP.split(), reason="needs rclone 1.65 or newer")
+pytestmark = needs_rclone
 
 
 class Relay(Server):
@@ -35,29 +31,9 @@ class Relay(Server):
 @pytest.fixture
 def s3(source, tmp_path, monkeypatch):
     shutil.copytree(source.root, tmp_path / "buckets/mirror/cc")
-    address = f"127.0.0.1:{free_port()}"
-    flags = [
-        "--addr",
-        address,
-        "--auth-key",
-        "key,secret",
-        "--config",
-        "",
-        "--cache-dir",
-        tmp_path / "cache",
-        "--quiet",
-    ]
-    server = psutil.Popen(["rclone", "serve", "s3", *flags, tmp_path / "buckets"])
-    try:
-        eventually(lambda: any(socket.status == psutil.CONN_LISTEN for socket in server.net_connections()), 30)
-        with Relay(f"http://{address}") as relay:
-            monkeypatch.setenv("AWS_ACCESS_KEY_ID", "key")
-            monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "secret")
-            monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
-            monkeypatch.setenv("AWS_ENDPOINT_URL", relay.url)
-            yield relay
-    finally:
-        end_tree(server)
+    with s3_server(tmp_path, monkeypatch) as url, Relay(url) as relay:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", relay.url)
+        yield relay
 
 
 def test_a_missing_object_fails_its_shard_alone(export, s3, tmp_path):
