@@ -9,17 +9,22 @@ import sys
 import tempfile
 from pathlib import Path
 
+import dagster as dg
 import psutil
 import pytest
 
+from ccrawl_assets.definitions import build_definitions
 from ccrawl_assets.defs import partitions
 from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.instance import open_instance
+from ccrawl_assets.defs.keys import refine_key
+from ccrawl_assets.defs.runs import PROCESS_TAG
 from ccrawl_assets.demo.crawl import write_crawl
 from ccrawl_assets_tests.defs.deployment import START_SCHEDULE, Deployment
 from ccrawl_assets_tests.processes import end_tree, eventually
 from ccrawl_assets_tests.samples import CRAWL, REPO, shards
 from ccrawl_assets_tests.servers.base import free_port
+from ccrawl_assets_tests.servers.s3 import needs_rclone, s3_server
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 INITDB = shutil.which("initdb") or next(iter(glob.glob("/usr/lib/postgresql/*/bin/initdb")), None)
@@ -108,54 +113,81 @@ def servers(start, monkeypatch):
         end_tree(postgres)
 
 
+@pytest.fixture
+def worker(start, tmp_path):
+    """Starts a Celery worker that shares no folder with the others."""
+
+    def start_worker(name):
+        shutil.copytree(DEPLOY, tmp_path / name)
+        own = dict.fromkeys(("DAGSTER_HOME", "XDG_DATA_HOME"), str(tmp_path / name))
+        own["PYTHONPATH"] = f"{tmp_path / name}:{os.environ['PYTHONPATH']}"
+        flags = ["-A", "dagster_celery.app", "worker", "-P", "solo", "-Q", "dagster", "-n", name]
+        return start(sys.executable, "-m", "celery", *flags, env=os.environ | own)
+
+    return start_worker
+
+
+@pytest.fixture
+def bucket(tmp_path, monkeypatch):
+    (tmp_path / "buckets/team").mkdir(parents=True)
+    with s3_server(tmp_path, monkeypatch):
+        yield "s3://team"
+
+
+def finish(instance, backfill):
+    eventually(lambda: instance.get_backfill(backfill).status.value.startswith("COMPLETED"), 300)
+    assert instance.get_backfill(backfill).status.value == "COMPLETED_SUCCESS"
+
+
 @needs_cluster
+@needs_rclone
 @pytest.mark.deployment
-def test_a_backfill_survives_a_killed_worker(
-    servers, start, spawn, source, hub, home, installed, tmp_path, monkeypatch
+def test_backfills_of_an_export_and_of_refine_each_survive_a_killed_worker(
+    servers, bucket, worker, spawn, source, hub, home, installed, tmp_path, monkeypatch
 ):
     count = partitions.SHARDS_PER_RUN + 5
     write_crawl(source.root, CRAWL, shards(count, 1))
     shutil.copytree(DEPLOY, home)
-    monkeypatch.setenv("CCRAWL_ASSETS_HEARTBEAT_TIMEOUT", "30")
     settings = {"SOURCE": source.url, "REPO": REPO, "COMMIT_BATCH": "20", "MIN_FREE_GB": "0", "WORKERS": "1"}
-    settings["STAGE"] = "own:Translate"
-    for name, value in settings.items():
+    settings |= {"STAGE": "own:Translate", "HEARTBEAT_TIMEOUT": "30"}
+    refining = {"WORK": bucket, "REPO": "harbour/set", "QUALITY": "false", "MIN_FREE_GB": "0", "WORKERS": "1"}
+    refining["INPUTS"] = f"hf://datasets/{REPO}"
+    for name, value in (settings | {f"REFINE_{name}": value for name, value in refining.items()}).items():
         monkeypatch.setenv(f"CCRAWL_ASSETS_{name}", value)
     with open_instance() as instance:
         History(instance).register(f"{CRAWL}/{number:06d}" for number in range(count))
-        ui, workers = Deployment(spawn, tmp_path / "ui.log"), {}
-        for name in ("a", "b"):
-            shutil.copytree(DEPLOY, tmp_path / name)
-            own = dict.fromkeys(("DAGSTER_HOME", "XDG_DATA_HOME"), str(tmp_path / name))
-            own["PYTHONPATH"] = f"{tmp_path / name}:{os.environ['PYTHONPATH']}"
-            command = [
-                sys.executable,
-                "-m",
-                "celery",
-                "-A",
-                "dagster_celery.app",
-                "worker",
-                "-P",
-                "solo",
-                "-Q",
-                "dagster",
-                "-n",
-                name,
-            ]
-            workers[name] = start(*command, env=os.environ | own)
+        workers = {name: worker(name) for name in "ab"}
+        ui = Deployment(spawn, tmp_path / "ui.log")
         source.fault("00050.warc", source.stall)
         backfill = ui.backfill(
             ["warc_shard", "markdown_parquet/shout", "hub_commit/shout"], instance.get_dynamic_partitions("shards")
         )
         eventually(lambda: source.requested("00050.warc") and published(hub) >= 20, 180)
         (busy,) = (name for name in workers if list((tmp_path / name).rglob("*000050.lock")))
-        workers[busy].kill()
-        eventually(lambda: instance.get_backfill(backfill).status.value.startswith("COMPLETED"), 300)
+        workers.pop(busy).kill()
+        finish(instance, backfill)
         assert ui.partitions("hub_commit/shout") == [list(range(count)), []]
-        assert instance.get_backfill(backfill).status.value == "COMPLETED_SUCCESS"
-    dataset = hub.datasets[REPO]
-    assert (
-        sorted(path for commit in dataset.commits for path in commit if path.startswith("data/")) == dataset.data_paths
-    )
-    assert dataset.card_totals() == (count, count)
-    assert {(row["extractor"], row["language"]) for row in dataset.rows()} == {("shout@1", "deu")}
+        dataset = hub.datasets[REPO]
+        committed = sorted(path for commit in dataset.commits for path in commit if path.startswith("data/"))
+        assert committed == dataset.data_paths and dataset.card_totals() == (count, count)
+        assert {(row["extractor"], row["language"]) for row in dataset.rows()} == {("shout@1", "deu")}
+
+        workers["c"] = worker("c")
+        assert (
+            build_definitions()
+            .resolve_job_def("refine")
+            .execute_in_process(instance=instance, asset_selection=[refine_key("inputs")])
+            .success
+        )
+        hub.requests.clear()
+        hub.fault("000050.parquet", hub.stall)
+        steps = [f"refine/{name}" for name in ("scores", "clusters", "rows", "dataset", "hub_commit")]
+        backfill = ui.backfill(steps, keys := instance.get_dynamic_partitions(partitions.REFINE_INPUTS))
+        eventually(lambda: hub.requested("000050.parquet"), 180)
+        (run,) = instance.get_runs(dg.RunsFilter(tags={"dagster/asset_partition_range_start": keys[0]}))
+        (busy,) = (one for one in workers.values() if run.tags[PROCESS_TAG].endswith(f":{one.pid}"))
+        busy.kill()
+        finish(instance, backfill)
+    (row,) = hub.datasets["harbour/set"].rows()
+    assert row["cluster_size"] == count
+    assert len(hub.requested("000010.parquet")) == 2  # once to score it and once for its rows, in spite of the kill
