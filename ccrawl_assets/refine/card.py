@@ -14,9 +14,9 @@ from ccrawl_assets.hub.card import Card, as_code
 from ccrawl_assets.refine.files import SUFFIXES, Written, language_of
 from ccrawl_assets.refine.funnel import Funnel
 from ccrawl_assets.refine.plan import CLUSTER_SIZE, Plan
-from ccrawl_assets.refine.rewriting import TOKEN_COUNT
 from ccrawl_assets.refine.rules import Rules
 from ccrawl_assets.refine.sources import on_the_hub
+from ccrawl_assets.refine.tokens import TOKEN_COUNT
 from ccrawl_assets.refine.workshop import Workshop
 from ccrawl_assets.stages import STAGES
 from ccrawl_assets.stages.pii import MaskPii

@@ -18,8 +18,8 @@ import pyarrow.compute as pc
 
 from ccrawl_assets.refine.components import Components
 from ccrawl_assets.refine.database import ROWS_AT_ONCE, batches, insert, on_disk
-from ccrawl_assets.refine.inputs import with_columns
 from ccrawl_assets.refine.scores import KEYS, scores_name
+from ccrawl_assets.refine.tables import with_columns
 from ccrawl_assets.refine.text.minhash import SKETCH_HASHES, SKETCH_WORDS
 from ccrawl_assets.refine.work import Draft, Item, digest_of
 from ccrawl_assets.refine.workshop import CLUSTERS, Made, Workshop

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from ccrawl_assets.database import connect
 from ccrawl_assets.errors import Failure, Stopped
+from ccrawl_assets.refine.tables import gathered
 from ccrawl_assets.refine.workshop import Workshop
 from ccrawl_assets.runtime.pool import usable_cores
 
@@ -51,17 +52,3 @@ def insert(database: duckdb.DuckDBPyConnection, name: str, tables: Iterable[pa.T
 
 def batches(database: duckdb.DuckDBPyConnection, query: str) -> Iterator[pa.RecordBatch]:
     yield from database.sql(query).to_arrow_reader(ROWS_AT_ONCE)
-
-
-def gathered(tables: Iterable[pa.Table], rows: int, size: int = 64 << 20) -> Iterator[pa.Table]:
-    """Joined until they have so many rows or bytes."""
-    held: list[pa.Table] = []
-    held_rows = held_size = 0
-    for table in filter(len, tables):
-        held.append(table)
-        held_rows, held_size = held_rows + len(table), held_size + table.nbytes
-        if held_rows >= rows or held_size >= size:
-            yield pa.concat_tables(held)
-            held, held_rows, held_size = [], 0, 0
-    if held:
-        yield pa.concat_tables(held)

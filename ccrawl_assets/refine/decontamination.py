@@ -1,6 +1,5 @@
 """The step `decontaminate`: which evaluation file, if any, a document quotes."""
 
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.refine.evaluation_files import named_files, records_of
+from ccrawl_assets.refine.quotation_index import Index
 from ccrawl_assets.refine.rules import Rules
 from ccrawl_assets.refine.text.lexicon import Lexicon
 from ccrawl_assets.refine.text.quotations import Quotations, measured
@@ -20,18 +20,6 @@ STOCK_RECORDS, STOCK_SHARE, SHORT_WORDS = 4, 0.1, 30
 SHOWN_CHARS = 160
 
 Pieces = list[tuple[int, int]]
-
-
-class Index:
-    """What a worker needs."""
-
-    def __init__(self, quotations: Quotations, files: list[str], ends: list[int], openings: list[str]) -> None:
-        self._quotations, self._files, self._ends, self._openings = quotations, files, ends, openings
-
-    def find(self, scan: Scan) -> tuple[str, str] | None:
-        """The file's name, and how the quoted string starts."""
-        number = self._quotations.find(scan)
-        return None if number is None else (self._files[bisect_right(self._ends, number)], self._openings[number])
 
 
 class EvaluationSets:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ccrawl_assets.refine.inputs import Input, doc_ids, strings, with_columns
+from ccrawl_assets.refine.inputs import Input
 from ccrawl_assets.refine.plan import CLUSTER_SIZE
 from ccrawl_assets.refine.scores import CHANGES, VERDICTS, scores_name
+from ccrawl_assets.refine.tables import doc_ids, strings, with_columns
 from ccrawl_assets.refine.user_stages import with_changes
 from ccrawl_assets.refine.verdicts import DEDUP
 from ccrawl_assets.refine.work import Chunk

@@ -18,10 +18,9 @@ import pyarrow.parquet as pq
 from ccrawl_assets.corpus import seal
 from ccrawl_assets.corpus.row_groups import parquet_writer
 from ccrawl_assets.errors import Failure
-from ccrawl_assets.refine.database import gathered
-from ccrawl_assets.refine.inputs import conformed
 from ccrawl_assets.refine.rows import PIECES, REMOVED, REMOVED_COLUMNS, RowsStep
 from ccrawl_assets.refine.sources import sha256_of
+from ccrawl_assets.refine.tables import conformed, gathered
 from ccrawl_assets.refine.work import Chunk, digest_of
 from ccrawl_assets.refine.workshop import Workshop
 

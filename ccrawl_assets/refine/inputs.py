@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ccrawl_assets.corpus import seal
@@ -19,7 +18,6 @@ from ccrawl_assets.database import naming_damage
 from ccrawl_assets.errors import BadContent, Damaged, UsageError
 from ccrawl_assets.refine.sources import Place, Sources, sha256_of
 from ccrawl_assets.refine.work import digest_of
-from ccrawl_assets.urls import doc_id
 
 CRAWL_IN_PATH = re.compile(r".*/crawl=([^/]+)/")
 # Lists about a corpus that lie beside its files: of skipped pages, of removed rows, and `dedup`'s rows to keep.
@@ -180,29 +178,3 @@ def _halved(table: pa.Table) -> Iterator[pa.Table]:
         yield from _halved(table[len(table) // 2 :])
     else:
         yield table
-
-
-def strings(table: pa.Table, *names: str, default: str = "") -> pa.ChunkedArray:
-    """The first of these columns that the table has, as text without nulls."""
-    name = next((name for name in names if name in table.schema.names), None)
-    column = table[name].cast(pa.string()) if name else pa.chunked_array([pa.nulls(len(table), pa.string())])
-    return pc.fill_null(column, default)
-
-
-def doc_ids(table: pa.Table) -> pa.ChunkedArray:
-    if "doc_id" in table.schema.names and not table["doc_id"].null_count:
-        return strings(table, "doc_id")
-    pairs = zip(strings(table, "doc_id").to_pylist(), strings(table, "url").to_pylist(), strict=True)
-    return pa.chunked_array([[given or doc_id(url) for given, url in pairs]], pa.string())
-
-
-def conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
-    """With nulls for the columns that it lacks."""
-    present = set(table.schema.names)
-    columns = [table[f.name].cast(f.type) if f.name in present else pa.nulls(len(table), f.type) for f in schema]
-    return pa.table(columns, schema)
-
-
-def with_columns(table: pa.Table, columns: Iterable[tuple[str, Any]]) -> pa.Table:
-    """Each replaces the column of its name, or is appended."""
-    return pa.table(dict(zip(table.schema.names, table.columns, strict=True)) | dict(columns))

@@ -7,15 +7,14 @@ import pyarrow as pa
 from xxhash import xxh3_64_intdigest, xxh3_128_digest
 
 from ccrawl_assets.plugins import Maker, Plugin
-from ccrawl_assets.refine.decontamination import Index
-from ccrawl_assets.refine.inputs import doc_ids, strings
 from ccrawl_assets.refine.quality import Judge
+from ccrawl_assets.refine.quotation_index import Index
 from ccrawl_assets.refine.rules import Rules
+from ccrawl_assets.refine.tables import doc_ids, strings, unpacked
 from ccrawl_assets.refine.text.minhash import SKETCH_WORDS, sign
 from ccrawl_assets.refine.text.scan import Scan
 from ccrawl_assets.refine.user_stages import UserStages
 from ccrawl_assets.refine.verdicts import DECONTAMINATE, QUALITY, Row, Scores, verdicts_of
-from ccrawl_assets.refine.work import unpacked
 from ccrawl_assets.stages.language import identify, standard_code
 
 LEFT_OUT = "left out by select"  # a column that carries the reason to the worker

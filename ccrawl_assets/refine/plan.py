@@ -17,11 +17,12 @@ from ccrawl_assets.refine.decontamination import EvaluationSets
 from ccrawl_assets.refine.inputs import Survey
 from ccrawl_assets.refine.judging import Judging, MinHash
 from ccrawl_assets.refine.options import RefineOptions
-from ccrawl_assets.refine.rewriting import TOKEN_COUNT, Rewriting, read_tokenizer
+from ccrawl_assets.refine.rewriting import Rewriting
 from ccrawl_assets.refine.rules import Rules
 from ccrawl_assets.refine.selection import Selection
 from ccrawl_assets.refine.sources import on_the_hub
 from ccrawl_assets.refine.text.minhash import MAX_HASHES
+from ccrawl_assets.refine.tokens import TOKEN_COUNT, read_tokenizer
 from ccrawl_assets.refine.verdicts import DECONTAMINATE, DEDUP, OWN_STEPS, QUALITY, SELECT
 from ccrawl_assets.refine.work import digest_of
 from ccrawl_assets.runtime.describe import describe

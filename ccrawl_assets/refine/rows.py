@@ -11,9 +11,11 @@ import pyarrow.compute as pc
 
 from ccrawl_assets.refine.examples import Examples
 from ccrawl_assets.refine.fates import Batch, Decisions, batches
-from ccrawl_assets.refine.inputs import Input, conformed, with_columns
-from ccrawl_assets.refine.rewriting import TOKEN_COUNT, Rewriter
+from ccrawl_assets.refine.inputs import Input
+from ccrawl_assets.refine.rewriting import Rewriter
 from ccrawl_assets.refine.scores import scores_name
+from ccrawl_assets.refine.tables import conformed, with_columns
+from ccrawl_assets.refine.tokens import TOKEN_COUNT
 from ccrawl_assets.refine.verdicts import REWRITE
 from ccrawl_assets.refine.work import Draft, Item, digest_of
 from ccrawl_assets.refine.workshop import ROWS, Job, Made, Workshop, answered

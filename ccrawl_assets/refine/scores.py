@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ccrawl_assets.errors import Failure
-from ccrawl_assets.refine.inputs import Input, with_columns
+from ccrawl_assets.refine.inputs import Input
 from ccrawl_assets.refine.judging import LEFT_OUT, USED_COLUMNS, Scorer
+from ccrawl_assets.refine.tables import with_columns
 from ccrawl_assets.refine.verdicts import FAULTS, QUALITY, Scores
 from ccrawl_assets.refine.work import Draft, digest_of
 from ccrawl_assets.refine.workshop import SCORES, Job, Made, Workshop, answered

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ccrawl_assets.hub.card import as_text
-from ccrawl_assets.refine.inputs import conformed, strings, with_columns
 from ccrawl_assets.refine.options import RefineOptions
+from ccrawl_assets.refine.tables import conformed, strings, with_columns
 from ccrawl_assets.refine.where import Where
 from ccrawl_assets.stages.block_hosts import BlockHosts
 from ccrawl_assets.stages.language import Language, parse_codes, standard_code

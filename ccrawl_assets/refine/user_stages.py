@@ -7,8 +7,8 @@ import pyarrow as pa
 from ccrawl_assets.declare import Column
 from ccrawl_assets.document import Document
 from ccrawl_assets.plugins import Maker, Plugin, explained
-from ccrawl_assets.refine.inputs import with_columns
 from ccrawl_assets.refine.rewriting import with_texts
+from ccrawl_assets.refine.tables import with_columns
 from ccrawl_assets.refine.verdicts import Row
 from ccrawl_assets.runtime.user_stage import UserStage
 from ccrawl_assets.stages.language import identify

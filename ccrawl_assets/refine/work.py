@@ -20,6 +20,7 @@ from filelock import FileLock, Timeout
 from xxhash import xxh3_64_intdigest
 
 from ccrawl_assets.errors import BadContent, Failure, NotFound
+from ccrawl_assets.refine.tables import packed, unpacked
 from ccrawl_assets.retry import Retry
 from ccrawl_assets.transport.stores import FolderStore, S3Store
 
@@ -30,17 +31,6 @@ READ_GAP, READ_SPAN = 1 << 20, 16 << 20  # chunks this close together are read i
 
 def digest_of(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
-
-
-def packed(table: pa.Table) -> pa.Buffer:
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema) as stream:
-        stream.write_table(table)
-    return sink.getvalue()
-
-
-def unpacked(buffer: pa.Buffer) -> pa.Table:
-    return pa.ipc.open_stream(buffer).read_all()
 
 
 class Spoiled(Failure):

@@ -15,7 +15,8 @@ from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.refine.inputs import Input, Survey, tables_of
 from ccrawl_assets.refine.plan import Plan
 from ccrawl_assets.refine.sources import Sources
-from ccrawl_assets.refine.work import WorkStore, packed
+from ccrawl_assets.refine.tables import packed
+from ccrawl_assets.refine.work import WorkStore
 from ccrawl_assets.runtime.pool import Lost, Pool
 
 INPUTS, SCORES, CLUSTERS, ROWS, DATASET, HUB_COMMIT = "inputs", "scores", "clusters", "rows", "dataset", "hub_commit"
