@@ -10,6 +10,9 @@ class Account:
     endpoint: str = field(default_factory=lambda: os.environ.get("HF_ENDPOINT", ""))  # empty for huggingface.co
     token: str = field(default="", repr=False)  # empty for HF_TOKEN, or else the saved login
 
+    def url_of(self, repo: str) -> str:
+        return f"{self.endpoint.rstrip('/') or 'https://huggingface.co'}/datasets/{repo}"
+
     @property
     def mark(self) -> str:
         """Tells repos of one name on different Hubs apart in history."""

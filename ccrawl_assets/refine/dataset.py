@@ -66,8 +66,7 @@ class DatasetStep:
         figures = {"rows": funnel.rows, "kept": funnel.kept, "funnel": funnel, "report": self._out / REPORT}
         shop.watcher.made(Made(DATASET, version, figures, bool(missing)))
         if revision:
-            url = f"{shop.plan.account.endpoint.rstrip('/') or 'https://huggingface.co'}/datasets/{shop.plan.repo}"
-            figures = {"url": url, "revision": revision, "kept": funnel.kept}
+            figures = {"url": shop.plan.account.url_of(shop.plan.repo), "revision": revision, "kept": funnel.kept}
             shop.watcher.made(Made(HUB_COMMIT, f"{version}@{shop.plan.repo}@{revision}", figures, False))
         return Result(funnel, checks, dict(sorted(written.items())), revision)
 

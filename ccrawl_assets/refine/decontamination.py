@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from string import ascii_uppercase
 
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.refine.evaluation_files import named_files, records_of
@@ -17,6 +18,7 @@ from ccrawl_assets.refine.work import digest_of
 MAX_WORDS = 30_000_000  # each takes 26 bytes in every worker
 # A short string, or a piece of a long one, that so many of a file's records repeat is an instruction or a choice.
 STOCK_RECORDS, STOCK_SHARE, SHORT_WORDS = 4, 0.1, 30
+LONGEST_NAME = 15  # words
 SHOWN_CHARS = 160
 
 Pieces = list[tuple[int, int]]
@@ -64,9 +66,15 @@ class EvaluationSets:
         self._lexicon.mark(self._scan)
         return self._scan
 
+    def _candidates(self, record: list[str]) -> Iterator[bytes]:
+        strings = [text for text in record if not _is_a_name(text)]
+        yield from _spellings(strings)
+        if len(record) > 1 and not any(measured(self._read(text))[0] for text in _spellings(strings)):
+            yield from _spellings(_as_one_question(record))
+
     def _telling_strings(self, path: Path) -> dict[bytes, Pieces]:
         counts: Counter[bytes] = Counter()
-        different = {frozenset(_spellings(record)) for record in records_of(path)}
+        different = {frozenset(self._candidates(record)) for record in records_of(path) if record}
         for record in different:
             counts.update(record)
         stock = max(STOCK_RECORDS, STOCK_SHARE * len(different))
@@ -82,6 +90,8 @@ class EvaluationSets:
                 f"{path} yields nothing to match: it has no string of 8 words or more that is not a stock phrase. "
                 "Check the file, or leave it out."
             )
+        if (unmatched := sum(not record & telling.keys() for record in different)) > len(different) / 10:
+            self.warnings.append(f"{path}: {unmatched:,} of its {len(different):,} records are too short to be matched")
         self._words += sum(found[text][0] for text in telling)
         if self._words > MAX_WORDS:
             raise UsageError(f"With {path} there are over {MAX_WORDS:,} words to match. Give the test splits alone.")
@@ -93,3 +103,20 @@ def _spellings(strings: Iterable[str]) -> Iterator[bytes]:
         yield text.encode(errors="replace")
         if "](" in text:  # code such as f[0](x) reads as a link here, and as code in a page
             yield text.replace("](", "] (").encode(errors="replace")
+
+
+def _is_a_name(text: str) -> bool:
+    """Such as that of an office, or a list of them, which pages have for their own reasons."""
+    words = text.split()
+    if len(words) > LONGEST_NAME or "?" in text or text.isupper():
+        return False
+    long_words = [word for word in words if len(word) > 3]
+    return bool(long_words) and sum(word[0].isupper() for word in long_words) >= 0.8 * len(long_words)
+
+
+def _as_one_question(record: list[str]) -> list[str]:
+    """Strings that are too short alone, as a page would set them: the question, and its options with or without letters."""
+    question, *options = record[record.index(max(record, key=len)) :]
+    options = options[:-1] if options and (len(options[-1].strip()) < 2 or options[-1] in options[:-1]) else options
+    lettered = (f"{letter} {option}" for letter, option in zip(ascii_uppercase, options, strict=False))
+    return [" ".join([question, *options]), " ".join([question, *lettered])] if options else []

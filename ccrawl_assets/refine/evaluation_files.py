@@ -114,5 +114,5 @@ def _strings(value: Any) -> list[str]:
         elif isinstance(part, bytes):
             found.append(part.decode(errors="ignore"))
         elif isinstance(part, dict | list | tuple):
-            waiting += part.values() if isinstance(part, dict) else part
+            waiting += reversed(part.values() if isinstance(part, dict) else part)
     return found

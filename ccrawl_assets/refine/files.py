@@ -21,13 +21,13 @@ from ccrawl_assets.errors import Failure
 from ccrawl_assets.refine.rows import PIECES, REMOVED, REMOVED_COLUMNS, RowsStep
 from ccrawl_assets.refine.sources import sha256_of
 from ccrawl_assets.refine.tables import conformed, gathered
-from ccrawl_assets.refine.work import Chunk, digest_of
+from ccrawl_assets.refine.work import Chunk, digest_of, move
 from ccrawl_assets.refine.workshop import Workshop
 
 FILE_BYTES = 550_000_000  # of chunks, which are packed a tenth less tightly than the files
 GROUP_ROWS, GROUP_BYTES = 100_000, 32 << 20
 SUFFIXES = {"parquet": "parquet", "jsonl": "jsonl.zst"}
-OURS = re.compile(r"data/[^/]+/refined-\d+\.(?:parquet|jsonl\.zst)|removed/removed-\d+\.parquet")
+OURS = re.compile(r"(?:data/[^/]+/\.?refined|removed/\.?removed)-\d+\.(?:parquet|jsonl\.zst)(?:\.\d+)?")  # drafts too
 FOOTER_KEY, FORMAT_VERSION = "ccrawl_assets_refine", 1
 FILES = "files"
 
@@ -105,8 +105,7 @@ def write(shop: Workshop, file: OutputFile) -> Written:
         written = Written(file.version, rows, draft.stat().st_size, sha256_of(draft))
         with shop.store.writing(file.note) as note:
             note.facts = written._asdict()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft.replace(target)
+        move(draft, target)
     return written
 
 

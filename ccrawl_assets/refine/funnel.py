@@ -4,7 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from ccrawl_assets.refine.verdicts import REWRITE, SELECT
+from ccrawl_assets.refine.verdicts import DECONTAMINATE, DEDUP, REWRITE, SELECT
+
+LATE_STEPS = {DECONTAMINATE: 1, DEDUP: 2, REWRITE: 3}
 
 
 class Step(NamedTuple):
@@ -59,7 +61,7 @@ class Funnel:
         for (step, reason, _), count in sorted(self._fates.items()):
             reasons[step][reason] += count
         steps, rows = [], self.rows
-        for name in dict.fromkeys([SELECT, *self._asked, *reasons, REWRITE]):
+        for name in sorted(dict.fromkeys([SELECT, *self._asked, *reasons]), key=lambda name: LATE_STEPS.get(name, 0)):
             if name in self._asked or (name and name in reasons):
                 steps.append(Step(name, rows, dict(reasons[name].most_common())))
                 rows -= steps[-1].removed

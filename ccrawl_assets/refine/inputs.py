@@ -92,6 +92,11 @@ class Survey:
         """Every column that any file has, in a type that holds all its values. The widest file gives the order."""
         merged, kinds = pa.schema([]), self.one_of_each_kind()
         for found in sorted(kinds, key=lambda found: (-len(found.schema), found.schema.names)):
+            spelled = {name.lower(): name for name in merged.names}
+            if odd := next((name for name in found.schema.names if spelled.get(name.lower(), name) != name), ""):
+                raise UsageError(
+                    f"{found.name} has the column {odd}, and other files {spelled[odd.lower()]}. Rename one."
+                )
             for field in (field for field in found.schema if field.name in merged.names):
                 if not _can_share_a_column(field, other := merged.field(field.name)):
                     raise UsageError(

@@ -18,7 +18,7 @@ from ccrawl_assets.refine.verdicts import DECONTAMINATE, QUALITY, Row, Scores, v
 from ccrawl_assets.stages.language import identify, standard_code
 
 LEFT_OUT = "left out by select"  # a column that carries the reason to the worker
-USED_COLUMNS = ("doc_id", "url", "language", "crawl_date", "date", "crawl_id", "warc_record_id")
+USED_COLUMNS = ("doc_id", "url", "language", "crawl_date", "crawl_id", "warc_record_id")
 
 
 class MinHash(NamedTuple):
@@ -100,7 +100,7 @@ class Scorer:
             {
                 "row": numbers,
                 "doc_id": doc_ids(table),
-                "day": strings(table, "crawl_date", "date"),
+                "day": strings(table, "crawl_date"),
                 "crawl": strings(table, "crawl_id", default=crawl),
                 "length": pa.array([len(row.text) for row in passing], pa.uint32()),
                 "tie": pa.array(ties, pa.uint64()),

@@ -15,7 +15,7 @@ from ccrawl_assets.hub.account import Account
 from ccrawl_assets.plugins import STAGE, Maker, Reference
 from ccrawl_assets.refine.decontamination import EvaluationSets
 from ccrawl_assets.refine.inputs import Survey
-from ccrawl_assets.refine.judging import Judging, MinHash
+from ccrawl_assets.refine.judging import USED_COLUMNS, Judging, MinHash
 from ccrawl_assets.refine.options import RefineOptions
 from ccrawl_assets.refine.rewriting import Rewriting
 from ccrawl_assets.refine.rules import Rules
@@ -109,6 +109,8 @@ class Plan:
             by_crawl = options.dedup_across == "crawl" and options.dedup != "none" and not found.crawl
             for name, user in (needed | ({"crawl_id": "--dedup-across crawl"} if by_crawl else {})).items():
                 _require_column(found.schema, name, found.name, user, is_text=name == options.text_column)
+            for field in found.schema:
+                _require_usable(field, found.name, options.text_column)
             self.selection.reasons(found.schema.empty_table(), schema, found.crawl)
         own = {CLUSTER_SIZE: pa.int64()} | ({TOKEN_COUNT: pa.int64()} if options.tokenizer else {})
         fields = [field for field in schema if field.name not in own]
@@ -187,8 +189,22 @@ def _require_column(schema: pa.Schema, name: str, file: str, user: str, is_text:
         raise UsageError(
             f"{file} has no column {name!r}, which {user} needs. It has {', '.join(schema.names)[:300]}.{advice}"
         )
-    kind, is_number = schema.field(name).type, name == "language_confidence"
-    if kind != pa.null() and not (pa.types.is_floating(kind) if is_number else kind == pa.string()):
-        raise UsageError(
-            f"In {file} the column {name} is {kind}, and must be {'a float' if is_number else 'text'}.{advice}"
+
+
+def _require_usable(field: pa.Field, file: str, text_column: str) -> None:
+    """For the columns that the steps read."""
+    kind, types = field.type, pa.types
+    if field.name in (text_column, "url", "language"):
+        wanted, fits = "text", kind == pa.string()
+    elif field.name == "language_confidence":
+        wanted, fits = "a number", types.is_floating(kind) or types.is_integer(kind)
+    elif field.name == "crawl_date":
+        wanted, fits = (
+            "a date, or text as YYYY-MM-DD",
+            kind == pa.string() or types.is_date(kind) or types.is_timestamp(kind),
         )
+    else:
+        is_read = field.name in (*USED_COLUMNS, "final_url", "opt_out")
+        wanted, fits = "text", not is_read or kind == pa.string() or types.is_integer(kind)
+    if not fits and kind != pa.null():
+        raise UsageError(f"In {file} the column {field.name} is {kind}, and must be {wanted}. Cast it, or rename it.")

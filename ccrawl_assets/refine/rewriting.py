@@ -66,7 +66,8 @@ def with_texts(table: pa.Table, text_column: str, texts: Sequence[str | None]) -
     rows = [{} if text is None else described(text) for text in texts]
     is_changed = pa.array(map(bool, rows), pa.bool_())
     columns = {
-        name: pc.if_else(is_changed, pa.array([row.get(name) for row in rows]).cast(table[name].type), table[name])
+        name: pc.if_else(is_changed, pa.array([row.get(name) for row in rows], table[name].type), table[name])
         for name in names & max(rows, key=len).keys()
+        if name == text_column or pa.types.is_integer(table[name].type) or pa.types.is_floating(table[name].type)
     }
     return with_columns(table, columns.items())

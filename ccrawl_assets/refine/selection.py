@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from ccrawl_assets.hub.card import as_text
 from ccrawl_assets.refine.options import RefineOptions
-from ccrawl_assets.refine.tables import conformed, strings, with_columns
+from ccrawl_assets.refine.tables import conformed, is_blank, strings, with_columns
 from ccrawl_assets.refine.where import Where
 from ccrawl_assets.stages.block_hosts import BlockHosts
 from ccrawl_assets.stages.language import Language, parse_codes, standard_code
@@ -67,7 +67,8 @@ class Selection:
             wanted = [code for code in column.unique().to_pylist() if standard_code(code) in self._languages.split(",")]
             yield "language", pc.invert(pc.is_in(column, pa.array(wanted, pa.string())))
         if self._confidence and "language_confidence" in table.schema.names:
-            yield "language_confidence", pc.less(table["language_confidence"].cast(pa.float64()), self._confidence)
+            is_sure = pc.greater_equal(table["language_confidence"].cast(pa.float64()), self._confidence)
+            yield "language_confidence", pc.invert(pc.fill_null(is_sure, False))
         for stage in self._hosts:
             screen, addresses = stage.screen(), (strings(table, name).to_pylist() for name in ("url", "final_url"))
             reasons = [screen(Capture(url, final_url=final)) or None for url, final in zip(*addresses, strict=True)]
@@ -80,5 +81,5 @@ class Selection:
                 row = with_columns(row, [("crawl_id", pa.repeat(crawl, len(table)))])
             yield "where", pc.invert(self._where.holds(row))
         text = strings(table, self._options.text_column)
-        yield "empty", pc.or_(pc.equal(pc.binary_length(text), 0), pc.utf8_is_space(text))
+        yield "empty", is_blank(text)
         yield "too_large", pc.greater(pc.binary_length(text), MAX_TEXT_BYTES)

@@ -40,6 +40,8 @@ def on_the_hub(typed: str) -> re.Match[str] | None:
 
 
 def local_place(path: Path) -> Place:
+    if not path.exists():
+        raise UsageError(f"{path} is a link to a file that is gone. Remove the link.")
     status = path.stat()
     return Place(str(path), status.st_size, f"{status.st_mtime_ns}-{status.st_ctime_ns}")
 

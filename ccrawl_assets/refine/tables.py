@@ -9,11 +9,14 @@ import pyarrow.compute as pc
 from ccrawl_assets.urls import doc_id
 
 
-def strings(table: pa.Table, *names: str, default: str = "") -> pa.ChunkedArray:
-    """The first of these columns that the table has, as text without nulls."""
-    name = next((name for name in names if name in table.schema.names), None)
-    column = table[name].cast(pa.string()) if name else pa.chunked_array([pa.nulls(len(table), pa.string())])
-    return pc.fill_null(column, default)
+def strings(table: pa.Table, name: str, default: str = "") -> pa.ChunkedArray:
+    """A column as text, with the default for nulls and where the table lacks it."""
+    column = table[name] if name in table.schema.names else pa.chunked_array([pa.nulls(len(table))])
+    return pc.fill_null(column.cast(pa.string()), default)
+
+
+def is_blank(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.or_(pc.equal(pc.binary_length(texts), 0), pc.utf8_is_space(texts))
 
 
 def doc_ids(table: pa.Table) -> pa.ChunkedArray:
@@ -26,7 +29,12 @@ def doc_ids(table: pa.Table) -> pa.ChunkedArray:
 def conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
     """With nulls for the columns that it lacks."""
     present = set(table.schema.names)
-    columns = [table[f.name].cast(f.type) if f.name in present else pa.nulls(len(table), f.type) for f in schema]
+    columns = [
+        table[f.name].cast(f.type, safe=not pa.types.is_floating(f.type))
+        if f.name in present
+        else pa.nulls(len(table), f.type)
+        for f in schema
+    ]
     return pa.table(columns, schema)
 
 

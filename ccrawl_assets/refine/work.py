@@ -33,6 +33,12 @@ def digest_of(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
 
 
+def move(file: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    # To another disk a move is a copy, which a kill could cut short.
+    Path(shutil.move(file, target.with_name(f".{target.name}.{os.getpid()}"))).replace(target)
+
+
 class Spoiled(Failure):
     """An item is damaged or gone, and must be made again."""
 
@@ -76,10 +82,7 @@ class Draft:
 
 class _Folder(FolderStore):
     def put(self, path: str, file: Path) -> None:
-        target = Path(self.base, path)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        # On another disk a move is a copy, which a kill could cut short.
-        Path(shutil.move(file, target.with_name(f"{target.name}.{os.getpid()}"))).replace(target)
+        move(file, Path(self.base, path))
 
     def delete(self, path: str) -> None:
         Path(self.base, path).unlink(missing_ok=True)

@@ -90,6 +90,18 @@ def stuffed_keywords(m):
 
 
 @kind
+def stuffed_table_or_fence(m):
+    phrases = [" ".join(m.some(3, 4)) for _ in range(8)]
+    cells = [" ".join(m.some(2, 2, phrases)) for _ in range(m.between(30, 90))]
+    return m.random.choice(["| a |\n| --- |\n| {} |".format(" |\n| ".join(cells)), f"```\n{', '.join(cells)}\n```"])
+
+
+@kind
+def teasers_with_dates(m):
+    return m.teasers(lambda text: f"## {m.label(3, 6)}\n\nMarch {m.between(1, 28)}, 2026 by admin\n\n{text}")
+
+
+@kind
 def stuffed_sentences(m):
     keywords = m.some(8, 30)
     return m.many(lambda: " ".join(m.some(6, 14, keywords)).capitalize() + ".", 20, 50, " ")

@@ -31,6 +31,13 @@ def found(tmp_path_factory):
     records = [
         {"question": QUESTION, "choices": ["seven", "None of the above", "All of the above are true"]},
         {"turns": [{"text": CHINESE}], "code": CODE, "thanks": "Thank you very much for all of your help with this."},
+        {
+            "id": "7",
+            "question": "Which knot makes a loop?",
+            "choices": ["bowline", "reef", "sheet bend"],
+            "answer": "A",
+        },
+        {"question": text("q", 20), "choices": ["The Office of the Harbour Master of the Port of Aberdeen"]},
         {"passage": text("passage", 300)},
         *({"instruction": stock, "question": f"{stock} {text(f'q{n}', 24)}"} for n in range(8)),
     ]
@@ -51,6 +58,7 @@ def found(tmp_path_factory):
         f"```python\n{CODE}\n```",
         text("passage", 300)[700:950],
         text("q3", 24),
+        "Which knot makes a loop?\n\n- (A) Bowline\n- (B) Reef\n- (C) Sheet bend",
     ],
 )
 def test_a_quotation_is_found_in_any_dress(found, page):
@@ -60,6 +68,7 @@ def test_a_quotation_is_found_in_any_dress(found, page):
 @pytest.mark.parametrize(
     "page",
     [
+        "Which knot makes a loop? Ask the Office of the Harbour Master of the Port of Aberdeen.",
         "Seven. None of the above. All of the above are true.",
         "Thank you very much for all of your help with this.",
         "Read the passage below about maritime navigation and then select the single best answer.",

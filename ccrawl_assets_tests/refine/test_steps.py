@@ -8,11 +8,13 @@ import pyarrow.parquet as pq
 import pytest
 from tokenizers import Tokenizer
 
+from ccrawl_assets.demo.crawl import write_crawl
 from ccrawl_assets.errors import Failure, UsageError
 from ccrawl_assets.refine import files, rows
 from ccrawl_assets.refine.where import Where
 from ccrawl_assets.stages._simhash import simhash
 from ccrawl_assets_tests.refine.corpus import row, text, write
+from ccrawl_assets_tests.samples import CRAWL, page
 
 TOKENIZER = {
     "version": "1.0",
@@ -121,7 +123,7 @@ def test_files_of_other_tools_and_releases_make_one_dataset(refine, corpus, out)
                 "text": pa.array([text(1), None, text(2)]).dictionary_encode(),
                 "size": [float("nan"), 2.0, 3.5],
                 "language": ["eng", "eng", "../../x"],
-                "date": [day] * 3,
+                "crawl_date": [day] * 3,
             }
         ),
         corpus / "other [1].parquet",
@@ -144,7 +146,7 @@ def test_files_of_other_tools_and_releases_make_one_dataset(refine, corpus, out)
         "text": text(1),
         "size": None,
         "language": "eng",
-        "date": "2026-07-01",
+        "crawl_date": "2026-07-01",
         "cluster_size": 2,
     }
     assert lines.keys() == {"eng", "und"}
@@ -161,3 +163,14 @@ def test_files_are_cut_by_their_own_size_whatever_the_inputs(refine, corpus, out
     *full, last = (path.stat().st_size for path in sorted(out.glob("data/eng/*")))
     assert len(run.kept) == 1000 and len(full) >= 3 and all(60_000 < size < 130_000 for size in full) and last < 130_000
     assert pq.read_metadata(out / "data/eng/refined-00003.parquet").num_row_groups == 1
+
+
+def test_an_export_is_rewritten_and_a_row_that_this_empties_is_removed(refine, export, source, tmp_path):
+    pages = [page(n, f"<p>{text(n)} <a href='/more'>More</a></p>") for n in range(12)]
+    write_crawl(source.root, CRAWL, [[*pages, page("picture", "<p><img src='a.png' alt='A quay at dawn'></p>")]])
+    export(out=tmp_path / "md")
+    run = refine(tmp_path / "md", links=False, images=False, quality=False)
+    assert run.reasons == {"picture": "rewrite/empty"} and max(found["simhash"] for found in run.kept.values()) >= 2**63
+    assert all(
+        found["simhash"] == simhash(found["markdown"]) and "](" not in found["markdown"] for found in run.kept.values()
+    )

@@ -92,7 +92,7 @@ cdef class Meter:
     def measure(self, Scan scan not None):
         """After a Lexicon has marked the words. A measure that the document is too short for is None."""
         cdef double whole = 0, prose = 0, linked = 0, addresses = 0, lettered = 0, stop_words = 0
-        cdef double chars = 0, garbled = 0, spaced = 0, spaced_chars = 0
+        cdef double chars = 0, garbled = 0, spaced = 0, spaced_chars = 0, wordy = 0
         cdef Py_ssize_t index
         cdef Word word
         for index in range(scan.words.count):
@@ -104,6 +104,7 @@ cdef class Meter:
             linked += word.weight * (word.flags & LINKED > 0)
             garbled += word.chars * (word.flags & GARBLED > 0)
             if word.flags & STRUCTURED:
+                wordy += word.weight * (word.flags & HAS_LETTER > 0)
                 continue
             prose += word.weight
             lettered += word.weight * (word.flags & HAS_LETTER > 0)
@@ -113,8 +114,13 @@ cdef class Meter:
         cdef double structured = whole - prose
         cdef Runs runs = Runs(scan, self.table, STRUCTURED | UNREAD)
         cdef Repeats ones = runs.repeats(1), twos = runs.repeats(2), fives = runs.repeats(5)
-        cdef Repeats long_ones = (Runs(scan, self.table, UNREAD) if structured else runs).repeats(20)
-        is_mostly_prose, is_spaced = 2 * prose > whole, 2 * spaced * WORD_WEIGHT > prose
+        cdef Runs every_run = Runs(scan, self.table, UNREAD) if structured else runs
+        cdef Repeats long_ones = every_run.repeats(20)
+        is_spaced, variety = 2 * spaced * WORD_WEIGHT > prose, None
+        if 2 * prose > whole and prose >= VARIETY_WINDOW:
+            variety = share(ones.fresh, prose)
+        elif whole >= VARIETY_WINDOW and wordy > 0.9 * whole and 2 * WORD_WEIGHT * scan.structure_signs < wordy:
+            variety = share(every_run.repeats(1).fresh, whole)  # words alone in a fence or a table are no code or data
         # Japanese blogs break a sentence into short lines and end it with an emoji, but its particles remain.
         running = prose if not is_spaced and 4 * stop_words > prose else running_weight(scan)
         measures = {
@@ -130,7 +136,7 @@ cdef class Meter:
             "repeated_pair_share": share(twos.repeated, whole) if prose <= 5 * VARIETY_WINDOW else None,
             "repeated_phrase_share": share(fives.repeated, whole),
             "repeated_passage_share": share(long_ones.repeated, whole),
-            "variety": share(ones.fresh, prose) if is_mostly_prose and prose >= VARIETY_WINDOW else None,
+            "variety": variety,
         }
         self.add_line_measures(scan, whole, measures)
         return measures
@@ -154,14 +160,14 @@ cdef class Meter:
                     weight += words[index].weight
                     linked += words[index].weight * (words[index].flags & LINKED > 0)
             slot = slot_of(self.table, line.hash)
-            if slot.value and weight:
+            if slot.value and weight and not line.flags & IS_HEADING:
                 repeats, repeated_chars = repeats + 1, repeated_chars + line.chars
             slot.key, slot.value = line.hash, 1
             stopped += line.flags & ENDS_IN_STOP > 0
             short += line.chars <= SHORT_LINE_CHARS
             cut += weight * (line.flags & IS_CUT_SHORT > 0)
             since_teaser += weight
-            if weight and marks_a_teaser(words, line, linked, weight):
+            if weight and (marks_a_teaser(words, line, linked, weight) or (number and is_dateline(words, line))):
                 if since_teaser <= LONGEST_TEASER:
                     teasers, teased = teasers + 1, teased + since_teaser
                 since_teaser = 0
@@ -189,6 +195,19 @@ cdef double running_weight(Scan scan) except -1:
                 stop_words += words[index].weight * (words[index].flags & STOP_WORD > 0)
         total += weight if weight >= SHORTEST_PARAGRAPH and 10 * stop_words >= 3 * weight else in_sentences
     return total
+
+
+cdef bint is_dateline(Word* words, Line* line) noexcept:
+    """Whether it is a short line with a year, under a heading of several words. It is not the first line."""
+    cdef Py_ssize_t index
+    if not (line[-1].flags & IS_HEADING and line[-1].stop - line[-1].first >= 3):
+        return False
+    if line.flags & (IS_ITEM | IS_HEADING | ENDS_IN_STOP) or line.stop - line.first > 10:
+        return False
+    for index in range(line.first, line.stop):
+        if words[index].chars == 4 and not words[index].flags & (HAS_LETTER | UNREAD):
+            return True
+    return False
 
 
 cdef bint marks_a_teaser(Word* words, Line* line, double linked, double weight) noexcept:

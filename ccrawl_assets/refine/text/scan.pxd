@@ -50,6 +50,7 @@ cdef class Scan:
     cdef Array words, lines
     cdef Array letters  # the hash of each prefix of the letters and digits, if they are asked for
     cdef Py_ssize_t line_breaks, broken_chars
+    cdef Py_ssize_t structure_signs  # punctuation and symbols in code blocks and tables
     cdef Arena arena
     cdef bint with_letters
     cdef bytearray marked  # the text, with CUT over the syntax of links

@@ -49,7 +49,7 @@ cdef class Scan:
         cdef Opening opening
         cdef Line* last = NULL
         self.words.count = self.lines.count = self.line_breaks = self.broken_chars = self.sentence = self.commas = 0
-        self.letters.count, self.marked = 1, bytearray(markdown)
+        self.letters.count, self.structure_signs, self.marked = 1, 0, bytearray(markdown)
         while start < text.size:
             stop = find(text, 10, start)
             self.line_breaks += stop < text.size
@@ -130,15 +130,17 @@ cdef class Scan:
                     depth -= 1
                     stop, opened = after_target(text, at), brackets[depth]
                     if stop:
+                        is_anchor = flags & IS_HEADING and find(text, c"#", before) < stop  # a heading's link to itself
                         memset(marked + before, CUT, stop - before)
                         memset(marked + opened.byte - opened.is_image, CUT, 1 + opened.is_image)
-                        self.flag(opened.word, UNREAD if opened.is_image else LINKED)
+                        self.flag(opened.word, UNREAD if opened.is_image else 0 if is_anchor else LINKED)
                         line.chars -= 1 + opened.is_image
                 if stop:
                     at = stop
                     continue
             line.hash, line.chars = line.hash * HASH_BASE + <unsigned int>char, line.chars + 1
             run_start = self.words.count if kind != IGNORED and char != "\u200b" else run_start
+            self.structure_signs += kind == SIGN and inside != 0
             if kind != SIGN or before < literal:
                 continue
             if char == "…" or (char == "." and previous == "."):
