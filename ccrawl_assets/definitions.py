@@ -8,12 +8,13 @@ from ccrawl_assets.corpus.pipelines import PIPELINES
 from ccrawl_assets.defs.assets import shard_assets
 from ccrawl_assets.defs.extractors import Extractors
 from ccrawl_assets.defs.fields import fields_assets
-from ccrawl_assets.defs.jobs import pipeline_job, register_crawl_job, retire_crawl
+from ccrawl_assets.defs.jobs import export_crawl_job, pipeline_job, register_crawl_job, retire_crawl
 from ccrawl_assets.defs.refine import Refine, refine_assets, refine_from_environment, refine_job
 from ccrawl_assets.defs.report import report_asset
 from ccrawl_assets.defs.resources import Hub, Source
-from ccrawl_assets.defs.runs import dead_runs
 from ccrawl_assets.defs.schedule import crawl_schedule
+from ccrawl_assets.defs.sensor import dead_runs_sensor
+from ccrawl_assets.defs.terminal import console
 from ccrawl_assets.options import Options
 
 __all__ = ["Hub", "Refine", "Source", "build_definitions", "defs"]
@@ -34,9 +35,16 @@ def build_definitions(
             *fields_assets(defaults),
             *refine_assets(offered),
         ],
-        jobs=[*map(pipeline_job, PIPELINES), register_crawl_job(defaults), retire_crawl, refine_job],
+        jobs=[
+            export_crawl_job(defaults),
+            *map(pipeline_job, PIPELINES),
+            register_crawl_job(defaults),
+            retire_crawl,
+            refine_job,
+        ],
         schedules=[crawl_schedule(defaults, source, hub)],
-        sensors=[dead_runs],
+        sensors=[dead_runs_sensor(defaults)],
+        loggers={"console": console},
         resources={"source": source, "hub": hub, "refine": refine or refine_from_environment(defaults)},
         # The step has a process pool of its own, and the multiprocess executor only adds start-up time.
         executor=dg.in_process_executor,

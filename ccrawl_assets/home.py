@@ -7,6 +7,8 @@ import platformdirs
 
 from ccrawl_assets.errors import UsageError
 
+REPORTS, REPORTS_VARIABLE = "reports", "CCRAWL_ASSETS_REPORTS_URL"  # a state folder, and where `ui` serves it
+
 
 def typed_path(text: str | Path) -> Path:
     """With `~` expanded where it names a home; Path.expanduser raises where it does not."""

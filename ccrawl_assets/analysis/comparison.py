@@ -1,13 +1,15 @@
-"""The extractors of one folder side by side, on exact figures."""
+"""Extractors side by side, on the shards that they have in common."""
 
 import logging
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import duckdb
 
 from ccrawl_assets.analysis.drift import COMPARED, drift
+from ccrawl_assets.analysis.scope import Done, in_common, sentences, with_the_same_filters
 from ccrawl_assets.corpus.recipe import FETCH_ONLY, PLUGINS
 from ccrawl_assets.corpus.summary import Summary, holds_markdown
 from ccrawl_assets.corpus.timings import cpu_times
@@ -37,6 +39,7 @@ DISPUTED = """
 WHOLE_PAGE_ENGINES = ("raw", "wet")
 DISPUTED_PAGES = 12
 LIVE = " (refetch)"
+NO_FILES = "No documents are compared, since the files are neither in the output folder nor on the Hub."
 
 
 @dataclass
@@ -62,6 +65,7 @@ class Comparison:
     identical: dict[str, dict[str, int]] = field(default_factory=dict)  # of those, with the same bytes
     disputed: dict[str, dict[str, str]] = field(default_factory=dict)  # by doc_id and extractor, the file that has it
     live_web: dict[str, dict[str, int]] = field(default_factory=dict)  # by extractor, see `drift.py`
+    scope: list[str] = field(default_factory=list)  # sentences on what was compared
 
 
 def _files_by_engine(folder: Path) -> dict[str, dict[Path, Summary]]:
@@ -86,23 +90,63 @@ def _files_by_engine(folder: Path) -> dict[str, dict[Path, Summary]]:
 def compare(folder: Path, refetch_folder: Path | None = None) -> Comparison:
     files = _files_by_engine(folder)
     live = _files_by_engine(refetch_folder) if refetch_folder else files
-    names, times = sorted(files, key=_place), cpu_times(folder)
-    comparison = Comparison({name: _figures(files[name], times) for name in names})
-    comparison.live_web = {name: drift(files[name], live[name + LIVE]) for name in names if name + LIVE in live}
+    times, paths = (
+        cpu_times(folder),
+        {name: {_shard_of(path, summary): path for path, summary in own.items()} for name, own in files.items()},
+    )
+    done = {
+        name: {key: Done(files[name][path], times.get(path.name), path.stat().st_mtime) for key, path in own.items()}
+        for name, own in paths.items()
+    }
+    held, exports = {name: len(own) for name, own in done.items()}, [name for name in done if LIVE not in name]
+    names, common = in_common({name: set(done[name]) for name in exports})
+    if names:
+        alike = sorted(with_the_same_filters({name: done[name] for name in names}, common))
+        done = {
+            name: {key: own[key] for key in alike} if name in names else own
+            for name, own in done.items()
+            if name in names or LIVE in name
+        }
+    comparison = compare_done(done, held, {name: {key: paths[name][key] for key in own} for name, own in done.items()})
+    comparison.live_web = {
+        name: drift(files[name], live[name + LIVE]) for name in sorted(files, key=_place) if name + LIVE in live
+    }
     if refetch_folder and not comparison.live_web:
         raise UsageError(f"{refetch_folder} holds no refetch with an extractor that {folder} has an export of.")
+    return comparison
+
+
+def compare_done(
+    done: Mapping[str, Mapping[str, Done]], held: Mapping[str, int], files: Mapping[str, Mapping[str, Path]]
+) -> Comparison:
+    """By extractor and shard. The documents are those of `files`, which lie in one folder and may be fewer."""
+    names = sorted(done, key=_place)
+    comparison = Comparison({name: _figures([*done[name].values()]) for name in names}, scope=sentences(done, held))
+    read = len(files[names[0]])
+    if read < len(done[names[0]]):
+        comparison.scope.append(f"Documents are compared on {read:,} of them." if read else NO_FILES)
+    if not read:
+        return comparison
     with connect() as database:
         database.execute(
             "CREATE TABLE documents (name TEXT, doc_id TEXT, text UBIGINT, simhash UBIGINT, length BIGINT, file TEXT)"
         )
         for name in names:
-            with scanning(database, files[name], **COMPARED, markdown_length="int64"):
-                database.execute(DOCUMENTS, {"name": name, "names": [path.name for path in files[name]]})
+            with scanning(database, files[name].values(), **COMPARED, markdown_length="int64"):
+                database.execute(DOCUMENTS, {"name": name, "names": [path.name for path in files[name].values()]})
         pairs = {(a, b): counts for a, b, *counts in database.execute(PAIRS).fetchall()}
         for index, matrix in enumerate((comparison.overlap, comparison.identical)):
             matrix |= {a: {b: pairs.get((a, b), (0, 0))[index] for b in names} for a in names}
-        comparison.disputed = _disputed(database, names)
+        comparison.disputed = _disputed(
+            database, [name for name in names if files[name].keys() == files[names[0]].keys()]
+        )
     return comparison
+
+
+def _shard_of(path: Path, summary: Summary) -> str:
+    """From a file's name, which is the crawl, the extractor and the shard."""
+    crawl, _, name = f"{path.stem.removesuffix('.refetch')}.".partition(f".{summary.recipe.extractor}.")
+    return f"{crawl}/{name.removesuffix('.')}"
 
 
 def _place(name: str) -> tuple[int, str]:
@@ -110,34 +154,36 @@ def _place(name: str) -> tuple[int, str]:
     return [*ENGINES, name.split()[0]].index(name.split()[0]), name
 
 
-def _figures(files: dict[Path, Summary], times: dict[str, float]) -> EngineFigures:
-    total = Summary(next(iter(files.values())).recipe, "")
-    for summary in files.values():
+def _figures(done: list[Done]) -> EngineFigures:
+    summaries, times = [one.summary for one in done], [one.cpu_seconds for one in done if one.cpu_seconds is not None]
+    total = Summary(summaries[0].recipe, "")
+    for summary in summaries:
         total.add(summary)
-    is_timed = all(path.name in times for path in files)
     return EngineFigures(
-        sorted({summary.extractor for summary in files.values()}),
-        len(files),
+        sorted({summary.extractor for summary in summaries}),
+        len(done),
         total.pages,
         total.rows,
         total.markdown_bytes,
         total.parquet_bytes,
         total.markdown_bytes // max(total.rows, 1),
-        round(sum(times[path.name] for path in files), 2) if is_timed else None,
+        round(sum(times), 2) if len(times) == len(done) else None,
         dict(total.languages.most_common()),
         dict(total.skipped.most_common()),
         dict(total.filtered.most_common()),
-        list(dict.fromkeys(stage for summary in files.values() for stage in summary.recipe[PLUGINS])),
+        list(dict.fromkeys(stage for summary in summaries for stage in summary.recipe[PLUGINS])),
     )
 
 
-def _disputed(database: duckdb.DuckDBPyConnection, names: list[str]) -> dict[str, dict[str, str]]:
+def judges_among(names: list[str]) -> list[str]:
     judges = [name for name in names if name not in WHOLE_PAGE_ENGINES]
+    return judges if len(judges) > 1 else names
+
+
+def _disputed(database: duckdb.DuckDBPyConnection, names: list[str]) -> dict[str, dict[str, str]]:
     if len(names) < 2:
         return {}
-    ids = database.execute(
-        DISPUTED, {"names": judges if len(judges) > 1 else names, "limit": DISPUTED_PAGES}
-    ).fetchall()
+    ids = database.execute(DISPUTED, {"names": judges_among(names), "limit": DISPUTED_PAGES}).fetchall()
     places = "SELECT name, file FROM documents WHERE doc_id = ?"
     return {doc_id: dict(database.execute(places, [doc_id]).fetchall()) for (doc_id,) in ids}
 

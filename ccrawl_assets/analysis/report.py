@@ -2,14 +2,25 @@
 
 from importlib.resources import files
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
 import pyarrow.parquet as pq
 
-from ccrawl_assets.analysis.comparison import Comparison, figure_rows
+from ccrawl_assets.analysis.comparison import Comparison, figure_rows, judges_among
+from ccrawl_assets.analysis.differences import marked
 from ccrawl_assets.database import naming_damage
 
 SHOWN_CHARS = 5000
+
+
+class Page(NamedTuple):
+    url: str
+    texts: dict[str, str]  # by extractor
+
+
+def disputed_pages(comparison: Comparison, folder: Path) -> list[Page]:
+    return [_page(folder, doc_id, places) for doc_id, places in comparison.disputed.items()]
 
 
 def write_report(comparison: Comparison, folder: Path, destination: Path) -> None:
@@ -18,13 +29,26 @@ def write_report(comparison: Comparison, folder: Path, destination: Path) -> Non
     )
     environment.filters["number"] = "{:,}".format
     template = environment.from_string(files(__package__).joinpath("report.html.j2").read_text("utf-8"))
-    pages = [_page(folder, doc_id, places) for doc_id, places in comparison.disputed.items()]
-    html = template.render(comparison=comparison, rows=figure_rows(comparison), pages=pages, shown=SHOWN_CHARS)
+    pages, judges = disputed_pages(comparison, folder), judges_among(list(comparison.extractors))
+
+    def pieces(page: Page, name: str) -> list[tuple[str, bool]]:
+        return marked(
+            page.texts.get(name, ""), (page.texts.get(other, "") for other in judges if other != name), SHOWN_CHARS
+        )
+
+    html = template.render(
+        comparison=comparison,
+        rows=figure_rows(comparison),
+        pages=pages,
+        shown=SHOWN_CHARS,
+        pieces=pieces,
+        judges=judges,
+    )
     destination.parent.mkdir(parents=True, exist_ok=True)
     destination.write_text(html, "utf-8")
 
 
-def _page(folder: Path, doc_id: str, places: dict[str, str]) -> dict[str, object]:
+def _page(folder: Path, doc_id: str, places: dict[str, str]) -> Page:
     rows = {}
     for name, file in places.items():
         with naming_damage(folder / file):
@@ -32,4 +56,4 @@ def _page(folder: Path, doc_id: str, places: dict[str, str]) -> dict[str, object
                 folder / file, columns=["url", "markdown"], filters=[("doc_id", "=", doc_id)], partitioning=None
             )
             rows[name] = table.to_pylist()[0]
-    return {"url": next(iter(rows.values()))["url"], "texts": {name: row["markdown"] for name, row in rows.items()}}
+    return Page(next(iter(rows.values()))["url"], {name: row["markdown"] for name, row in rows.items()})

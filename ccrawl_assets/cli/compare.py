@@ -7,7 +7,7 @@ from dataclasses import asdict
 
 from ccrawl_assets.analysis.comparison import Comparison, compare, figure_rows
 from ccrawl_assets.analysis.report import write_report
-from ccrawl_assets.cli.tables import print_table
+from ccrawl_assets.cli.tables import print_table, printable
 
 
 def run(args: argparse.Namespace) -> int:
@@ -24,6 +24,7 @@ def run(args: argparse.Namespace) -> int:
 
 def print_comparison(comparison: Comparison) -> None:
     rows, engines = figure_rows(comparison), comparison.extractors
+    print(*map(printable, comparison.scope), "", sep="\n")
     print_table(list(rows[0]), (list(row.values()) for row in rows))
     if len(engines) > 1:
         for title, matrix in (("Documents in both", comparison.overlap), ("Identical text", comparison.identical)):

@@ -10,9 +10,10 @@ import time
 from contextlib import suppress
 
 from ccrawl_assets.cli.parser import given_options
+from ccrawl_assets.cli.report_server import serve_reports
 from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.errors import UsageError
-from ccrawl_assets.home import typed_path
+from ccrawl_assets.home import REPORTS_VARIABLE, typed_path
 from ccrawl_assets.options import DECLARED, Options, variable_of
 from ccrawl_assets.plugins import FOLDER_VARIABLE
 from ccrawl_assets.runtime.plan import Plan
@@ -23,11 +24,13 @@ SHUTDOWN_SECONDS = 20
 
 def run(args: argparse.Namespace) -> int:
     given = given_options(args)
-    Plan(Options.of(**Options.from_environment().values() | given), EXPORT)
+    plan = Plan(Options.of(**Options.from_environment().values() | given), EXPORT)
     _require_free_port(args.port)
+    _warn_without_token(plan.options.repo * plan.publishes or os.environ.get("CCRAWL_ASSETS_REFINE_REPO", ""))
     # The server runs elsewhere, so relative paths and the folder of plug-ins are settled here.
     defaults = {variable_of(DECLARED[name]): _settled(name, value) for name, value in given.items()}
     defaults[FOLDER_VARIABLE] = os.environ.get(FOLDER_VARIABLE) or os.getcwd()
+    defaults[REPORTS_VARIABLE] = serve_reports(HOST, args.port + 1)
 
     from ccrawl_assets.defs.instance import WORKSPACE, history
     from ccrawl_assets.defs.runs import fail_dead_runs
@@ -58,6 +61,17 @@ def run(args: argparse.Namespace) -> int:
         return 0
     finally:
         server.kill()
+
+
+def _warn_without_token(repo: str) -> None:
+    import huggingface_hub  # slow, and usage errors come first
+
+    if repo and not huggingface_hub.get_token():
+        print(
+            f"ccrawl-assets: warning: there is no Hub token, so nothing can be published to {repo}. "
+            "The schedule waits until you set HF_TOKEN and start this again.",
+            file=sys.stderr,
+        )
 
 
 def _settled(name: str, value: object) -> str:

@@ -38,8 +38,8 @@ class Pipeline(NamedTuple):
     file_description: str
 
 
-EXPORT = Pipeline("export", False, ARCHIVE, "markdown", "markdown_parquet", ("hub_commit",), "One shard as Parquet")
+EXPORT = Pipeline("export", False, ARCHIVE, "markdown", "markdown_parquet", ("hub_commit",), "Parquet file")
 REFETCH = Pipeline(
-    "refetch", True, FETCH, "refetch", "refetch_parquet", ("hub_commit", "refetch"), "One shard's URLs fetched live"
+    "refetch", True, FETCH, "refetch", "refetch_parquet", ("hub_commit", "refetch"), "Parquet file of live pages"
 )
 PIPELINES = {pipeline.name: pipeline for pipeline in (EXPORT, REFETCH)}

@@ -35,3 +35,15 @@ class Sampler:
 
 def decode_sample(encoded: str) -> list[tuple[bytes, bytes]]:
     return list(ENTRY.iter_unpack(base64.b64decode(encoded)))
+
+
+def readable(encoded: str) -> dict[str, str]:
+    """As history keeps it, where users see it: a hash of the text for the start of each doc_id."""
+    return {start.hex(): text.hex() for start, text in decode_sample(encoded)}
+
+
+def from_readable(sample: dict[str, str] | str) -> str:
+    """Earlier releases kept it encoded."""
+    if isinstance(sample, str):
+        return sample
+    return base64.b64encode(bytes.fromhex("".join(start + text for start, text in sorted(sample.items())))).decode()

@@ -10,7 +10,6 @@ from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.defs.checks import check_specs
 from ccrawl_assets.defs.config import batch_config_class, options_from
 from ccrawl_assets.defs.extractors import Extractors
-from ccrawl_assets.defs.failures import plain_failures
 from ccrawl_assets.defs.keys import commit_key, parquet_key, source_key
 from ccrawl_assets.defs.partitions import SHARDS, SHARDS_PER_RUN
 from ccrawl_assets.defs.resources import Hub, Source
@@ -31,7 +30,7 @@ def _specs(pipeline: Pipeline, offered: Extractors) -> Iterator[dg.AssetSpec]:
         yield dg.AssetSpec(
             parquet_key(pipeline, engine.name),
             deps=[source_key(engine.source_kind)],
-            description=f"{pipeline.file_description}. {as_text(engine.description)}".strip(),
+            description=f"{pipeline.file_description}, by {engine.name}. {as_text(engine.description)}".strip(),
             metadata={"dagster/column_schema": dg.TableSchema(columns)},
             kinds={"parquet"},
             **shared,
@@ -39,7 +38,7 @@ def _specs(pipeline: Pipeline, offered: Extractors) -> Iterator[dg.AssetSpec]:
         yield dg.AssetSpec(
             commit_key(pipeline, engine.name),
             deps=[parquet_key(pipeline, engine.name)],
-            description="The file committed to a Hugging Face dataset together with its card, and verified there.",
+            description=f"On the Hub: the {pipeline.name} by {engine.name}, committed with its card and verified.",
             kinds={"huggingface"},
             **shared,
         )
@@ -61,10 +60,11 @@ def shard_assets(defaults: Options, offered: Extractors) -> dg.AssetsDefinition:
         backfill_policy=dg.BackfillPolicy.multi_run(SHARDS_PER_RUN),
     )
     def shards(context: dg.AssetExecutionContext, config: config_class, source: Source, hub: Hub) -> Iterator[Any]:  # type: ignore[valid-type]
-        with plain_failures():
-            options, keys = source.completing(options_from(config)), config.shard_keys  # type: ignore[attr-defined]
+        keys = config.shard_keys  # type: ignore[attr-defined]
         selected = {*context.selected_asset_keys, *(check.asset_key for check in context.selected_asset_check_keys)}
         for pipeline in [pipeline for pipeline in specs if selected & {s.key for s in specs[pipeline]}] or [EXPORT]:
-            yield from Step(context, pipeline, offered, keys, hub).events(options)
+            yield from Step(context, pipeline, offered, keys, hub).events(
+                lambda: source.completing(options_from(config)), defaults
+            )
 
     return shards

@@ -7,6 +7,7 @@ from typing import Any
 import dagster as dg
 import pydantic
 
+from ccrawl_assets.corpus.pipelines import Pipeline
 from ccrawl_assets.declare import RUNS, Use
 from ccrawl_assets.options import DECLARED, Options, options_for
 
@@ -14,8 +15,9 @@ KEYS_HELP = "partition keys, for a run that is not launched on partitions"
 OF_THE_SOURCE = ("source", "archives", "name")  # empty in a run's configuration, for the resource to fill in
 
 
-def launchpad_options() -> list[str]:
-    return [option.name for option in options_for(RUNS) if Use.SELECTION not in option.metadata["use"]]
+def launchpad_options(pipeline: Pipeline | None = None) -> list[str]:
+    use = Use[pipeline.name.upper()] if pipeline else RUNS
+    return [option.name for option in options_for(use) if Use.SELECTION not in option.metadata["use"]]
 
 
 def config_class(name: str, defaults: Options, names: Iterable[str], **extra: Any) -> type[dg.Config]:
@@ -23,7 +25,7 @@ def config_class(name: str, defaults: Options, names: Iterable[str], **extra: An
     helps = {option: DECLARED[option].metadata["help"] for option in names}
     schema: dict[str, Any] = {
         option: (
-            DECLARED[option].type,
+            Any if option == "shards" else DECLARED[option].type,
             pydantic.Field(
                 values[option], description=text + "; else the source resource's" * (option in OF_THE_SOURCE)
             ),
@@ -43,7 +45,13 @@ def batch_config_class(defaults: Options) -> type[dg.Config]:
 
 
 def options_from(config: dg.Config, **selection: Any) -> Options:
-    return Options.of(**config.model_dump(include=set(DECLARED)) | selection)
+    values = config.model_dump(include=set(DECLARED)) | selection
+    return Options.of(**values | {"shards": shards_from(values.get("shards", ""))})
+
+
+def shards_from(value: object) -> str:
+    """YAML reads `5` as a number, and `[1, 4-6]` as a list."""
+    return ",".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
 
 
 def run_config(options: Options, keys: list[str]) -> dict[str, Any]:

@@ -1,40 +1,19 @@
 """Outcomes as Dagster events."""
 
 import re
-from typing import Any, NamedTuple
+from typing import Any
+from urllib.parse import quote
 
 import dagster as dg
+from dagster._core.events import StepMaterializationData
 
+from ccrawl_assets.corpus.sample import readable
 from ccrawl_assets.defs.keys import file_key, final_key, source_key
-from ccrawl_assets.runtime.ledger import RUNS_BEFORE_SET_ASIDE, Entry
-from ccrawl_assets.runtime.outcomes import Committed, Failed, SourceRead, Written
-from ccrawl_assets.runtime.work import Work
+from ccrawl_assets.runtime.ledger import Entry
+from ccrawl_assets.runtime.outcomes import Committed, SourceRead, Written
 
 VERSION_TAG = "dagster/data_version"
 SUMMARY_ENTRY, RUN_START_ENTRY, REPEATED_ENTRY = "summary", "run_started", "done_before_this_run"
-
-
-class FailureCount(NamedTuple):
-    file_version: str
-    content_failures: int
-    origin: str = ""
-
-    def __str__(self) -> str:
-        return str(Entry(f"failed:{self.file_version}:{self.content_failures}", self.origin))
-
-    @property
-    def sets_aside(self) -> bool:
-        return self.content_failures >= RUNS_BEFORE_SET_ASIDE
-
-    def applies_to(self, work: Work) -> bool:
-        """Another recipe, or a source that has been replaced, starts afresh."""
-        return self.file_version == work.file_version and work.origin.agrees(self.origin)
-
-    @classmethod
-    def parse(cls, tag: str) -> "FailureCount":
-        version, origin = Entry.parse(tag)
-        parts = version.split(":")
-        return cls(parts[1], int(parts[2]), origin) if len(parts) == 3 and parts[0] == "failed" else cls("", 0)
 
 
 def materialization(outcome: SourceRead | Written | Committed, run_start: float = 0) -> dg.AssetMaterialization:
@@ -49,20 +28,14 @@ def materialization(outcome: SourceRead | Written | Committed, run_start: float 
     return dg.AssetMaterialization(asset, partition=outcome.work.shard.key, metadata=metadata, tags=tags)
 
 
-def repeated(earlier: dg.AssetMaterialization) -> dg.AssetMaterialization:
-    metadata: dict[str, Any] = {**earlier.metadata, REPEATED_ENTRY: True}
-    return dg.AssetMaterialization(earlier.asset_key, earlier.description, metadata, earlier.partition, earlier.tags)
-
-
-def failure(outcome: Failed, content_failures: int) -> dg.AssetObservation:
-    work = outcome.work
-    return dg.AssetObservation(
-        file_key(work),
-        description="Failed",
-        partition=work.shard.key,
-        metadata={"reason": outcome.reason, "content_failures": content_failures},
-        tags={VERSION_TAG: str(FailureCount(work.file_version, content_failures, work.origin.mark))},
+def repeated(earlier: dg.EventLogEntry, run: dg.DagsterRun, step: str) -> dg.EventLogEntry:
+    """A materialization as an event of this run, with its own time."""
+    assert earlier.asset_materialization
+    said = earlier.asset_materialization.with_metadata({**earlier.asset_materialization.metadata, REPEATED_ENTRY: True})
+    event = earlier.get_dagster_event()._replace(
+        job_name=run.job_name, step_key=step, message="Done already.", event_specific_data=StepMaterializationData(said)
     )
+    return earlier._replace(run_id=run.run_id, job_name=run.job_name, step_key=step, dagster_event=event)
 
 
 def choice(topic: str, name: str, value: str) -> dg.AssetObservation:
@@ -76,10 +49,11 @@ def chosen(observation: dg.AssetObservation | None, topic: str, name: str) -> st
 
 
 def _file_metadata(written: Written, run_start: float) -> dict[str, Any]:
-    summary, stages = written.checked.summary, written.work.recipe["stages"]
+    work, summary, stages = written.work, written.checked.summary, written.work.recipe["stages"]
     counts = {"skipped": summary.skipped, "filtered": summary.filtered, "fetch_errors": summary.errors}
     return {
-        "path": dg.MetadataValue.path(written.work.path),
+        # A file that is published may be deleted.
+        **({"file": work.file_name} if work.repo else {"path": dg.MetadataValue.path(work.path)}),
         "extractor": summary.extractor,
         **({"stages": ", ".join(stages)} if stages else {}),
         "pages": summary.pages,
@@ -88,16 +62,16 @@ def _file_metadata(written: Written, run_start: float) -> dict[str, Any]:
         "html_bytes": summary.html_bytes,
         "markdown_bytes": summary.markdown_bytes,
         "parquet_bytes": summary.parquet_bytes,
-        **{name: dict(counter.most_common()) for name, counter in counts.items()},
+        **{name: dict(counter.most_common()) for name, counter in counts.items() if counter or name != "fetch_errors"},
         "languages": dict(summary.languages.most_common(10)),
         **{f"{phase}_seconds": round(seconds, 3) for phase, seconds in written.seconds.items()},
         **({RUN_START_ENTRY: dg.MetadataValue.timestamp(run_start)} if written.seconds else {}),
-        "preview": dg.MetadataValue.md(_as_code(written.preview)),
-        SUMMARY_ENTRY: summary.to_json(),
+        "preview": dg.MetadataValue.md(as_code_block(written.preview)),
+        SUMMARY_ENTRY: summary.to_json() | {"sample": readable(summary.sample)},
     }
 
 
-def _as_code(text: str) -> str:
+def as_code_block(text: str) -> str:
     """Fenced, so that the UI loads none of a page's images."""
     fence = max(re.findall("`{2,}", text), key=len, default="``") + "`"
     return f"{fence}markdown\n{text}\n{fence}"
@@ -105,7 +79,14 @@ def _as_code(text: str) -> str:
 
 def _commit_metadata(committed: Committed) -> dict[str, Any]:
     path, _, summary, revision = committed.stored
-    metadata = {"repo": committed.work.repo, "path": path, "rows": summary.rows, "parquet_bytes": summary.parquet_bytes}
+    url = dg.MetadataValue.url(f"{committed.work.repo_url}/blob/{revision or 'main'}/{quote(path, safe='/=')}")
+    metadata = {
+        "url": url,
+        "repo": committed.work.repo,
+        "path": path,
+        "rows": summary.rows,
+        "parquet_bytes": summary.parquet_bytes,
+    }
     how = (
         {"revision": revision, "publish_seconds": round(committed.seconds, 3)} if revision else {"already_there": True}
     )

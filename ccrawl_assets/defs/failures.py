@@ -1,11 +1,26 @@
-"""Failures that a user can fix, shown in the UI as their message alone."""
+"""Failures that a user can fix, as the UI shows them: the message alone, with configuration keys for flags."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import dagster as dg
 
 from ccrawl_assets.errors import Failure
+from ccrawl_assets.options import DECLARED
+from ccrawl_assets.refine.options import DECLARED as OF_REFINE
+
+FLAG = re.compile(r"(?P<verb>\b[Pp]ass )?(?<![\w-])--(?P<name>[a-z][a-z-]*[a-z])(?:=(?P<value>false))?")
+
+
+def for_the_ui(message: str) -> str:
+    def key(flag: re.Match[str]) -> str:
+        if (name := flag["name"].replace("-", "_")) not in DECLARED | OF_REFINE:
+            return flag[0]
+        verb = {None: "", "pass ": "set ", "Pass ": "Set "}[flag["verb"]]
+        return f"{verb}`{name}: false`" if flag["value"] else f"{verb}`{name}`"
+
+    return FLAG.sub(key, message).replace("un the same command again", "un it again")
 
 
 @contextmanager
@@ -13,4 +28,4 @@ def plain_failures() -> Iterator[None]:
     try:
         yield
     except Failure as error:
-        raise dg.Failure(str(error)) from None
+        raise dg.Failure(for_the_ui(str(error)), allow_retries=False) from None

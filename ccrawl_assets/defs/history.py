@@ -1,21 +1,24 @@
 """Materialization history as the ledger: the only record of what is done.
 
 Dagster indexes one tag of an event, its data version, so that tag carries all that resuming needs: the recipe, the
-repo and the source on a materialization, and the count of failures on an observation.
+repo and the source. A failure is an observation, which a later materialization mends.
 """
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
 from ccrawl_assets.corpus.pipelines import Pipeline
 from ccrawl_assets.corpus.recipe import Recipe
+from ccrawl_assets.corpus.sample import from_readable
+from ccrawl_assets.datasets.crawl_ids import CONVERTED
 from ccrawl_assets.defs import events, partitions
-from ccrawl_assets.defs.events import SUMMARY_ENTRY, VERSION_TAG, FailureCount
-from ccrawl_assets.defs.keys import commit_key, file_key, parquet_key, source_key
+from ccrawl_assets.defs.events import SUMMARY_ENTRY, VERSION_TAG
+from ccrawl_assets.defs.faults import Fault
+from ccrawl_assets.defs.keys import commit_key, failed_keys, parquet_key, source_key
 from ccrawl_assets.runtime.ledger import Entry
 from ccrawl_assets.runtime.outcomes import Committed, Failed, Outcome, SourceRead, Written
 from ccrawl_assets.runtime.work import Work
@@ -26,6 +29,7 @@ if TYPE_CHECKING:  # it loads pyarrow, which `status` does without
 MAX_KEYS_IN_QUERY = 1000
 KEYS_PER_CALL = 10_000
 EVENTS_PER_PAGE = 500
+MATERIALIZATION, OBSERVATION = dg.DagsterEventType.ASSET_MATERIALIZATION, dg.DagsterEventType.ASSET_OBSERVATION
 
 
 class History:
@@ -40,24 +44,40 @@ class History:
 
     def content_failures(self, works: Iterable[Work]) -> dict[Work, int]:
         groups: dict[Recipe, dict[str, Work]] = defaultdict(dict)
-        failed: dict[Work, int] = {}
         for work in works:
             groups[work.recipe][work.shard.key] = work
-        for by_key in groups.values():
-            asset = file_key(next(iter(by_key.values())))
-            counts = {
-                key: count.content_failures
-                for key, version in self.versions(asset, list(by_key), failures=True).items()
-                if key in by_key and (count := FailureCount.parse(version)).applies_to(by_key[key])
-            }
-            mended = self.succeeded_since(asset, list(counts), failures_of=asset)
-            failed |= {by_key[key]: count for key, count in counts.items() if key not in mended}
-        return failed
+        return {
+            by_key[key]: fault.content_failures
+            for recipe, by_key in groups.items()
+            for key, fault in self.faults(recipe.pipeline, recipe.extractor, list(by_key)).items()
+            if key in by_key and fault.applies_to(by_key[key])
+        }
+
+    def faults(self, pipeline: Pipeline, extractor: str, keys: Sequence[str] | None = None) -> dict[str, Fault]:
+        """The latest failure of each shard that has been neither written nor committed since."""
+        assets = (commit_key(pipeline, extractor), parquet_key(pipeline, extractor))
+        return {key: fault for asset in assets for key, fault in self.faults_of(asset, keys, assets).items()}
+
+    def faults_of(
+        self, asset: dg.AssetKey, keys: Sequence[str] | None, mended_by: Sequence[dg.AssetKey] = ()
+    ) -> dict[str, Fault]:
+        failed = self._latest_ids(asset, OBSERVATION, keys)
+        for other in (mended_by or [asset]) if failed else ():
+            made = self._latest_ids(other, MATERIALIZATION, list(failed))
+            failed = {key: number for key, number in failed.items() if number > made.get(key, 0)}
+        observations = (record.asset_observation for record in self._fetch(asset, OBSERVATION, failed.values()))
+        return {observation.partition or "": Fault.read(observation) for observation in observations if observation}
+
+    def written(self, asset: dg.AssetKey) -> set[str]:
+        """The shards that have a materialization, without the local files of `markdown convert`."""
+        return {key for key in self.instance.get_materialized_partitions(asset) if not key.startswith(f"{CONVERTED}/")}
 
     def record(self, outcome: Outcome) -> None:
         if isinstance(outcome, Failed):
-            earlier = self.content_failures([outcome.work]).get(outcome.work, 0)
-            self._log_event(events.failure(outcome, earlier + outcome.is_content))
+            recipe, key = outcome.work.recipe, outcome.work.shard.key
+            fault = Fault.of(outcome, self.faults(recipe.pipeline, recipe.extractor, [key]).get(key))
+            for asset in sorted(failed_keys(outcome)):
+                self._log_event(fault.observation(asset, key))
         elif isinstance(outcome, SourceRead | Written | Committed):
             if isinstance(outcome, Committed) and not outcome.stored.revision:
                 self._record_file_of(outcome)
@@ -99,40 +119,45 @@ class History:
         paths = (key.path for key in self.instance.get_asset_keys())
         return sorted(path[1] for path in paths if len(path) == 2 and path[0] == pipeline.file_asset)
 
-    def versions(self, asset: dg.AssetKey, keys: Sequence[str] | None = None, failures: bool = False) -> dict[str, str]:
+    def versions(self, asset: dg.AssetKey, keys: Sequence[str] | None = None) -> dict[str, str]:
         """The latest data version of each partition. No public call reads 100,000 in a second."""
-        event_type = dg.DagsterEventType.ASSET_OBSERVATION if failures else dg.DagsterEventType.ASSET_MATERIALIZATION
-        chosen = keys if keys is not None and len(keys) <= MAX_KEYS_IN_QUERY else None
-        tags = self.instance.event_log_storage.get_latest_tags_by_partition(asset, event_type, [VERSION_TAG], chosen)
+        storage = self.instance.event_log_storage
+        tags = storage.get_latest_tags_by_partition(asset, MATERIALIZATION, [VERSION_TAG], _few(keys))
         return {key: values[VERSION_TAG] for key, values in tags.items()}
 
-    def succeeded_since(self, asset: dg.AssetKey, keys: Sequence[str], failures_of: dg.AssetKey) -> set[str]:
-        """Those of `keys` that were materialized after their latest failure."""
-        written = self.latest(asset, keys)
-        failures = self.latest(failures_of, list(written), failures=True)
-        return {key for key, failure in failures.items() if failure.storage_id < written[key].storage_id}
+    def latest(self, asset: dg.AssetKey, keys: Sequence[str]) -> dict[str, dg.EventLogRecord]:
+        """The latest materialization of each of these partitions that has one."""
+        numbers = self._latest_ids(asset, MATERIALIZATION, keys).values()
+        return {record.partition_key or "": record for record in self._fetch(asset, MATERIALIZATION, numbers)}
 
-    def latest(self, asset: dg.AssetKey, keys: Sequence[str], failures: bool = False) -> dict[str, dg.EventLogRecord]:
-        """The latest materialization, or failure, of each of these partitions that has one."""
-        fetch = self.instance.fetch_observations if failures else self.instance.fetch_materializations
-        found: dict[str, dg.EventLogRecord] = {}
-        for start in range(0, len(keys), EVENTS_PER_PAGE):
-            wanted = set(keys[start : start + EVENTS_PER_PAGE])
-            while wanted:
-                page = fetch(dg.AssetRecordsFilter(asset, asset_partitions=sorted(wanted)), EVENTS_PER_PAGE)
-                found |= {record.partition_key or "": record for record in reversed(page.records)}
-                wanted = wanted - found.keys() if page.has_more else set()
-        return found
+    def _latest_ids(self, asset: dg.AssetKey, kind: dg.DagsterEventType, keys: Sequence[str] | None) -> dict[str, int]:
+        if keys is not None and not keys:
+            return {}
+        few, wanted = _few(keys), set(keys or ())
+        numbers = self.instance.get_latest_storage_id_by_partition(asset, kind, set(few) if few else None)
+        return {key: number for key, number in numbers.items() if keys is None or key in wanted}
+
+    def _fetch(self, asset: dg.AssetKey, kind: dg.DagsterEventType, ids: Iterable[int]) -> Iterator[dg.EventLogRecord]:
+        fetch = self.instance.fetch_observations if kind == OBSERVATION else self.instance.fetch_materializations
+        numbers = sorted(ids)
+        for start in range(0, len(numbers), EVENTS_PER_PAGE):
+            wanted = dg.AssetRecordsFilter(asset, storage_ids=numbers[start : start + EVENTS_PER_PAGE])
+            yield from fetch(wanted, EVENTS_PER_PAGE).records
 
     def recent(self, asset: dg.AssetKey, limit: int) -> Sequence[dg.EventLogRecord]:
         return self.instance.fetch_materializations(asset, limit).records
 
     def summaries(self, asset: dg.AssetKey, keys: Sequence[str]) -> dict[str, "Summary"]:
-        from ccrawl_assets.corpus.summary import Summary
+        return {key: summary for key, record in self.latest(asset, keys).items() if (summary := summary_in(record))}
 
-        events = ((key, record.asset_materialization) for key, record in self.latest(asset, keys).items())
-        return {
-            key: Summary.from_json(event.metadata[SUMMARY_ENTRY].value)  # type: ignore[arg-type]
-            for key, event in events
-            if event and SUMMARY_ENTRY in event.metadata
-        }
+
+def summary_in(record: dg.EventLogRecord) -> "Summary | None":
+    from ccrawl_assets.corpus.summary import Summary
+
+    event = record.asset_materialization
+    stored: Any = event.metadata[SUMMARY_ENTRY].value if event and SUMMARY_ENTRY in event.metadata else None
+    return Summary.from_json(stored | {"sample": from_readable(stored.get("sample", ""))}) if stored else None
+
+
+def _few(keys: Sequence[str] | None) -> Sequence[str] | None:
+    return keys if keys is not None and len(keys) <= MAX_KEYS_IN_QUERY else None

@@ -1,4 +1,4 @@
-"""The jobs that run a pipeline's assets, and those that add and remove a crawl's partitions."""
+"""The jobs: an export in one launch, those that backfills run, and those that add and remove partitions."""
 
 from contextlib import closing
 from dataclasses import replace
@@ -7,30 +7,66 @@ from typing import Any
 import dagster as dg
 import pydantic
 
-from ccrawl_assets.corpus.pipelines import EXPORT
+from ccrawl_assets.corpus.pipelines import EXPORT, PIPELINES
 from ccrawl_assets.datasets.crawl_ids import crawl_id
 from ccrawl_assets.defs import partitions
-from ccrawl_assets.defs.config import config_class, options_from
+from ccrawl_assets.defs.checks import CorpusChecks
+from ccrawl_assets.defs.config import config_class, launchpad_options, options_from, shards_from
+from ccrawl_assets.defs.export_run import ExportRun
 from ccrawl_assets.defs.failures import plain_failures
+from ccrawl_assets.defs.findings import some_of
 from ccrawl_assets.defs.history import History
-from ccrawl_assets.defs.keys import source_key
-from ccrawl_assets.defs.resources import Source
-from ccrawl_assets.defs.status import crawl_statuses
+from ccrawl_assets.defs.keys import parquet_key, source_key
+from ccrawl_assets.defs.resources import Hub, Source
+from ccrawl_assets.errors import UsageError
 from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.options import Options
 from ccrawl_assets.retry import Retry
 from ccrawl_assets.runtime.plan import Plan
 from ccrawl_assets.runtime.selection import open_datasets, register
+from ccrawl_assets.spans import parse_spans
 
 REGISTER_OPTIONS = ("crawl", "archives", "name", "shards", "source", "source_kind", "retries", "timeout")
+FILLED_IN = ("crawl", "shards", "extractor", "repo")
 
 
 def pipeline_job(pipeline: str) -> Any:
     return dg.define_asset_job(
         pipeline,
         dg.AssetSelection.groups(pipeline) | dg.AssetSelection.assets(source_key("warc")),
-        description=f"Runs {pipeline} on a batch of shards.",
+        description=f"Runs {pipeline} on partitions. Backfills and the schedule use it; to begin, use export_crawl.",
     )
+
+
+def export_crawl_job(defaults: Options) -> dg.JobDefinition:
+    defaults = replace(defaults, shards=defaults.shards or ("all" if defaults.archives else "0"))
+    names = [*FILLED_IN, "archives", "name", "limit", *launchpad_options(EXPORT)]
+    export_config = config_class("ExportConfig", defaults, dict.fromkeys(names))
+
+    @dg.op(name="export_shards")
+    def export_shards(context: dg.OpExecutionContext, config: export_config, source: Source, hub: Hub) -> None:  # type: ignore[valid-type]
+        run, options = ExportRun(context), defaults
+
+        def work() -> None:
+            nonlocal options
+            options = source.completing(options_from(config))
+            plan = Plan(options, EXPORT, hub.account() if options.repo and options.push else None)
+            run.export(plan, None, fails_on_set_aside=True)
+            context.log.info(f"Done. The files are in {options.repo if plan.publishes else plan.out}.")
+
+        failure = run.attempt(work)
+        CorpusChecks(run.history, options).refresh(EXPORT)
+        if failure:
+            raise failure
+
+    @dg.job(
+        description="Start here: exports shards of a crawl, and publishes them if you name a repo.",
+        config={"ops": {export_shards.name: {"config": {name: getattr(defaults, name) for name in FILLED_IN}}}},
+    )
+    def export_crawl() -> None:
+        export_shards()
+
+    return export_crawl
 
 
 def register_crawl_job(defaults: Options) -> dg.JobDefinition:
@@ -44,7 +80,7 @@ def register_crawl_job(defaults: Options) -> dg.JobDefinition:
             plan = Plan(replace(options, extractor="wet" if options.source_kind.lower() == "wet" else "raw"), EXPORT)
             with closing(open_datasets(plan, history, Retry(options.retries, Monitor()))) as datasets:
                 dataset = datasets.newest(plan.crawl, plan.kinds[0])
-                added = register(plan, dataset, history, options.shards)
+                added = register(plan, dataset.select(plan.kinds[0], options.shards), history)
         context.log.info(f"Registered {added:,} shards of {dataset.crawl}.")
 
     @dg.job(description="Adds a partition for each shard of a crawl or of your own archives, or of a range of them.")
@@ -56,22 +92,54 @@ def register_crawl_job(defaults: Options) -> dg.JobDefinition:
 
 class RetireConfig(dg.Config):
     crawl: str = pydantic.Field(description="a crawl id such as CC-MAIN-2026-30, or the name of your archives")
-    force: bool = pydantic.Field(False, description="retire it even with shards failed or not yet done")
+    shards: Any = pydantic.Field("all", description="N, N-M, a comma list of those, or all")
+    force: bool = pydantic.Field(False, description="retire them even if some have failed or are not done")
 
 
 @dg.op
 def retire(context: dg.OpExecutionContext, config: RetireConfig) -> None:
+    history = History(context.instance)
     with plain_failures():
-        crawl = config.crawl if partitions.keys_of(context.instance, config.crawl) else crawl_id(config.crawl)
-    keys = partitions.keys_of(context.instance, crawl)
-    statuses = [status for status in crawl_statuses(context.instance) if status.crawl == crawl]
-    if keys and not config.force and (not statuses or any(status.pending or status.failed for status in statuses)):
-        raise dg.Failure(f"{crawl} has shards that are not done. Finish them, or set force.")
+        crawl, keys = _chosen(context.instance, config)
+        if not config.force and (unfinished := _unfinished(history, keys)):
+            raise UsageError(
+                f"{len(unfinished):,} of these shards have failed or are not done: {some_of(unfinished)}. "
+                "Finish them, leave them out of `shards`, or set `force`."
+            )
     for key in keys:
         context.instance.delete_dynamic_partition(partitions.NAME, key)
     context.log.info(f"Retired {len(keys):,} partitions of {crawl}. Their history is kept.")
 
 
-@dg.job(description="Removes a finished crawl's partitions, which slow every backfill. Its history is kept.")
+def _chosen(instance: dg.DagsterInstance, config: RetireConfig) -> tuple[str, list[str]]:
+    known = sorted({key.partition("/")[0] for key in instance.get_dynamic_partitions(partitions.NAME)})
+    try:
+        crawl = config.crawl if config.crawl in known else crawl_id(config.crawl)
+    except UsageError:
+        crawl = config.crawl
+    if crawl not in known:
+        raise UsageError(
+            f"No partition is of the crawl {config.crawl!r}. Those of these are registered: {some_of(known) or 'none'}."
+        )
+    keys, typed = partitions.keys_of(instance, crawl), shards_from(config.shards)
+    if spans := parse_spans(typed):
+        numbered = {key: int(name) for key in keys if (name := key.partition("/")[2]).isdecimal()}
+        if not (keys := [key for key, number in numbered.items() if any(number in span for span in spans)]):
+            raise UsageError(f"No partition of {crawl} has a number in {typed}.")
+    return crawl, keys
+
+
+def _unfinished(history: History, keys: list[str]) -> list[str]:
+    """A shard is finished when some extractor has done it, and none has failed on it."""
+    used = [(pipeline, name) for pipeline in PIPELINES.values() for name in history.extractors(pipeline)]
+    done = set[str]().union(*(history.written(parquet_key(*extractor)) for extractor in used))
+    failed = set[str]().union(*(history.faults(*extractor) for extractor in used))
+    return [key for key in keys if key in failed or key not in done]
+
+
+@dg.job(
+    description="Removes the partitions of a finished crawl or range, which slow every backfill. History is kept.",
+    config={"ops": {"retire": {"config": {"crawl": "", "shards": "all"}}}},
+)
 def retire_crawl() -> None:
     retire()

@@ -4,9 +4,11 @@ import dagster as dg
 
 from ccrawl_assets.corpus.pipelines import PIPELINES, Pipeline
 from ccrawl_assets.extractors.registry import source_kind_of
+from ccrawl_assets.runtime.outcomes import Failed
 from ccrawl_assets.runtime.work import Work
 
 REFINE = "refine"
+SOURCE_KEYS = {dg.AssetKey("warc_shard"), dg.AssetKey("wet_shard")}
 
 
 def source_key(kind: str) -> dg.AssetKey:
@@ -31,6 +33,10 @@ def file_key(work: Work) -> dg.AssetKey:
 
 def final_key(work: Work) -> dg.AssetKey:
     return commit_key(work.recipe.pipeline, work.recipe.extractor) if work.repo else file_key(work)
+
+
+def failed_keys(failed: Failed) -> set[dg.AssetKey]:
+    return {final_key(failed.work)} | (set() if failed.is_written else {file_key(failed.work)})
 
 
 def chain(pipeline: Pipeline, extractor: str, publishes: bool) -> list[dg.AssetKey]:

@@ -10,10 +10,10 @@ import pydantic
 
 from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.defs.extractors import Extractors
-from ccrawl_assets.defs.failures import plain_failures
+from ccrawl_assets.defs.failures import for_the_ui, plain_failures
 from ccrawl_assets.defs.keys import REFINE, commit_key, parquet_key, refine_key
 from ccrawl_assets.defs.partitions import FILES, FILES_PER_RUN
-from ccrawl_assets.defs.refine_history import RefineHistory, evaluation_of, metadata_of
+from ccrawl_assets.defs.refine_history import RefineHistory, metadata_of, result_of
 from ccrawl_assets.defs.resources import Hub
 from ccrawl_assets.defs.runs import heartbeat
 from ccrawl_assets.errors import UsageError
@@ -72,9 +72,10 @@ class _Step(Watcher):
         self.keys: Sequence[str] = run.partition_keys if is_partitioned else []
         self._results: dict[object, Any] = {}
         self._checks: list[Check] = []
+        self._done: set[str | None] = set()
 
     def notice(self, message: str) -> None:
-        self._run.log.warning(message)
+        self._run.log.warning(for_the_ui(message))
 
     def begin(self, asset: str, files: int) -> None:
         self._run.log.info(f"Making refine/{asset}" + f" for {files:,} files" * bool(files) + ".")
@@ -85,6 +86,7 @@ class _Step(Watcher):
     def made(self, made: Made) -> None:
         key = refine_key(made.asset)
         is_own = key in self._run.selected_asset_keys and (not self.keys or made.key in self.keys)
+        self._done |= {made.key} if is_own else set()
         if is_own and len(self.keys) <= 1:
             version = dg.DataVersion(made.version)
             self._results[key] = dg.MaterializeResult(asset_key=key, metadata=metadata_of(made), data_version=version)
@@ -101,15 +103,18 @@ class _Step(Watcher):
                 options = RefineOptions(**{name: tuple(v) if isinstance(v, list) else v for name, v in values.items()})  # type: ignore[arg-type]
                 with closing(Flow(plan := Plan(options, hub.account()), self)) as flow:
                     action(flow, plan)
-        except dg.Failure:
+        except dg.Failure as failure:
+            for key in {*self.keys} - self._done:  # a red partition shows this
+                asset, reason = next(iter(self._run.selected_asset_keys)), {"reason": failure.description or ""}
+                self._run.log_event(dg.AssetObservation(asset, "Failed", reason, key))
             yield from self._evaluations()
             raise
         yield from self._results.values()
         yield from self._evaluations()
 
-    def _evaluations(self) -> Iterator[dg.AssetCheckEvaluation]:
+    def _evaluations(self) -> Iterator[dg.AssetCheckResult]:
         selected = {key.name for key in self._run.selected_asset_check_keys}
-        return (evaluation_of(check) for check in self._checks if check.name in selected)
+        return (result_of(check) for check in self._checks if check.name in selected)
 
 
 def _spec(asset: str, *deps: dg.AssetKey | str, **more: Any) -> dg.AssetSpec:

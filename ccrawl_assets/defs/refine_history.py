@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
-from ccrawl_assets.defs.checks import table
+from ccrawl_assets.defs.checks import evaluation_of, table
 from ccrawl_assets.defs.events import VERSION_TAG
 from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.keys import refine_key
 from ccrawl_assets.defs.partitions import REFINE_INPUTS
+from ccrawl_assets.defs.report_links import links_to
 from ccrawl_assets.hub.card import as_text
 from ccrawl_assets.refine.funnel import Funnel
 from ccrawl_assets.refine.inputs import Survey
@@ -40,7 +40,7 @@ class RefineHistory:
             self._log_event(dg.AssetMaterialization(refine_key(made.asset), None, metadata_of(made), made.key, tags))
 
     def record_check(self, check: Check) -> None:
-        self._log_event(evaluation_of(check))
+        self._log_event(evaluation_of(result_of(check)))
 
     def _recorded_versions(self, asset: str, is_partitioned: bool) -> dict[str, str]:
         if is_partitioned:
@@ -56,12 +56,12 @@ def metadata_of(made: Made) -> dict[str, Any]:
         steps = [{"step": step.name, "rows in": step.rows, "removed": step.removed} for step in funnel.steps]
         languages = [{"language": one.name, "rows in": one.rows, "kept": one.kept} for one in funnel.languages]
         metadata |= {name: table(rows) for name, rows in (("funnel", steps), ("languages", languages)) if rows}
-    links = {name: dg.MetadataValue.url(value) for name, value in metadata.items() if name == "url"}
-    return metadata | links | {name: dg.MetadataValue.path(v) for name, v in metadata.items() if isinstance(v, Path)}
+    links = links_to(metadata.pop("report")) if "report" in metadata else {}
+    return links | metadata | ({"url": dg.MetadataValue.url(metadata["url"])} if "url" in metadata else {})
 
 
-def evaluation_of(check: Check) -> dg.AssetCheckEvaluation:
-    return dg.AssetCheckEvaluation(
+def result_of(check: Check) -> dg.AssetCheckResult:
+    return dg.AssetCheckResult(
         asset_key=refine_key(DATASET),
         check_name=check.name,
         passed=check.passed,

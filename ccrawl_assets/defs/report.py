@@ -1,39 +1,151 @@
-"""The comparison report as an asset."""
+"""The comparison of extractors as an asset: totals from history, and documents from a few files."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
 
 import dagster as dg
+import pydantic
 
-from ccrawl_assets.analysis.comparison import compare, figure_rows
-from ccrawl_assets.analysis.report import write_report
+from ccrawl_assets.analysis.comparison import Comparison, compare_done, figure_rows
+from ccrawl_assets.analysis.report import disputed_pages, write_report
+from ccrawl_assets.analysis.scope import Done, in_common, with_the_same_filters
 from ccrawl_assets.corpus.pipelines import EXPORT
-from ccrawl_assets.defs.checks import table
+from ccrawl_assets.corpus.summary import Summary
+from ccrawl_assets.defs.checks import spread, table
 from ccrawl_assets.defs.config import config_class, options_from
+from ccrawl_assets.defs.events import VERSION_TAG, as_code_block
 from ccrawl_assets.defs.extractors import Extractors
 from ccrawl_assets.defs.failures import plain_failures
-from ccrawl_assets.defs.keys import parquet_key
+from ccrawl_assets.defs.history import History, summary_in
+from ccrawl_assets.defs.keys import commit_key, parquet_key
+from ccrawl_assets.defs.report_links import links_to
+from ccrawl_assets.defs.resources import Hub
+from ccrawl_assets.errors import UsageError
+from ccrawl_assets.hub.card import as_text
+from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.options import Options
-from ccrawl_assets.runtime.plan import Plan
+from ccrawl_assets.refine.sources import Sources
+from ccrawl_assets.retry import Retry
+from ccrawl_assets.runtime.plan import Plan, listed
+
+TOTALLED_SHARDS = 2000
+CPU_ENTRIES = ("read_and_write_seconds", "convert_seconds")
+PREVIEWED_PAGES, PREVIEWED_CHARS = 3, 1500
 
 
 def report_asset(defaults: Options, offered: Extractors) -> dg.AssetsDefinition:
-    report_config = config_class("ReportConfig", defaults, ["out"])
+    report_config = config_class(
+        "ReportConfig",
+        defaults,
+        ["out", "retries", "timeout"],
+        extractors=(str, pydantic.Field("", description="a comma list; all that have run if not given")),
+        files=(int, pydantic.Field(3, ge=1, description="shards whose documents are read, here or from the Hub")),
+    )
 
     @dg.asset(deps=[parquet_key(EXPORT, name) for name in offered], group_name="reports", kinds={"duckdb"})
-    def extractor_comparison(config: report_config) -> dg.MaterializeResult:  # type: ignore[valid-type]
-        """The extractors whose files are in the output folder, side by side, written to report.html there."""
-        with plain_failures():
-            folder = Plan(options_from(config), EXPORT).out
-            comparison = compare(folder)
-        write_report(comparison, folder, folder / "report.html")
-        matrices = {"documents_in_both": comparison.overlap, "identical_text": comparison.identical}
-        return dg.MaterializeResult(
-            metadata={
-                "report": dg.MetadataValue.path(folder / "report.html"),
-                "extractors": table(figure_rows(comparison)),
-                **{
-                    title: table([{"extractor": name, **row} for name, row in matrix.items()])
-                    for title, matrix in matrices.items()
-                },
-            }
-        )
+    def extractor_comparison(
+        context: dg.AssetExecutionContext,
+        config: report_config,  # type: ignore[valid-type]
+        hub: Hub,
+    ) -> dg.MaterializeResult:
+        """The extractors side by side on the shards that all have done, published or not."""
+        settings: Any = config
+        with plain_failures(), ExitStack() as held:
+            options, history = options_from(config), History(context.instance)
+            out, folder = Plan(options, EXPORT).out, Path(held.enter_context(tempfile.TemporaryDirectory()))
+            done, counts = _done(history, listed(settings.extractors.lower()))
+            sources = Sources(hub.account(), Retry(options.retries, Monitor()), options.timeout)
+            files = _Files(history, sources, out, folder, held).of_some(done, settings.files)
+            comparison = compare_done(done, counts, files)
+            write_report(comparison, folder, out / "report.html")
+            return dg.MaterializeResult(metadata=links_to(out / "report.html") | _metadata(comparison, folder))
 
     return extractor_comparison
+
+
+def _done(history: History, chosen: list[str]) -> tuple[dict[str, dict[str, Done]], dict[str, int]]:
+    written = {
+        name: keys for name in history.extractors(EXPORT) if (keys := history.written(parquet_key(EXPORT, name)))
+    }
+    if not written or {*chosen} - written.keys():
+        raise UsageError(
+            f"Export some shards with each extractor first. These have run: {', '.join(written) or 'none'}."
+        )
+    written = {name: keys for name, keys in written.items() if name in chosen or not chosen}
+    names, common = in_common(written)
+    if not names:
+        raise UsageError(f"No two of {', '.join(written)} have done the same shard. Export one shard with both.")
+    totalled, done = spread(common, TOTALLED_SHARDS), dict[str, dict[str, Done]]()
+    for name in names:
+        records = history.latest(parquet_key(EXPORT, name), totalled).items()
+        done[name] = {
+            key: Done(summary, _cpu_seconds(record), record.timestamp)
+            for key, record in records
+            if (summary := summary_in(record))
+        }
+    alike = with_the_same_filters(done, set.intersection(*map(set, done.values())))
+    done = {name: {key: own[key] for key in sorted(alike)} for name, own in done.items()}
+    return done, {name: len(keys) for name, keys in written.items()}
+
+
+def _values(record: dg.EventLogRecord | None) -> dict[str, Any]:
+    event = record and record.asset_materialization
+    return {name: entry.value for name, entry in event.metadata.items()} | dict(event.tags or {}) if event else {}
+
+
+def _cpu_seconds(record: dg.EventLogRecord) -> float | None:
+    values = _values(record)
+    return sum(values[name] for name in CPU_ENTRIES) if values.keys() >= {*CPU_ENTRIES} else None
+
+
+class _Files:
+    """Gathers files in one folder, from wherever they are."""
+
+    def __init__(self, history: History, sources: Sources, out: Path, folder: Path, held: ExitStack) -> None:
+        self._history, self._sources, self._out, self._folder, self._held = history, sources, out, folder, held
+
+    def of_some(self, done: dict[str, dict[str, Done]], count: int) -> dict[str, dict[str, Path]]:
+        files: dict[str, dict[str, Path]] = {name: {} for name in done}
+        keys = spread({*next(iter(done.values()))}, 10 * count)
+        for key in keys:
+            found = dict(self._of_shard(key, done)) if len(files[next(iter(done))]) < count else {}
+            for name, path in found.items() if len(found) == len(done) else ():
+                files[name][key] = self._folder / f"{name}-{keys.index(key)}.parquet"
+                files[name][key].symlink_to(path)
+        return files
+
+    def _of_shard(self, key: str, done: dict[str, dict[str, Done]]) -> Iterator[tuple[str, Path]]:
+        for name, own in done.items():
+            assets, recipe = (parquet_key(EXPORT, name), commit_key(EXPORT, name)), own[key].summary.recipe
+            file, commit = (_values(self._history.latest(asset, [key]).get(key)) for asset in assets)
+            local = Path(file.get("path") or self._out / file["file"])
+            if (summary := Summary.read(local)) and summary.recipe == recipe:
+                yield name, local
+            elif commit.get(VERSION_TAG, "").startswith(recipe.digest) and (
+                place := self._sources.file(commit["repo"], commit["path"])
+            ):
+                yield name, self._held.enter_context(self._sources.fetched(place, place.stamp, self._folder))
+            else:
+                return
+
+
+def _metadata(comparison: Comparison, folder: Path) -> dict[str, Any]:
+    matrices = {"documents_in_both": comparison.overlap, "identical_text": comparison.identical}
+    pages = [
+        f"### {as_text(page.url)}\n\n"
+        + "\n\n".join(f"**{name}**\n\n{as_code_block(text[:PREVIEWED_CHARS])}" for name, text in page.texts.items())
+        for page in disputed_pages(comparison, folder)[:PREVIEWED_PAGES]
+    ]
+    return {
+        "compared": " ".join(comparison.scope),
+        "extractors": table(figure_rows(comparison)),
+        **{
+            title: table([{"extractor": name, **row} for name, row in rows.items()])
+            for title, rows in matrices.items()
+            if rows
+        },
+        **({"where_they_disagree_most": dg.MetadataValue.md("\n\n".join(pages))} if pages else {}),
+    }

@@ -11,9 +11,11 @@ import dagster as dg
 import psutil
 
 from ccrawl_assets.defs.keys import REFINE, is_shard_asset
+from ccrawl_assets.defs.partition_states import settle_afterwards
 
 PROCESS_TAG = "ccrawl/process"
 HEARTBEAT_TAG = "ccrawl/heartbeat"
+PROGRESS_TAG = "ccrawl/progress"  # whether it finished any shard, or found one to be at fault
 BEATS_PER_TIMEOUT = 10
 ALIVE = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
 
@@ -55,6 +57,7 @@ def fail_dead_runs(instance: dg.DagsterInstance) -> int:
     records = instance.get_run_records(dg.RunsFilter(statuses=ALIVE))
     dead = [record.dagster_run for record in records if _is_dead(record)]
     for run in dead:
+        settle_afterwards(instance, run)
         instance.report_run_failed(run, "The run's process is gone. Its unfinished shards can be run again.")
     return len(dead)
 
@@ -73,21 +76,3 @@ def _is_dead(record: dg.RunRecord) -> bool:
     is_ours = bool(machine) or any(is_shard_asset(key) or key.path[0] == REFINE for key in run.asset_selection or ())
     last_sign = max(float(run.tags.get(HEARTBEAT_TAG, 0)), record.start_time or time.time())
     return is_ours and time.time() - last_sign > heartbeat_timeout()
-
-
-@dg.sensor(minimum_interval_seconds=15, default_status=dg.DefaultSensorStatus.RUNNING)
-def dead_runs(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-    """Fails runs whose process was killed or whose machine fell silent, so that they can be retried."""
-    return dg.SkipReason(f"Failed {fail_dead_runs(context.instance)} dead runs.")
-
-
-def show_as_failed(context: dg.OpExecutionContext, partitions: list[tuple[dg.AssetKey, str]]) -> None:
-    """The UI marks what a failed run planned and did not make. A run on listed keys plans none by itself."""
-    from dagster._core.events import AssetMaterializationPlannedData
-
-    for asset, key in partitions:
-        planned = AssetMaterializationPlannedData(asset, key)
-        event = dg.DagsterEvent.build_asset_materialization_planned_event(
-            context.job_name, context.op_def.name, planned
-        )
-        context.instance.report_dagster_event(event, context.run.run_id)

@@ -11,7 +11,7 @@ import dagster as dg
 from ccrawl_assets.corpus.pipelines import PIPELINES, Pipeline
 from ccrawl_assets.datasets.crawl_ids import has_kind, series_of
 from ccrawl_assets.defs import partitions
-from ccrawl_assets.defs.events import REPEATED_ENTRY, RUN_START_ENTRY, VERSION_TAG, FailureCount
+from ccrawl_assets.defs.events import REPEATED_ENTRY, RUN_START_ENTRY, VERSION_TAG
 from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.keys import commit_key, parquet_key
 from ccrawl_assets.extractors.registry import source_kind_of
@@ -64,13 +64,10 @@ def _statuses(history: History, pipeline: Pipeline, extractor: str, registered: 
         history.versions(commits),
         lambda series, version: repos.get(series, version) == version and version.startswith(recipes.get(series, "")),
     )
-    ever_failed = history.versions(files, failures=True)
-    failed = set(ever_failed)
-    for asset in (files, commits):
-        failed -= history.succeeded_since(asset, sorted(failed), failures_of=files)
+    faults = history.faults(pipeline, extractor)
+    failed = set(faults)
     failures = [
-        ShardFailure(key, _reason(record), FailureCount.parse(ever_failed[key]).sets_aside)
-        for key, record in sorted(history.latest(files, sorted(failed)[:MAX_LISTED_FAILURES], failures=True).items())
+        ShardFailure(key, faults[key].reason, faults[key].sets_aside) for key in sorted(failed)[:MAX_LISTED_FAILURES]
     ]
     published, unfinished = Counter(map(series_of, committed - failed)), Counter(map(series_of, failed))
     done = published + Counter(map(series_of, written - committed - failed))
@@ -108,17 +105,14 @@ def _latest_versions(newest_first: Sequence[dg.EventLogRecord]) -> dict[str, str
     }
 
 
-def _reason(record: dg.EventLogRecord) -> str:
-    observation = record.asset_observation
-    return str(observation.metadata["reason"].value) if observation and "reason" in observation.metadata else ""
-
-
 def _rate(series: str, recent: Sequence[dg.EventLogRecord]) -> float | None:
     """Shards an hour, over the time in which any run was making the recent ones. Skipped shards are no work."""
     spans = sorted(
         filter(None, (_busy(record) for record in recent if series_of(record.partition_key or "") == series))
     )
-    busy, counted_until = 0.0, recent[-1].timestamp if len(recent) == RECENT_EVENTS else 0.0
+    # Work before the oldest of these is not counted, so neither is its time.
+    is_cut = len(recent) == RECENT_EVENTS and _busy(recent[-1]) and len(spans) > 1
+    busy, counted_until = 0.0, recent[-1].timestamp if is_cut else 0.0
     for start, end in spans:
         busy += max(0.0, end - max(start, counted_until))
         counted_until = max(end, counted_until)

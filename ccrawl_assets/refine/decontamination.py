@@ -115,7 +115,7 @@ def _is_a_name(text: str) -> bool:
 
 
 def _as_one_question(record: list[str]) -> list[str]:
-    """Strings that are too short alone, as a page would set them: the question, and its options with or without letters."""
+    """Strings that are too short alone, as a page sets them: the question, and its options, also lettered."""
     question, *options = record[record.index(max(record, key=len)) :]
     options = options[:-1] if options and (len(options[-1].strip()) < 2 or options[-1] in options[:-1]) else options
     lettered = (f"{letter} {option}" for letter, option in zip(ascii_uppercase, options, strict=False))

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from huggingface_hub import RepoFile
 
 from ccrawl_assets.corpus.folder import parquet_files
 from ccrawl_assets.errors import Damaged, Failure, Transient, UsageError
@@ -46,6 +47,12 @@ def local_place(path: Path) -> Place:
     return Place(str(path), status.st_size, f"{status.st_mtime_ns}-{status.st_ctime_ns}")
 
 
+def _hub_place(repo: str, file: RepoFile, revision: str) -> Place:
+    return Place(
+        f"hf://datasets/{repo}/{file.path}", file.size, file.lfs.sha256 if file.lfs else file.blob_id, revision
+    )
+
+
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -64,13 +71,17 @@ class Sources:
             raise UsageError(f"There is no file or folder {path}.")
         return [local_place(file) for file in (parquet_files(path) if path.is_dir() else [path])]
 
+    def file(self, repo: str, path: str) -> Place | None:
+        client = self._client(repo)
+        revision = self._retry.call(repo, client.head)
+        entry = self._retry.call(repo, partial(client.files, [path], revision)).get(path)
+        return _hub_place(repo, entry, revision) if entry else None
+
     def _on_the_hub(self, repo: str, branch: str, folder: str) -> list[Place]:
         client, prefix = self._client(repo), f"{folder.strip('/')}/".lstrip("/")
         revision = self._retry.call(repo, partial(client.head, branch))
         return [
-            Place(
-                f"hf://datasets/{repo}/{file.path}", file.size, file.lfs.sha256 if file.lfs else file.blob_id, revision
-            )
+            _hub_place(repo, file, revision)
             for file in self._retry.call(repo, partial(client.every_file, revision))
             if file.path.lower().endswith(".parquet") and f"{file.path}/".startswith(prefix)
         ]

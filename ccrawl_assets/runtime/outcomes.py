@@ -41,6 +41,7 @@ class Failed:
     reason: str
     is_content: bool = False
     checked: "CheckedFile | None" = None
+    is_written: bool = False  # the file is good, and only its commit failed
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,8 @@ class Plan:
         file_version = recipe.digest + (f"+{snapshot}" if snapshot else "")
         version = f"{file_version}@{repo}{self.account.mark}" if repo else file_version
         repo = repo.replace("{part}", str(int(shard.name) // SHARDS_PER_PART if dataset.is_numbered else 0))
-        return Work(shard, recipe, self.chain.engines[extractor], self.out, repo, file_version, version)
+        engine, url = self.chain.engines[extractor], repo and self.account.url_of(repo)
+        return Work(shard, recipe, engine, self.out, repo, file_version, version, self.options.min_yield, url)
 
     def works(self, shards: Iterable[Shard]) -> list[Work]:
         return [self.work(shard, extractor) for shard in shards for extractor in self.extractors]

@@ -99,7 +99,7 @@ class Publisher:
         except Failure as error:
             self._has_stranded_files = True
             for work, _ in batch:
-                self._report(Failed(work, str(error)))
+                self._report(Failed(work, str(error), is_written=True))
             return
         seconds = (time.monotonic() - started) / len(batch)
         for work, checked in batch:

@@ -1,9 +1,9 @@
 """Which shards a run is for: those that the options choose, or those of given partition keys."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
-from ccrawl_assets.datasets.base import Dataset
+from ccrawl_assets.datasets.base import Dataset, Shard
 from ccrawl_assets.datasets.crawl_ids import LATEST
 from ccrawl_assets.datasets.location_lists import LocationReader
 from ccrawl_assets.datasets.location_parts import store_parts
@@ -42,11 +42,11 @@ def works_of(plan: Plan, dataset: Dataset, shards: str = "", limit: int = 0) -> 
     return [work for work in plan.works(every) if work.shard in readable[work.engine.source_kind]]
 
 
-def register(plan: Plan, dataset: Dataset, ledger: Ledger, shards: str = "all") -> int:
-    """In the dataset's order, which the UI's ranges follow."""
+def register(plan: Plan, shards: Iterable[Shard], ledger: Ledger) -> int:
+    """In their order, which the UI's ranges follow."""
     if plan.options.archives:
         ledger.remember(ARCHIVES, plan.crawl, settled(plan.options.archives))
-    return ledger.register(dict.fromkeys(shard.key for kind in plan.kinds for shard in dataset.select(kind, shards)))
+    return ledger.register(dict.fromkeys(shard.key for shard in shards))
 
 
 class Selection:
@@ -58,7 +58,7 @@ class Selection:
         self._overlap = Overlap(plan, datasets, destination, triage, ledger, monitor)
 
     def sorted(self, keys: Sequence[str] | None) -> Sorted:
-        """Opens the repos too. Where the options choose the shards, their dataset is registered."""
+        """Opens the repos too. Where the options choose the shards, those are registered."""
         plan = self._plan
         for warning in (warning for stage in plan.chain.built_in for warning in stage.warnings()):
             self._monitor.notice_once(warning, warning)
@@ -71,9 +71,8 @@ class Selection:
             self._monitor.notice(line)
         for repo in self._destination.repos.values():
             repo.store_recount()
-        has_news = keys is None and (result.to_do or plan.options.archives)
-        for dataset in dict.fromkeys(work.shard.dataset for work in works) if has_news else ():
-            register(plan, dataset, self._ledger)
+        if keys is None and (result.to_do or plan.options.archives):
+            register(plan, (work.shard for work in works), self._ledger)
         return result
 
     def _chosen(self) -> list[Work]:

@@ -20,6 +20,8 @@ class Work:
     repo: str  # empty when nothing is published
     file_version: str  # what history records when the file is written
     version: str  # what it records when the work is done: the same or, with a repo, more
+    min_yield: float = field(compare=False)
+    repo_url: str = field(compare=False)
 
     @property
     def label(self) -> str:

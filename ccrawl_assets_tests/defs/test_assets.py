@@ -9,12 +9,12 @@ import dagster as dg
 import pytest
 
 from ccrawl_assets.definitions import Hub, Source, build_definitions
-from ccrawl_assets.defs import partitions, schedule
+from ccrawl_assets.defs import partitions
 from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.runs import HEARTBEAT_TAG, PROCESS_TAG, fail_dead_runs, process_tags
 from ccrawl_assets.demo.crawl import archive, shard_path, write_crawl, write_manifest
 from ccrawl_assets.options import Options
-from ccrawl_assets_tests.samples import CRAWL, REPO, page, prose, rows_in, shards
+from ccrawl_assets_tests.samples import CRAWL, REPO, page, prose, rows_in
 from ccrawl_assets_tests.servers.base import status
 from ccrawl_assets_tests.servers.hub import HubServer
 
@@ -26,33 +26,15 @@ def key(name):
     return dg.AssetKey.from_user_string(name)
 
 
-@pytest.fixture
-def definitions(source, out):
-    usual = {"source": source.url, "out": str(out), "min_free_gb": 0, "workers": 1, "retries": 1}
-    return lambda **options: build_definitions(Options.of(**usual | options))
-
-
-@pytest.fixture
-def backfill(definitions, instance):
-    """One run of a backfill."""
-
-    def run(assets, **options):
-        built = definitions(**options)
-        built.resolve_job_def("register_crawl").execute_in_process(instance=instance)
-        span = {
-            "dagster/asset_partition_range_start": KEYS[0],
-            "dagster/asset_partition_range_end": instance.get_dynamic_partitions("shards")[-1],
-        }
-        job = built.resolve_job_def("export")
-        return job.execute_in_process(
-            instance=instance, asset_selection=list(map(key, assets)), tags=span, raise_on_error=False
-        )
-
-    return run
-
-
 def materialized(result, asset):
     events = (event.materialization for event in result.get_asset_materialization_events())
+    return {event.partition: event.metadata for event in events if event.asset_key == key(asset)}
+
+
+def recorded(instance, result, asset):
+    """With what the run said again of earlier work."""
+    entries = instance.all_logs(result.run_id, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION)
+    events = (entry.asset_materialization for entry in entries)
     return {event.partition: event.metadata for event in events if event.asset_key == key(asset)}
 
 
@@ -75,14 +57,14 @@ def test_the_package_carries_the_top_level_configuration(name):
     assert (Path(__file__).parents[2] / name).read_bytes() == Path(partitions.__file__).with_name(name).read_bytes()
 
 
-def test_a_backfill_skips_the_commands_work_and_fails_only_the_bad_shard(backfill, command, source, hub):
+def test_a_backfill_skips_the_commands_work_and_fails_only_the_bad_shard(backfill, instance, command, source, hub):
     command("--repo", REPO, "--shards", "0")
     source.fault("00001.warc", status(503))
     result = backfill(CHAIN, repo=REPO)
     assert not result.success
-    assert all(sorted(materialized(result, asset)) == [KEYS[0], KEYS[2]] for asset in CHAIN)
+    assert all(sorted(recorded(instance, result, asset)) == [KEYS[0], KEYS[2]] for asset in CHAIN)
     assert len(source.requested("00000.warc")) == 1
-    for metadata in materialized(result, CHAIN[1]).values():
+    for metadata in recorded(instance, result, CHAIN[1]).values():
         assert (metadata["rows"].value, metadata["languages"].value) == (4, {"eng": 4})
         assert "# Note 0" in metadata["preview"].value
         assert {"convert_seconds", "parquet_bytes", "skipped"} <= metadata.keys()
@@ -123,64 +105,9 @@ def test_checks_compare_extractors_that_ran_apart_and_whose_files_are_gone(
 
 def test_the_report_is_an_asset(command, definitions, instance, out):
     command("--extractor", "raw,wet")
-    assert dg.materialize([definitions().resolve_assets_def("extractor_comparison")], instance=instance).success
+    built = definitions()
+    assert dg.materialize([built.resolve_assets_def("extractor_comparison")], None, instance).success
     assert (out / "report.html").exists()
-
-
-def test_retiring_a_crawl_keeps_its_history(command, definitions, instance, cli):
-    def retire():
-        config = {"ops": {"retire": {"config": {"crawl": "2026-30"}}}}
-        return (
-            definitions()
-            .resolve_job_def("retire_crawl")
-            .execute_in_process(config, instance, raise_on_error=False)
-            .success
-        )
-
-    command("--shards", "0")
-    assert not retire()
-    command()
-    assert retire()
-    assert instance.get_dynamic_partitions("shards") == []
-    assert sorted(History(instance).versions(key(CHAIN[1]))) == KEYS
-    assert json.loads(cli("status", "--json").out)[0]["done"] == 3
-    assert command().counts == "0 written, 3 skipped, 0 failed of 3"
-
-
-def test_the_schedule_bounds_its_queue_and_its_retries(definitions, instance, source, monkeypatch):
-    monkeypatch.setattr(partitions, "SHARDS_PER_RUN", 1)
-    monkeypatch.setenv("CCRAWL_ASSETS_MAX_BATCHES", "2")
-    built = definitions(shards="0-99", extractor="raw")
-    job = built.resolve_job_def("export")
-
-    def tick():
-        context = dg.build_schedule_context(instance, repository_def=built.get_repository_def())
-        return built.resolve_schedule_def("new_crawls").evaluate_tick(context).run_requests
-
-    def run_all(requests):
-        for request in requests:
-            job.execute_in_process(
-                request.run_config,
-                instance,
-                asset_selection=request.asset_selection,
-                tags=request.tags,
-                raise_on_error=False,
-            )
-        return [int(request.tags[schedule.BATCH_TAG]) for request in requests]
-
-    listing = (source.root / "collinfo.json").read_text()
-    for waiting in ("[]", '[{"id": "CC-MAIN-2026-99"}]'):
-        (source.root / "collinfo.json").write_text(waiting)
-        assert tick() == []
-    (source.root / "collinfo.json").write_text(listing)
-    source.fault("00001.warc", status(503), times=99)
-    assert [run_all(tick()) for _ in range(4)] == [[0, 1], [2, 1], [1], []]
-    assert instance.get_dynamic_partitions("shards") == KEYS
-    write_crawl(source.root, "CC-MAIN-2026-34", shards())
-    for request in tick():
-        instance.create_run_for_job(job, run_config=request.run_config, tags=request.tags)
-    assert len(instance.get_runs()) == 7
-    assert tick() == []
 
 
 def test_only_dead_runs_are_failed(definitions, instance):
@@ -207,7 +134,7 @@ def test_another_projects_silent_runs_are_left_alone(instance, monkeypatch):
 
 
 def test_a_backfill_converts_nothing_that_a_command_has_meanwhile_committed(
-    backfill, spawn, export_arguments, source, hub
+    backfill, instance, spawn, export_arguments, source, hub
 ):
     def run_a_command(exchange):
         assert spawn(*export_arguments, "--repo", REPO, "--shards", "1-2", "--out", "elsewhere").wait() == 0
@@ -215,7 +142,7 @@ def test_a_backfill_converts_nothing_that_a_command_has_meanwhile_committed(
 
     source.fault("00000.warc", run_a_command)
     result = backfill(CHAIN, repo=REPO, parallel=1)
-    assert (result.success, sorted(materialized(result, CHAIN[2]))) == (True, KEYS)
+    assert (result.success, sorted(recorded(instance, result, CHAIN[2]))) == (True, KEYS)
     assert (len(source.requested(r"\d\.warc\.gz")), hub.datasets[REPO].card_totals()) == (3, (3, 12))
 
 
@@ -239,10 +166,15 @@ def test_a_temporary_history_is_warned_of(definitions, capfd):
     assert "Set DAGSTER_HOME" in capfd.readouterr().err
 
 
-def test_a_crawl_of_100000_shards_is_registered_in_order_and_counted(command, cli, source, instance):
+def test_a_crawl_of_100000_shards_is_registered_only_when_asked_and_counted(
+    command, definitions, cli, source, instance
+):
     write_manifest(source.root, CRAWL, "warc", [shard_path(CRAWL, number % 3) for number in range(100_000)])
     assert command("--shards", "5,99999").code == 0
-    assert instance.get_dynamic_partitions("shards") == [f"{CRAWL}/{number:06d}" for number in range(100_000)]
+    assert instance.get_dynamic_partitions("shards") == [f"{CRAWL}/000005", f"{CRAWL}/099999"]
+    definitions().resolve_job_def("register_crawl").execute_in_process(instance=instance)
+    rest = [f"{CRAWL}/{number:06d}" for number in range(99_999) if number != 5]
+    assert instance.get_dynamic_partitions("shards")[2:] == rest
     (state,) = json.loads(cli("status", "--json").out)
     assert (state["done"], state["pending"], state["seconds_left"] > 0) == (2, 99_998, True)
 

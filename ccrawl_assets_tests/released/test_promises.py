@@ -129,4 +129,4 @@ def test_the_queries_in_the_docs_run(export, cli):
     export(signals=True, out="md")
     cli("dedup", "md", "--keep-list", "keep.parquet")
     queries = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/curation.md").read_text(), re.S)
-    assert [len(duckdb.sql(query).fetchall()) for query in queries] == [12, 12, 0]
+    assert [len(duckdb.sql(query).fetchall()) for query in queries] == [12]

@@ -1,0 +1,166 @@
+"""Which batches the schedule launches now, and why the others wait. Its only memory is history."""
+
+import hashlib
+import os
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
+
+import dagster as dg
+
+from ccrawl_assets.corpus.pipelines import EXPORT
+from ccrawl_assets.datasets.base import Dataset, Shard
+from ccrawl_assets.datasets.catalog import NotReady
+from ccrawl_assets.defs import partitions
+from ccrawl_assets.defs.config import run_config
+from ccrawl_assets.defs.faults import Fault
+from ccrawl_assets.defs.findings import some_of
+from ccrawl_assets.defs.history import History
+from ccrawl_assets.defs.keys import chain
+from ccrawl_assets.defs.runs import PROGRESS_TAG
+from ccrawl_assets.retry import Retry
+from ccrawl_assets.runtime.destination import Destination
+from ccrawl_assets.runtime.plan import Plan
+from ccrawl_assets.runtime.selection import open_datasets, register
+from ccrawl_assets.runtime.triage import Triage
+from ccrawl_assets.runtime.work import Work
+from ccrawl_assets.spans import parse_spans
+from ccrawl_assets.units import format_duration
+
+EXPORT_TAG, BATCH_TAG = "ccrawl/scheduled", "ccrawl/batch"
+FIRST, FINISHED = "schedule_follows", "schedule_finished"  # topics in history
+MAX_DOUBLINGS = 6
+
+
+def owed_crawls(history: History, newest_first: list[str]) -> list[str]:
+    """The newest crawl, after each unfinished one since the crawl that was the newest at the first tick."""
+    if not newest_first:
+        return []
+    if not (first := history.recall(FIRST, "since")):
+        # Earlier releases kept only their runs.
+        begun = (name.partition(".")[0] for _, names in history.instance.get_run_tags([EXPORT_TAG]) for name in names)
+        history.remember(FIRST, "since", first := min(begun, default=newest_first[0]))
+    older = (crawl for crawl in reversed(newest_first[1:]) if crawl >= first and not history.recall(FINISHED, crawl))
+    return [*older, newest_first[0]]
+
+
+class Due:
+    def __init__(self, history: History, plan: Plan, retry: Retry, room: int) -> None:
+        self._history, self._plan, self._room, self._instance = history, plan, room, history.instance
+        self._datasets, self._destination = open_datasets(plan, history, retry), Destination(plan, retry)
+        self._triage = Triage(plan, Destination(plan, retry), history, retry.monitor)
+        self.news: list[str] = []
+
+    def requests(self, crawl: str) -> list[dg.RunRequest]:
+        plan, dataset = self._plan, self._datasets.open(crawl)
+        name = self._export_name(dataset)
+        if self._history.recall(FINISHED, crawl) == name:
+            self.news.append(f"{crawl} is done.")
+            return []
+        try:
+            shards = self._selection(dataset)
+        except NotReady as error:
+            self.news.append(f"{crawl} must wait: {error}")
+            return []
+        runs: dict[int, list[dg.RunRecord]] = defaultdict(list)  # the newest first
+        for record in (every_run := self._instance.get_run_records(dg.RunsFilter(tags={EXPORT_TAG: name}))):
+            runs[int(record.dagster_run.tags[BATCH_TAG])].append(record)
+        faults = {(key, name): f for name in plan.extractors for key, f in self._history.faults(EXPORT, name).items()}
+        batch_of = {shard: number - number % partitions.SHARDS_PER_RUN for number, shard in enumerate(shards)}
+        succeeded = {start for start, records in runs.items() if records[0].dagster_run.is_success}
+        # Files that were finished and then moved away are not made again.
+        open_works = [
+            work
+            for work in plan.works(shards)
+            if batch_of[work.shard] not in succeeded or (work.shard.key, work.engine.name) in faults
+        ]
+        _, set_aside, to_do = self._triage.sort(open_works)
+        if not (set_aside or to_do):
+            self._history.remember(FINISHED, crawl, name)
+            self.news.append(f"{crawl} is done.")
+            return []
+        batches: dict[int, list[Work]] = defaultdict(list)
+        for work in to_do:
+            batches[batch_of[work.shard]].append(work)
+        idle = {start: works for start, works in batches.items() if all(r.dagster_run.is_finished for r in runs[start])}
+        # While no run gets anywhere, new batches wait too.
+        pause = _wait_after(list(takewhile(_got_nowhere, (r for r in every_run if r.dagster_run.is_finished))))
+        waits = {start: max(pause, _wait_after(list(takewhile(_has_failed, runs[start])))) for start in idle}
+        due = sorted((start for start in idle if not waits[start]), key=lambda start: len(runs[start]))[
+            : max(0, self._room)
+        ]
+        self._room -= len(due)
+        self._tell(crawl, len(shards), to_do, set_aside, faults)
+        if waiting := [start for start in idle if waits[start]]:
+            failed = next(record for record in every_run if _has_failed(record))
+            soonest = format_duration(min(waits[start] for start in waiting))
+            self.news.append(f"The next try is in {soonest}, since {self._end_of(failed)}")
+        elif len(due) < len(batches):
+            self.news.append(f"{len(batches) - len(idle):,} of its batches are queued or running.")
+        if due:
+            self._destination.open_repos(work for start in due for work in idle[start])  # proves the token
+            register(plan, shards, self._history)
+        return [self._request(name, start, len(runs[start]), idle[start]) for start in due]
+
+    def _request(self, name: str, start: int, attempt: int, works: list[Work]) -> dg.RunRequest:
+        plan = self._plan
+        return dg.RunRequest(
+            run_key=f"{name}.{start}.{attempt}",
+            run_config=run_config(plan.options, sorted({work.shard.key for work in works})),
+            asset_selection=sorted({key for name in plan.extractors for key in chain(EXPORT, name, plan.publishes)}),
+            tags={EXPORT_TAG: name, BATCH_TAG: str(start), "dagster/max_retries": "0"},
+        )
+
+    def _tell(
+        self, crawl: str, shards: int, to_do: list[Work], set_aside: list[Work], faults: dict[tuple[str, str], Fault]
+    ) -> None:
+        self.news.append(f"{crawl} has {len(_names(to_do)):,} of {shards:,} shards to do.")
+        if set_aside:
+            first = set_aside[0]
+            self.news.append(
+                f"Set aside after failing three runs: {some_of(_names(set_aside))}. "
+                f"{first.shard.name}: {faults[first.shard.key, first.engine.name].reason}"
+            )
+
+    def _end_of(self, record: dg.RunRecord) -> str:
+        run, kinds = record.dagster_run, {dg.DagsterEventType.STEP_FAILURE, dg.DagsterEventType.RUN_FAILURE}
+        events = [entry.get_dagster_event() for entry in self._instance.all_logs(run.run_id, of_type=kinds)]
+        if not events:
+            return f"run {run.run_id[:8]} was cancelled."
+        error = getattr(events[0].event_specific_data, "error", None)
+        cause = error.message.partition(": ")[2] if error else events[0].message
+        return f"run {run.run_id[:8]} failed: {' '.join((cause or '').split())[:500]}"
+
+    def _export_name(self, crawl: Dataset) -> str:
+        plan = self._plan
+        identity = [plan.options.shards or "0", plan.options.limit, *map(plan.aim, plan.works([crawl.shard("000000")]))]
+        return f"{crawl.crawl}.{hashlib.sha256(repr(identity).encode()).hexdigest()[:8]}"
+
+    def _selection(self, crawl: Dataset) -> list[Shard]:
+        """Crawls differ in size, so a range that runs past the end is cut rather than refused."""
+        options, names = self._plan.options, min(map(crawl.names, self._plan.kinds), key=len)
+        spans = parse_spans(options.shards or crawl.default_shards) or [range(len(names))]
+        numbers = sorted({number for span in spans for number in range(span.start, min(span.stop, len(names)))})
+        return [crawl.shard(names[number]) for number in numbers[: options.limit or None]]
+
+
+def _names(works: Iterable[Work]) -> list[str]:
+    return sorted({work.shard.name for work in works})
+
+
+def _has_failed(record: dg.RunRecord) -> bool:
+    return record.dagster_run.is_failure_or_canceled
+
+
+def _got_nowhere(record: dg.RunRecord) -> bool:
+    return _has_failed(record) and record.dagster_run.tags.get(PROGRESS_TAG) != "true"
+
+
+def _wait_after(failures: Sequence[dg.RunRecord]) -> float:
+    """The seconds that are left of a pause which doubles with each failure in a row."""
+    if not failures:
+        return 0
+    pause = float(os.environ.get("CCRAWL_ASSETS_BACKOFF") or 60) * 2 ** min(len(failures) - 1, MAX_DOUBLINGS)
+    ended = max(record.end_time or record.update_timestamp.timestamp() for record in failures)
+    return max(0, ended + pause - time.time())

@@ -1,0 +1,62 @@
+"""A shard's failure, as an observation in history."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import dagster as dg
+
+from ccrawl_assets.defs.events import VERSION_TAG
+from ccrawl_assets.defs.failures import for_the_ui
+from ccrawl_assets.runtime.ledger import RUNS_BEFORE_SET_ASIDE, Entry
+from ccrawl_assets.runtime.outcomes import Failed
+from ccrawl_assets.runtime.work import Work
+
+CHECKS_IN_REASON = re.compile(
+    r"(?:failed its checks \(|; )(\w+): (.*?)(?=; \w+: |\) and is now)"
+)  # of earlier releases
+THRESHOLD = re.compile(r"min.yield`? (\d[\d.e-]*)")
+
+
+class Fault(NamedTuple):
+    reason: str
+    file_version: str = ""
+    content_failures: int = 0  # runs that have failed on the shard's own content
+    origin: str = ""
+    failed_checks: Mapping[str, str] = {}  # with what each found
+
+    @property
+    def sets_aside(self) -> bool:
+        return self.content_failures >= RUNS_BEFORE_SET_ASIDE
+
+    def applies_to(self, work: Work) -> bool:
+        """Another recipe, a replaced source, or another threshold than the one that it missed starts afresh."""
+        missed = THRESHOLD.search(self.failed_checks.get("yield", ""))
+        is_same_threshold = not missed or float(missed[1]) == work.min_yield
+        return self.file_version == work.file_version and work.origin.agrees(self.origin) and is_same_threshold
+
+    @classmethod
+    def of(cls, failed: Failed, earlier: "Fault | None") -> "Fault":
+        work = failed.work
+        count = earlier.content_failures if earlier and earlier.applies_to(work) else 0
+        # A run that did not get as far as the checks has mended nothing.
+        checks = earlier.failed_checks if earlier else {}
+        if failed.checked:
+            checks = {one.check: for_the_ui(one.detail) for one in failed.checked.findings if not one.passed}
+        return cls(for_the_ui(failed.reason), work.file_version, count + failed.is_content, work.origin.mark, checks)
+
+    def observation(self, asset: dg.AssetKey, key: str) -> dg.AssetObservation:
+        metadata: dict[str, Any] = {"reason": self.reason, "content_failures": self.content_failures}
+        metadata |= {"failed_checks": dict(self.failed_checks)} if self.failed_checks else {}
+        version = Entry(f"failed:{self.file_version}:{self.content_failures}", self.origin)
+        return dg.AssetObservation(asset, "Failed", metadata, key, {VERSION_TAG: str(version)})
+
+    @classmethod
+    def read(cls, observation: dg.AssetObservation) -> "Fault":
+        values: dict[str, Any] = {name: entry.value for name, entry in observation.metadata.items()}
+        reason, (version, origin) = str(values.get("reason", "")), Entry.parse(observation.tags.get(VERSION_TAG, ""))
+        checks = values.get("failed_checks") or dict(CHECKS_IN_REASON.findall(reason) * ("its checks (" in reason))
+        match version.split(":"):
+            case ["failed", file_version, count]:
+                return cls(reason, file_version, int(count), origin, checks)
+        return cls(reason)
