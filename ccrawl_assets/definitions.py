@@ -14,7 +14,6 @@ from ccrawl_assets.defs.report import report_asset
 from ccrawl_assets.defs.resources import Hub, Source
 from ccrawl_assets.defs.schedule import crawl_schedule
 from ccrawl_assets.defs.sensor import dead_runs_sensor
-from ccrawl_assets.defs.terminal import console
 from ccrawl_assets.options import Options
 
 __all__ = ["Hub", "Refine", "Source", "build_definitions", "defs"]
@@ -44,7 +43,6 @@ def build_definitions(
         ],
         schedules=[crawl_schedule(defaults, source, hub)],
         sensors=[dead_runs_sensor(defaults)],
-        loggers={"console": console},
         resources={"source": source, "hub": hub, "refine": refine or refine_from_environment(defaults)},
         # The step has a process pool of its own, and the multiprocess executor only adds start-up time.
         executor=dg.in_process_executor,

@@ -2,11 +2,14 @@
 
 import argparse
 import os
+import re
 import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 
 from ccrawl_assets.cli.parser import given_options
@@ -20,6 +23,7 @@ from ccrawl_assets.runtime.plan import Plan
 
 HOST = "127.0.0.1"
 SHUTDOWN_SECONDS = 20
+LOG_LEVEL = re.compile(r".{0,50}? - [\w.]+ - \S*?(DEBUG|INFO|WARNING|ERROR|CRITICAL)")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -47,9 +51,12 @@ def run(args: argparse.Namespace) -> int:
         env={"PYTHONWARNINGS": "ignore", **os.environ, **defaults},
         cwd=os.environ["DAGSTER_HOME"],
         stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
         # A shell's background jobs start with SIGINT ignored, and Dagster shuts down on no other signal.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
+    threading.Thread(target=_relay, args=(server.stdout,), daemon=True).start()
     try:
         if _serves(server, args.port):
             print("Ready. Ctrl-C stops it.", flush=True)
@@ -72,6 +79,18 @@ def _warn_without_token(repo: str) -> None:
             "The schedule waits until you set HF_TOKEN and start this again.",
             file=sys.stderr,
         )
+
+
+def _relay(output: Iterable[bytes]) -> None:
+    """Prints warnings and errors. The UI has the rest, and a run's own log level would hide lines there too."""
+    is_shown = True
+    for line in (line.decode(errors="replace") for line in output):
+        if level := LOG_LEVEL.match(line):
+            is_shown = level[1] not in ("DEBUG", "INFO")
+        is_shown &= line != "Stack Trace:\n"
+        if is_shown and line.strip():
+            with suppress(OSError):  # the server must not be left waiting on a full pipe
+                print(line, end="", file=sys.stderr, flush=True)
 
 
 def _settled(name: str, value: object) -> str:

@@ -32,14 +32,14 @@ def _specs(pipeline: Pipeline, offered: Extractors) -> Iterator[dg.AssetSpec]:
             deps=[source_key(engine.source_kind)],
             description=f"{pipeline.file_description}, by {engine.name}. {as_text(engine.description)}".strip(),
             metadata={"dagster/column_schema": dg.TableSchema(columns)},
-            kinds={"parquet"},
+            kinds={"parquet", pipeline.file_asset},  # a node shows only the last part of its key
             **shared,
         )
         yield dg.AssetSpec(
             commit_key(pipeline, engine.name),
             deps=[parquet_key(pipeline, engine.name)],
             description=f"On the Hub: the {pipeline.name} by {engine.name}, committed with its card and verified.",
-            kinds={"huggingface"},
+            kinds={"huggingface", "_".join(pipeline.commit_asset)},
             **shared,
         )
 

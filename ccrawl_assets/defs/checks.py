@@ -172,7 +172,7 @@ class CorpusChecks:
             metadata: dict[str, Any] = {"files": len(checked), "failed": len(found)}
             if found:
                 metadata["shards"] = table(
-                    [{"shard": key, "reason": why} for key, why in found.items()][:LISTED_SHARDS]
+                    [{"shard": key, "reason": why.replace("`", "")} for key, why in found.items()][:LISTED_SHARDS]
                 )
             description = _failing(found, len(checked)) if found else f"All {len(checked):,} files so far pass."
             yield _Result(

@@ -3,9 +3,9 @@
 import dagster as dg
 
 from ccrawl_assets.defs.failures import for_the_ui
-from ccrawl_assets.defs.keys import failed_keys, file_key, final_key, source_key
+from ccrawl_assets.defs.keys import failed_keys
 from ccrawl_assets.defs.partition_states import Partition
-from ccrawl_assets.runtime.outcomes import Committed, Failed, Outcome, SourceRead, Written
+from ccrawl_assets.runtime.outcomes import Failed, Outcome
 from ccrawl_assets.runtime.work import Work
 
 NAMED_SHARDS, MAX_REASONS = 5, 5
@@ -13,17 +13,11 @@ NAMED_SHARDS, MAX_REASONS = 5, 5
 
 class Findings:
     def __init__(self) -> None:
-        self.materialized: set[Partition] = set()
         self.failures: dict[Work, Failed] = {}
 
     def add(self, outcome: Outcome) -> None:
-        if isinstance(outcome, SourceRead):
-            self.materialized.add((source_key(outcome.kind), outcome.key))
-        elif isinstance(outcome, Failed):
+        if isinstance(outcome, Failed):
             self.failures[outcome.work] = outcome
-        elif isinstance(outcome, Written | Committed):
-            key = file_key if isinstance(outcome, Written) else final_key
-            self.materialized.add((key(outcome.work), outcome.work.shard.key))
 
     def failed_partitions(self) -> list[Partition]:
         return [(asset, work.shard.key) for work, failed in self.failures.items() for asset in failed_keys(failed)]

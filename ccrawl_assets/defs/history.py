@@ -78,7 +78,17 @@ class History:
             fault = Fault.of(outcome, self.faults(recipe.pipeline, recipe.extractor, [key]).get(key))
             for asset in sorted(failed_keys(outcome)):
                 self._log_event(fault.observation(asset, key))
-        elif isinstance(outcome, SourceRead | Written | Committed):
+        elif isinstance(outcome, SourceRead):
+            # A later time would make the UI call every other extractor's file out of date.
+            event = events.materialization(outcome)
+            earlier = self.latest(event.asset_key, [outcome.key]).get(outcome.key)
+            if not (
+                earlier
+                and earlier.asset_materialization
+                and event.metadata.items() <= earlier.asset_materialization.metadata.items()
+            ):
+                self._log_event(event)
+        elif isinstance(outcome, Written | Committed):
             if isinstance(outcome, Committed) and not outcome.stored.revision:
                 self._record_file_of(outcome)
             self._log_event(events.materialization(outcome, self._opened_at))

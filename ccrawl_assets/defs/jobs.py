@@ -51,8 +51,8 @@ def export_crawl_job(defaults: Options) -> dg.JobDefinition:
             nonlocal options
             options = source.completing(options_from(config))
             plan = Plan(options, EXPORT, hub.account() if options.repo and options.push else None)
-            run.export(plan, None, fails_on_set_aside=True)
-            context.log.info(f"Done. The files are in {options.repo if plan.publishes else plan.out}.")
+            done, _, to_do = run.export(plan, None, fails_on_set_aside=True)
+            context.log.info(f"The files are in {', '.join({work.repo or str(work.out) for work in done + to_do})}.")
 
         failure = run.attempt(work)
         CorpusChecks(run.history, options).refresh(EXPORT)

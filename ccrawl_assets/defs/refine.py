@@ -167,8 +167,12 @@ def refine_assets(offered: Extractors) -> list[dg.AssetsDefinition]:
     ]
 
 
-refine_job = dg.define_asset_job(
-    REFINE,
-    dg.AssetSelection.assets(*map(refine_key, (INPUTS, CLUSTERS, DATASET, HUB_COMMIT))),
-    description="Refines the input in one run. The steps also do the work on each file that no backfill has done.",
-)
+def refine_job(resource: Any) -> Any:
+    return dg.define_asset_job(
+        REFINE,
+        dg.AssetSelection.assets(*map(refine_key, (INPUTS, CLUSTERS, DATASET, HUB_COMMIT))),
+        config={
+            "resources": {REFINE: {"config": {name: getattr(resource, name) for name in ("inputs", "out", "repo")}}}
+        },
+        description="Refines the input in one run. The steps also do the work on each file that no backfill has done.",
+    )

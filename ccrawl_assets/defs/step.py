@@ -77,27 +77,27 @@ class Step(ExportRun):
         if self._extractors:
             done, _, to_do = self.export(plan, self._keys, fails_on_set_aside=self._on_partitions)
             if self._on_partitions:
-                self._repeat_history([work for work in done + to_do if work not in self.findings.failures])
+                self._repeat_history(done + to_do)
         for kind in {"warc", "wet"} - set(map(source_kind_of, self._extractors)):
             if source_key(kind) in self._run.selected_asset_keys and (self._on_partitions or not self._extractors):
                 self._probe_sources(plan, kind)
 
-    def _repeat_history(self, finished: list[Work]) -> None:
+    def _repeat_history(self, works: list[Work]) -> None:
         """A backfill counts only its own events, so what it skips is said again, under the time when it was done."""
         unsaid: dict[dg.AssetKey, dict[str, Work]] = defaultdict(dict)
-        for work in finished:
-            for asset in chain(self._pipeline, work.engine.name, bool(work.repo)):
-                if asset in self._run.selected_asset_keys and (asset, work.shard.key) not in self.findings.materialized:
-                    unsaid[asset][work.shard.key] = work
+        for work in works:
+            assets = chain(self._pipeline, work.engine.name, bool(work.repo)) * (work not in self.findings.failures)
+            for asset in self._run.selected_asset_keys & {*assets}:
+                unsaid[asset][work.shard.key] = work
         run, step = self._run.run, self._run.op_execution_context.get_step_execution_context().step.key
         for asset, by_key in unsaid.items():
             records = self.history.latest(asset, list(by_key))
             for key, work in by_key.items():
-                if key in records:
-                    self._run.instance.handle_new_event(events.repeated(records[key].event_log_entry, run, step))
-                else:
+                if key not in records:
                     tags = {events.VERSION_TAG: work.file_version} if asset == file_key(work) else None
                     self._run.log_event(dg.AssetMaterialization(asset, None, {events.REPEATED_ENTRY: True}, key, tags))
+                elif records[key].run_id != run.run_id:
+                    self._run.instance.handle_new_event(events.repeated(records[key].event_log_entry, run, step))
 
     def _probe_sources(self, plan: Plan, kind: str) -> None:
         """For a source asset that is selected without any of its extractors."""
@@ -107,7 +107,8 @@ class Step(ExportRun):
                 try:
                     source = shard.dataset.open(shard.name, kind)
                     source.probe()
-                    self.history.record(SourceRead(shard.key, kind, source.address, source.size, source.etag))
+                    read = SourceRead(shard.key, kind, source.address, source.size, source.etag)
+                    self._run.log_event(events.materialization(read))
                 except Fatal:
                     raise
                 except Failure as error:
