@@ -26,7 +26,7 @@ def build_definitions(
     defaults = defaults or Options.from_environment()
     offered = Extractors.of(defaults)
     source = source or Source(location=defaults.source, archives=defaults.archives, name=defaults.name)
-    hub = hub or Hub()
+    hub, refine = hub or Hub(), refine or refine_from_environment(defaults)
     return dg.Definitions(
         assets=[
             shard_assets(defaults, offered),
@@ -39,11 +39,11 @@ def build_definitions(
             *map(pipeline_job, PIPELINES),
             register_crawl_job(defaults),
             retire_crawl,
-            refine_job,
+            refine_job(refine),
         ],
         schedules=[crawl_schedule(defaults, source, hub)],
         sensors=[dead_runs_sensor(defaults)],
-        resources={"source": source, "hub": hub, "refine": refine or refine_from_environment(defaults)},
+        resources={"source": source, "hub": hub, "refine": refine},
         # The step has a process pool of its own, and the multiprocess executor only adds start-up time.
         executor=dg.in_process_executor,
     )

@@ -13,6 +13,11 @@ BACKFILL = """mutation($params: LaunchBackfillParams!) { launchPartitionBackfill
     ... on LaunchBackfillSuccess { backfillId } ... on PythonError { message } } }"""
 PARTITIONS = """query($path: [String!]!) { assetNodeOrError(assetKey: {path: $path}) { ... on AssetNode {
     assetPartitionStatuses { ... on DefaultPartitionStatuses { materializedPartitions failedPartitions } } } } }"""
+CHECKS = """query($path: [String!]!) { assetNodeOrError(assetKey: {path: $path}) { ... on AssetNode {
+    assetChecksOrError { ... on AssetChecks { checks { name executionForLatestMaterialization { status } } } } } } }"""
+TICKS = """{ scheduleOrError(scheduleSelector: {repositoryLocationName: "ccrawl_assets",
+    repositoryName: "__repository__", scheduleName: "new_crawls"}) {
+    ... on Schedule { scheduleState { ticks { skipReason } } } } }"""
 LOCATIONS = "{ repositoriesOrError { ... on RepositoryConnection { nodes { name } } } }"
 START_SCHEDULE = """mutation { startSchedule(scheduleSelector: {repositoryLocationName: "ccrawl_assets",
     repositoryName: "__repository__", scheduleName: "new_crawls"}) { __typename } }"""
@@ -55,6 +60,17 @@ class Deployment:
         """The numbers of the shards that the UI shows as materialized, and as failed."""
         statuses = self.ask(PARTITIONS, path=asset.split("/"))["assetNodeOrError"]["assetPartitionStatuses"]
         return [sorted(int(key[-6:]) for key in keys) for keys in statuses.values()]
+
+    def checks(self, asset):
+        """Those that the UI does not show as passed."""
+        checks = self.ask(CHECKS, path=asset.split("/"))["assetNodeOrError"]["assetChecksOrError"]["checks"]
+        states = {check["name"]: (check["executionForLatestMaterialization"] or {}).get("status") for check in checks}
+        return {name: state for name, state in states.items() if state != "SUCCEEDED"}
+
+    def ticks(self):
+        return " ".join(
+            tick["skipReason"] or "" for tick in self.ask(TICKS)["scheduleOrError"]["scheduleState"]["ticks"]
+        )
 
     def stop(self):
         self.process.send_signal(signal.SIGTERM)

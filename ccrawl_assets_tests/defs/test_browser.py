@@ -1,4 +1,4 @@
-"""A user registers a crawl and launches a backfill in the browser. Set SCREENSHOTS to a folder to keep pictures."""
+"""A user exports, repairs a shard and compares extractors in a browser. Set SCREENSHOTS to a folder to keep pictures."""
 
 import os
 import re
@@ -8,11 +8,13 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from ccrawl_assets.demo.crawl import write_crawl
 from ccrawl_assets_tests.chromium import launch, needs_chromium
 from ccrawl_assets_tests.defs.deployment import Deployment
+from ccrawl_assets_tests.defs.test_assets import CHAIN
+from ccrawl_assets_tests.defs.test_screens import MOSTLY_EMPTY
 from ccrawl_assets_tests.processes import eventually
-from ccrawl_assets_tests.samples import CRAWL, REPO
-from ccrawl_assets_tests.servers.base import status
+from ccrawl_assets_tests.samples import CRAWL, REPO, shards
 
 SELECTION = quote('+key:"hub_commit/raw"', safe="")
 
@@ -49,7 +51,7 @@ def launch_backfill(page, ui, shards):
     page.get_by_text("Config", exact=True).click()
     page.get_by_role("button", name="Add config").click()
     page.get_by_role("button", name="Save config").wait_for()
-    type_config(page, f"ops: {{shards: {{config: {{repo: {REPO}, retries: 1}}}}}}")
+    type_config(page, f"ops: {{shards: {{config: {{repo: {REPO}, min_yield: 0}}}}}}")
     page.get_by_role("button", name="Save config").click()
     with page.expect_response(lambda response: "Launch" in response.url):
         page.get_by_role("button", name=re.compile("^Launch (backfill|.*run)")).click()
@@ -57,27 +59,37 @@ def launch_backfill(page, ui, shards):
 
 
 @pytest.mark.deployment
-def test_a_backfill_from_the_browser(browser, spawn, command, instance, source, hub, out, tmp_path):
-    def finished_runs():
-        return sum(run.is_finished for run in instance.get_runs())
+def test_an_export_a_repair_and_a_comparison_from_the_browser(
+    browser, spawn, command, instance, source, hub, out, tmp_path
+):
+    def wait_for_runs(count):
+        eventually(lambda: sum(run.is_finished for run in instance.get_runs()) == count, 240)
 
+    write_crawl(source.root, CRAWL, [shards()[0], MOSTLY_EMPTY, shards()[2]])
     ui = Deployment(spawn, tmp_path / "ui.log", "--source", source.url, "--out", out)
-    browser.goto(f"{ui.url}/locations/ccrawl_assets/jobs/register_crawl/playground")
-    type_config(browser, "ops: {register: {config: {crawl: 2026-30, shards: 0-2}}}")
-    browser.get_by_role("button", name="Launch Run").click()
-    eventually(lambda: instance.get_dynamic_partitions("shards") == [f"{CRAWL}/00000{n}" for n in range(3)])
-    command("--repo", REPO, "--shards", "0")
-
-    source.fault("00001.warc", status(503))
-    launch_backfill(browser, ui, "All")
-    eventually(lambda: finished_runs() == 2, 240)
+    browser.goto(f"{ui.url}/locations/ccrawl_assets/jobs/export_crawl/playground")
+    expect(browser.locator(".CodeMirror").last).to_contain_text("extractor: sift", timeout=60_000)
+    type_config(browser, f"ops: {{export_shards: {{config: {{shards: 0-2, extractor: raw, repo: {REPO}}}}}}}")
+    with browser.expect_response(lambda response: "Launch" in response.url):
+        browser.get_by_role("button", name="Launch Run").click()
+    browser.goto("about:blank")
+    ui.backfill(CHAIN, eventually(lambda: instance.get_dynamic_partitions("shards")))  # without a repo
+    wait_for_runs(2)
     screenshot(browser, ui, "one-shard-failed", tmp_path)
-    assert ui.partitions("hub_commit/raw") == [[0, 2], [1]]
+    assert [ui.partitions(asset) for asset in CHAIN] == [[[0, 1, 2], []], [[0, 2], [1]], [[0, 2], [1]]]
+    assert ui.checks("markdown_parquet/raw") == {"yield": "FAILED"}
 
     launch_backfill(browser, ui, "Failed and missing")
-    eventually(lambda: finished_runs() == 3, 240)
+    command("--repo", "harbour/other", "--extractor", "sift", "--shards", "0")
+    wait_for_runs(3)
     screenshot(browser, ui, "all-done", tmp_path)
-    assert ui.partitions("hub_commit/raw") == [[0, 1, 2], []]
-    assert [len(source.requested(f"0000{n}.warc")) for n in range(3)] == [1, 2, 1]
-    assert hub.datasets[REPO].card_totals() == (3, 12)
-    assert command("--repo", REPO).counts == "0 committed, 3 skipped, 0 failed of 3"
+    assert ui.partitions("hub_commit/raw") == [[0, 1, 2], []] and hub.datasets[REPO].card_totals() == (3, 9)
+    eventually(lambda: ui.checks("markdown_parquet/raw") == ui.checks("markdown_parquet/sift") == {})
+    assert not any("did not yield" in entry.user_message for entry in instance.all_logs(instance.get_runs()[0].run_id))
+
+    browser.goto(f"{ui.url}/assets/extractor_comparison")
+    browser.get_by_role("button", name="Materialize").first.click()
+    wait_for_runs(4)
+    browser.reload()
+    browser.goto(browser.get_by_role("link", name=re.compile(r"^http.*\.html")).inner_text())
+    assert f"Shards: {CRAWL} 0." in browser.inner_text("body") and "DEBUG" not in (tmp_path / "ui.log").read_text()

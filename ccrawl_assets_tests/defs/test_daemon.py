@@ -23,7 +23,7 @@ from ccrawl_assets.demo.crawl import write_crawl
 from ccrawl_assets_tests.defs.deployment import START_SCHEDULE, Deployment
 from ccrawl_assets_tests.processes import end_tree, eventually
 from ccrawl_assets_tests.samples import CRAWL, REPO, shards
-from ccrawl_assets_tests.servers.base import free_port
+from ccrawl_assets_tests.servers.base import free_port, status
 from ccrawl_assets_tests.servers.s3 import needs_rclone, s3_server
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
@@ -39,19 +39,28 @@ def published(hub):
 
 
 @pytest.mark.deployment
-def test_the_schedule_exports_each_new_crawl_once(spawn, instance, source, hub, own, out, tmp_path):
+def test_the_schedule_exports_each_crawl_once_through_a_missing_token_a_restart_and_an_outage(
+    spawn, instance, source, hub, own, out, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("CCRAWL_ASSETS_BACKOFF", "1")
     flags = ["--source", source.url, "--out", out, "--repo", REPO, "--extractor", "own:Shout", "--shards", "0-1"]
-    ui = Deployment(spawn, tmp_path / "ui.log", *flags)
+    with monkeypatch.context() as patch:
+        patch.delenv("HF_TOKEN")
+        ui = Deployment(spawn, tmp_path / "first.log", *flags)
     assert ui.ask(START_SCHEDULE)["startSchedule"]["__typename"] == "ScheduleStateResult"
-    eventually(lambda: instance.get_runs(), 150)
+    eventually(lambda: f"{CRAWL} must wait: Publishing needs a Hub token" in ui.ticks(), 150)
+    assert "there is no Hub token" in (tmp_path / "first.log").read_text() and ui.stop() == 0
     write_crawl(source.root, "CC-MAIN-2026-34", shards())
-    eventually(lambda: published(hub) == 4 and all(run.is_success for run in instance.get_runs()), 240)
+    source.fault("2026-34.*00001.warc", status(503))
+    ui = Deployment(spawn, tmp_path / "ui.log", *flags, "--retries", 1)
+    eventually(lambda: published(hub) == 4 and all(run.is_finished for run in instance.get_runs()), 400)
     assert {row["extractor"] for row in hub.datasets[REPO].rows()} == {"shout@1"}
+    assert ui.partitions("hub_commit/shout") == [[0, 0, 1, 1], []] and ui.checks("markdown_parquet/shout") == {}
     members = ui.process.children(recursive=True)
     assert ui.stop() == 0
     assert (len(instance.get_runs()), len(source.requested(r"\d\.warc\.gz")), hub.datasets[REPO].card_totals()) == (
-        2,
-        4,
+        3,
+        5,
         (4, 16),
     )
     eventually(
