@@ -9,7 +9,13 @@ from ccrawl_assets.defs.assets import shard_assets
 from ccrawl_assets.defs.extractors import Extractors
 from ccrawl_assets.defs.fields import fields_assets
 from ccrawl_assets.defs.jobs import export_crawl_job, pipeline_job, register_crawl_job, retire_crawl
-from ccrawl_assets.defs.refine import Refine, refine_assets, refine_from_environment, refine_job
+from ccrawl_assets.defs.refine import (
+    Refine,
+    refine_assets,
+    refine_from_environment,
+    refine_job,
+    with_its_values_as_defaults,
+)
 from ccrawl_assets.defs.report import report_asset
 from ccrawl_assets.defs.resources import Hub, Source
 from ccrawl_assets.defs.schedule import crawl_schedule
@@ -26,7 +32,7 @@ def build_definitions(
     defaults = defaults or Options.from_environment()
     offered = Extractors.of(defaults)
     source = source or Source(location=defaults.source, archives=defaults.archives, name=defaults.name)
-    hub, refine = hub or Hub(), refine or refine_from_environment(defaults)
+    hub, refine = hub or Hub(), with_its_values_as_defaults(refine or refine_from_environment(defaults))
     return dg.Definitions(
         assets=[
             shard_assets(defaults, offered),

@@ -1,7 +1,7 @@
 """The assets of `refine`, their resource and their job."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -34,18 +34,24 @@ DESCRIPTIONS = {
     DATASET: "The training set's files, the list of removed rows and the report.",
     HUB_COMMIT: "The training set on the Hugging Face Hub, with a config for each language.",
 }
-_FIELDS: dict[str, Any] = {
-    name: (
-        list[str] if declared.metadata["repeatable"] else declared.type,
-        pydantic.Field(
-            [] if declared.metadata["repeatable"] else declared.default, description=declared.metadata["help"]
-        ),
+
+
+def _resource_class(base: Any, values: Mapping[str, Any]) -> Any:
+    fields: dict[str, Any] = {}
+    for name, declared in DECLARED.items():
+        kind, default = (list[str], []) if declared.metadata["repeatable"] else (declared.type, declared.default)
+        fields[name] = kind, pydantic.Field(values.get(name, default), description=declared.metadata["help"])
+    return pydantic.create_model(
+        "Refine", __base__=base, __doc__="The options of refine, which its steps share.", **fields
     )
-    for name, declared in DECLARED.items()
-}
-Refine: Any = pydantic.create_model(
-    "Refine", __base__=dg.ConfigurableResource, __doc__="The options of refine, which all its steps share.", **_FIELDS
-)
+
+
+Refine: Any = _resource_class(dg.ConfigurableResource, {})
+
+
+def with_its_values_as_defaults(resource: Any) -> Any:
+    """A run that sets some of a resource's fields gets the class's defaults for the rest."""
+    return _resource_class(Refine, {name: getattr(resource, name) for name in DECLARED})()
 
 
 def refine_from_environment(export: Options) -> Any:

@@ -157,7 +157,8 @@ def test_lists_and_whole_shards_do_not_repeat_each_other(convert, listed, hub, l
 
 def test_a_backfill_of_an_outdated_lists_parts_is_refused(convert, listed, ledger):
     convert(locations=listed(range(4)), part_size=2, limit=1)
-    earlier = [*ledger.keys, *(f"{key[:-1]}1" for key in ledger.keys)]
+    (first,) = (key for key in ledger.keys if "-" in key.partition("/")[2])
+    earlier = [first, f"{first[:-1]}1"]
     convert(locations=listed(range(5)))
     with pytest.raises(UsageError, match="adds what is new"):
         convert(keys=earlier)

@@ -1,4 +1,4 @@
-"""A user exports, repairs a shard and compares extractors in a browser. Set SCREENSHOTS to a folder to keep pictures."""
+"""An export, a repair and a comparison in a browser. Set SCREENSHOTS to a folder to keep pictures."""
 
 import os
 import re
@@ -89,6 +89,7 @@ def test_an_export_a_repair_and_a_comparison_from_the_browser(
 
     browser.goto(f"{ui.url}/assets/extractor_comparison")
     browser.get_by_role("button", name="Materialize").first.click()
+    browser.get_by_role("button", name="Confirm").click()  # that some extractors have not run
     wait_for_runs(4)
     browser.reload()
     browser.goto(browser.get_by_role("link", name=re.compile(r"^http.*\.html")).inner_text())

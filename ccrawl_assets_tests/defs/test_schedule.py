@@ -20,8 +20,9 @@ def tick(definitions, instance, monkeypatch, waits):
 
     def evaluate(runs=True, **options):
         built = definitions(**{"shards": "0", "extractor": "raw"} | options)
-        context = dg.build_schedule_context(instance, repository_def=built.get_repository_def())
-        result, job = built.resolve_schedule_def("new_crawls").evaluate_tick(context), built.resolve_job_def("export")
+        with dg.build_schedule_context(instance, repository_def=built.get_repository_def()) as context:
+            result = built.resolve_schedule_def("new_crawls").evaluate_tick(context)
+        job = built.resolve_job_def("export")
         for request in result.run_requests:
             if runs:
                 selection = {"asset_selection": request.asset_selection, "tags": request.tags}
