@@ -56,7 +56,8 @@ def run(args: argparse.Namespace) -> int:
         # A shell's background jobs start with SIGINT ignored, and Dagster shuts down on no other signal.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    threading.Thread(target=_relay, args=(server.stdout,), daemon=True).start()
+    relay = threading.Thread(target=_relay, args=(server.stdout,), daemon=True)
+    relay.start()
     try:
         if _serves(server, args.port):
             print("Ready. Ctrl-C stops it.", flush=True)
@@ -68,6 +69,7 @@ def run(args: argparse.Namespace) -> int:
         return 0
     finally:
         server.kill()
+        relay.join(1)  # its last lines may say why it ended
 
 
 def _warn_without_token(repo: str) -> None:
@@ -87,7 +89,7 @@ def _relay(output: Iterable[bytes]) -> None:
     for line in (line.decode(errors="replace") for line in output):
         if level := LOG_LEVEL.match(line):
             is_shown = level[1] not in ("DEBUG", "INFO")
-        is_shown &= line != "Stack Trace:\n"
+        is_shown = (is_shown and line != "Stack Trace:\n") or line.startswith(("Traceback", "Error", "Usage"))
         if is_shown and line.strip():
             with suppress(OSError):  # the server must not be left waiting on a full pipe
                 print(line, end="", file=sys.stderr, flush=True)

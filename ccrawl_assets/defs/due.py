@@ -11,7 +11,6 @@ import dagster as dg
 
 from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.datasets.base import Dataset, Shard
-from ccrawl_assets.datasets.catalog import NotReady
 from ccrawl_assets.defs import partitions
 from ccrawl_assets.defs.config import run_config
 from ccrawl_assets.defs.faults import Fault
@@ -19,6 +18,7 @@ from ccrawl_assets.defs.findings import some_of
 from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.keys import chain
 from ccrawl_assets.defs.runs import PROGRESS_TAG
+from ccrawl_assets.errors import Failure
 from ccrawl_assets.retry import Retry
 from ccrawl_assets.runtime.destination import Destination
 from ccrawl_assets.runtime.plan import Plan
@@ -53,16 +53,20 @@ class Due:
         self.news: list[str] = []
 
     def requests(self, crawl: str) -> list[dg.RunRequest]:
+        """One crawl's trouble does not hold up the others."""
+        try:
+            return self._requests(crawl)
+        except Failure as error:
+            self.news.append(f"{crawl} must wait: {error}")
+            return []
+
+    def _requests(self, crawl: str) -> list[dg.RunRequest]:
         plan, dataset = self._plan, self._datasets.open(crawl)
         name = self._export_name(dataset)
         if self._history.recall(FINISHED, crawl) == name:
             self.news.append(f"{crawl} is done.")
             return []
-        try:
-            shards = self._selection(dataset)
-        except NotReady as error:
-            self.news.append(f"{crawl} must wait: {error}")
-            return []
+        shards = self._selection(dataset)
         runs: dict[int, list[dg.RunRecord]] = defaultdict(list)  # the newest first
         for record in (every_run := self._instance.get_run_records(dg.RunsFilter(tags={EXPORT_TAG: name}))):
             runs[int(record.dagster_run.tags[BATCH_TAG])].append(record)
@@ -90,7 +94,6 @@ class Due:
         due = sorted((start for start in idle if not waits[start]), key=lambda start: len(runs[start]))[
             : max(0, self._room)
         ]
-        self._room -= len(due)
         self._tell(crawl, len(shards), to_do, set_aside, faults)
         if waiting := [start for start in idle if waits[start]]:
             failed = next(record for record in every_run if _has_failed(record))
@@ -101,6 +104,7 @@ class Due:
         if due:
             self._destination.open_repos(work for start in due for work in idle[start])  # proves the token
             register(plan, shards, self._history)
+            self._room -= len(due)
         return [self._request(name, start, len(runs[start]), idle[start]) for start in due]
 
     def _request(self, name: str, start: int, attempt: int, works: list[Work]) -> dg.RunRequest:

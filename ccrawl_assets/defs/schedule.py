@@ -42,9 +42,7 @@ def crawl_schedule(defaults: Options, source: Source, hub: Hub) -> dg.ScheduleDe
         try:
             crawls = owed_crawls(history, Catalog(options.source, options.timeout, retry).crawls())
             due = Due(history, Plan(options, EXPORT, hub.account()), retry, room)
-            for crawl in crawls:
-                requests += due.requests(crawl)
-            news = due.news
+            requests, news = [request for crawl in crawls for request in due.requests(crawl)], due.news
         except Failure as error:
             news = [f"{' and '.join(crawls) or 'The list of crawls'} must wait: {error} The next tick tries again."]
         said = for_the_ui(" ".join(news) or "Common Crawl's list has no crawl yet.")
