@@ -8,7 +8,7 @@ from ccrawl_assets.corpus.pipelines import PIPELINES
 from ccrawl_assets.defs.assets import shard_assets
 from ccrawl_assets.defs.extractors import Extractors
 from ccrawl_assets.defs.fields import fields_assets
-from ccrawl_assets.defs.jobs import export_crawl_job, pipeline_job, register_crawl_job, retire_crawl
+from ccrawl_assets.defs.jobs import export_crawl_job, pipeline_job, register_crawl_job, retire_crawl_job
 from ccrawl_assets.defs.refine import (
     Refine,
     refine_assets,
@@ -44,7 +44,7 @@ def build_definitions(
             export_crawl_job(defaults),
             *map(pipeline_job, PIPELINES),
             register_crawl_job(defaults),
-            retire_crawl,
+            retire_crawl_job(defaults),
             refine_job(refine),
         ],
         schedules=[crawl_schedule(defaults, source, hub)],

@@ -11,6 +11,7 @@ from ccrawl_assets.errors import Failure, Transient
 from ccrawl_assets.monitor import Monitor
 
 T = TypeVar("T")
+RETRY_ADVICE = " Try later, or raise --retries."
 MAX_BACKOFF_SECONDS = 60
 MAX_NAMED_WAIT_SECONDS = 3700  # the Hub's commit quota can ask for an hour
 
@@ -44,7 +45,7 @@ class Retry:
     def wait(self, subject: str, error: Transient, failures: int) -> None:
         """Sleeps before the next attempt, or raises when there is none left."""
         if failures >= self.attempts:
-            raise Failure(f"{subject}: {error}, {failures} times in a row. Try later, or raise --retries.") from error
+            raise Failure(f"{subject}: {error}, {failures} times in a row.{RETRY_ADVICE}") from error
         # Common Crawl asks for at most one request a second.
         backoff = min(2.0 ** min(failures - 1, 10), MAX_BACKOFF_SECONDS) * random.uniform(1, 1.25)
         seconds = min(max(error.wait or 0, backoff), MAX_NAMED_WAIT_SECONDS)

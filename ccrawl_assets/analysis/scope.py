@@ -46,8 +46,8 @@ def sentences(compared: Mapping[str, Mapping[str, Done]], held: Mapping[str, int
         f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d}" for at in (min(times), max(times), datetime.now(UTC).timestamp())
     )
     said = [
-        f"Shards: {_listed(shards)}.",
-        f"Exported on {first}{f' to {last}' * (last != first)}, and compared on {today}.",
+        f"Compared on {_listed(shards)}.",
+        f"Exported on {first}{f' to {last}' * (last != first)}; this report is of {today}.",
     ]
     by_options = defaultdict(list)
     for name, own in compared.items():
@@ -59,7 +59,7 @@ def sentences(compared: Mapping[str, Mapping[str, Done]], held: Mapping[str, int
     if any(len(own) < len(shards) for own in compared.values()):
         said.append("These have not all done the same shards, so their totals cannot be compared.")
     if more := [f"{name} has done {held[name]:,}" for name, own in compared.items() if held[name] > len(own)]:
-        said.append(f"Only the {len(shards):,} shards above are counted; {', '.join(more)}.")
+        said.append(f"Only that is counted; {', '.join(more)}.")
     if apart := [name for name in held if name not in compared]:
         said.append(f"Left out for having none of these shards: {', '.join(apart)}.")
     return said
@@ -71,7 +71,7 @@ def _options(summary: Summary) -> str:
 
 
 def _listed(keys: Iterable[str]) -> str:
-    """As `CC-MAIN-2026-30 0-19, 25`."""
+    """As `CC-MAIN-2026-30 shards 0-19, 25`."""
     parts = []
     for crawl, own in groupby(keys, lambda key: key.partition("/")[0]):
         names = [key.partition("/")[2] for key in own]
@@ -79,8 +79,9 @@ def _listed(keys: Iterable[str]) -> str:
         runs = ([number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
         ranges = [f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs]
         ranges += [name for name in names if name and not name.isdecimal()]
+        noun = ("shards " if len(names) > 1 else "shard ") * bool(ranges)
         parts.append(
-            f"{crawl} {', '.join(ranges[:MAX_LISTED_RANGES])}{', …' * (len(ranges) > MAX_LISTED_RANGES)}".strip()
+            f"{crawl} {noun}{', '.join(ranges[:MAX_LISTED_RANGES])}{', …' * (len(ranges) > MAX_LISTED_RANGES)}".strip()
         )
     return "; ".join(parts[:MAX_LISTED_RANGES]) + "; …" * (len(parts) > MAX_LISTED_RANGES)
 

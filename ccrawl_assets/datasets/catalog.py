@@ -124,7 +124,7 @@ class Catalog:
         except Failure as error:
             if type(error) in (Fatal, NotFound) or not is_cached:
                 raise
-            self.retry.monitor.notice(f"using the cached copy of {address}")
+            self.retry.monitor.notice(f"using the cached copy of {address}, which cannot be read now")
             return copy.read_text().splitlines()
         if source.is_remote:
             unfinished = copy.with_suffix(f".{os.getpid()}")

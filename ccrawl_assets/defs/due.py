@@ -73,11 +73,16 @@ class Due:
         faults = {(key, name): f for name in plan.extractors for key, f in self._history.faults(EXPORT, name).items()}
         batch_of = {shard: number - number % partitions.SHARDS_PER_RUN for number, shard in enumerate(shards)}
         succeeded = {start for start, records in runs.items() if records[0].dagster_run.is_success}
-        # Files that were finished and then moved away are not made again.
+        # Files that were finished and then moved away are not made again, and neither are retired shards.
+        registered = set(partitions.keys_of(self._instance, crawl)) if faults else set()
         open_works = [
             work
             for work in plan.works(shards)
-            if batch_of[work.shard] not in succeeded or (work.shard.key, work.engine.name) in faults
+            if (
+                work.shard.key in registered
+                if (work.shard.key, work.engine.name) in faults
+                else batch_of[work.shard] not in succeeded
+            )
         ]
         _, set_aside, to_do = self._triage.sort(open_works)
         if not (set_aside or to_do):
@@ -98,12 +103,12 @@ class Due:
         if waiting := [start for start in idle if waits[start]]:
             failed = next(record for record in every_run if _has_failed(record))
             soonest = format_duration(min(waits[start] for start in waiting))
-            self.news.append(f"The next try is in {soonest}, since {self._end_of(failed)}")
+            self.news.append(f"It pauses for {soonest} more, since {self._end_of(failed)}")
         elif len(due) < len(batches):
             self.news.append(f"{len(batches) - len(idle):,} of its batches are queued or running.")
         if due:
             self._destination.open_repos(work for start in due for work in idle[start])  # proves the token
-            register(plan, shards, self._history)
+            register(plan, (work.shard for work in to_do) if every_run else shards, self._history)
             self._room -= len(due)
         return [self._request(name, start, len(runs[start]), idle[start]) for start in due]
 
@@ -124,7 +129,8 @@ class Due:
             first = set_aside[0]
             self.news.append(
                 f"Set aside after failing three runs: {some_of(_names(set_aside))}. "
-                f"{first.shard.name}: {faults[first.shard.key, first.engine.name].reason}"
+                f"{'For the first: ' * (len(set_aside) > 1)}{faults[first.shard.key, first.engine.name].reason} "
+                "Mend the cause, and launch export_crawl with `retry_failed`."
             )
 
     def _end_of(self, record: dg.RunRecord) -> str:
@@ -134,7 +140,7 @@ class Due:
             return f"run {run.run_id[:8]} was cancelled."
         error = getattr(events[0].event_specific_data, "error", None)
         cause = error.message.partition(": ")[2] if error else events[0].message
-        return f"run {run.run_id[:8]} failed: {' '.join((cause or '').split())[:500]}"
+        return f"run {run.run_id[:8]} ended with: {' '.join((cause or '').split())[:500]}"
 
     def _export_name(self, crawl: Dataset) -> str:
         plan = self._plan

@@ -96,19 +96,31 @@ class RetireConfig(dg.Config):
     force: bool = pydantic.Field(False, description="retire them even if some have failed or are not done")
 
 
-@dg.op
-def retire(context: dg.OpExecutionContext, config: RetireConfig) -> None:
-    history = History(context.instance)
-    with plain_failures():
-        crawl, keys = _chosen(context.instance, config)
-        if not config.force and (unfinished := _unfinished(history, keys)):
-            raise UsageError(
-                f"{len(unfinished):,} of these shards have failed or are not done: {some_of(unfinished)}. "
-                "Finish them, leave them out of `shards`, or set `force`."
-            )
-    for key in keys:
-        context.instance.delete_dynamic_partition(partitions.NAME, key)
-    context.log.info(f"Retired {len(keys):,} partitions of {crawl}. Their history is kept.")
+def retire_crawl_job(defaults: Options) -> dg.JobDefinition:
+    @dg.op
+    def retire(context: dg.OpExecutionContext, config: RetireConfig) -> None:
+        history = History(context.instance)
+        with plain_failures():
+            crawl, keys = _chosen(context.instance, config)
+            if not config.force and (unfinished := _unfinished(history, keys)):
+                raise UsageError(
+                    f"{len(unfinished):,} of these shards have failed or are not done: {some_of(unfinished)}. "
+                    "Finish them, leave them out of `shards`, or set `force`."
+                )
+        for key in keys:
+            context.instance.delete_dynamic_partition(partitions.NAME, key)
+        for pipeline in PIPELINES.values():
+            CorpusChecks(history, defaults).refresh(pipeline)
+        context.log.info(f"Retired {len(keys):,} partitions of {crawl}. Their history is kept.")
+
+    @dg.job(
+        description="Removes the partitions of a finished crawl or range, which slow every backfill. History is kept.",
+        config={"ops": {"retire": {"config": {"crawl": "", "shards": "all"}}}},
+    )
+    def retire_crawl() -> None:
+        retire()
+
+    return retire_crawl
 
 
 def _chosen(instance: dg.DagsterInstance, config: RetireConfig) -> tuple[str, list[str]]:
@@ -135,11 +147,3 @@ def _unfinished(history: History, keys: list[str]) -> list[str]:
     done = set[str]().union(*(history.written(parquet_key(*extractor)) for extractor in used))
     failed = set[str]().union(*(history.faults(*extractor) for extractor in used))
     return [key for key in keys if key in failed or key not in done]
-
-
-@dg.job(
-    description="Removes the partitions of a finished crawl or range, which slow every backfill. History is kept.",
-    config={"ops": {"retire": {"config": {"crawl": "", "shards": "all"}}}},
-)
-def retire_crawl() -> None:
-    retire()

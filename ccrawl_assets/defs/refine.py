@@ -81,7 +81,8 @@ class _Step(Watcher):
         self._done: set[str | None] = set()
 
     def notice(self, message: str) -> None:
-        self._run.log.warning(for_the_ui(message))
+        log = self._run.log.info if message.startswith("committed") else self._run.log.warning
+        log(for_the_ui(message))
 
     def begin(self, asset: str, files: int) -> None:
         self._run.log.info(f"Making refine/{asset}" + f" for {files:,} files" * bool(files) + ".")
@@ -115,6 +116,9 @@ class _Step(Watcher):
                 self._run.log_event(dg.AssetObservation(asset, "Failed", reason, key))
             yield from self._evaluations()
             raise
+        if self._results and not self.keys:
+            # The step may have made partitions that it depends on, and would be shown as older than those.
+            self._run.op_execution_context.get_step_execution_context().fetch_external_input_asset_version_info()
         yield from self._results.values()
         yield from self._evaluations()
 

@@ -15,15 +15,20 @@ from ccrawl_assets.defs.resources import Hub, Source
 from ccrawl_assets.errors import Failure
 from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.options import Options
-from ccrawl_assets.retry import Retry
+from ccrawl_assets.retry import RETRY_ADVICE, Retry
 from ccrawl_assets.runtime.plan import Plan
 
 ENDED = (dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED)
 
 
-class _Quiet(Monitor):
+class _Notices(Monitor):
+    def __init__(self) -> None:
+        super().__init__()
+        self.said: list[str] = []
+
     def notice(self, message: str) -> None:
-        """The tick says what the last attempt met."""
+        if "; attempt " not in message:  # the tick says what the last attempt met
+            self.said.append(f"Note: {message}.")
 
 
 def crawl_schedule(defaults: Options, source: Source, hub: Hub) -> dg.ScheduleDefinition:
@@ -38,14 +43,15 @@ def crawl_schedule(defaults: Options, source: Source, hub: Hub) -> dg.ScheduleDe
             return dg.SkipReason(f"This schedule follows CC-MAIN crawls, and the deployment is for {own}.")
         unfinished = dg.RunsFilter(job_name=EXPORT.name, statuses=[s for s in dg.DagsterRunStatus if s not in ENDED])
         room = most_queued - sum(EXPORT_TAG in run.tags for run in context.instance.get_runs(unfinished))
-        retry, crawls, requests = Retry(2, _Quiet()), list[str](), list[dg.RunRequest]()  # the next tick is the retry
+        notices, crawls, requests = _Notices(), list[str](), list[dg.RunRequest]()
+        retry = Retry(2, notices)  # the next tick is the retry
         try:
             crawls = owed_crawls(history, Catalog(options.source, options.timeout, retry).crawls())
             due = Due(history, Plan(options, EXPORT, hub.account()), retry, room)
             requests, news = [request for crawl in crawls for request in due.requests(crawl)], due.news
         except Failure as error:
             news = [f"{' and '.join(crawls) or 'The list of crawls'} must wait: {error} The next tick tries again."]
-        said = for_the_ui(" ".join(news) or "Common Crawl's list has no crawl yet.")
+        said = for_the_ui(" ".join([*notices.said, *news]).replace(RETRY_ADVICE, "") or "The list has no crawl yet.")
         context.log.info(said)
         return requests or dg.SkipReason(said)
 

@@ -93,4 +93,4 @@ def test_an_export_a_repair_and_a_comparison_from_the_browser(
     wait_for_runs(4)
     browser.reload()
     browser.goto(browser.get_by_role("link", name=re.compile(r"^http.*\.html")).inner_text())
-    assert f"Shards: {CRAWL} 0." in browser.inner_text("body") and "DEBUG" not in (tmp_path / "ui.log").read_text()
+    assert f"{CRAWL} shard 0." in browser.inner_text("body") and "DEBUG" not in (tmp_path / "ui.log").read_text()

@@ -6,7 +6,7 @@ import pytest
 from ccrawl_assets.defs import partitions
 from ccrawl_assets.defs.due import BATCH_TAG
 from ccrawl_assets.demo.crawl import write_crawl
-from ccrawl_assets_tests.defs.test_screens import MOSTLY_EMPTY
+from ccrawl_assets_tests.defs.test_screens import MOSTLY_EMPTY, shown
 from ccrawl_assets_tests.samples import CRAWL, REPO, shards
 from ccrawl_assets_tests.servers.base import status
 
@@ -56,14 +56,14 @@ def test_an_outage_waits_with_backoff_and_uses_up_no_attempt(tick, source, monke
     with monkeypatch.context() as patch:
         patch.setenv("CCRAWL_ASSETS_BACKOFF", "1000")
         said = tick()
-    assert "1 of 1 shards to do. The next try is in 2h1" in said and "the server answered 503" in said
+    assert "1 of 1 shards to do. It pauses for 2h1" in said and "the server answered 503" in said
     assert (tick(), tick()) == (["30/0"], f"{CRAWL} is done.")
 
 
 def test_bad_content_is_set_aside_and_tried_again_with_another_threshold(tick, source):
     write_crawl(source.root, CRAWL, [MOSTLY_EMPTY, *shards(1)])
     assert [tick(shards="all") for _ in range(3)] == [["30/0", "30/1"], ["30/0"], ["30/0"]]
-    assert "Set aside after failing three runs: 000000. 000000: The file failed its checks (yield" in tick(shards="all")
+    assert "Set aside after failing three runs: 000000. The file failed its checks (yield" in tick(shards="all")
     assert tick(shards="all", min_yield=0.01) == ["30/0"]
 
 
@@ -80,3 +80,13 @@ def test_the_queue_is_bounded_and_a_crawl_without_files_waits(tick, instance, so
     assert [tick(shards="0-99") for _ in range(2)] == [["30/2"], ["30/0"]]
     (source.root / "collinfo.json").write_text(listing.replace("[", '[{"id": "CC-MAIN-2026-99"}, '))
     assert "CC-MAIN-2026-99 must wait" in tick(shards="0-99")
+
+
+def test_what_is_retired_stays_retired_and_an_outage_of_the_list_is_told(tick, launch, instance, source):
+    write_crawl(source.root, CRAWL, [*shards(1), MOSTLY_EMPTY])
+    assert tick(shards="all") == ["30/0", "30/1"] and launch("retire_crawl", crawl=CRAWL, shards=0).success
+    assert tick(shards="all") == ["30/1"] and instance.get_dynamic_partitions("shards") == [f"{CRAWL}/000001"]
+    assert launch("retire_crawl", crawl=CRAWL, force=True).success and shown(instance, "raw", "yield").passed
+    source.fault("collinfo", status(503), times=99)
+    said = tick(shards="all")
+    assert "collinfo.json, which cannot be read now" in said and f"{CRAWL} is done." in said

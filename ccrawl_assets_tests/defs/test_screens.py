@@ -148,7 +148,7 @@ def test_published_extractors_are_compared_on_the_shards_in_common(command, defi
     assert metadata["documents_in_both"].records[0].data == {"extractor": "sift", "sift": 4, "raw": 4}
     assert all(
         words in metadata["compared"].value
-        for words in (f"{CRAWL} 1-2", "raw has done 3", "the defaults", "on 1 of them")
+        for words in (f"{CRAWL} shards 1-2", "raw has done 3", "the defaults", "on 1 of them")
     )
     report = lxml.html.parse(out / "report.html")
     assert "no row" not in report.getroot().text_content() and "Home" in report.xpath("string(//pre/mark)")

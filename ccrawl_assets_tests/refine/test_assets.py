@@ -2,6 +2,9 @@
 
 import dagster as dg
 import pytest
+from dagster._core.definitions.data_version import CachingStaleStatusResolver
+from dagster._core.definitions.partitions.context import partition_loading_context
+from dagster._core.loader import LoadingContextForTest
 
 from ccrawl_assets.definitions import Refine, build_definitions
 from ccrawl_assets.defs.history import History
@@ -77,3 +80,13 @@ def test_the_input_is_by_default_what_the_deployment_exports(monkeypatch):
         0.5,
     )
     assert key("hub_commit/sift") in built.resolve_asset_graph().get(key("refine/inputs")).parent_keys
+
+
+def test_the_job_leaves_nothing_shown_as_out_of_date(run, instance, corpus):
+    run()
+    write(corpus / "c.parquet", [row("three")])
+    run()
+    graph = build_definitions().resolve_asset_graph()
+    with partition_loading_context(dynamic_partitions_store=instance):
+        resolver = CachingStaleStatusResolver(instance, graph, LoadingContextForTest(instance))
+        assert [resolver.get_stale_causes(key(f"refine/{name}")) for name in ("clusters", "dataset")] == [[], []]
