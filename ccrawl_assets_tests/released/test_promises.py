@@ -32,6 +32,7 @@ ROOT = HERE.parents[1]
 DOCS = "\n".join(path.read_text() for path in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
 OTHER_PROGRAMS_FLAGS = {
     "--kills",
+    "--rows",
     "--seconds",
     "--cross-validate",
     "--full-shard",
