@@ -105,7 +105,7 @@ class Due:
             soonest = format_duration(min(waits[start] for start in waiting))
             self.news.append(f"It pauses for {soonest} more, since {self._end_of(failed)}")
         elif len(due) < len(batches):
-            self.news.append(f"{len(batches) - len(idle):,} of its batches are queued or running.")
+            self.news.append(f"{len(batches) - len(idle) + len(due):,} of its batches are queued or running.")
         if due:
             self._destination.open_repos(work for start in due for work in idle[start])  # proves the token
             register(plan, (work.shard for work in to_do) if every_run else shards, self._history)
