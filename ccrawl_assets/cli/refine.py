@@ -24,8 +24,7 @@ def run(args: argparse.Namespace) -> int:
     if args.show_rules:
         sys.stdout.buffer.write(default_rules().encode())
         return 0
-    given = {name: tuple(v) if isinstance(v, list) else v for name, v in vars(args).items() if name in DECLARED}
-    plan = Plan(RefineOptions(**given))  # type: ignore[arg-type]
+    plan = Plan(RefineOptions.of(**{name: value for name, value in vars(args).items() if name in DECLARED}))
     result = refine_with_history(plan)
     if args.json:
         files = {path: {"rows": file.rows, "bytes": file.size} for path, file in result.files.items()}

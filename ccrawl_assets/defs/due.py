@@ -49,6 +49,7 @@ class Due:
     def __init__(self, history: History, plan: Plan, retry: Retry, room: int) -> None:
         self._history, self._plan, self._room, self._instance = history, plan, room, history.instance
         self._datasets, self._destination = open_datasets(plan, history, retry), Destination(plan, retry)
+        # Not the same destination: triage goes by history alone, whichever repos this tick has opened.
         self._triage = Triage(plan, Destination(plan, retry), history, retry.monitor)
         self.news: list[str] = []
 

@@ -1,4 +1,4 @@
-"""What a run or a command has made, and what has failed in it."""
+"""What has failed in a run or a command."""
 
 import dagster as dg
 

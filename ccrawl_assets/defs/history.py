@@ -50,7 +50,7 @@ class History:
             by_key[key]: fault.content_failures
             for recipe, by_key in groups.items()
             for key, fault in self.faults(recipe.pipeline, recipe.extractor, list(by_key)).items()
-            if key in by_key and fault.applies_to(by_key[key])
+            if fault.applies_to(by_key[key])
         }
 
     def faults(self, pipeline: Pipeline, extractor: str, keys: Sequence[str] | None = None) -> dict[str, Fault]:

@@ -106,8 +106,7 @@ class _Step(Watcher):
     def events(self, settings: Any, hub: Hub, action: Callable[[Flow, Plan], object]) -> Iterator[Any]:
         try:
             with heartbeat(self._run.instance, self._run.run.run_id), plain_failures():
-                values = {name: getattr(settings, name) for name in DECLARED}
-                options = RefineOptions(**{name: tuple(v) if isinstance(v, list) else v for name, v in values.items()})  # type: ignore[arg-type]
+                options = RefineOptions.of(**{name: getattr(settings, name) for name in DECLARED})
                 with closing(Flow(plan := Plan(options, hub.account()), self)) as flow:
                     action(flow, plan)
         except dg.Failure as failure:

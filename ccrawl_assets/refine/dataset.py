@@ -51,9 +51,7 @@ class DatasetStep:
                 f"The check {failed.name} failed: {failed.detail}. Delete {shop.plan.work_place} and run again."
             )
         local, published = self._plan_files()
-        missing = [
-            file for file in self.files if file.path not in local and not (self._deletes and file.path in published)
-        ]
+        missing = self._missing(local, published)
         self._clear(keeping=local)
         shop.watcher.begin(DATASET, len(missing))
         at_once = [file for file in missing if not (self._publisher and file.language)]
@@ -86,12 +84,15 @@ class DatasetStep:
             self.files = planned_files(shop, self._rows)
             local = {file.path: written for file in self.files if (written := found_locally(shop, file))}
             published = self._publisher.published(self.files) if self._publisher else {}
-            missing = (f for f in self.files if f.path not in local and not (self._deletes and f.path in published))
+            missing = self._missing(local, published)
             gone = {f"{name}.bin" for file in missing for name, _ in file.parts} - shop.store.paths()
             inputs = [found for found in shop.survey.inputs if f"{self._rows.name(found, PIECES)}.bin" in gone]
             if not inputs:
                 return local, published
             self._rows.make(inputs)
+
+    def _missing(self, local: Mapping[str, Written], published: Mapping[str, Written]) -> list[OutputFile]:
+        return [f for f in self.files if f.path not in local and not (self._deletes and f.path in published)]
 
     def _clear(self, keeping: Mapping[str, Written]) -> None:
         """The report goes first and comes back last, so that it never describes other files than these."""

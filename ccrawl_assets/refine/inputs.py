@@ -16,7 +16,7 @@ from ccrawl_assets.corpus import seal
 from ccrawl_assets.corpus.summary import COMMON_CRAWL, Summary
 from ccrawl_assets.database import naming_damage
 from ccrawl_assets.errors import BadContent, Damaged, UsageError
-from ccrawl_assets.refine.sources import Place, Sources, sha256_of
+from ccrawl_assets.refine.sources import Place, Sources
 from ccrawl_assets.refine.work import digest_of
 
 CRAWL_IN_PATH = re.compile(r".*/crawl=([^/]+)/")
@@ -145,7 +145,7 @@ def _checked_sha256(name: str) -> str:
         raise Damaged(f"{name} is damaged: its bytes do not match its own hash. Remove it, or export it again.")
     for _ in tables_of(Path(name), name):  # without a seal, only reading shows damage
         pass
-    return sha256_of(Path(name))
+    return sha256
 
 
 def _plain(schema: pa.Schema) -> pa.Schema:

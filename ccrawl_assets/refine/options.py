@@ -76,5 +76,11 @@ class RefineOptions:
                 raise UsageError(f"{flag_of(DECLARED[name])} is {typed!r}, but must be {' or '.join(choices)}.")
             object.__setattr__(self, name, typed.strip().lower())
 
+    @classmethod
+    def of(cls, **values: Any) -> "RefineOptions":
+        """From flags or configuration, which give lists."""
+        frozen: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
+        return cls(**frozen)
+
 
 DECLARED: dict[str, "Field[Any]"] = {declared.name: declared for declared in fields(RefineOptions)}
