@@ -16,6 +16,10 @@ class Monitor:
     def notice(self, message: str) -> None:
         logging.getLogger("ccrawl_assets").warning(message)
 
+    def inform(self, message: str) -> None:
+        """For news that is no cause for concern."""
+        self.notice(message)
+
     def notice_once(self, topic: str, message: str) -> None:
         if topic not in self._said:
             self._said.add(topic)

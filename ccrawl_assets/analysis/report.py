@@ -1,15 +1,14 @@
 """The comparison as one HTML file that runs no script and loads nothing."""
 
-from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-import jinja2
 import pyarrow.parquet as pq
 
 from ccrawl_assets.analysis.comparison import Comparison, figure_rows, judges_among
 from ccrawl_assets.analysis.differences import marked
 from ccrawl_assets.database import naming_damage
+from ccrawl_assets.html_report import report_template
 
 SHOWN_CHARS = 5000
 
@@ -24,11 +23,7 @@ def disputed_pages(comparison: Comparison, folder: Path) -> list[Page]:
 
 
 def write_report(comparison: Comparison, folder: Path, destination: Path) -> None:
-    environment = jinja2.Environment(
-        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
-    )
-    environment.filters["number"] = "{:,}".format
-    template = environment.from_string(files(__package__).joinpath("report.html.j2").read_text("utf-8"))
+    template = report_template(__package__)
     pages, judges = disputed_pages(comparison, folder), judges_among(list(comparison.extractors))
 
     def pieces(page: Page, name: str) -> list[tuple[str, bool]]:

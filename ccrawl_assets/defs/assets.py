@@ -63,8 +63,7 @@ def shard_assets(defaults: Options, offered: Extractors) -> dg.AssetsDefinition:
         keys = config.shard_keys  # type: ignore[attr-defined]
         selected = {*context.selected_asset_keys, *(check.asset_key for check in context.selected_asset_check_keys)}
         for pipeline in [pipeline for pipeline in specs if selected & {s.key for s in specs[pipeline]}] or [EXPORT]:
-            yield from Step(context, pipeline, offered, keys, hub).events(
-                lambda: source.completing(options_from(config)), defaults
-            )
+            step = Step(context, pipeline, offered, keys, hub, defaults)
+            yield from step.events(lambda: source.completing(options_from(config)))
 
     return shards

@@ -1,23 +1,19 @@
 """Which batches the schedule launches now, and why the others wait. Its only memory is history."""
 
 import hashlib
-import os
-import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import takewhile
+from collections.abc import Collection, Iterable
 
 import dagster as dg
 
 from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.datasets.base import Dataset, Shard
 from ccrawl_assets.defs import partitions
+from ccrawl_assets.defs.batch_runs import BATCH_TAG, Runs
 from ccrawl_assets.defs.config import run_config
-from ccrawl_assets.defs.faults import Fault
 from ccrawl_assets.defs.findings import some_of
 from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.keys import chain
-from ccrawl_assets.defs.runs import PROGRESS_TAG
 from ccrawl_assets.errors import Failure
 from ccrawl_assets.retry import Retry
 from ccrawl_assets.runtime.destination import Destination
@@ -28,9 +24,8 @@ from ccrawl_assets.runtime.work import Work
 from ccrawl_assets.spans import parse_spans
 from ccrawl_assets.units import format_duration
 
-EXPORT_TAG, BATCH_TAG = "ccrawl/scheduled", "ccrawl/batch"
+EXPORT_TAG = "ccrawl/scheduled"
 FIRST, FINISHED = "schedule_follows", "schedule_finished"  # topics in history
-MAX_DOUBLINGS = 6
 
 
 def owed_crawls(history: History, newest_first: list[str]) -> list[str]:
@@ -64,54 +59,49 @@ class Due:
     def _requests(self, crawl: str) -> list[dg.RunRequest]:
         plan, dataset = self._plan, self._datasets.open(crawl)
         name = self._export_name(dataset)
-        if self._history.recall(FINISHED, crawl) == name:
-            self.news.append(f"{crawl} is done.")
-            return []
-        shards = self._selection(dataset)
-        runs: dict[int, list[dg.RunRecord]] = defaultdict(list)  # the newest first
-        for record in (every_run := self._instance.get_run_records(dg.RunsFilter(tags={EXPORT_TAG: name}))):
-            runs[int(record.dagster_run.tags[BATCH_TAG])].append(record)
-        faults = {(key, name): f for name in plan.extractors for key, f in self._history.faults(EXPORT, name).items()}
+        shards = [] if self._history.recall(FINISHED, crawl) == name else self._selection(dataset)
+        runs = Runs(self._instance.get_run_records(dg.RunsFilter(tags={EXPORT_TAG: name})) if shards else [])
         batch_of = {shard: number - number % partitions.SHARDS_PER_RUN for number, shard in enumerate(shards)}
-        succeeded = {start for start, records in runs.items() if records[0].dagster_run.is_success}
-        # Files that were finished and then moved away are not made again, and neither are retired shards.
-        registered = set(partitions.keys_of(self._instance, crawl)) if faults else set()
-        open_works = [
-            work
-            for work in plan.works(shards)
-            if (
-                work.shard.key in registered
-                if (work.shard.key, work.engine.name) in faults
-                else batch_of[work.shard] not in succeeded
-            )
-        ]
-        _, set_aside, to_do = self._triage.sort(open_works)
+        _, set_aside, to_do = self._triage.sort(self._open_works(crawl, batch_of, runs))
         if not (set_aside or to_do):
             self._history.remember(FINISHED, crawl, name)
             self.news.append(f"{crawl} is done.")
             return []
+        self._tell(crawl, len(shards), to_do, set_aside)
         batches: dict[int, list[Work]] = defaultdict(list)
         for work in to_do:
             batches[batch_of[work.shard]].append(work)
-        idle = {start: works for start, works in batches.items() if all(r.dagster_run.is_finished for r in runs[start])}
-        # While no run gets anywhere, new batches wait too.
-        pause = _wait_after(list(takewhile(_got_nowhere, (r for r in every_run if r.dagster_run.is_finished))))
-        waits = {start: max(pause, _wait_after(list(takewhile(_has_failed, runs[start])))) for start in idle}
-        due = sorted((start for start in idle if not waits[start]), key=lambda start: len(runs[start]))[
+        if due := self._choose(batches, runs):
+            self._destination.open_repos(work for start in due for work in batches[start])  # proves the token
+            register(plan, (work.shard for work in to_do) if runs.all else shards, self._history)
+            self._room -= len(due)
+        return [self._request(name, start, runs.attempts(start), batches[start]) for start in due]
+
+    def _open_works(self, crawl: str, batch_of: dict[Shard, int], runs: Runs) -> list[Work]:
+        """Files that were finished and then moved away are not made again, and neither are retired shards."""
+        failed = {(key, name) for name in self._plan.extractors for key in self._history.faults(EXPORT, name)}
+        registered, succeeded = set(partitions.keys_of(self._instance, crawl) if failed else ()), runs.succeeded()
+        return [
+            work
+            for work in self._plan.works(batch_of)
+            if (
+                work.shard.key in registered
+                if (work.shard.key, work.engine.name) in failed
+                else batch_of[work.shard] not in succeeded
+            )
+        ]
+
+    def _choose(self, batches: Collection[int], runs: Runs) -> list[int]:
+        """The batches to launch, of which the least tried come first. Says what holds up the others."""
+        waits = runs.waits(batches)
+        due = sorted((start for start, seconds in waits.items() if not seconds), key=runs.attempts)[
             : max(0, self._room)
         ]
-        self._tell(crawl, len(shards), to_do, set_aside, faults)
-        if waiting := [start for start in idle if waits[start]]:
-            failed = next(record for record in every_run if _has_failed(record))
-            soonest = format_duration(min(waits[start] for start in waiting))
-            self.news.append(f"It pauses for {soonest} more, since {self._end_of(failed)}")
+        if soonest := min(filter(None, waits.values()), default=0):
+            self.news.append(f"It pauses for {format_duration(soonest)} more, since {self._end_of(runs.last_failed())}")
         elif len(due) < len(batches):
-            self.news.append(f"{len(batches) - len(idle) + len(due):,} of its batches are queued or running.")
-        if due:
-            self._destination.open_repos(work for start in due for work in idle[start])  # proves the token
-            register(plan, (work.shard for work in to_do) if every_run else shards, self._history)
-            self._room -= len(due)
-        return [self._request(name, start, len(runs[start]), idle[start]) for start in due]
+            self.news.append(f"{len(batches) - len(waits) + len(due):,} of its batches are queued or running.")
+        return due
 
     def _request(self, name: str, start: int, attempt: int, works: list[Work]) -> dg.RunRequest:
         plan = self._plan
@@ -122,15 +112,14 @@ class Due:
             tags={EXPORT_TAG: name, BATCH_TAG: str(start), "dagster/max_retries": "0"},
         )
 
-    def _tell(
-        self, crawl: str, shards: int, to_do: list[Work], set_aside: list[Work], faults: dict[tuple[str, str], Fault]
-    ) -> None:
+    def _tell(self, crawl: str, shards: int, to_do: list[Work], set_aside: list[Work]) -> None:
         self.news.append(f"{crawl} has {len(_names(to_do)):,} of {shards:,} shards to do.")
         if set_aside:
-            first = set_aside[0]
+            key, extractor = set_aside[0].shard.key, set_aside[0].engine.name
+            fault = self._history.faults(EXPORT, extractor, [key])[key]
             self.news.append(
                 f"Set aside after failing three runs: {some_of(_names(set_aside))}. "
-                f"{'For the first: ' * (len(set_aside) > 1)}{faults[first.shard.key, first.engine.name].reason} "
+                f"{'For the first: ' * (len(set_aside) > 1)}{fault.reason} "
                 "Mend the cause, and launch export_crawl with `retry_failed`."
             )
 
@@ -158,20 +147,3 @@ class Due:
 
 def _names(works: Iterable[Work]) -> list[str]:
     return sorted({work.shard.name for work in works})
-
-
-def _has_failed(record: dg.RunRecord) -> bool:
-    return record.dagster_run.is_failure_or_canceled
-
-
-def _got_nowhere(record: dg.RunRecord) -> bool:
-    return _has_failed(record) and record.dagster_run.tags.get(PROGRESS_TAG) != "true"
-
-
-def _wait_after(failures: Sequence[dg.RunRecord]) -> float:
-    """The seconds that are left of a pause which doubles with each failure in a row."""
-    if not failures:
-        return 0
-    pause = float(os.environ.get("CCRAWL_ASSETS_BACKOFF") or 60) * 2 ** min(len(failures) - 1, MAX_DOUBLINGS)
-    ended = max(record.end_time or record.update_timestamp.timestamp() for record in failures)
-    return max(0, ended + pause - time.time())

@@ -12,18 +12,23 @@ from ccrawl_assets.defs.instance import is_temporary
 from ccrawl_assets.defs.partition_states import settle
 from ccrawl_assets.defs.runs import PROGRESS_TAG, heartbeat
 from ccrawl_assets.errors import Failure, Stopped
+from ccrawl_assets.options import Options
 from ccrawl_assets.runtime.outcomes import Committed, Failed, Observer, Outcome, Sorted, Written
 from ccrawl_assets.runtime.plan import Plan
 
 
 class ExportRun(Observer):
-    def __init__(self, context: dg.OpExecutionContext) -> None:
+    def __init__(self, context: dg.OpExecutionContext, defaults: Options) -> None:
         super().__init__()
+        self.options = defaults  # the run's own, once its configuration has proved valid
         self._context, self._has_progressed = context, False
         self.history, self.findings = History(context.instance, context.log_event), Findings()
 
     def notice(self, message: str) -> None:
         self._context.log.warning(for_the_ui(message))
+
+    def inform(self, message: str) -> None:
+        self._context.log.info(for_the_ui(message))
 
     def begin(self, works: Sorted) -> None:
         done, set_aside, to_do = map(len, works)
@@ -46,13 +51,14 @@ class ExportRun(Observer):
                 self.findings.add(Failed(work, reason))
         return works
 
-    def attempt(self, action: Callable[[], None]) -> dg.Failure | None:
+    def attempt(self, configured: Callable[[], Options], action: Callable[[], None]) -> dg.Failure | None:
         """Returns what the step must raise, once it has reported its checks."""
         instance, run = self._context.instance, self._context.run
         if is_temporary(instance):
             self.notice("History is in a temporary folder and will be lost. Set DAGSTER_HOME to keep it.")
         try:
             with heartbeat(instance, run.run_id):
+                self.options = configured()
                 action()
         except (Failure, Stopped) as error:
             return dg.Failure(for_the_ui(str(error)) or "Stopped.", allow_retries=False)

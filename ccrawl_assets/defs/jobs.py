@@ -45,17 +45,15 @@ def export_crawl_job(defaults: Options) -> dg.JobDefinition:
 
     @dg.op(name="export_shards")
     def export_shards(context: dg.OpExecutionContext, config: export_config, source: Source, hub: Hub) -> None:  # type: ignore[valid-type]
-        run, options = ExportRun(context), defaults
+        run = ExportRun(context, defaults)
 
         def work() -> None:
-            nonlocal options
-            options = source.completing(options_from(config))
-            plan = Plan(options, EXPORT, hub.account() if options.repo and options.push else None)
+            plan = Plan(run.options, EXPORT, hub.account() if run.options.repo and run.options.push else None)
             done, _, to_do = run.export(plan, None, fails_on_set_aside=True)
             context.log.info(f"The files are in {', '.join({work.repo or str(work.out) for work in done + to_do})}.")
 
-        failure = run.attempt(work)
-        CorpusChecks(run.history, options).refresh(EXPORT)
+        failure = run.attempt(lambda: source.completing(options_from(config)), work)
+        CorpusChecks(run.history, run.options).refresh(EXPORT)
         if failure:
             raise failure
 

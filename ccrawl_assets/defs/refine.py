@@ -81,8 +81,10 @@ class _Step(Watcher):
         self._done: set[str | None] = set()
 
     def notice(self, message: str) -> None:
-        log = self._run.log.info if message.startswith("committed") else self._run.log.warning
-        log(for_the_ui(message))
+        self._run.log.warning(for_the_ui(message))
+
+    def inform(self, message: str) -> None:
+        self._run.log.info(for_the_ui(message))
 
     def begin(self, asset: str, files: int) -> None:
         self._run.log.info(f"Making refine/{asset}" + f" for {files:,} files" * bool(files) + ".")

@@ -46,16 +46,19 @@ class Status:
 def crawl_statuses(instance: dg.DagsterInstance) -> list[Status]:
     history, keys = History(instance), instance.get_dynamic_partitions(partitions.NAME)
     registered = cache(lambda kind: Counter(series_of(key) for key in keys if has_kind(key, kind)))
+    known = set(keys)
     statuses = (
         status
         for pipeline in PIPELINES.values()
         for extractor in history.extractors(pipeline)
-        for status in _statuses(history, pipeline, extractor, registered(source_kind_of(extractor)))
+        for status in _statuses(history, pipeline, extractor, registered(source_kind_of(extractor)), known)
     )
     return sorted(statuses, key=lambda status: (status.crawl, status.pipeline, status.extractor))
 
 
-def _statuses(history: History, pipeline: Pipeline, extractor: str, registered: Counter[str]) -> Iterator[Status]:
+def _statuses(
+    history: History, pipeline: Pipeline, extractor: str, registered: Counter[str], keys: set[str]
+) -> Iterator[Status]:
     files, commits = parquet_key(pipeline, extractor), commit_key(pipeline, extractor)
     recent_files = history.recent(files, RECENT_EVENTS)
     recipes, repos = _latest_versions(recent_files), _latest_versions(history.recent(commits, RECENT_EVENTS))
@@ -65,12 +68,12 @@ def _statuses(history: History, pipeline: Pipeline, extractor: str, registered: 
         lambda series, version: repos.get(series, version) == version and version.startswith(recipes.get(series, "")),
     )
     faults = history.faults(pipeline, extractor)
-    failed = set(faults)
+    failed = faults.keys() & keys  # not the retired ones
     failures = [
         ShardFailure(key, faults[key].reason, faults[key].sets_aside) for key in sorted(failed)[:MAX_LISTED_FAILURES]
     ]
-    published, unfinished = Counter(map(series_of, committed - failed)), Counter(map(series_of, failed))
-    done = published + Counter(map(series_of, written - committed - failed))
+    published, unfinished = Counter(map(series_of, committed - faults.keys())), Counter(map(series_of, failed))
+    done = published + Counter(map(series_of, written - committed - faults.keys()))
     for series in done | unfinished:
         pending = max(0, registered[series] - done[series] - unfinished[series])
         rate = _rate(series, recent_files)

@@ -30,10 +30,16 @@ from ccrawl_assets.runtime.work import Work
 
 class Step(ExportRun):
     def __init__(
-        self, run: dg.AssetExecutionContext, pipeline: Pipeline, offered: Extractors, keys: list[str], hub: Hub
+        self,
+        run: dg.AssetExecutionContext,
+        pipeline: Pipeline,
+        offered: Extractors,
+        keys: list[str],
+        hub: Hub,
+        defaults: Options,
     ) -> None:
         """`keys` counts where the run was not launched on partitions."""
-        super().__init__(run.op_execution_context)
+        super().__init__(run.op_execution_context, defaults)
         self._run, self._pipeline, self._offered, self._hub = run, pipeline, offered, hub
         self._on_partitions = run.has_partition_key or run.has_partition_key_range
         self._keys = list(run.partition_keys) if self._on_partitions else keys
@@ -41,15 +47,10 @@ class Step(ExportRun):
         names = (engine.name for engine in offered.engines(pipeline))
         self._extractors = [name for name in names if assets & {*chain(pipeline, name, True)[1:]}]
 
-    def events(self, configured: Callable[[], Options], defaults: Options) -> Iterator[dg.AssetCheckResult]:
-        options = defaults
-
-        def work() -> None:
-            nonlocal options
-            plan = self._plan(options := configured())
-            self._materialize(plan) if self._run.selected_asset_keys else self._recheck(plan)
-
-        failure, checks = self.attempt(work), CorpusChecks(self.history, options)
+    def events(self, configured: Callable[[], Options]) -> Iterator[dg.AssetCheckResult]:
+        action = self._materialize if self._run.selected_asset_keys else self._recheck
+        failure = self.attempt(configured, lambda: action(self._plan(self.options)))
+        checks = CorpusChecks(self.history, self.options)
         selected = {(key.asset_key, key.name) for key in self._run.selected_asset_check_keys}
         for engine in self._offered.engines(self._pipeline):
             if any(asset == parquet_key(self._pipeline, engine.name) for asset, _ in selected):
@@ -86,14 +87,17 @@ class Step(ExportRun):
         """A backfill counts only its own events, so what it skips is said again, under the time when it was done."""
         unsaid: dict[dg.AssetKey, dict[str, Work]] = defaultdict(dict)
         for work in works:
-            assets = chain(self._pipeline, work.engine.name, bool(work.repo)) * (work not in self.findings.failures)
-            for asset in self._run.selected_asset_keys & {*assets}:
+            source, *made = chain(self._pipeline, work.engine.name, bool(work.repo))
+            assets = {source} if work in self.findings.failures else {source, *made}
+            for asset in self._run.selected_asset_keys & assets:
                 unsaid[asset][work.shard.key] = work
         run, step = self._run.run, self._run.op_execution_context.get_step_execution_context().step.key
         for asset, by_key in unsaid.items():
             records = self.history.latest(asset, list(by_key))
             for key, work in by_key.items():
                 if key not in records:
+                    if work in self.findings.failures:
+                        continue  # its source was never read
                     tags = {events.VERSION_TAG: work.file_version} if asset == file_key(work) else None
                     self._run.log_event(dg.AssetMaterialization(asset, None, {events.REPEATED_ENTRY: True}, key, tags))
                 elif records[key].run_id != run.run_id:

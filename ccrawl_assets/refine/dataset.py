@@ -151,7 +151,7 @@ class DatasetStep:
             written |= self._write([file for file in group if file.path not in local])
             revision = publisher.commit(shop, data, {file.path: written[file.path] for file in group}, funnel)
             if group:
-                shop.watcher.notice(f"committed {start + len(group):,} of {len(to_do):,} files to {shop.plan.repo}")
+                shop.watcher.inform(f"committed {start + len(group):,} of {len(to_do):,} files to {shop.plan.repo}")
             self._delete([file.path for file in group if self._deletes])
         self._delete([file.path for file in data if self._deletes])
         return written, revision

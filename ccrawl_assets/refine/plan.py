@@ -70,10 +70,13 @@ class Plan:
         self._check_places()
         self._check_options()
         self.selection = Selection(options)
-        self.rules = Rules.read(options.quality_rules)
+        self._default_rules = Rules.read()
+        self.rules = Rules.read(options.quality_rules) if options.quality_rules else self._default_rules
         makers: list[Maker] = [Reference.typed(STAGE, name) for text in options.stage for name in listed(text)]
         self.stages = list(zip(describe(makers), makers, strict=True))
-        self.evaluation_sets = EvaluationSets(options.decontaminate, Rules.read()) if options.decontaminate else None
+        self.evaluation_sets = (
+            EvaluationSets(options.decontaminate, self._default_rules) if options.decontaminate else None
+        )
         self.minhash = MinHash(options.ngram, options.bands, options.band_size) if options.dedup == "minhash" else None
         tokenizer = read_tokenizer(options.tokenizer, self.account) if options.tokenizer else ""
         markup = Markup(options.links, options.images)
@@ -143,7 +146,7 @@ class Plan:
             chosen("text_column", "quality", *(MinHash._fields if self.minhash else ())) | self.selection.settings()
         )
         loaded = {
-            "quality_rules": self.rules != Rules.read() and rules,
+            "quality_rules": self.rules != self._default_rules and rules,
             "stages": [plugin.stamp for plugin, _ in self.stages],
             "decontaminate": self.evaluation_sets and self.evaluation_sets.digest,
         }

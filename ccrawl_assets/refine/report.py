@@ -1,9 +1,6 @@
 """The funnel and its examples as one HTML file that runs no script and loads nothing."""
 
-from importlib.resources import files
-
-import jinja2
-
+from ccrawl_assets.html_report import report_template
 from ccrawl_assets.refine.examples import BARELY_KEPT, LARGEST, Example, Examples
 from ccrawl_assets.refine.funnel import Funnel
 from ccrawl_assets.refine.rules import meanings
@@ -34,12 +31,8 @@ def report(shop: Workshop, funnel: Funnel, examples: Examples, checks: list[Chec
         rules = plan.rules.of(standard_code(example.language))
         return next((f"{rule.limit:g}" for rule in rules if rule.name == example.reason), "")
 
-    environment = jinja2.Environment(
-        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
-    )
-    environment.filters |= {"number": "{:,}".format, "size": format_bytes, "limit": limit_of}
-    environment.filters |= {"masked": mask if plan.options.mask_pii else str, "share_of": _share}
-    return environment.from_string(files(__package__).joinpath("report.html.j2").read_text("utf-8")).render(
+    filters = {"size": format_bytes, "limit": limit_of, "masked": mask if plan.options.mask_pii else str}
+    return report_template(__package__, filters | {"share_of": _share}).render(
         funnel=funnel,
         files=len(shop.survey.inputs),
         recipe=plan.recipe.settings,

@@ -1,8 +1,8 @@
 """What a run is about to add to its repos, said before it starts."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 
+from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.runtime.destination import Destination
 from ccrawl_assets.runtime.work import Work
 from ccrawl_assets.units import format_bytes
@@ -13,7 +13,7 @@ PARQUET_SHARE = {"warc": 0.08, "wet": 0.8}  # of the packed source, roughly
 SAMPLED_SHARDS = 20
 
 
-def forecast(works: list[Work], destination: Destination) -> Iterator[str]:
+def forecast(works: list[Work], destination: Destination, monitor: Monitor) -> None:
     by_repo = defaultdict(list)
     for work in works:
         by_repo[work.repo].append(work)
@@ -21,11 +21,15 @@ def forecast(works: list[Work], destination: Destination) -> Iterator[str]:
         new = [work for work in by_repo[name] if not destination.lists(work)]
         held, visibility = repo.totals.versions.total(), "private" if repo.is_private else "public"
         size = len(new) * _mean_bytes(new, destination) if new else 0
-        yield f"{name} is {visibility}; this run adds {len(new):,} files, about {format_bytes(size)}, to its {held:,}"
+        monitor.inform(
+            f"{name} is {visibility}; this run adds {len(new):,} files, about {format_bytes(size)}, to its {held:,}"
+        )
         if repo.is_private and new:
-            yield f"{name} fills private storage, which the Hub bills past 100 GB on a free account and 1 TB on PRO"
+            monitor.notice(
+                f"{name} fills private storage, which the Hub bills past 100 GB on a free account and 1 TB on PRO"
+            )
         if new and held + len(new) + OTHER_FILES > ADVISED_FILES:
-            yield (
+            monitor.notice(
                 f"warning: {name} will hold {held + len(new) + OTHER_FILES:,} files, and the Hub advises under "
                 f"{ADVISED_FILES:,}. With {{part}} in --repo a crawl is spread over several repos, and with "
                 "{crawl} each crawl has its own"

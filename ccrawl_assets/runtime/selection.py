@@ -67,8 +67,7 @@ class Selection:
         self._triage.require_same_numbering(works, redoing=plan.options.overwrite)
         result = self._triage.sort(works)
         self._overlap.refuse_repeats(result.to_do, are_trimmed=keys is None)
-        for line in forecast(result.to_do, self._destination):
-            self._monitor.notice(line)
+        forecast(result.to_do, self._destination, self._monitor)
         for repo in self._destination.repos.values():
             repo.store_recount()
         if keys is None and (result.to_do or plan.options.archives):

@@ -18,6 +18,9 @@ CHECKS = """query($path: [String!]!) { assetNodeOrError(assetKey: {path: $path})
 TICKS = """{ scheduleOrError(scheduleSelector: {repositoryLocationName: "ccrawl_assets",
     repositoryName: "__repository__", scheduleName: "new_crawls"}) {
     ... on Schedule { scheduleState { ticks { skipReason } } } } }"""
+LAUNCH = """mutation($job: String!, $config: RunConfigData!) { launchRun(executionParams: {runConfigData: $config,
+    selector: {repositoryLocationName: "ccrawl_assets", repositoryName: "__repository__", jobName: $job}}) {
+    ... on LaunchRunSuccess { run { id } } } }"""
 LOCATIONS = "{ repositoriesOrError { ... on RepositoryConnection { nodes { name } } } }"
 START_SCHEDULE = """mutation { startSchedule(scheduleSelector: {repositoryLocationName: "ccrawl_assets",
     repositoryName: "__repository__", scheduleName: "new_crawls"}) { __typename } }"""
@@ -55,6 +58,9 @@ class Deployment:
     def backfill(self, assets, keys):
         params = {"assetSelection": [{"path": asset.split("/")} for asset in assets], "partitionNames": keys}
         return self.ask(BACKFILL, params=params)["launchPartitionBackfill"]["backfillId"]
+
+    def launch(self, job, op, **config):
+        return self.ask(LAUNCH, job=job, config={"ops": {op: {"config": config}}})["launchRun"]["run"]["id"]
 
     def partitions(self, asset):
         """The numbers of the shards that the UI shows as materialized, and as failed."""

@@ -15,12 +15,15 @@ import pytest
 
 from ccrawl_assets.definitions import build_definitions
 from ccrawl_assets.defs import partitions
+from ccrawl_assets.defs.due import EXPORT_TAG
 from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.instance import open_instance
 from ccrawl_assets.defs.keys import refine_key
 from ccrawl_assets.defs.runs import PROCESS_TAG
 from ccrawl_assets.demo.crawl import write_crawl
 from ccrawl_assets_tests.defs.deployment import START_SCHEDULE, Deployment
+from ccrawl_assets_tests.defs.test_schedule import LATER
+from ccrawl_assets_tests.defs.test_screens import MOSTLY_EMPTY
 from ccrawl_assets_tests.processes import end_tree, eventually
 from ccrawl_assets_tests.samples import CRAWL, REPO, shards
 from ccrawl_assets_tests.servers.base import free_port, status
@@ -39,30 +42,40 @@ def published(hub):
 
 
 @pytest.mark.deployment
-def test_the_schedule_exports_each_crawl_once_through_a_missing_token_a_restart_and_an_outage(
-    spawn, instance, source, hub, own, out, tmp_path, monkeypatch
+def test_the_schedule_exports_each_crawl_once_through_a_missing_token_a_restart_an_outage_and_a_kill(
+    spawn, command, instance, source, hub, out, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("CCRAWL_ASSETS_BACKOFF", "1")
-    flags = ["--source", source.url, "--out", out, "--repo", REPO, "--extractor", "own:Shout", "--shards", "0-1"]
+    flags = ["--source", source.url, "--out", out, "--repo", REPO, "--extractor", "raw", "--shards", "0-1"]
+    write_crawl(source.root, CRAWL, [*shards(1), MOSTLY_EMPTY])
+    for _ in range(3):
+        command("--repo", REPO, "--shards", "1")
     with monkeypatch.context() as patch:
         patch.delenv("HF_TOKEN")
         ui = Deployment(spawn, tmp_path / "first.log", *flags)
     assert ui.ask(START_SCHEDULE)["startSchedule"]["__typename"] == "ScheduleStateResult"
     eventually(lambda: f"{CRAWL} must wait: Publishing needs a Hub token" in ui.ticks(), 150)
+    assert "Set aside after failing three runs: 000001" in ui.ticks()
     assert "there is no Hub token" in (tmp_path / "first.log").read_text() and ui.stop() == 0
-    write_crawl(source.root, "CC-MAIN-2026-34", shards())
+
+    for crawl in LATER:
+        write_crawl(source.root, crawl, shards())
+    source.requests.clear()
     source.fault("2026-34.*00001.warc", status(503))
-    ui = Deployment(spawn, tmp_path / "ui.log", *flags, "--retries", 1)
-    eventually(lambda: published(hub) == 4 and all(run.is_finished for run in instance.get_runs()), 400)
-    assert {row["extractor"] for row in hub.datasets[REPO].rows()} == {"shout@1"}
-    assert ui.partitions("hub_commit/shout") == [[0, 0, 1, 1], []] and ui.checks("markdown_parquet/shout") == {}
+    source.fault("2026-38.*00000.warc", source.stall)
+    ui = Deployment(spawn, tmp_path / "ui.log", *flags, "--retries", 1, "--min-yield", 0)
+    eventually(lambda: source.requested("2026-38.*00000.warc"), 300)
+    (stalled,) = (run for run in instance.get_runs() if run.tags.get(EXPORT_TAG, "").startswith(LATER[1]))
+    end_tree(psutil.Process(int(stalled.tags[PROCESS_TAG].rpartition(":")[2])))
+    eventually(lambda: published(hub) == 6 and all(run.is_finished for run in instance.get_runs()), 400)
+    assert ui.partitions("hub_commit/raw") == [[0, 0, 0, 1, 1, 1], []] and ui.checks("markdown_parquet/raw") == {}
+    assert (len(source.requested(r"\d\.warc\.gz")), hub.datasets[REPO].card_totals()) == (8, (6, 21))
+
+    retiring = ui.launch("retire_crawl", "retire", crawl=CRAWL, shards=1)
+    eventually(lambda: instance.get_run_by_id(retiring).is_finished, 120)
+    assert ui.partitions("hub_commit/raw") == [[0, 0, 0, 1, 1], []]
     members = ui.process.children(recursive=True)
     assert ui.stop() == 0
-    assert (len(instance.get_runs()), len(source.requested(r"\d\.warc\.gz")), hub.datasets[REPO].card_totals()) == (
-        3,
-        5,
-        (4, 16),
-    )
     eventually(
         lambda: not any(member.is_running() and member.status() != psutil.STATUS_ZOMBIE for member in members), 60
     )

@@ -4,7 +4,7 @@ import dagster as dg
 import pytest
 
 from ccrawl_assets.defs import partitions
-from ccrawl_assets.defs.due import BATCH_TAG
+from ccrawl_assets.defs.batch_runs import BATCH_TAG
 from ccrawl_assets.demo.crawl import write_crawl
 from ccrawl_assets_tests.defs.test_screens import MOSTLY_EMPTY, shown
 from ccrawl_assets_tests.samples import CRAWL, REPO, shards
@@ -82,11 +82,12 @@ def test_the_queue_is_bounded_and_a_crawl_without_files_waits(tick, instance, so
     assert "CC-MAIN-2026-99 must wait" in tick(shards="0-99")
 
 
-def test_what_is_retired_stays_retired_and_an_outage_of_the_list_is_told(tick, launch, instance, source):
+def test_what_is_retired_stays_retired_and_an_outage_of_the_list_is_told(tick, launch, instance, source, cli):
     write_crawl(source.root, CRAWL, [*shards(1), MOSTLY_EMPTY])
     assert tick(shards="all") == ["30/0", "30/1"] and launch("retire_crawl", crawl=CRAWL, shards=0).success
     assert tick(shards="all") == ["30/1"] and instance.get_dynamic_partitions("shards") == [f"{CRAWL}/000001"]
     assert launch("retire_crawl", crawl=CRAWL, force=True).success and shown(instance, "raw", "yield").passed
+    assert "000001" not in cli("status").out
     source.fault("collinfo", status(503), times=99)
     said = tick(shards="all")
     assert "collinfo.json, which cannot be read now" in said and f"{CRAWL} is done." in said

@@ -54,6 +54,8 @@ def test_a_check_stays_failed_over_later_runs_until_its_shard_is_mended(backfill
             True,
         )
         assert f"{KEYS[0]}: 1 rows from 20 pages" in check.description
+    again = backfill(CHAIN[:2]).run_id  # a backfill counts only its own events
+    assert History(instance).latest(key(CHAIN[0]), KEYS)[KEYS[0]].run_id == again
     assert (
         backfill(CHAIN[:2], min_yield=0).success
         and shown(instance, "raw", "yield").description == "All 3 files so far pass."
