@@ -7,7 +7,7 @@ import dagster as dg
 from ccrawl_assets.corpus.pipelines import PIPELINES
 from ccrawl_assets.defs.assets import shard_assets
 from ccrawl_assets.defs.extractors import Extractors
-from ccrawl_assets.defs.fields import fields_assets
+from ccrawl_assets.defs.fields import fields_assets, fields_job
 from ccrawl_assets.defs.jobs import export_crawl_job, pipeline_job, register_crawl_job, retire_crawl_job
 from ccrawl_assets.defs.refine import (
     Refine,
@@ -46,6 +46,7 @@ def build_definitions(
             register_crawl_job(defaults),
             retire_crawl_job(defaults),
             refine_job(refine),
+            fields_job(defaults),
         ],
         schedules=[crawl_schedule(defaults, source, hub)],
         sensors=[dead_runs_sensor(defaults)],

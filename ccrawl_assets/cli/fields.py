@@ -13,16 +13,24 @@ from ccrawl_assets.cli.tables import print_table, printable
 from ccrawl_assets.datasets.local import LocalFile, is_html
 from ccrawl_assets.errors import Failure, UsageError
 from ccrawl_assets.fields import scoring
+from ccrawl_assets.fields.drift import Scraping
 from ccrawl_assets.fields.grouping import Grouper, sketch
 from ccrawl_assets.fields.inputs import HtmlPage, page_in, pages_of, read_json, read_json_lines, site_of
 from ccrawl_assets.fields.learn import scrapers
 from ccrawl_assets.fields.learn.model import Labeller
 from ccrawl_assets.fields.page_store import usable
-from ccrawl_assets.fields.runtime import scrape
+from ccrawl_assets.fields.program import as_program
 from ccrawl_assets.fields.rwde import archives
 from ccrawl_assets.fields.rwde import build as builder
 from ccrawl_assets.fields.rwde import verify as verifier
-from ccrawl_assets.fields.scraper import as_program, check_example, check_schema, read_scraper, write_scraper
+from ccrawl_assets.fields.scraper import (
+    check_example,
+    check_schema,
+    evidence_rows,
+    read_scraper,
+    weaknesses,
+    write_scraper,
+)
 from ccrawl_assets.fields.table import write_values
 from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.retry import Retry
@@ -33,6 +41,12 @@ MODEL_ATTEMPTS = 4
 class Notices(Monitor):
     def notice(self, message: str) -> None:
         print(f"fields: {printable(message)}", file=sys.stderr)
+
+
+def _warn(warnings: list[str]) -> None:
+    sys.stdout.flush()
+    for warning in warnings:
+        Notices().notice(f"warning: {warning}")
 
 
 def _require_files(paths: list[Path]) -> list[Path]:
@@ -111,12 +125,12 @@ def learn(args: argparse.Namespace) -> int:
     write_scraper(learned.scraper, args.out)
     for index, record in learned.ids_records.items():
         write_scraper(record, args.out.with_name(f"{args.out.stem}_labels") / f"{index:04d}_ids.json")
-    for name in learned.unlearned:
-        Notices().notice(
-            f"warning: could not learn {name!r}, so its values will be null. Give examples that match the page's text."
-        )
-    for index, name in learned.unmatched:
-        Notices().notice(f"warning: the scraper does not give the example's {name!r} on {pages[index].name}. Check it.")
+    rows = [
+        [f"{cell:.2f}" if isinstance(cell, float) else cell for cell in row.values()]
+        for row in evidence_rows(learned.scraper)
+    ]
+    print_table(("Field", "Found by", "Clue", "Confidence", "Samples"), rows, labels=5)
+    _warn(learned.warnings(pages))
     print(
         f"Wrote {args.out}: {len(learned.scraper['locators'])} of {len(schema['properties'])} "
         f"fields, labels {learned.scraper['labels']}."
@@ -125,23 +139,27 @@ def learn(args: argparse.Namespace) -> int:
 
 
 def apply(args: argparse.Namespace) -> int:
-    scraper = read_scraper(args.scraper)
+    scraping = Scraping(read_scraper(args.scraper))
     if not args.out and all(map(is_html, _require_files(args.paths))):
         for page in _pages(args.paths):
-            print(json.dumps({"page": page.name, "values": scrape(page.root(), scraper)}, ensure_ascii=False))
-        return 0
+            line = json.dumps({"page": page.name, "values": scraping.values(page.root())}, ensure_ascii=False)
+            sys.stdout.buffer.write(f"{line}\n".encode(errors="surrogateescape"))  # JSON is UTF-8 in any locale
+    else:
+        _write_table(args, scraping)
+    _warn([*weaknesses(scraping.scraper), *scraping.drift()])
+    return 0
+
+
+def _write_table(args: argparse.Namespace, scraping: Scraping) -> None:
     out, site = args.out or Path(f"{args.scraper.stem}.parquet"), site_of(args.site)
     if out.suffix.lower() in (".json", ".jsonl", ".csv", ".tsv"):
         raise UsageError("--out names a Parquet file or a folder. Without it, HTML files give JSON lines.")
     out = out if out.suffix == ".parquet" else out / f"{args.scraper.stem}.parquet"
-    pages = (page for page in usable(_pages(args.paths), Notices()) if site in ("", page.site))
-    rows, filled = write_values(pages, scraper, out)
-    if site and not rows:
-        Notices().notice(f"warning: no page is from {site}. `fields group` lists the sites.")
-    print(
-        f"Wrote {rows:,} rows to {out}. Filled: " + ", ".join(f"{name} {share:.0%}" for name, share in filled.items())
-    )
-    return 0
+    write_values((page for page in usable(_pages(args.paths), Notices()) if site in ("", page.site)), scraping, out)
+    if site and not scraping.pages:
+        _warn([f"no page is from {site}. `fields group` lists the sites."])
+    filled = ", ".join(f"{printable(name)} {profile.fill_rate:.0%}" for name, profile in scraping.profiles.items())
+    print(f"Wrote {scraping.pages:,} rows to {out}. Filled: {filled}")
 
 
 def export(args: argparse.Namespace) -> int:
@@ -157,14 +175,19 @@ def evaluate(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps(asdict(result), indent=1))
         return 0
-    rows = [(f"{s.site}/{s.group}/{s.query_id}", s.field, s.precision, s.recall, s.f1) for s in result.fields]
-    rows.append(("Macro average", "", result.precision, result.recall, result.f1))
+    rows = [
+        (f"{s.site}/{s.group}/{s.query_id}", s.field, f"{s.confidence:.2f}", s.precision, s.recall, s.f1)
+        for s in result.fields
+    ]
+    rows.append(("Macro average", "", "", result.precision, result.recall, result.f1))
     print_table(
-        ("Site", "Field", "Precision", "Recall", "F1"),
-        ((*row[:2], *(f"{x:.3f}" for x in row[2:])) for row in rows),
+        ("Site", "Field", "Confidence", "Precision", "Recall", "F1"),
+        ((*row[:3], *(f"{x:.3f}" for x in row[3:])) for row in rows),
         labels=2,
     )
-    print(f"\nPerfect pages: {result.perfect_pages:.1%} of {result.pages:,}")
+    print(f"\nPerfect pages: {result.perfect_pages:.1%} of {result.pages:,}\n")
+    bands = ((f"{band.least:.1f} or more", band.fields, f"{band.precision:.3f}") for band in result.by_confidence)
+    print_table(("Confidence", "Fields", "Precision"), bands)
     return 0
 
 

@@ -1,6 +1,7 @@
 """The `ccrawl-assets` command."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -32,6 +33,8 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     os.environ.setdefault("DAGSTER_DISABLE_TELEMETRY", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # pages have letters that a terminal's encoding may lack
     gc.set_threshold(50_000)  # collecting during imports takes a fifth of the start
     status = run(sys.argv[1:])
     try:

@@ -1,7 +1,6 @@
 """Applies locators to a parsed page. It needs only lxml, because it is also the body of an exported scraper."""
 
 import json
-import math
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -9,16 +8,20 @@ from typing import Any
 
 from lxml import etree
 
+from ccrawl_assets.fields.amounts import CURRENCY, number_in
+
 UNSEEN = frozenset(("script", "style", "template", "noscript"))
 BLOCKS = frozenset(
     "address article aside blockquote body br caption center dd details div dl dt fieldset figcaption figure footer "  # noqa: SIM905
     "form h1 h2 h3 h4 h5 h6 head header hr html li main nav ol option p pre section summary table tbody td tfoot th "
     "thead title tr ul".split()
 )
-NUMBER = re.compile(
-    r"(?P<minus>(?<!\w)[-−][$€£¥₹]?)?"
-    r"(?P<digits>\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<!\w)\.\d+)"
-    r"(?P<power>[eE][-+]\d{1,3}\b)?"
+SMALL_FIGURES = re.compile(rf"\d\d?(?: ?{CURRENCY})?\*?")
+CENTS_CLASS = re.compile("cent(?!er|re|ral)|fraction|decimal|penn|pence", re.I)
+SEAM, RAISED = "\ufdd0", "\ufdd1"  # no text has these; they mark where an element of small figures starts
+SPLIT_PRICE = re.compile(
+    rf"(?P<lead>{CURRENCY}[. {SEAM}]*)?(?<![\d.,])(?P<whole>\d[\d.,'’]*+(?: \d{{3}}(?!\d))*+)"
+    rf"(?:{SEAM}| ?{RAISED})[ {SEAM}{RAISED}]*(?P<cents>\d\d?)(?![\d.,]\d|\d)(?=(?P<trail> ?{CURRENCY})?)"
 )
 BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -34,14 +37,32 @@ def parse_html(text: str) -> Any:
 def visible_text(element: Any) -> str:
     if len(element) == 0:
         return " ".join((element.text or "").split())
-    parts = []
+    parts, has_figures = [], False
     for event, node in etree.iterwalk(element, ("start", "end", "comment", "pi")):
         parts.append(" " if node.tag in BLOCKS else "")
         if event == "start":
+            if node.text and len(node.text) < 40 and SMALL_FIGURES.fullmatch(" ".join(node.text.split())):
+                is_raised = node.tag in ("sup", "small", "sub") or CENTS_CLASS.search(node.get("class", ""))
+                parts.append(RAISED if is_raised else SEAM)
+                has_figures = True
             parts.append("" if node.tag in UNSEEN else node.text or "")
         elif node is not element:
             parts.append(node.tail or "")
-    return " ".join("".join(parts).split())
+    text = " ".join("".join(parts).split())
+    if has_figures:
+        text = " ".join(SPLIT_PRICE.sub(_mended, text).replace(SEAM, "").replace(RAISED, "").split())
+    return text
+
+
+def _mended(split: re.Match[str]) -> str:
+    """Cents in an element of their own get the decimal mark that the page leaves to their size."""
+    whole, cents = split["whole"], split["cents"]
+    is_alone = RAISED in split[0] and split[0] == split.string.lstrip(SEAM + RAISED + " ")
+    if whole[-1] in ".," or not (split["lead"] or split["trail"] or is_alone):
+        return split[0]
+    if len(cents) == 2 and not re.search(r"[.,]\d\d?$", whole):
+        return f"{split['lead'] or ''}{whole}{',' if '.' in whole else '.'}{cents}"
+    return f"{split['lead'] or ''}{whole} {cents}" if RAISED in split[0] else split[0]  # a footnote's number
 
 
 def json_values(value: Any, path: list[str]) -> Iterator[str]:
@@ -117,41 +138,36 @@ def item_schema(schema: dict[str, Any]) -> dict[str, Any]:
     return schema
 
 
-def number_in(text: str) -> float | None:
-    found = NUMBER.search(text)
-    if not found:
-        return None
-    digits = "-" * bool(found["minus"]) + re.sub("[ ']", "", found["digits"])
-    mark = max(digits.rfind(","), digits.rfind("."))
-    whole, separator, fraction = digits[: max(mark, 0)], digits[mark], digits[mark + 1 :]
-    # The last mark is the decimal one, unless it repeats or is a lone comma before three digits.
-    groups = separator in whole or (separator == "," and len(fraction) == 3 and "." not in whole and whole.strip("-0"))
-    number = float(re.sub("[.,]", "", digits) if mark < 0 or groups else f"{re.sub('[.,]', '', whole)}.{fraction}")
-    number = float(f"{number:.17f}{found['power']}") if found["power"] else number
-    return number if math.isfinite(number) else None
-
-
-def typed(texts: list[str], schema: dict[str, Any]) -> Any:
+def typed(texts: list[str], schema: dict[str, Any], decimal_mark: str = "") -> Any:
     """A list without repeats for an array, else the first text that fits the type, or None."""
     kind = type_of(schema)
     if kind == "array":
-        items = (typed([text], item_schema(schema)) for text in texts)
+        kind = type_of(item_schema(schema))
+        items = (scalar(text, kind, decimal_mark) for text in texts)
         return list(dict.fromkeys(item for item in items if item is not None))
-    return next((value for text in texts if (value := scalar(text, kind)) is not None), None)
+    return next((value for text in texts if (value := scalar(text, kind, decimal_mark)) is not None), None)
 
 
-def scalar(text: str, kind: str) -> Any:
+def scalar(text: str, kind: str, decimal_mark: str = "") -> Any:
     if kind == "boolean":
         return BOOLEANS.get(text.lower())
     if kind == "integer":
-        number = number_in(text)
+        number = number_in(text, decimal_mark)
         return int(number) if number is not None and number.is_integer() and abs(number) < 2**63 else None
-    return number_in(text) if kind == "number" else text
+    return number_in(text, decimal_mark) if kind == "number" else text
+
+
+def found_texts(root: Any, scraper: dict[str, Any]) -> dict[str, list[str]]:
+    return {name: located(root, locator) for name, locator in scraper["locators"].items()}
+
+
+def typed_values(texts: dict[str, list[str]], scraper: dict[str, Any]) -> dict[str, Any]:
+    locators = scraper["locators"]
+    return {
+        name: typed(texts[name], schema, locators[name].get("decimal_mark", "")) if name in locators else None
+        for name, schema in scraper["schema"]["properties"].items()
+    }
 
 
 def scrape(root: Any, scraper: dict[str, Any]) -> dict[str, Any]:
-    locators = scraper["locators"]
-    return {
-        name: typed(located(root, locators[name]), schema) if name in locators else None
-        for name, schema in scraper["schema"]["properties"].items()
-    }
+    return typed_values(found_texts(root, scraper), scraper)

@@ -7,11 +7,13 @@ from typing import Any
 
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.fields.inputs import page_in
-from ccrawl_assets.fields.learn.examples import as_list
+from ccrawl_assets.fields.learn.examples import as_list, typed_labels
 from ccrawl_assets.fields.learn.model import Labeller
 from ccrawl_assets.fields.learn.scrapers import learn
 from ccrawl_assets.fields.runtime import located, typed
 from ccrawl_assets.fields.rwde.release import Group, Query, groups_in
+
+CONFIDENCES = (0.0, 0.4, 0.6, 0.8, 0.9)
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,17 @@ class FieldScore:
     precision: float
     recall: float
     f1: float
+    confidence: float
+    values: int  # that were found
+
+
+@dataclass(frozen=True)
+class Band:
+    """The fields that gave values with at least some confidence."""
+
+    least: float
+    fields: int
+    precision: float
 
 
 @dataclass(frozen=True)
@@ -33,13 +46,7 @@ class Evaluation:
     perfect_pages: float
     pages: int
     fields: list[FieldScore]
-
-
-def matches(found: list[str], truth: list[str], schema: dict[str, Any]) -> tuple[int, int, int]:
-    """Counts of right, found and expected values. They must be equal but for white space."""
-    expected = set(as_list(typed([" ".join(value.split()) for value in truth], schema)))
-    values = set(as_list(typed(found, schema)))
-    return len(values & expected), len(values), len(expected)
+    by_confidence: list[Band]
 
 
 def evaluate(root: Path, seeds: int, from_query: bool, labeller: Labeller | None) -> Evaluation:
@@ -48,7 +55,7 @@ def evaluate(root: Path, seeds: int, from_query: bool, labeller: Labeller | None
     perfect: list[bool] = []
     for group in groups_in(root):
         for query in group.queries():
-            by_page = _score_pages(group, query, seeds, from_query, labeller)
+            evidence, by_page = _score_pages(group, query, seeds, from_query, labeller)
             perfect += [all(right == found == expected for right, found, expected in page.values()) for page in by_page]
             for name in query.schema["properties"]:
                 right, found, expected = (
@@ -56,16 +63,21 @@ def evaluate(root: Path, seeds: int, from_query: bool, labeller: Labeller | None
                 )
                 if found or expected:
                     shares = right / max(found, 1), right / max(expected, 1), 2 * right / (found + expected)
-                    fields.append(FieldScore(group.site, group.group_id, query.query_id, name, *shares))
+                    confidence = evidence[name]["confidence"] if name in evidence else 0.0
+                    fields.append(
+                        FieldScore(group.site, group.group_id, query.query_id, name, *shares, confidence, found)
+                    )
     if not fields:
         raise UsageError(f"No group has a value on a page beyond its first {seeds}. Lower --seeds.")
-    means = (mean(getattr(score, name) for score in fields) for name in ("precision", "recall", "f1"))
-    return Evaluation(*means, perfect_pages=mean(perfect), pages=len(perfect), fields=fields)  # type: ignore[misc]
+    precision, recall, f1 = (mean(getattr(score, name) for score in fields) for name in ("precision", "recall", "f1"))
+    above = {least: [s.precision for s in fields if s.values and s.confidence >= least] for least in CONFIDENCES}
+    bands = [Band(least, len(shares), mean(shares)) for least, shares in above.items() if shares]
+    return Evaluation(precision, recall, f1, mean(perfect), len(perfect), fields, bands)
 
 
 def _score_pages(
     group: Group, query: Query, seeds: int, from_query: bool, labeller: Labeller | None
-) -> list[dict[str, tuple[int, int, int]]]:
+) -> tuple[dict[str, Any], list[dict[str, tuple[int, int, int]]]]:
     """The first pages are the seeds. The others help the learner only as unlabelled pages."""
     page_ids, truths = group.page_ids(), group.truths(query)
     pages = [page_in(group.view("raw_html", page_id)) for page_id in page_ids]
@@ -78,11 +90,17 @@ def _score_pages(
     for index, page in enumerate(pages):
         if index >= seeds and index not in learned.ids_records and values[index]:
             root, locators = page.root(), learned.scraper["locators"]
-            found = {name: located(root, locators[name]) if name in locators else [] for name in values[index]}
             scored.append(
                 {
-                    name: matches(found[name], truth, query.schema["properties"][name])
+                    name: matches(root, locators.get(name, {"selectors": []}), truth, query.schema["properties"][name])
                     for name, truth in values[index].items()
                 }
             )
-    return scored
+    return learned.scraper["evidence"], scored
+
+
+def matches(root: Any, locator: dict[str, Any], truth: list[str], schema: dict[str, Any]) -> tuple[int, int, int]:
+    """Counts of right, found and expected values. They must be equal but for white space."""
+    mark = locator.get("decimal_mark", "")
+    values, expected = set(as_list(typed(located(root, locator), schema, mark))), set(typed_labels(truth, schema, mark))
+    return len(values & expected), len(values), len(expected)

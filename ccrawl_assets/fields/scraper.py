@@ -2,7 +2,6 @@
 
 import json
 import re
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from ccrawl_assets.errors import UsageError
 from ccrawl_assets.fields.inputs import read_json
 from ccrawl_assets.fields.runtime import parse_html, selected, type_of
 
-SCRAPER_VERSION = 1
+SCRAPER_VERSION = 2  # version 1 has no `evidence` and no `decimal_mark`
 COMBINE_RULES = ("direct", "first", "join")
 TYPES = ("string", "number", "integer", "boolean", "array", "object", "null")
 CUTS = ("after", "after_last", "before", "before_last", "split")
@@ -22,21 +21,6 @@ XPATH_NAMES = frozenset(
     "string concat starts-with contains substring-before substring-after substring string-length normalize-space "
     "translate boolean not true false lang number sum floor ceiling round xml:".split()
 )
-PROGRAM_END = """
-
-SCRAPER = json.loads({scraper})
-
-if __name__ == "__main__":
-    import sys
-
-    for path in sys.argv[1:]:
-        with open(path, "rb") as file:
-            page = file.read()
-        # lxml reads a declared charset itself, but takes a page that declares none for Latin-1.
-        is_utf8 = page.decode(errors="ignore").encode() == page
-        root = parse_html(page.decode()) if is_utf8 else etree.HTML(page)
-        print(json.dumps({{"page": path, "values": scrape(root, SCRAPER)}}))
-"""
 
 Json = dict[str, Any]
 
@@ -92,6 +76,8 @@ def check_locators(locators: Any, schema: Json, place: str) -> dict[str, Json]:
             raise UsageError(f"{where}: the combine rule {rule!r} is unknown. Known are {', '.join(COMBINE_RULES)}.")
         if not isinstance(locator.get("separator"), str | None):
             raise UsageError(f"{where}: the separator must be text or null.")
+        if locator.get("decimal_mark", "") not in ("", ".", ","):
+            raise UsageError(f'{where}: the decimal_mark is "." or ",".')
         for selector in locator["selectors"]:
             _check_selector(selector, where)
     return locators
@@ -123,22 +109,53 @@ def _check_selector(selector: Any, place: str) -> None:
 
 def read_scraper(path: Path) -> Json:
     scraper = read_json(path)
-    if scraper.get("format_version") != SCRAPER_VERSION:
-        raise UsageError(f"{path} is no scraper of format {SCRAPER_VERSION}. Make one with `fields learn`, or upgrade.")
+    if scraper.get("format_version") not in (1, SCRAPER_VERSION):
+        raise UsageError(f"{path} is no scraper of format 1 or 2. Make one with `fields learn`, or upgrade.")
     check_locators(scraper.get("locators"), check_schema(scraper.get("schema"), str(path)), str(path))
+    evidence = scraper.get("evidence", {})
+    if not isinstance(evidence, dict) or not all(map(_is_evidence, evidence.values())):
+        raise UsageError(f'{path}: its "evidence" is not as `fields learn` writes it. Remove that key, or learn again.')
     return scraper
+
+
+def _is_evidence(entry: Any) -> bool:
+    match entry:
+        case {"samples": list(), "pages": int(pages), "forms": dict(forms), "warning": str()}:
+            return (
+                all(isinstance(count, int) and count > 0 for count in forms.values()) and sum(forms.values()) <= pages
+            )
+    return False
+
+
+def weaknesses(scraper: Json) -> list[str]:
+    return [
+        f"{name!r} {entry['warning']}. Check its values."
+        for name, entry in scraper.get("evidence", {}).items()
+        if entry["warning"] and name in scraper["locators"]
+    ]
+
+
+def evidence_rows(scraper: Json) -> list[Json]:
+    """A row for each field of a scraper that has just been learned."""
+    nothing = {"source": "not found", "clue": "", "confidence": 0.0, "samples": []}
+    entries = {name: scraper["evidence"].get(name, nothing) for name in scraper["schema"]["properties"]}
+    return [
+        {
+            "field": name,
+            "found by": entry["source"],
+            "clue": entry["clue"],
+            "confidence": float(entry["confidence"]),
+            "samples": " | ".join(shorten(value) for value in entry["samples"][:3]),
+        }
+        for name, entry in entries.items()
+    ]
+
+
+def shorten(value: Any, chars: int = 30) -> str:
+    text = ", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
+    return text if len(text) <= chars else f"{text[: chars - 3]}..."
 
 
 def write_scraper(scraper: Json, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(scraper, indent=2, ensure_ascii=False) + "\n", "utf-8")
-
-
-def as_program(scraper: Json) -> str:
-    """A Python program that needs only lxml."""
-    runtime = files(__package__).joinpath("runtime.py").read_text("utf-8").partition("\n")[2]
-    return (
-        '"""Prints the fields of each HTML file named, as JSON lines."""\n'
-        + runtime
-        + PROGRAM_END.format(scraper=repr(json.dumps(scraper)))
-    )

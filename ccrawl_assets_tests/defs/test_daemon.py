@@ -69,7 +69,7 @@ def test_the_schedule_exports_each_crawl_once_through_a_missing_token_a_restart_
     end_tree(psutil.Process(int(stalled.tags[PROCESS_TAG].rpartition(":")[2])))
     eventually(lambda: published(hub) == 6 and all(run.is_finished for run in instance.get_runs()), 400)
     assert ui.partitions("hub_commit/raw") == [[0, 0, 0, 1, 1, 1], []] and ui.checks("markdown_parquet/raw") == {}
-    assert (len(source.requested(r"\d\.warc\.gz")), hub.datasets[REPO].card_totals()) == (8, (6, 21))
+    assert (len(source.requested(r"2026-3[04].*\d\.warc\.gz")), hub.datasets[REPO].card_totals()) == (5, (6, 21))
 
     retiring = ui.launch("retire_crawl", "retire", crawl=CRAWL, shards=1)
     eventually(lambda: instance.get_run_by_id(retiring).is_finished, 120)

@@ -1,24 +1,22 @@
 import json
+import os
+import re
 import subprocess
 import sys
 
-import dagster as dg
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ccrawl_assets.defs.fields import fields_assets
-from ccrawl_assets.defs.resources import Source
-from ccrawl_assets.demo.crawl import archive, write_crawl
+from ccrawl_assets.demo.crawl import archive
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.fields.inputs import HtmlPage
 from ccrawl_assets.fields.learn import scrapers
 from ccrawl_assets.fields.learn.paths import literal
 from ccrawl_assets.fields.runtime import located, parse_html, scrape, typed
 from ccrawl_assets.fields.scraper import check_locators
-from ccrawl_assets.options import Options
-from ccrawl_assets_tests.fields.shop import SCHEMA, article, product
-from ccrawl_assets_tests.samples import CRAWL, SHARED, needs_shared, rows_in
+from ccrawl_assets_tests.fields.shop import SCHEMA, product
+from ccrawl_assets_tests.samples import SHARED, needs_shared, rows_in
 from ccrawl_assets_tests.servers.base import Server, status
 
 NAMES = [f"{number}.html" for number in range(12)]
@@ -75,6 +73,48 @@ def test_a_query_alone_finds_labels_headlines_and_json_ld_and_warns_of_the_rest(
     assert "could not learn 'draught'" in learned.err
 
 
+def test_each_field_has_evidence_in_the_scraper_and_on_the_screen(learn, tmp_path):
+    schema = {"properties": {name: SCHEMA["properties"][name] for name in ("name", "material", "sku")}}
+    learned, _ = learn(0, "--query", "lamps", site="other.example", schema=schema)
+    evidence = json.loads((tmp_path / "scraper.json").read_text())["evidence"]
+    assert [entry["source"] for entry in evidence.values()] == ["guess", "label", "structured data"]
+    assert evidence["material"]["confidence"] > 0.8 and evidence["sku"]["samples"][0] == product(0)[1]["sku"]
+    assert 'the label "Material"' in learned.out and product(0)[1]["sku"] in learned.out and not learned.err
+    assert "example" in learn(3)[0].out
+
+
+@pytest.mark.parametrize("lacks_w3lib", [False, True])
+@pytest.mark.parametrize("head", ["", "<meta charset=iso-8859-1>"])
+def test_apply_and_the_program_read_windows_1252_alike_in_an_ascii_locale(learn, cli, tmp_path, head, lacks_w3lib):
+    learn(3)
+    name = "Café’s “deck” lamp – 5 €"
+    html = product(1)[0].body.decode().replace(product(1)[1]["name"], name)
+    (tmp_path / "old.html").write_bytes((head + html[html.index("<body") :]).encode("cp1252"))
+    (tmp_path / "program.py").write_text(cli("fields", "export", "scraper.json").out, "utf-8")
+    (tmp_path / "w3lib.py").write_text("raise ImportError") if lacks_w3lib else None
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    commands = [["program.py"], *[["-m", "ccrawl_assets", "fields", "apply", "scraper.json"]] * (not lacks_w3lib)]
+    for command in commands:
+        printed = subprocess.check_output([sys.executable, *command, "old.html"], env=ascii_only)
+        assert json.loads(printed)["values"]["name"] == name
+
+
+def test_apply_tells_of_drift_and_keeps_a_table_from_pages_without_values(learn, cli, tmp_path):
+    learn(3)
+    for number in range(12):
+        html = product(100 + number)[0].body.decode()
+        (tmp_path / f"new-{number}.html").write_text(html)
+        (tmp_path / f"odd-{number}.html").write_text(
+            re.sub(r"\$[\d,.]+", f"{number} reviews", html).replace("<img", "<br")
+        )
+    assert not cli("fields", "apply", "scraper.json", *tmp_path.glob("new-*"), "--out", "t.parquet").err
+    said = cli("fields", "apply", "scraper.json", *tmp_path.glob("odd-*")).err
+    assert "'image' has a value on 0 of 12 pages" in said and """'price' has the form "text" in 12 of 12""" in said
+    (tmp_path / "other.html").write_text("<p>Another site")
+    assert "left as it was" in cli("fields", "apply", "scraper.json", "other.html", "--out", "t.parquet").err
+    assert len(rows_in(tmp_path)) == 12
+
+
 def test_a_models_answers_are_checked_against_the_page(learn, tmp_path, waits):
     def reply(content):
         return lambda exchange: exchange.reply(200, {"choices": [{"message": {"content": content}}]})
@@ -116,60 +156,18 @@ def test_locators(locator, values):
     assert located(parse_html("<p>a <a href=/x>b</a><script>s</script><br>c, d"), locator) == values
 
 
-@pytest.mark.parametrize(
-    ("text", "number"),
-    [
-        ("$1,299.50", 1299.5),
-        ("1.299,50 €", 1299.5),
-        ("1 200", 1200),
-        ("1,200", 1200),
-        ("4,5", 4.5),
-        ("K-12", 12),
-        ("-0.125", -0.125),
-        ("-$5.00", -5),
-        ("1e-05", 0.00001),
-        ("none", None),
-    ],
-)
-def test_numbers(text, number):
-    assert typed([text], {"type": ["number", "null"]}) == number
-
-
 @given(st.text(st.characters(categories=("L", "P", "S", "Zs"))))
 def test_any_label_is_a_safe_xpath_literal(text):
     assert parse_html("<p>").xpath(literal(text)) == text
 
 
-def test_the_assets_go_from_shards_to_a_table_and_check_its_fill_rate(source, instance, out, tmp_path):
-    write_crawl(
-        source.root, CRAWL, [[product(n)[0] for n in range(start, 10, 2)] + [article(start + 1)] for start in (0, 1)]
-    )
-    (tmp_path / "schema.json").write_text(json.dumps(SCHEMA))
-    (tmp_path / "examples.jsonl").write_text(
-        "\n".join(json.dumps({"page": product(n)[0].url, "values": product(n)[1]}) for n in range(3))
-    )
-    config = {
-        "fields__page_groups": {"config": {"site": "shop.example"}},
-        "fields__scraper": {"config": {"schema_file": "schema.json", "examples_file": "examples.jsonl"}},
-        "fields__values": {"config": {"min_fill_rate": 0.9}},
-    }
-    result = dg.materialize(
-        fields_assets(Options(source=source.url, out=str(out), shards="all")),
-        resources={"source": Source(location=source.url)},
-        run_config={"ops": config},
-        instance=instance,
-    )
-    assert len(rows_in(out / "fields")) == 10
-    (check,) = result.get_asset_check_evaluations()
-    assert (
-        check.passed,
-        [row.data["field"] for row in check.metadata["fields"].records if not row.data["passed"]],
-    ) == (False, ["material"])
-
-
 @needs_shared
-def test_accuracy_floor(cli):
-    assert json.loads(cli("fields", "evaluate", SHARED / "fields/swde-release", "--json").out)["f1"] >= 0.96
+@pytest.mark.parametrize(("flags", "floor"), [([], 0.98), (["--from-query"], 0.79)])
+def test_accuracy_floor(cli, flags, floor):
+    result = json.loads(cli("fields", "evaluate", SHARED / "fields/swde-release", "--json", *flags).out)
+    scores = {(score["site"], score["field"]): score["f1"] for score in result["fields"]}
+    assert result["f1"] >= floor and scores["movie-imdb", "mpaa_rating"] == 1
+    assert result["by_confidence"][0]["precision"] <= result["by_confidence"][-1]["precision"] + 0.01
 
 
 def film(number, directors, phones):

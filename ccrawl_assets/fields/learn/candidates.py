@@ -2,25 +2,45 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
 from ccrawl_assets.fields.learn import paths
 from ccrawl_assets.fields.learn.paths import Path
+from ccrawl_assets.fields.learn.regions import Regions
 from ccrawl_assets.fields.learn.sample import Sample, SamplePage, TextNode
-from ccrawl_assets.fields.runtime import compiled, cut, typed, visible_text
+from ccrawl_assets.fields.runtime import compiled, cut, item_schema, scalar, type_of, visible_text
 
 JSON_LD = "/descendant::script[@type='application/ld+json']"
 VALUE_ATTRIBUTES = ("content", "href", "src", "datetime", "title", "alt", "value")
 MAX_PLACES = 6  # in one page, for one value and one kind of place
 MAX_JSON_DEPTH = 6
 SPLITTERS = (",", ";", "|", "/", "·", "、")
-CUT_COST = 1.0
+CUT_COST, MENU_COST = 1.0, 8.0
 MAX_ANCHORS = 20  # from more, one search of the whole page is quicker
 MAX_NODES = 200
 
 Rules = tuple[tuple[str, str], ...]
+
+
+class Reading(NamedTuple):
+    """How a field's texts become values."""
+
+    kind: str
+    is_list: bool
+    decimal_mark: str
+
+    @classmethod
+    def of(cls, schema: dict[str, Any], decimal_mark: str) -> "Reading":
+        return cls(type_of(item_schema(schema)), type_of(schema) == "array", decimal_mark)
+
+    def one(self, text: str) -> Any:
+        return scalar(text, self.kind, self.decimal_mark)
+
+    def all(self, texts: Iterable[str]) -> list[Any]:
+        values = (value for value in map(self.one, texts) if value is not None)
+        return list(dict.fromkeys(values) if self.is_list else islice(values, 1))
 
 
 class Candidate(NamedTuple):
@@ -84,27 +104,45 @@ def _cuts(text: str, value: str, is_list: bool) -> Iterator[Rules]:
 
 
 class Proposer:
-    def __init__(self, sample: Sample, page: SamplePage, item_schema: dict[str, Any], is_list: bool) -> None:
-        self._sample, self._page, self._schema, self._is_list = sample, page, item_schema, is_list
+    def __init__(
+        self, sample: Sample, page: SamplePage, regions: Regions, reading: Reading, texts: Sequence[TextNode] | None
+    ) -> None:
+        """`texts` are where a guess saw the value, and none if it was declared. An example's may be anywhere."""
+        self._sample, self._page, self._regions, self._reading = sample, page, regions, reading
+        self._texts, self._may_be_declared = texts or page.texts, not texts
 
     def _equals(self, text: str, value: Any) -> bool:
-        return text == value if isinstance(value, str) else len(text) < 60 and typed([text], self._schema) == value
+        return text == value if isinstance(value, str) else len(text) < 60 and self._reading.one(text) == value
+
+    def _begins(self, text: str, value: Any) -> bool:
+        if not self._may_be_declared:  # a guess knows where its value starts
+            return not self._equals(text, value)
+        if isinstance(value, str):
+            return text != value and value.startswith(text)
+        # The cents may have an element of their own.
+        return len(text) < 20 and value != int(value) and re.sub(r"\D", "", text) == str(abs(int(value)))
+
+    def _placed(self, text: TextNode, found: Iterable[Path], extras: Rules = ()) -> Iterator[Candidate]:
+        cost = MENU_COST * self._regions.is_menu(text)
+        return (Candidate(path.then("", cost), extras) for path in found)
 
     def whole(self, value: Any) -> Iterator[Candidate]:
         """Where a text node, an element, an attribute or JSON-LD holds just the value."""
         page = self._page
-        for text in islice((text for text in page.texts if self._equals(text.text, value)), MAX_PLACES):
-            yield from map(Candidate, self._to(text))
-        starts = (
-            text for text in page.texts if isinstance(value, str) and text.text != value and value.startswith(text.text)
-        )
-        for text in islice(starts, 5 * MAX_PLACES):
+        holders = (text for text in self._texts if self._equals(text.text, value))
+        for text in sorted(islice(holders, 10 * MAX_PLACES), key=self._regions.is_menu)[:MAX_PLACES]:
+            yield from self._placed(text, self._to(text))
+        for text in islice((text for text in self._texts if self._begins(text.text, value)), 5 * MAX_PLACES):
             for element in islice((text.parent, *text.parent.iterancestors()), 3):
-                if visible_text(element) == value:
-                    yield from map(
-                        Candidate, (*paths.to_element(element), *paths.from_labels(self._sample, page, text, element))
-                    )
+                if self._equals(visible_text(element), value):
+                    found = (*paths.to_element(element), *paths.from_labels(self._sample, page, text, element))
+                    yield from self._placed(text, found)
                     break
+        if self._may_be_declared:
+            yield from self._declared(value)
+
+    def _declared(self, value: Any) -> Iterator[Candidate]:
+        page = self._page
         holders = (
             (element, name)
             for element in page.root.iter("*")
@@ -127,12 +165,12 @@ class Proposer:
     def partial(self, value: Any) -> Iterator[Candidate]:
         """Where the value is part of a text node."""
         written = str(value).removesuffix(".0") if not isinstance(value, str) else value
-        holders = (text for text in self._page.texts if written in text.text and written != text.text)
+        holders = (text for text in self._texts if written in text.text and written != text.text)
         for text in sorted(holders, key=lambda text: len(text.text))[:3]:
             cheapest = sorted(self._to(text), key=lambda path: path.cost)[:25]
-            for rules in _cuts(text.text, written, self._is_list):
+            for rules in _cuts(text.text, written, self._reading.is_list):
                 cost = CUT_COST + sum(0.01 * len(marker) + 0.05 * rule.endswith("last") for rule, marker in rules)
-                yield from (Candidate(path.then("", cost), rules) for path in cheapest)
+                yield from self._placed(text, (path.then("", cost) for path in cheapest), rules)
 
     def _to(self, text: TextNode) -> Iterator[Path]:
         if visible_text(text.parent) == text.text:

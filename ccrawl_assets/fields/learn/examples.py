@@ -1,9 +1,8 @@
 """Chooses a field's selectors: those that reproduce the examples and behave best on the unlabelled pages."""
 
 import math
-import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
@@ -12,12 +11,16 @@ from typing import Any
 
 from lxml import etree
 
-from ccrawl_assets.fields.learn.candidates import Candidate, Proposer
-from ccrawl_assets.fields.learn.sample import Sample, SamplePage, label_key
-from ccrawl_assets.fields.runtime import item_schema, type_of, typed
+from ccrawl_assets.fields.learn.candidates import Candidate, Proposer, Reading
+from ccrawl_assets.fields.learn.decimals import decimal_mark_of
+from ccrawl_assets.fields.learn.hints import likeness
+from ccrawl_assets.fields.learn.paths import literal
+from ccrawl_assets.fields.learn.regions import Regions
+from ccrawl_assets.fields.learn.sample import Sample, TextNode, label_key
 
 Json = dict[str, Any]
 Labels = dict[int, list[Any]]  # a field's values by page number; an empty list says that the page has none
+Places = dict[int, tuple[TextNode, ...]]
 
 VALUES_PER_PAGE = 3  # of a list, from which selectors are proposed
 MAX_TRIED = 400
@@ -25,6 +28,7 @@ ENOUGH_FAULTLESS = 90
 MAX_FINALISTS = 45
 MAX_SELECTORS = 4
 MIN_F1 = 0.3
+ENOUGH_REACH = 0.6
 FALLBACK_PLAUSIBILITY = 0.55
 ROW_AGREEMENT = 2.0
 
@@ -35,12 +39,6 @@ def as_list(value: Any) -> list[Any]:
 
 def _f1(found: list[Any], expected: list[Any]) -> float:
     return 2 * len(set(found) & set(expected)) / (len(found) + len(expected)) if found or expected else 1.0
-
-
-def _shape(value: Any) -> set[str]:
-    """Pairs of character classes: `$1,200` and `$980` are alike, and unlike `In stock`."""
-    classes = re.sub(r"\d+", "9", re.sub(r"[^\W\d]+(?: [^\W\d]+)*", "a", f"^{str(value)[:200]}~"))
-    return {classes[at : at + 2] for at in range(len(classes) - 1)}
 
 
 def _is_row(nodes: list[Any]) -> bool:
@@ -60,19 +58,39 @@ class Trial:
     nodes: dict[int, list[Any]] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Fit:
+    """A locator, and how it does on the sample."""
+
+    locator: Json
+    examples: int
+    f1: float  # on the examples
+    agreement: float  # with the other selectors that give the examples, on the unlabelled pages
+    likeness: float  # of its values there to the examples
+    reach: float  # the share of them that get a value, against that of the examples
+    menu_share: float
+
+
 class FieldLearner:
-    def __init__(self, sample: Sample, schema: Json, labels: Labels) -> None:
-        self._sample, self._schema, self._labels = sample, schema, labels
-        self._is_list = type_of(schema) == "array"
+    def __init__(
+        self, sample: Sample, regions: list[Regions], reading: Reading, labels: Labels, texts: Places | None
+    ) -> None:
+        self._sample, self._regions, self._reading, self._labels, self._texts = sample, regions, reading, labels, texts
+        self._is_list, self._support = reading.is_list, dict[int, Counter[Any]]()
         self._others = [number for number in range(len(sample.pages)) if number not in labels]
         self._known = [value for values in labels.values() for value in values]
-        self._shapes = [(_shape(value), len(str(value))) for value in self._known]
         self._likeness = cache(self._likeness_to_examples)
 
-    def locator(self) -> Json | None:
+    def fit(self) -> Fit | None:
         trials = self._trials(partial=False)
-        if max(map(self._seed_f1, trials), default=0) < 1:
-            trials += self._trials(partial=True)
+        whole = self._fit(trials) if max(map(self._seed_f1, trials), default=0) == 1 else None
+        # The examples' values may stand whole somewhere by chance, and then few other pages have one there.
+        if whole and whole.reach > ENOUGH_REACH:
+            return whole
+        self._support.clear()
+        return self._fit(trials + self._trials(partial=True))
+
+    def _fit(self, trials: list[Trial]) -> Fit | None:
         if not trials:
             return None
         options = [self._cover(trials, "first"), *([self._cover(trials, "direct")] if self._is_list else [])]
@@ -81,17 +99,39 @@ class FieldLearner:
             return None
         if rule == "first":
             chosen += self._fallbacks(chosen, trials)
-        return {
+        locator = {
             "selectors": [trial.candidate.selector() for trial in chosen],
             "combine": rule if chosen[1:] else "direct",
             "separator": None,
         }
+        locator |= {"decimal_mark": self._reading.decimal_mark} if self._reading.decimal_mark else {}
+        return self._fit_of(locator, chosen, rule)
+
+    def _fit_of(self, locator: Json, chosen: list[Trial], rule: str) -> Fit:
+        pages = range(len(self._sample.pages))
+        answering = {n: trial for n in pages for trial in reversed(chosen) if trial.values[n]}
+        others = [(trial, n) for n, trial in answering.items() if n not in self._labels]
+        shares = [
+            votes[tuple(trial.values[n])] / votes.total()
+            for trial, n in others
+            if trial is chosen[0] and (votes := self._support.get(n))
+        ]
+        return Fit(
+            locator,
+            examples=sum(map(bool, self._labels.values())),
+            f1=self._seed_f1(*chosen, rule=rule),
+            agreement=fmean(shares or [1]),
+            likeness=fmean([self._plausibility(trial, n) for trial, n in others] or [1]),
+            reach=len(others) / len(self._others) / fmean(map(bool, self._labels.values())) if self._others else 1,
+            menu_share=fmean(self._is_in_menu(trial, n) for n, trial in answering.items()),
+        )
 
     def _trials(self, partial: bool) -> list[Trial]:
         proposed: dict[tuple[Any, ...], Candidate] = {}
         votes: Counter[tuple[Any, ...]] = Counter()
         for number, values in self._labels.items():
-            proposer = Proposer(self._sample, self._sample.pages[number], item_schema(self._schema), self._is_list)
+            texts = None if self._texts is None else self._texts[number]
+            proposer = Proposer(self._sample, self._sample.pages[number], self._regions[number], self._reading, texts)
             found = [
                 c
                 for value in values[:VALUES_PER_PAGE]
@@ -108,18 +148,27 @@ class FieldLearner:
         for candidate in ranked[:MAX_TRIED]:
             trial = self._run(Trial(candidate), self._labels)
             if any(set(trial.values[number]) & set(values) for number, values in self._labels.items()):
-                trials.append(trial)
+                trials += [trial, *self._without_template(trial)]
                 faultless += self._seed_f1(trial) == 1
             if faultless == ENOUGH_FAULTLESS:
                 break
         return trials
+
+    def _without_template(self, trial: Trial) -> Iterator[Trial]:
+        """The same, but for a text such as `See more` that stands in the list on every page."""
+        extras = [set(trial.values[n]) - set(values) for n, values in self._labels.items() if values]
+        if self._is_list and not trial.candidate.extras and len(shared := set.intersection(*extras)) == 1:
+            text, path = str(shared.pop()), trial.candidate.path
+            if text.isprintable() and self._sample.is_label(text):
+                test = f"self::node()[normalize-space()!={literal(text)}]"
+                yield self._run(Trial(Candidate(path.then(test, 0.4))), self._labels)
 
     def _run(self, trial: Trial, numbers: Iterable[int]) -> Trial:
         for number in numbers:
             if number not in trial.values:
                 found = trial.candidate.found_in(self._sample.pages[number])
                 trial.nodes[number] = [node for node, _ in found]
-                trial.values[number] = as_list(typed([value for _, value in found], self._schema))
+                trial.values[number] = self._reading.all(value for _, value in found)
         return trial
 
     def _seed_f1(self, *trials: Trial, rule: str = "first") -> float:
@@ -165,6 +214,8 @@ class FieldLearner:
         for trial in finalists:
             for number in self._others:
                 support[number][tuple(trial.values[number])] += math.exp(-trial.candidate.path.cost)  # type: ignore[assignment]
+        for number, votes in support.items():
+            self._support.setdefault(number, Counter({values: weight for values, weight in votes.items() if values}))
 
         def agreement(trial: Trial, number: int) -> float:
             # The examples may all happen to list one value, where other pages have a row of them.
@@ -177,38 +228,51 @@ class FieldLearner:
                 self._plausibility(trial, n) - 0.4 + 0.3 * agreement(trial, n) for n in self._others if trial.values[n]
             ]
             ambiguity = 0 if self._is_list else fmean(len(nodes) > 1 for nodes in trial.nodes.values())
-            return sum(evidence) / max(len(self._others), 1) - 0.03 * trial.candidate.path.cost - 0.02 * ambiguity
+            content = fmean([self._is_content(trial, n) for n in self._labels if trial.values[n]] or [0])
+            gain = sum(evidence) / max(len(self._others), 1) + 0.02 * (content - ambiguity)
+            return gain - 0.03 * trial.candidate.path.cost
 
         return max(finalists, key=merit)
 
+    def _text(self, trial: Trial, number: int) -> TextNode | None:
+        return self._sample.pages[number].text_at(trial.nodes[number][0])
+
+    def _is_in_menu(self, trial: Trial, number: int) -> bool:
+        text = self._text(trial, number)
+        return bool(text and text.parent.tag != "title" and self._regions[number].is_menu(text))
+
+    def _is_content(self, trial: Trial, number: int) -> bool:
+        text = self._text(trial, number)
+        return not text or self._regions[number].is_content(text)
+
     def _plausibility(self, trial: Trial, number: int) -> float:
         """How like the examples a page's values are, in form and in the label before them."""
-        likeness = fmean([self._likeness(value) for value in trial.values[number][:10]])
+        if self._is_in_menu(trial, number):
+            return 0.3
+        alike = fmean([self._likeness(value) for value in trial.values[number][:10]])
         labels = {self._label(trial, seed) for seed, values in self._labels.items() if values and trial.values[seed]}
         label = self._label(trial, number)
         keys = set(map(label_key, labels))
         if len(keys) == 1 and label_key(label) not in keys and self._sample.is_label(min(labels)):
             # Under another label, or with the usual one elsewhere in the page, it is another row's value.
             is_other_row = min(labels).endswith(":") or (label.endswith(":") and self._sample.is_label(label))
-            return likeness * (0.1 if is_other_row else 0.75)
-        return likeness
+            return alike * (0.1 if is_other_row else 0.75)
+        return alike
 
     def _label(self, trial: Trial, number: int) -> str:
-        page: SamplePage = self._sample.pages[number]
-        text = page.text_at(trial.nodes[number][0])
-        return page.before(text) if text else ""
+        text = self._text(trial, number)
+        return self._sample.pages[number].before(text) if text else ""
 
     def _likeness_to_examples(self, value: Any) -> float:
         if value in self._known:
             return 1.0
-        text, shape = str(value), _shape(value)
-        if self._sample.constancy(text) > 0.8 or text.endswith(":"):
+        if str(value).endswith(":"):
             return 0.1
-        return max(
-            (0.35 + 0.65 * len(shape & known) / len(shape | known))
-            * (min(len(text), size) / max(len(text), size, 1)) ** 0.15
-            for known, size in self._shapes
+        # A text that every page has is a label, unless the examples are in a menu too.
+        is_template = (
+            self._sample.constancy(str(value)) > 0.8 >= min(self._sample.constancy(str(known)) for known in self._known)
         )
+        return 0.1 if is_template else max(likeness(value, known) for known in self._known)
 
     def _fallbacks(self, chosen: list[Trial], trials: list[Trial]) -> list[Trial]:
         """Selectors that never contradict the chosen ones, for the pages where those find nothing."""
@@ -246,24 +310,25 @@ def _combined(trials: Any, number: int, rule: str) -> list[Any]:
     return list(dict.fromkeys(value for values in found for value in values))
 
 
-def learn_locators(sample: Sample, schema: Json, labels: dict[str, Labels]) -> dict[str, Json]:
-    """Fields that cannot be learned are left out."""
-    learned = {
-        name: FieldLearner(sample, schema["properties"][name], labels[name]).locator()
-        for name in labels
-        if any(labels[name].values())
-    }
-    return {name: locator for name, locator in learned.items() if locator}
+def fit_field(
+    sample: Sample, regions: list[Regions], schema: Json, given: dict[int, Any], texts: Places | None
+) -> Fit | None:
+    """None where no locator gives the values."""
+    marks = [""]
+    if given and Reading.of(schema, "").kind in ("number", "integer"):
+        # Examples overrule what the site seems to use.
+        marks = list(dict.fromkeys([decimal_mark_of(sample), *(",." if texts is None else "")]))
+    best = None
+    for mark in marks:
+        labels = {number: typed_labels(values, schema, mark) for number, values in given.items()}
+        if any(labels.values()) and not (best and best.f1 == 1):
+            fit = FieldLearner(sample, regions, Reading.of(schema, mark), labels, texts).fit()
+            best = fit if fit and (not best or fit.f1 > best.f1) else best
+    return best
 
 
-def labels_from(examples: dict[int, Json], schema: Json) -> dict[str, Labels]:
-    """By field. A field that an example leaves out is unknown there; null or an empty list says it is absent."""
-    return {
-        name: {number: _typed_list(values[name], field_schema) for number, values in examples.items() if name in values}
-        for name, field_schema in schema["properties"].items()
-    }
-
-
-def _typed_list(given: Any, schema: Json) -> list[Any]:
-    texts = (" ".join(str(item).split()) for item in as_list(given))
-    return as_list(typed(list(filter(None, texts)), schema))
+def typed_labels(given: Any, schema: Json, decimal_mark: str) -> list[Any]:
+    """A JSON number is in no site's spelling."""
+    is_spelled = all(isinstance(item, str) for item in as_list(given))
+    texts = (" ".join(str(item).split()) for item in as_list(given) if item is not None)
+    return Reading.of(schema, decimal_mark if is_spelled else ".").all(filter(None, texts))

@@ -118,7 +118,7 @@ def _to_element(element: Any) -> Iterator[Path]:
 
 def _labels_near(sample: Sample, page: SamplePage, text: TextNode) -> Iterator[tuple[TextNode, float]]:
     earlier = reversed(page.texts[max(0, text.position - LABEL_REACH) : text.position])
-    labels = [other for other in earlier if sample.is_label(other.text)][:LABELS_BEFORE]
+    labels = [other for other in earlier if sample.stands_as_label(other)][:LABELS_BEFORE]
     for rank, label in enumerate(labels):
         yield label, 0.8 * rank + 0.15 * (text.position - label.position - 1) + 0.2 * (not label.text.endswith(":"))
     yield from (

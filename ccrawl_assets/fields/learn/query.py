@@ -1,107 +1,138 @@
-"""Guesses each field's value on unlabelled pages from its name alone. The guesses then serve as examples."""
+"""Guesses each field's values on unlabelled pages from the schema alone. The guesses then serve as examples."""
 
 import re
 from collections import Counter, defaultdict
-from itertools import islice
+from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
-from ccrawl_assets.fields.learn.clues import HEADLINE, Clue, clues_in
-from ccrawl_assets.fields.learn.sample import Sample
-from ccrawl_assets.fields.learn.vocabulary import form_of, related, stem, words
-from ccrawl_assets.fields.runtime import type_of, typed
+from ccrawl_assets.fields.forms import form_of, share_in
+from ccrawl_assets.fields.learn.regions import Regions
+from ccrawl_assets.fields.learn.sample import Sample, TextNode
+from ccrawl_assets.fields.learn.spot import Spot
+from ccrawl_assets.fields.learn.survey import Survey
+from ccrawl_assets.fields.learn.vocabulary import Kind
+from ccrawl_assets.fields.learn.wanted import Reason, Wanted, wanted_fields
 
 Json = dict[str, Any]
-SEARCHED_PAGES = 8
 GUESSED_PAGES = 4
-MIN_SCORE = 0.3
+MIN_SCORE = 0.2
+LEAST_STRENGTH = 0.08
+TAKEN = 0.5  # what a column keeps of its score once a surer field has it
+SEPARATOR = re.compile(r", |; | [|/·] |、")
 
 
-class Field:
-    def __init__(self, name: str, schema: Json, subject_words: set[str], is_first: bool) -> None:
-        self._schema, self._is_first = schema, is_first
-        self._words = words(name) or [name]
-        # In `product_name`, asked of a product, only `name` needs a match.
-        self._needed = [word for word in self._words if stem(word) not in subject_words] or self._words
-        self._hints = set(map(stem, words(f"{schema.get('title', '')} {schema.get('description', '')}")))
-        self._form = form_of([*self._needed[-1:], *self._needed[:1], schema.get("format", "")])
-        self._is_subject = "name" in related(self._needed[-1]) and len(self._needed) == 1
-        self._accounted = (
-            {meaning for word in self._words for meaning in related(word) | {stem(word)}} | subject_words | self._hints
+@dataclass(frozen=True)
+class Column:
+    """One spot on each page that has it."""
+
+    spots: dict[int, Spot]
+    score: float
+    reason: Reason
+
+    def agreement(self, other: "Column") -> float:
+        """The share of their common pages on which they have the same text, or one has a part of the other's."""
+        pairs = [(spot.values[0], other.spots[n].values[0]) for n, spot in self.spots.items() if n in other.spots]
+        return fmean(one in two or two in one for one, two in pairs) if pairs else 0.0
+
+    def holds_more_than(self, kind: Kind | None) -> bool:
+        """As `Tide Press (May 2009)` holds a date and more, and so may answer two fields."""
+        return kind is not None and all(0 < share_in(kind.form, spot.values[0]) < 0.8 for spot in self.spots.values())
+
+    def overlaps(self, other: "Column") -> bool:
+        return (
+            sum(n in other.spots and spot.values[0] == other.spots[n].values[0] for n, spot in self.spots.items())
+            > len(self.spots) / 2
         )
-        self._matches: dict[str, float] = {}
-
-    def _name_match(self, name: str) -> float:
-        stems = set(map(stem, words(name)))
-        if not stems:
-            return 0.0
-        found = [1.0 if stem(word) in stems else 0.75 if related(word) & stems else 0.0 for word in self._needed]
-        if "".join(self._needed) in "".join(words(name)) and len("".join(self._needed)) > 4:
-            found = [max(0.9, score) for score in found]
-        return max(sum(found) / len(found), 0.6 * (stems <= self._hints)) * (
-            0.5 + 0.5 * len(stems & self._accounted) / len(stems)
-        )
-
-    def _share_in_form(self, value: str) -> float:
-        """How much of a value looks like this field's kind: a price, a date and so on."""
-        lengths = [len(found[0]) for found in self._form.finditer(value)] if self._form else []
-        return max(lengths, default=0) / max(len(value), 1)
-
-    def score(self, clue: Clue) -> float:
-        if clue.name not in self._matches:
-            self._matches[clue.name] = self._name_match(clue.name)
-        if (clue.name and not self._matches[clue.name]) or typed(list(clue.values), self._schema) in (None, [], ""):
-            return 0.0
-        fit = self._share_in_form(clue.values[0])
-        if clue.source.startswith(HEADLINE):
-            # With nothing else to go by, the first field asked for is the thing that the page is about.
-            match = 1.05 if self._is_subject else 0.6 * (self._is_first and not self._form)
-        elif clue.source.startswith("form"):
-            match = fit if fit > 0.5 else 0
-        else:
-            match = self._matches[clue.name] * (0.5 + 0.7 * fit**0.5 if self._form else 1)
-            match *= 0.75 if self._is_subject and clue.source.startswith("mark") else 1
-        return match * clue.weight * (1 - 0.2 * clue.depth)
-
-    def guesses(self, clues: list[list[Clue]]) -> dict[int, list[str]]:
-        """By page, from the kind of clue that fits best over all pages."""
-        found: dict[tuple[str, str], dict[int, tuple[float, Clue]]] = defaultdict(dict)
-        repeats: Counter[tuple[str, str]] = Counter()
-        for number, page_clues in enumerate(clues):
-            for clue in page_clues:
-                if (score := self.score(clue)) > 0:
-                    found[clue.source, clue.name].setdefault(number, (score, clue))
-                    repeats[clue.source, clue.name] += 1
-
-        def merit(kind: tuple[str, str]) -> float:
-            pages = found[kind]
-            varies = len({clue.values for _, clue in pages.values()}) > 1 or len(clues) == 1
-            once = (len(pages) / repeats[kind]) ** 0.15
-            mean_score = sum(score for score, _ in pages.values()) / len(pages)
-            return mean_score * (len(pages) / len(clues)) ** 0.5 * (1 if varies else 0.6) * once
-
-        best = max(found, key=merit, default=None)
-        if best is None or merit(best) < MIN_SCORE:
-            return {}
-        is_list = type_of(self._schema) == "array"
-        return {
-            number: list(clue.values if is_list else clue.values[:1])
-            for number, (_, clue) in islice(found[best].items(), GUESSED_PAGES)
-        }
 
 
-def guess_examples(sample: Sample, schema: Json, query: str) -> dict[int, Json]:
-    """By page number, in the form of labelled examples."""
-    clues = [clues_in(sample, page) for page in sample.pages[:SEARCHED_PAGES]]
-    names = Counter(stem(word) for name in schema["properties"] for word in set(words(name)))
-    last_words = {stem(words(name)[-1]) for name in schema["properties"] if words(name)}
-    subject = {word for word in map(stem, words(query)) if word not in names} | {
-        w for w, n in names.items() if n > 1 and w not in last_words
-    }
-    subject |= {
-        stem(found) for found in re.findall(r"\b(?:of|for) (?:the|this|each|a|an) (\w+)", query.lower())
-    } - last_words
-    examples: dict[int, Json] = defaultdict(dict)
-    for index, (name, field_schema) in enumerate(schema["properties"].items()):
-        for number, values in Field(name, field_schema, subject, index == 0).guesses(clues).items():
-            examples[number][name] = values
-    return examples
+@dataclass(frozen=True)
+class Guess:
+    values: dict[int, list[str]]  # by page
+    texts: dict[int, tuple[TextNode, ...]]  # where they stand; none for structured data
+    reason: Reason  # its strength is the column's score
+    rival: float  # the score of the best column that says otherwise
+
+
+def guess_fields(sample: Sample, regions: list[Regions], schema: Json, query: str) -> dict[str, Guess]:
+    """The surest field chooses first."""
+    survey = Survey(sample)
+    options = {field: _columns(field, survey, regions) for field in wanted_fields(schema, query)}
+    guesses = {}
+    while options := {
+        field: columns for field, columns in options.items() if columns and columns[0].score >= MIN_SCORE
+    }:
+        field = max(options, key=lambda field: options[field][0].score)
+        best, *others = options.pop(field)
+        rival = next((other.score for other in others if other.agreement(best) < 0.5), 0.0)
+        guesses[field.name] = _guess(field, best, rival)
+        for other, columns in options.items():
+            lowered = (
+                Column(
+                    c.spots,
+                    c.score
+                    * (
+                        TAKEN
+                        if c.overlaps(best)
+                        and (field.kind == other.kind or not best.holds_more_than(other.kind or field.kind))
+                        else 1
+                    ),
+                    c.reason,
+                )
+                for c in columns
+            )
+            options[other] = sorted(lowered, key=lambda column: -column.score)
+    return guesses
+
+
+def _columns(field: Wanted, survey: Survey, regions: list[Regions]) -> list[Column]:
+    """The best first."""
+    found: dict[tuple[str, ...], dict[int, list[tuple[Reason, Spot]]]] = defaultdict(lambda: defaultdict(list))
+    for number, spots in enumerate(survey.spots):
+        headline = survey.headline_text(number)
+        for spot in spots:
+            reason = field.judge(spot, survey.nearness(number, spot), headline)
+            if reason and reason.strength > LEAST_STRENGTH:
+                standing = regions[number].standing(spot.texts[0]) if spot.texts else 1
+                for key in spot.columns:
+                    found[key][number].append((reason._replace(strength=reason.strength * standing), spot))
+    columns = (_column(field, by_page, len(survey.spots)) for by_page in found.values())
+    return sorted(columns, key=lambda column: -column.score)[:30]
+
+
+def _column(field: Wanted, by_page: dict[int, list[tuple[Reason, Spot]]], pages: int) -> Column:
+    chosen, repeats = {}, []
+    for number, judged in by_page.items():
+        top = max(reason.strength for reason, _ in judged)
+        close = [(reason, spot) for reason, spot in judged if reason.strength > 0.85 * top]
+        chosen[number] = next(pair for pair in close if pair[0].strength > 0.93 * top)
+        repeats.append(len({spot.values[0] for _, spot in close} - {*chosen[number][1].values * field.is_list}) or 1)
+    # Where a page lacks the field, its place holds something else.
+    enough = 0.6 * max(reason.strength for reason, _ in chosen.values())
+    chosen = {number: pair for number, pair in chosen.items() if pair[0].strength >= enough}
+    strength = fmean(reason.strength for reason, _ in chosen.values())
+    # Markup that a page repeats is a list of other things.
+    score = strength * (len(chosen) / pages) ** 0.45 * fmean(repeats) ** -0.45
+    source, clue = Counter(reason[1:] for reason, _ in chosen.values()).most_common(1)[0][0]
+    return Column({number: spot for number, (_, spot) in chosen.items()}, score, Reason(score, source, clue))
+
+
+def _guess(field: Wanted, column: Column, rival: float) -> Guess:
+    values = {number: _values(field, spot) for number, spot in column.spots.items()}
+    if field.is_list and all(len(held) == 1 and form_of(held[0]) == "text" for held in values.values()):
+        values = {number: SEPARATOR.split(held[0]) for number, held in values.items()}
+    # Unlike pages first: those with other markup or another number of values teach the most.
+    seen, ranks = Counter[tuple[str, int]](), {}
+    for number, spot in column.spots.items():
+        seen[spot.place, min(len(values[number]), 3)] += 1
+        ranks[number] = seen[spot.place, min(len(values[number]), 3)]
+    numbers = sorted(ranks, key=ranks.__getitem__)[:GUESSED_PAGES]
+    reason = column.reason._replace(strength=column.score)
+    return Guess({n: values[n] for n in numbers}, {n: column.spots[n].texts for n in numbers}, reason, rival)
+
+
+def _values(field: Wanted, spot: Spot) -> list[str]:
+    first, *rest = (field.hints.allowed_part(value) or value for value in spot.values)
+    if field.kind and share_in(field.kind.form, first):
+        rest = [value for value in rest if share_in(field.kind.form, value)]
+    return [first, *rest] if field.is_list else [first]

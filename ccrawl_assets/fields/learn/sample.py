@@ -1,17 +1,20 @@
 """The pages of one group, indexed by their text nodes."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
 from lxml import etree
 
-from ccrawl_assets.fields.runtime import UNSEEN, compiled, node_values
+from ccrawl_assets.fields.inputs import HtmlPage
+from ccrawl_assets.fields.runtime import BLOCKS, UNSEEN, compiled, node_values
 
 MAX_PAGES = 16  # of the unlabelled ones; more change little and cost time
 MAX_LABEL_CHARS = 50
 LABEL_ENDING = " :：()ens"  # with the letters of common plurals
+COLONS = (":", "：")
 
 
 def label_key(text: str) -> str:
@@ -19,7 +22,7 @@ def label_key(text: str) -> str:
     return text.lower().rstrip(LABEL_ENDING) or text
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class TextNode:
     parent: Any
     owner: Any  # whose text or tail it is
@@ -27,21 +30,34 @@ class TextNode:
     text: str
     source: str
     position: int
+    shared_depth: int  # of the innermost element that holds it and the text before it
+    starts_line: bool
 
 
 def _values(node: Any, selector_keys: tuple[tuple[str, Any], ...]) -> list[str]:
     return node_values(node, dict(selector_keys))
 
 
+def _texts_in(root: Any) -> list[TextNode]:
+    texts: list[TextNode] = []
+    depth, shared, starts_line = 0, 0, True
+    for event, node in etree.iterwalk(root, ("start", "end", "comment", "pi")):
+        is_tail = event != "start"
+        depth += -1 if event == "end" else not is_tail
+        shared, starts_line = min(shared, depth), starts_line or node.tag in BLOCKS
+        if (source := node.tail if is_tail else node.text) and not source.isspace():
+            parent = node.getparent() if is_tail else node
+            if parent is not None and parent.tag not in UNSEEN:
+                text = " ".join(source.split())
+                texts.append(TextNode(parent, node, is_tail, text, source, len(texts), shared, starts_line))
+                shared, starts_line = depth, False
+    return texts
+
+
 class SamplePage:
-    def __init__(self, root: Any) -> None:
-        self.root = root
-        self.texts: list[TextNode] = []
-        for event, node in etree.iterwalk(root, ("start", "end", "comment", "pi")):
-            is_tail = event != "start"
-            source, parent = (node.tail, node.getparent()) if is_tail else (node.text, node)
-            if source and parent is not None and parent.tag not in UNSEEN and (text := " ".join(source.split())):
-                self.texts.append(TextNode(parent, node, is_tail, text, source, len(self.texts)))
+    def __init__(self, page: HtmlPage) -> None:
+        self.html, self.root = page.text, page.root()
+        self.texts = _texts_in(self.root)
         self._by_owner = {(text.owner, text.is_tail): text for text in self.texts}
         self._anchors: dict[str, list[Any]] = {}
         # Thousands of candidates end at the same few nodes.
@@ -71,8 +87,8 @@ class SamplePage:
 
 
 class Sample:
-    def __init__(self, roots: list[Any]) -> None:
-        self.pages = [SamplePage(root) for root in roots]
+    def __init__(self, pages: Iterable[HtmlPage]) -> None:
+        self.pages = [SamplePage(page) for page in pages]
         self._pages_with = Counter(text for page in self.pages for text in page.counts)
 
     @cached_property
@@ -96,5 +112,14 @@ class Sample:
         )
 
     def is_label(self, text: str) -> bool:
-        is_template = self.constancy(text) >= 0.3 or text.endswith((":", "："))
+        is_template = self.constancy(text) >= 0.3 or text.endswith(COLONS)
         return is_template and len(text) <= MAX_LABEL_CHARS and any(map(str.isalpha, text))
+
+    @cached_property
+    def _pages_with_node(self) -> Counter[tuple[str, str]]:
+        return Counter(key for page in self.pages for key in {(t.parent.tag, t.text) for t in page.texts})
+
+    def stands_as_label(self, text: TextNode) -> bool:
+        """A page's own name is no label, even if the other pages link to it."""
+        share = (self._pages_with_node[text.parent.tag, text.text] - 1) / max(len(self.pages) - 1, 1)
+        return self.is_label(text.text) and (share >= 0.3 or text.text.endswith(COLONS))

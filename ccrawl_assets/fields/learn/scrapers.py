@@ -4,17 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ccrawl_assets.fields.drift import Scraping
 from ccrawl_assets.fields.inputs import HtmlPage
-from ccrawl_assets.fields.learn.examples import as_list, labels_from, learn_locators
+from ccrawl_assets.fields.learn.evidence import evidence_of
+from ccrawl_assets.fields.learn.examples import as_list, fit_field, typed_labels
+from ccrawl_assets.fields.learn.hints import Hints
 from ccrawl_assets.fields.learn.model import Labeller
-from ccrawl_assets.fields.learn.query import guess_examples
+from ccrawl_assets.fields.learn.query import Guess, guess_fields
+from ccrawl_assets.fields.learn.regions import Regions
 from ccrawl_assets.fields.learn.sample import MAX_PAGES, Sample
-from ccrawl_assets.fields.runtime import scrape
-from ccrawl_assets.fields.scraper import new_scraper
+from ccrawl_assets.fields.scraper import new_scraper, weaknesses
 from ccrawl_assets.fields.views import Views
 
 Json = dict[str, Any]
 MODEL_SEEDS = 3
+GIVEN, MODEL_LABELLED, GUESSED = "given", "model-labelled", "guessed from the query"
 
 
 @dataclass
@@ -28,6 +32,25 @@ class Learned:
     def unlearned(self) -> list[str]:
         return [name for name in self.scraper["schema"]["properties"] if name not in self.scraper["locators"]]
 
+    def warnings(self, pages: Sequence[HtmlPage]) -> list[str]:
+        properties = self.scraper["schema"]["properties"]
+        advice = "Give examples that match the page's text."
+        if self.scraper["labels"] == GUESSED:
+            advice = "Put the page's label for it in its description, or give examples."
+        return [
+            *(f"could not learn {name!r}, so its values will be null. {advice}" for name in self.unlearned),
+            *(
+                f"the scraper does not give the example's {name!r} on {pages[n].name}. Check it."
+                for n, name in self.unmatched
+            ),
+            *weaknesses(self.scraper),
+            *(
+                f"the pattern of {name!r} is no regular expression that Python reads, so it was not used."
+                for name, schema in properties.items()
+                if Hints(schema).has_unreadable_pattern
+            ),
+        ]
+
 
 def learn(
     pages: Sequence[HtmlPage],
@@ -40,21 +63,36 @@ def learn(
     others = [index for index in range(len(pages)) if index not in examples]
     # Spread over the group, since neighbouring pages tend to be alike.
     used = [*examples, *others[:: -(-len(others) // MAX_PAGES) or 1]]
-    sample, ids_records = Sample([pages[index].root() for index in used]), {}
-    labelled, origin = dict(enumerate(examples.values())), "given"
+    sample, properties = Sample(pages[index] for index in used), schema["properties"]
+    regions = [Regions(sample, page) for page in sample.pages]
+    labelled, origin, ids_records, guesses = dict(enumerate(examples.values())), GIVEN, {}, dict[str, Guess]()
     if not examples and labeller:
         answers = [labeller.label(Views(page.root), schema, query) for page in sample.pages[:MODEL_SEEDS]]
-        labelled, origin = {number: answer.values for number, answer in enumerate(answers)}, "model-labelled"
+        labelled, origin = {number: answer.values for number, answer in enumerate(answers)}, MODEL_LABELLED
         ids_records = {used[number]: answer.ids_record for number, answer in enumerate(answers)}
     elif not examples:
-        labelled, origin = guess_examples(sample, schema, query), "guessed from the query"
-    labels = labels_from(labelled, schema)
-    scraper = new_scraper(schema, learn_locators(sample, schema, labels), origin)
-    results = {number: scrape(sample.pages[number].root, scraper) for number in range(len(examples))}
+        guesses, origin = guess_fields(sample, regions, schema, query), GUESSED
+        for name, guess in guesses.items():
+            for number, values in guess.values.items():
+                labelled.setdefault(number, {})[name] = values
+    fits = {}
+    for name, field_schema in properties.items():
+        # A field that an example leaves out is unknown there; null or an empty list says that it is absent.
+        given = {number: values[name] for number, values in labelled.items() if name in values}
+        if fit := fit_field(sample, regions, field_schema, given, guesses[name].texts if name in guesses else None):
+            fits[name] = fit
+    scraping = Scraping(new_scraper(schema, {name: fit.locator for name, fit in fits.items()}, origin))
+    results = [scraping.values(page.root) for page in sample.pages]
+    evidence = {
+        name: evidence_of(fit, guesses.get(name), scraping.profiles[name], properties[name], origin == MODEL_LABELLED)
+        for name, fit in fits.items()
+    }
     unmatched = [
         (used[number], name)
-        for name in scraper["locators"]
-        for number, values in labels[name].items()
-        if number in results and set(values) != set(as_list(results[number][name]))
+        for name, fit in fits.items()
+        for number, values in enumerate(examples.values())
+        if name in values
+        and {*typed_labels(values[name], properties[name], fit.locator.get("decimal_mark", ""))}
+        != {*as_list(results[number][name])}
     ]
-    return Learned(scraper, sorted(used[number] for number in labelled), ids_records, unmatched)
+    return Learned(scraping.scraper | {"evidence": evidence}, sorted(used[n] for n in labelled), ids_records, unmatched)

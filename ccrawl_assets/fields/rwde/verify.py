@@ -7,7 +7,6 @@ from typing import Any
 
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.fields.inputs import page_in, read_json, read_json_lines
-from ccrawl_assets.fields.runtime import located
 from ccrawl_assets.fields.rwde.release import VIEWS, Group, Query, groups_in
 from ccrawl_assets.fields.scoring import matches
 
@@ -92,6 +91,6 @@ def _reproduced(group: Group, query: Query) -> Counter[str]:
         root = page_in(group.view("raw_html", page_id)).root()
         for name, locator in query.locators.items():
             if row := truths[name].rows.get(page_id):
-                hits, found, expected = matches(located(root, locator), row.values, query.schema["properties"][name])
+                hits, found, expected = matches(root, locator, row.values, query.schema["properties"][name])
                 counts.update({"Locator results": 1, "Reproduced": hits == found == expected})
     return counts

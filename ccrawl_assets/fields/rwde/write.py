@@ -8,10 +8,10 @@ from typing import Any
 from ccrawl_assets.fields.inputs import HtmlPage
 from ccrawl_assets.fields.learn.examples import as_list
 from ccrawl_assets.fields.learn.scrapers import Learned
+from ccrawl_assets.fields.program import as_program
 from ccrawl_assets.fields.runtime import scrape
 from ccrawl_assets.fields.rwde.release import Group, Query
 from ccrawl_assets.fields.rwde.truth import Truth, TruthRow, write_truth
-from ccrawl_assets.fields.scraper import as_program
 from ccrawl_assets.fields.views import Views
 
 NO_MODEL = "No model was asked: these items follow from the reference locators."
