@@ -40,6 +40,7 @@ FORMS = {
         "number": rf"[-+#(]?{FIGURE}(?: ?(?:/|out of) ?{FIGURE}| ?%)?\)?",
     }.items()
 }
+TELLING_FORMS = ("email address", "web address", "price", "date", "telephone number")
 TOWN = re.compile(r"(?:[A-Z][\w.'-]+ ){0,2}[A-Z][\w.'-]+, (?:[A-Z]{2}\b|[A-Z][a-z]+$)(?:,? \d{5})?")
 
 

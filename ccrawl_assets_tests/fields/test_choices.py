@@ -20,6 +20,13 @@ def values(pages, scraper, name):
     return [scrape(page.root(), scraper)[name] for page in pages]
 
 
+def test_a_link_beside_a_menu_is_not_a_part_of_it():
+    menu = "<ul>" + "".join(f"<li><a href=/c>{club}</a>" for club in CLUBS) + "</ul>"
+    pages = pages_of(lambda n: f"<a class=own href=/c>{CLUBS[n % 6]}</a>{menu}")
+    learned = learn(pages, {n: {"club": CLUBS[n]} for n in range(3)}, {"properties": {"club": {}}})
+    assert values(pages, learned.scraper, "club")[:6] == CLUBS and not learned.warnings(pages)
+
+
 def test_examples_of_one_club_teach_the_page_and_not_the_menu():
     menu = "<ul id=clubs>" + "".join(f"<li><a href=/c>{club}</a>" for club in CLUBS) + "</ul>"
     pages = pages_of(lambda n: f"{menu}<div><div><p>Rower<p>{CLUBS[max(0, n - 5)]}</div></div>")

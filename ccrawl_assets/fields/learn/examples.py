@@ -11,6 +11,7 @@ from typing import Any
 
 from lxml import etree
 
+from ccrawl_assets.fields.forms import FORMS, TELLING_FORMS, form_of, share_in
 from ccrawl_assets.fields.learn.candidates import Candidate, Proposer, Reading
 from ccrawl_assets.fields.learn.decimals import decimal_mark_of
 from ccrawl_assets.fields.learn.hints import likeness
@@ -24,8 +25,9 @@ Places = dict[int, tuple[TextNode, ...]]
 
 VALUES_PER_PAGE = 3  # of a list, from which selectors are proposed
 MAX_TRIED = 400
-ENOUGH_FAULTLESS = 90
-MAX_FINALISTS = 45
+MAX_SLOW = 5  # of the selectors that read all the rest of a page
+ENOUGH_FAULTLESS = 70
+MAX_FINALISTS = 36
 MAX_SELECTORS = 4
 MIN_F1 = 0.3
 ENOUGH_REACH = 0.6
@@ -79,6 +81,8 @@ class FieldLearner:
         self._is_list, self._support = reading.is_list, dict[int, Counter[Any]]()
         self._others = [number for number in range(len(sample.pages)) if number not in labels]
         self._known = [value for values in labels.values() for value in values]
+        forms = {form_of(str(value)) for value in self._known}
+        self._form = FORMS[forms.pop()] if len(forms) == 1 and forms <= {*TELLING_FORMS} else None
         self._likeness = cache(self._likeness_to_examples)
 
     def fit(self) -> Fit | None:
@@ -145,7 +149,9 @@ class FieldLearner:
         # Those that several examples propose come first.
         ranked = sorted(proposed.values(), key=lambda c: (c.path.cost - 2 * votes[c.key], c.path.xpath))
         trials, faultless = [], 0
-        for candidate in ranked[:MAX_TRIED]:
+        slow = [candidate.key for candidate in ranked if "following::" in candidate.path.rest]
+        skipped = set(slow[MAX_SLOW:])
+        for candidate in [candidate for candidate in ranked if candidate.key not in skipped][:MAX_TRIED]:
             trial = self._run(Trial(candidate), self._labels)
             if any(set(trial.values[number]) & set(values) for number, values in self._labels.items()):
                 trials += [trial, *self._without_template(trial)]
@@ -266,7 +272,7 @@ class FieldLearner:
     def _likeness_to_examples(self, value: Any) -> float:
         if value in self._known:
             return 1.0
-        if str(value).endswith(":"):
+        if str(value).endswith(":") or (self._form and not share_in(self._form, str(value))):
             return 0.1
         # A text that every page has is a label, unless the examples are in a menu too.
         is_template = (

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
@@ -67,20 +67,8 @@ def guess_fields(sample: Sample, regions: list[Regions], schema: Json, query: st
         rival = next((other.score for other in others if other.agreement(best) < 0.5), 0.0)
         guesses[field.name] = _guess(field, best, rival)
         for other, columns in options.items():
-            lowered = (
-                Column(
-                    c.spots,
-                    c.score
-                    * (
-                        TAKEN
-                        if c.overlaps(best)
-                        and (field.kind == other.kind or not best.holds_more_than(other.kind or field.kind))
-                        else 1
-                    ),
-                    c.reason,
-                )
-                for c in columns
-            )
+            may_share = field.kind != other.kind and best.holds_more_than(other.kind or field.kind)
+            lowered = (replace(c, score=c.score * TAKEN) if c.overlaps(best) and not may_share else c for c in columns)
             options[other] = sorted(lowered, key=lambda column: -column.score)
     return guesses
 
@@ -95,7 +83,7 @@ def _columns(field: Wanted, survey: Survey, regions: list[Regions]) -> list[Colu
             if reason and reason.strength > LEAST_STRENGTH:
                 standing = regions[number].standing(spot.texts[0]) if spot.texts else 1
                 for key in spot.columns:
-                    found[key][number].append((reason._replace(strength=reason.strength * standing), spot))
+                    found[key][number].append((reason.times(standing), spot))
     columns = (_column(field, by_page, len(survey.spots)) for by_page in found.values())
     return sorted(columns, key=lambda column: -column.score)[:30]
 

@@ -18,6 +18,10 @@ def is_link(text: TextNode) -> bool:
     return text.parent.tag == "a" or any(outer.tag == "a" for outer in islice(text.parent.iterancestors(), 2))
 
 
+def _style(text: TextNode) -> list[str | None]:
+    return [text.parent.get("class"), *(outer.tag for outer in islice(text.parent.iterancestors(), 2))]
+
+
 class Regions:
     def __init__(self, sample: Sample, page: SamplePage) -> None:
         self._sample, self._page = sample, page
@@ -25,10 +29,10 @@ class Regions:
 
     @cached_property
     def _link_lists(self) -> set[TextNode]:
-        """Runs of links that nearly every page has. Sift takes some of those for content."""
+        """Runs of like links that nearly every page has. Sift takes some of those for content."""
         wordy = (text for text in self._page.texts if WORD.search(text.text))
-        runs = groupby(wordy, lambda text: self._sample.constancy(text.text) > 0.8 and is_link(text))
-        lists = (list(run) for is_shared, run in runs if is_shared)
+        runs = groupby(wordy, lambda text: self._sample.constancy(text.text) > 0.8 and is_link(text) and _style(text))
+        lists = (list(run) for style, run in runs if style)
         return {text for run in lists if len(run) >= LEAST_MENU_LINKS for text in run}
 
     @cached_property

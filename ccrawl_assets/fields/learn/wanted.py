@@ -6,7 +6,7 @@ from collections import Counter
 from functools import cache
 from typing import Any, NamedTuple
 
-from ccrawl_assets.fields.forms import form_of, share_in
+from ccrawl_assets.fields.forms import TELLING_FORMS, form_of, share_in
 from ccrawl_assets.fields.learn.hints import Hints, likeness
 from ccrawl_assets.fields.learn.regions import is_link
 from ccrawl_assets.fields.learn.spot import GUESS, Name, Spot
@@ -16,13 +16,15 @@ from ccrawl_assets.fields.runtime import item_schema, scalar, type_of
 Json = dict[str, Any]
 QUOTED = re.compile(r"""[„“"«「『(]\s*([^„“”"«»「」『』()]+?)\s*[“”"»」』)]|(?<!\w)['‘](.+?)['’](?!\w)""")
 UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")
-TELLING_FORMS = ("email address", "web address", "price", "date", "telephone number")
 
 
 class Reason(NamedTuple):
     strength: float
     source: str
     clue: str
+
+    def times(self, factor: float) -> "Reason":
+        return self._replace(strength=self.strength * factor)
 
 
 class Wanted:
@@ -113,40 +115,39 @@ class Wanted:
     def judge(self, spot: Spot, nearness: float, headline: str) -> Reason | None:
         """The strongest reason, with the strength of all together."""
         reasons, value = self._naming(spot), spot.values[0]
-        if not value or not (
-            reasons or spot.headline or spot.in_title or self.kind or self.hints.rule or self.hints.examples
-        ):
+        has_form = self.kind or self.hints.rule or self.hints.examples
+        if not value or not (reasons or spot.headline or spot.in_title or has_form):
             return None
         factor, form = self._looks(value)
-        is_named_otherwise = spot.label and spot.label.weight > 0.8 and not any(r.source != GUESS for r in reasons)
-        if self.is_subject:
-            reasons = [reason._replace(strength=reason.strength * (0.7 if spot.texts else 1)) for reason in reasons]
-        elif self._may_be_subject and value != headline and spot.fixity < 0.3 and _is_part(value, headline):
-            factor *= 0.7  # the headline says the same in full
+        is_named_otherwise = spot.label and spot.label.weight > 0.8 and all(r.source == GUESS for r in reasons)
+        if self.is_subject and spot.texts:  # many things on a page have a name or a title
+            reasons = [reason.times(0.7) for reason in reasons]
+        if form and form.strength and spot.texts:
+            reasons.append(form.times((0.6 + 0.4 * nearness) * (0.7 if is_named_otherwise else 1)))
         if self.is_subject or self._may_be_subject:
             reasons.append(Reason(spot.headline * (1 if self.is_subject else 0.85), GUESS, "the page's headline"))
-        elif value == headline and not (form and form.strength):
-            factor *= 0.4
-        elif spot.in_title and (
-            reasons
-            or (form and form.strength)
-            or not (self.kind or is_named_otherwise or spot.fixity == 1 or _is_piece(value, headline))
-        ):
-            reasons.append(Reason(0.38, GUESS, "a text that is also in the page's title"))
-        if form and spot.texts:
-            reasons.append(
-                form._replace(strength=form.strength * (0.6 + 0.4 * nearness) * (0.7 if is_named_otherwise else 1))
-            )
+        elif spot.in_title and value != headline:
+            is_unclaimed = not (self.kind or is_named_otherwise or spot.fixity == 1 or _is_piece(value, headline))
+            if reasons or is_unclaimed:
+                reasons.append(Reason(0.38, GUESS, "a text that is also in the page's title"))
         if not reasons:
             return None
+        factor *= self._against_headline(spot, headline, bool(form and form.strength)) * (0.85 + 0.15 * nearness)
         strength = 1 - math.prod(1 - 0.9 * reason.strength for reason in reasons)
+        return max(reasons)._replace(strength=strength * factor * self._against_setting(spot))
+
+    def _against_headline(self, spot: Spot, headline: str, has_form: bool) -> float:
+        value = spot.values[0]
+        if self._may_be_subject:  # the headline may say the same in full
+            return 0.7 if value != headline and spot.fixity < 0.3 and _is_part(value, headline) else 1
+        return 0.4 if value == headline and not (self.is_subject or has_form) else 1
+
+    def _against_setting(self, spot: Spot) -> float:
+        """Less for what every page says, for one of a list of links, and for a price that is struck out."""
         is_labelled = spot.label and spot.label.weight == 1
-        factor *= (1 - (0.35 if is_labelled else 0.5 if spot.in_title else 0.75) * spot.fixity**2) * (
-            0.85 + 0.15 * nearness
-        )
-        if not self.is_list and spot.texts[2:] and is_link(spot.texts[0]) and not is_labelled:
-            factor *= 0.6  # one of a list of links
-        return max(reasons)._replace(strength=strength * factor * (0.5 if spot.is_struck else 1))
+        is_listed = not self.is_list and spot.texts[2:] and is_link(spot.texts[0]) and not is_labelled
+        varying = 1 - (0.35 if is_labelled else 0.5 if spot.in_title else 0.75) * spot.fixity**2
+        return varying * (0.6 if is_listed else 1) * (0.5 if spot.is_struck else 1)
 
 
 def _is_part(value: str, headline: str) -> bool:
