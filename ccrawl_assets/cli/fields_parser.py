@@ -19,14 +19,16 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
 
 
 def add_fields_commands(command: Adder) -> None:
-    verify = command("verify", "fields:verify", "check an RWDE release, packed or unpacked, and print its statistics")
+    verify = command(
+        "verify", "fields_releases:verify", "check an RWDE release, packed or unpacked, and print its statistics"
+    )
     verify.add_argument("release", type=Path, metavar="RELEASE")
     verify.add_argument("--locators", action="store_true", help="also apply the reference locators to every page")
 
     group = command("group", "fields:group", "group pages by site and structure, as JSON lines")
     group.add_argument("paths", nargs="+", type=Path, metavar="WARC", help="archives or HTML files")
 
-    learn = command("learn", "fields:learn", "learn a scraper from example pages, or from a query")
+    learn = command("learn", "fields_learn:learn", "learn a scraper from example pages, or from a query")
     learn.add_argument("--schema", type=Path, required=True, metavar="FILE", help="JSON Schema of the fields")
     learn.add_argument(
         "--examples", type=Path, required=True, metavar="FILE", help='JSON lines: {"page": path, "values": {...}}'
@@ -46,14 +48,16 @@ def add_fields_commands(command: Adder) -> None:
     export = command("export", "fields:export", "print a scraper as a Python program that needs only lxml")
     export.add_argument("scraper", type=Path, metavar="SCRAPER")
 
-    evaluate = command("evaluate", "fields:evaluate", "learn from a release's seed pages and score on the rest")
+    evaluate = command(
+        "evaluate", "fields_releases:evaluate", "learn from a release's seed pages and score on the rest"
+    )
     evaluate.add_argument("release", type=Path, metavar="RELEASE")
     evaluate.add_argument("--seeds", type=int, default=3, metavar="N", help="labelled pages of each group (default: 3)")
     evaluate.add_argument("--from-query", action="store_true", help="learn without the seeds' values")
     evaluate.add_argument("--json", action="store_true", help="print JSON")
     _add_model(evaluate)
 
-    build = command("build", "fields:build", "write a release in RWDE's layout from archives and queries")
+    build = command("build", "fields_releases:build", "write a release in RWDE's layout from archives and queries")
     build.add_argument("paths", nargs="+", type=Path, metavar="WARC")
     build.add_argument(
         "--queries",

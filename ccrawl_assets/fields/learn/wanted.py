@@ -155,8 +155,8 @@ def _is_part(value: str, headline: str) -> bool:
 
 
 def _is_piece(value: str, headline: str) -> bool:
-    """The words that open a headline may be a fact of their own, such as the maker. Other pieces only repeat it."""
-    return _is_part(value, headline) and not (headline.startswith(f"{value} ") and not re.search(r"\d", value))
+    """The words that open a headline may be a fact of their own, such as the maker. Other pieces only describe it."""
+    return bool(re.search(r"\d", value)) or (_is_part(value, headline) and not headline.startswith(f"{value} "))
 
 
 def wanted_fields(schema: Json, query: str) -> list[Wanted]:
