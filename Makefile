@@ -6,7 +6,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint con
 # Without cached bytecode, each start of Dagster takes twice as long.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test lint
+.PHONY: install demo test test-slow stand-ins lint
 
 install: .venv/installed
 
@@ -14,7 +14,13 @@ demo: .venv/installed
 	$(BIN)/ccrawl-assets demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 3 --dist worksteal
+	$(BIN)/pytest -n 3 --dist worksteal -m 'not slow'
+
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -n 3 --dist worksteal -m slow
+
+stand-ins: .venv/installed-dev
+	@$(BIN)/python -m ccrawl_assets_tests.servers
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -8,13 +8,16 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import psutil
 import pytest
 from hypothesis import settings
 
+from ccrawl_assets_tests.forked import ForkedWorker
 from ccrawl_assets_tests.processes import end_tree
+from ccrawl_assets_tests.samples import NO_PUBLIC_DATA
 from ccrawl_assets_tests.servers.hub import HubServer
 
 gc.set_threshold(50_000)  # as in the command
@@ -36,12 +39,26 @@ settings.register_profile("long", deadline=None, max_examples=20_000, database=N
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that lacks a program or a library")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips") and NO_PUBLIC_DATA not in str(report.longrepr):
+        report.outcome, report.longrepr = "failed", report.longrepr[-1]
+    return report
+
+
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     """xdist gives each worker a run of tests. Started last, a deployment would leave the others idle for minutes."""
     deployments = [item for item in items if item.get_closest_marker("deployment")]
-    items[:] = [item for item in items if item not in deployments]
+    others, share = [item for item in items if item not in deployments], len(items) // max(len(deployments), 1)
     for number, item in enumerate(deployments):
-        items.insert(number * len(items) // len(deployments) + 3, item)
+        others.insert(number * share + 2, item)
+    items[:] = others
 
 
 class Finished(NamedTuple):
@@ -63,6 +80,12 @@ def home(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))  # naming a plug-in adds the current folder
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def forked_workers(monkeypatch):
+    """A module that tests the start of workers overrides this."""
+    monkeypatch.setattr("ccrawl_assets.runtime.pool.subprocess", SimpleNamespace(Popen=ForkedWorker, DEVNULL=None))
 
 
 @pytest.fixture(scope="session")

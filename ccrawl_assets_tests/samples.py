@@ -9,14 +9,15 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from ccrawl_assets.demo.crawl import SamplePage
+from ccrawl_assets.demo.crawl import SamplePage, demo_pages, pages_to_remove, write_crawl
 
 CRAWL = "CC-MAIN-2026-30"
 REPO = "harbour/notes"
 SHARED = Path(__file__).parents[2] / "shared"
 WORDS = "the tide a boat of harbour and rope we sail to quay with net in wind that crew was mast for deck every morning"
+NO_PUBLIC_DATA = "needs the public data in ../shared"
 
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs the public data in ../shared")
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason=NO_PUBLIC_DATA)
 
 
 def prose(seed, words=80):
@@ -40,6 +41,12 @@ def shards(count=3, pages=4):
         ]
         for shard in range(count)
     ]
+
+
+def write_rehearsal_crawl(root):
+    """Ten shards for the manual's commands. The first three hold the demo's pages, and the others filler."""
+    pages = demo_pages() + pages_to_remove()
+    write_crawl(root, CRAWL, [*(pages[number::3] for number in range(3)), *shards(7)])
 
 
 def record(kind, block, url="https://site.example/", version="1.0", **fields):

@@ -11,7 +11,7 @@ from ccrawl_assets.demo.crawl import demo_pages, write_crawl
 from ccrawl_assets_tests.samples import CRAWL, page, rows_in
 
 pytestmark = [
-    pytest.mark.examples,
+    pytest.mark.slow,
     pytest.mark.skipif(
         not all(map(importlib.util.find_spec, ("datatrove", "onnxruntime", "resiliparse", "spacy"))),
         reason="needs the examples extra",

@@ -14,12 +14,14 @@ from ccrawl_assets_tests.servers.base import status
 from ccrawl_assets_tests.soak import is_gone, soak
 
 
+@pytest.mark.slow
 def test_kill_9_loses_nothing_and_leaves_no_run_started(tmp_path, instance):
     assert soak(tmp_path, kills=3, others=0.7)["kills"] == 3
     assert all(run.is_finished for run in instance.get_runs())
 
 
 @pytest.mark.parametrize(("number", "stalled"), [(signal.SIGINT, "download"), (signal.SIGTERM, "commit")])
+@pytest.mark.slow
 def test_a_signal_stops_a_stalled_run_in_good_order(
     spawn, command, export_arguments, source, hub, instance, out, number, stalled
 ):
@@ -40,6 +42,7 @@ def test_a_signal_stops_a_stalled_run_in_good_order(
 
 
 @pytest.mark.parametrize("second", [[], ["--out", "elsewhere"]], ids=["one folder", "two machines"])
+@pytest.mark.slow
 def test_two_commands_at_once_publish_each_shard_once(
     spawn, export_arguments, source, hub, tmp_path, monkeypatch, second
 ):
@@ -57,6 +60,7 @@ def test_two_commands_at_once_publish_each_shard_once(
     assert dataset.card_totals() == (16, 64)
 
 
+@pytest.mark.slow
 def test_a_write_that_fails_leaves_no_file_and_says_why(spawn, command, export_arguments, source, out):
     write_crawl(source.root, CRAWL, [[page(n, prose(n, 20_000)) for n in range(80)]])
     limit = 600_000  # above Dagster's databases, below the Parquet file

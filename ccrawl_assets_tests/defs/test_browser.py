@@ -58,6 +58,7 @@ def launch_backfill(page, ui, shards):
     page.goto("about:blank")  # an open graph keeps a core busy
 
 
+@pytest.mark.slow
 @pytest.mark.deployment
 def test_an_export_a_repair_and_a_comparison_from_the_browser(
     browser, spawn, command, instance, source, hub, out, tmp_path

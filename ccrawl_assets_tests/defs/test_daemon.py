@@ -41,6 +41,7 @@ def published(hub):
     return len(hub.datasets[REPO].data_paths) if REPO in hub.datasets else 0
 
 
+@pytest.mark.slow
 @pytest.mark.deployment
 def test_the_schedule_exports_each_crawl_once_through_a_missing_token_a_restart_an_outage_and_a_kill(
     spawn, command, instance, source, hub, out, tmp_path, monkeypatch
@@ -163,6 +164,7 @@ def finish(instance, backfill):
 
 @needs_cluster
 @needs_rclone
+@pytest.mark.slow
 @pytest.mark.deployment
 def test_backfills_of_an_export_and_of_refine_each_survive_a_killed_worker(
     servers, bucket, worker, spawn, source, hub, home, installed, tmp_path, monkeypatch

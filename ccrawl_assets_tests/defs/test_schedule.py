@@ -12,6 +12,8 @@ from ccrawl_assets_tests.servers.base import status
 
 LATER = ["CC-MAIN-2026-34", "CC-MAIN-2026-38"]
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def tick(definitions, instance, monkeypatch, waits):

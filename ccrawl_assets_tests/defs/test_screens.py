@@ -16,6 +16,8 @@ from ccrawl_assets_tests.servers.base import status
 
 MOSTLY_EMPTY = [page(f"blank-{n}", "") for n in range(19)] + [page("text")]
 
+pytestmark = pytest.mark.slow
+
 
 def shown(instance, extractor, name):
     """A check's latest result, which the UI hides unless it is of the latest file."""

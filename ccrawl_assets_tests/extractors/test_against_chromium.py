@@ -3,12 +3,13 @@
 import random
 import re
 
+import pytest
 from playwright.sync_api import sync_playwright
 
 from ccrawl_assets_tests.chromium import launch, needs_chromium
 from ccrawl_assets_tests.extractors.reading import raw, rendered
 
-pytestmark = needs_chromium
+pytestmark = [pytest.mark.slow, needs_chromium]
 
 PAGES = 1500
 # Left out is where we differ on purpose: we show closed <details> and formulas, and drop a button inside code.

@@ -9,18 +9,28 @@ from ccrawl_assets_tests.samples import SHARED, needs_shared
 from training.pages import read_pages
 from training.quality import quality
 
+LOST_BY_TRAFILATURA = {
+    "code-indent",
+    "code-gutter",
+    "list-nested",
+    "list-start",
+    "data-uri",
+    "after-html-end",
+    "deep-nesting",
+}
+
 pytestmark = needs_shared
 
 
-@pytest.mark.parametrize(("name", "least"), [("raw", 29), ("sift", 29), ("h2m", 20)])
-def test_markdown_cases(name, least):
+@pytest.mark.parametrize(("name", "known"), [("raw", set()), ("sift", set()), ("h2m", LOST_BY_TRAFILATURA)])
+def test_markdown_cases(name, known):
     folder, failures = SHARED / "cases/markdown", runpy.run_path(str(SHARED / "tools/check_markdown.py"))["failures"]
     cases, failed = json.loads((folder / "cases.json").read_bytes()), {}
     for case in cases:
         page = Page(decode((folder / f"{case['name']}.html").read_bytes(), case["content_type"]), case["url"])
         if problems := failures(case, built_in(name).extract(page)):
             failed[case["name"]] = problems
-    assert len(cases) - len(failed) >= least, failed
+    assert {case: problems for case, problems in failed.items() if case not in known} == {}
 
 
 def test_reading_cases():
@@ -43,6 +53,7 @@ def test_reading_cases():
         ("eval-only/daniel", 1, {"all": 0.89}),
     ],
 )
+@pytest.mark.slow
 def test_quality_stays_above_its_floors(folder, step, floors):
     pages = read_pages([SHARED / folder])[::step]
     (scores,) = quality(pages, [built_in("sift").extract(page.page()) or "" for page in pages]).values()

@@ -13,6 +13,8 @@ from ccrawl_assets_tests.samples import CRAWL, rows_in
 
 SHOP, OTHER = "shop.example", "other.example"
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def run(source, instance, out, tmp_path):

@@ -161,8 +161,9 @@ def test_any_label_is_a_safe_xpath_literal(text):
     assert parse_html("<p>").xpath(literal(text)) == text
 
 
+@pytest.mark.slow
 @needs_shared
-@pytest.mark.parametrize(("flags", "floor"), [([], 0.98), (["--from-query"], 0.79)])
+@pytest.mark.parametrize(("flags", "floor"), [([], 0.98), (["--from-query"], 0.81)])
 def test_accuracy_floor(cli, flags, floor):
     result = json.loads(cli("fields", "evaluate", SHARED / "fields/swde-release", "--json", *flags).out)
     scores = {(score["site"], score["field"]): score["f1"] for score in result["fields"]}

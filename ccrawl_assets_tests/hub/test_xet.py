@@ -73,6 +73,7 @@ def test_doctor_proves_the_token_for_xet(cli, source, hub):
     assert (finished.code, "exceeded your public storage space" in finished.err) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_time_out_of_the_client_is_tried_again(publish, hub, source):
     def stall_in_the_reply(exchange):
         exchange.reply(200, {"was_inserted": True}, cut_at=3)

@@ -1,7 +1,10 @@
+import asyncio
 import gzip
 import socket
+import time
 from contextlib import closing
 from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
 
@@ -32,6 +35,21 @@ def lookups(monkeypatch):
 
     monkeypatch.setattr(socket, "getaddrinfo", getaddrinfo)
     return asked
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Time that passes only when a host's turn is waited for."""
+    now = [round(time.monotonic())]
+
+    async def sleep(seconds):
+        now[0] += seconds
+        await asyncio.sleep(0)
+
+    stopped = SimpleNamespace(monotonic=lambda: now[0])
+    monkeypatch.setattr("ccrawl_assets.refetch.hosts.asyncio", SimpleNamespace(**vars(asyncio) | {"sleep": sleep}))
+    monkeypatch.setattr("ccrawl_assets.refetch.hosts.time", stopped)
+    monkeypatch.setattr("ccrawl_assets_tests.servers.web.time", stopped)
 
 
 @pytest.fixture
@@ -109,7 +127,6 @@ def test_each_failure_has_its_class(site):
         f"{site.url}/fine": "",
         f"{site.url}/gone": "http",
         f"{site.url}/loop": "redirects",
-        f"{site.url}/slow": "timeout",
         f"{site.url}/bomb": "too_large",
         f"{site.url}/hangup": "other",
         "http://[bad/": "other",
@@ -118,7 +135,8 @@ def test_each_failure_has_its_class(site):
         f"http://127.0.0.1:{free_port()}/": "refused",
         "http://nowhere.test/": "dns",
     }
-    assert [error.partition(":")[0] for error in errors(*expected, fetch_timeout=3)] == list(expected.values())
+    assert [error.partition(":")[0] for error in errors(*expected)] == list(expected.values())
+    assert errors(f"{site.url}/slow", fetch_timeout=1)[0].startswith("timeout")
 
 
 def test_robots_rules_hold_on_redirects_too(site, other):
@@ -133,20 +151,18 @@ def test_robots_rules_hold_on_redirects_too(site, other):
 
 
 @pytest.mark.parametrize(("robots", "rate"), [(None, 4), ("User-agent: *\nCrawl-delay: 0.25", 0)])
-def test_a_host_is_paced_on_redirects_too_and_holds_up_no_other(site, other, robots, rate):
+def test_a_host_is_paced_on_redirects_too_and_holds_up_no_other(clock, site, other, robots, rate):
     site.robots = robots
     site.fault("/0", redirect("/moved"))
     results = fetch(*(f"{site.url}/{n}" for n in range(6)), other.url, rate=rate, fetch_workers=1)
     assert list(results).index(other.url) < 4
-    assert len(site.arrivals) == 8
-    assert site.arrivals[-1] - site.arrivals[0] > 6 * 0.25
-    assert sorted(later - earlier for earlier, later in pairwise(site.arrivals))[2] > 0.15
+    assert [later - earlier for earlier, later in pairwise(site.arrivals)] == [0.25] * 7
 
 
-def test_a_short_retry_after_is_waited_out_and_a_long_one_leaves_the_host_alone(site, other):
+def test_a_short_retry_after_is_waited_out_and_a_long_one_leaves_the_host_alone(clock, site, other):
     site.fault("/a", status(429, Retry_After="1"))
     other.fault("/0", status(503, Retry_After="86400"))
-    found = errors(f"{site.url}/a", *(f"{other.url}/{n}" for n in range(4)), rate=2)
+    found = errors(f"{site.url}/a", *(f"{other.url}/{n}" for n in range(4)), rate=2, fetch_workers=1)
     assert (found[0], site.arrivals[-1] - site.arrivals[-2] >= 1) == ("", True)
     assert all(error.startswith("http: 503") for error in found[1:])
     assert other.routes == ["/robots.txt", "/0"]

@@ -13,6 +13,8 @@ from ccrawl_assets_tests.defs.test_assets import key, materialized
 from ccrawl_assets_tests.refine.corpus import row, text, write
 from ccrawl_assets_tests.samples import REPO, rows_in
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def run(instance, corpus, out):

@@ -110,6 +110,7 @@ def test_a_public_repo_is_read_without_a_token_two_files_at_a_time(refine, publi
 
 
 @needs_shared
+@pytest.mark.slow
 def test_real_pages_go_from_two_overlapping_crawls_to_a_training_set(cli, history, hub, tmp_path):
     pages = [
         SamplePage(page.address, page.body, (("Content-Type", page.content_type),))

@@ -82,6 +82,7 @@ def test_generated_junk_of_every_kind_is_removed():
 
 
 @needs_shared
+@pytest.mark.slow
 def test_labelled_articles_and_documentation_are_kept_and_junk_from_their_words_is_not():
     texts = list(good_texts(SHARED / folder for folder in ("pages/news", "pages/blogs", "eval-only/daniel")))
     groups = {name: kept / count for name, (kept, count) in kept_shares(texts).items() if count >= 40}

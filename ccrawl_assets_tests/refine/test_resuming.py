@@ -55,6 +55,7 @@ def test_a_run_that_ends_at_any_write_is_finished_by_the_next(refine, out, tmp_p
     assert runs >= 4 and contents(out) == contents(tmp_path / "whole")
 
 
+@pytest.mark.slow
 def test_a_killed_command_leaves_nothing_that_the_next_one_trips_on(refine, spawn, history, corpus, out, own, tmp_path):
     waiting = "os.path.exists('go') or (open('waiting', 'w'), __import__('time').sleep(60))"
     write(corpus / "a.parquet", [row("one", title="pass")])

@@ -60,6 +60,11 @@ EXPECTED = {
 }
 
 
+@pytest.fixture
+def forked_workers():
+    """These tests are about the real ones."""
+
+
 def fates(urls, **options):
     """For each extractor."""
     plan = Plan(Options(**options), EXPORT)
