@@ -9,17 +9,17 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from benchmarks.chart import draw
-from benchmarks.measure import Cost, export, measure
-from ccrawl_assets.corpus.summary import Summary
-from ccrawl_assets.demo.crawl import DEMO_CRAWL, SamplePage, shard_path, write_crawl
+from benchmarks.measure import Cost, export, measure, peer
+from benchmarks.peers import PEERS
+from benchmarks.sources import write_sources
 from ccrawl_assets.extractors.registry import ENGINES
 from training.examples import examples_of
 from training.pages import read_pages
 from training.quality import quality
 from training.validate import held_out_markdown
 
-FAST_ENGINES = ("sift", "raw", "wet")
-PLAIN_TEXT = ("wet", "resiliparse", "datatrove")
+FAST = ("sift", "Resiliparse", "raw", "wet")  # timed on a full shard, so that starting up does not count for much
+PLAIN_TEXT = ("wet", "Resiliparse", "datatrove", "rs-trafilatura")
 PAGES_PER_CRAWL = 2.1e9
 
 
@@ -32,46 +32,30 @@ def texts_in(out: Path) -> dict[str, str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+", help="labelled pages in WCXB's layout")
-    parser.add_argument(
-        "--full-shard", type=Path, help="a source with one full-size shard of those pages, to time the fast engines on"
-    )
-    parser.add_argument("--datatrove-python", help="the Python of an environment that has datatrove")
+    parser.add_argument("--peers-python", default=sys.executable, help="the Python that has the other tools")
     parser.add_argument("--out", type=Path, default=Path("docs/images"))
     args = parser.parse_args()
-    pages = read_pages(args.folders)
+    pages, results = read_pages(args.folders), {}
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
-        headers = [(("Content-Type", page.content_type),) for page in pages]
-        write_crawl(
-            root / "crawl",
-            DEMO_CRAWL,
-            [[SamplePage(p.address, p.body, h) for p, h in zip(pages, headers, strict=True)]],
-        )
-        pythons = {"trafilatura": sys.executable, "resiliparse": sys.executable, "datatrove": args.datatrove_python}
-        warc, script = root / "crawl" / shard_path(DEMO_CRAWL, 0), Path(__file__).with_name("peers.py")
-        commands = {name: export(root / "crawl", root / name, "--extractor", name, "--workers", 1) for name in ENGINES}
-        commands |= {name: [python, script, name, warc, root / name] for name, python in pythons.items() if python}
-        for name in FAST_ENGINES if args.full_shard else ():
-            commands[f"full {name}"] = export(
-                args.full_shard, root / f"full {name}", "--extractor", name, "--workers", 1
-            )
-        runs = {name: measure(command, root / f"{name} history") for name, command in commands.items()}
-        held_out = held_out_markdown(examples_of(pages))
-        results = {}
-        for name in (name for name in commands if not name.startswith("full")):
-            found = texts_in(root / name)
-            texts = held_out if name == "sift" else [found.get(page.address, "") for page in pages]
-            timed = f"full {name}" if f"full {name}" in runs else name
-            count = (
-                sum(Summary.read(path).pages for path in (root / timed).glob("*.parquet"))
-                if name in ENGINES
-                else len(pages)
-            )
-            results[name] = figures(
-                runs[timed],
-                count,
-                quality(pages, texts, is_markdown=name not in PLAIN_TEXT),
-            )
+        repeats = write_sources(root, pages)
+
+        def run(name: str, source: str) -> Cost:
+            out = root / f"{name} {source}"
+            if name in PEERS:
+                return measure(peer(args.peers_python, name, root / source, out), root)
+            return measure(export(root / source, out, "--extractor", name, "--workers", 1), root / f"{out} history")
+
+        for name in (*FAST, *(name for name in (*ENGINES, *PEERS) if name not in FAST)):
+            cost, count = run(name, "once"), len(pages)
+            if name in FAST:
+                cost, count = run(name, "full"), count * repeats
+            if name == "sift":
+                texts = held_out_markdown(examples_of(pages))
+            else:
+                found = texts_in(root / f"{name} once")
+                texts = [found.get(page.address, "") for page in pages]
+            results[name] = figures(cost, count, quality(pages, texts, is_markdown=name not in PLAIN_TEXT))
             print(name, json.dumps(results[name]), flush=True)
     draw(results, args.out / "quality-cost.svg")
 

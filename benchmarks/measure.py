@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import psutil
 
+from ccrawl_assets.demo.crawl import DEMO_CRAWL, shard_path
+
 COMMAND = [sys.executable, "-m", "ccrawl_assets"]
 
 
@@ -37,6 +39,10 @@ def measure(command: list, home: Path, watch: Callable[[float], None] = lambda m
     if ended[1]:
         raise SystemExit(f"This failed: {' '.join(map(str, command))}")
     return Cost(time.monotonic() - started, ended[2].ru_utime + ended[2].ru_stime, peak)
+
+
+def peer(python: str, name: str, source: Path, out: Path) -> list:
+    return [python, Path(__file__).with_name("peers.py"), name, source / shard_path(DEMO_CRAWL, 0), out]
 
 
 def export(source: object, out: Path, *flags: object, pipeline: str = "export") -> list:

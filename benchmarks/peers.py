@@ -6,27 +6,41 @@ from collections.abc import Callable
 from pathlib import Path
 
 
-def loop(warc: Path, out: Path, extract: Callable[[bytes], str | None]) -> None:
+def loop(warc: Path, out: Path, extract: Callable[[bytes, str], str | None]) -> None:
     from warcio import ArchiveIterator
 
     with warc.open("rb") as file, (out / "rows.jsonl").open("w") as rows:
         for record in ArchiveIterator(file):
             if record.rec_type == "response":
-                text = extract(record.content_stream().read())
-                print(json.dumps({"url": record.rec_headers["WARC-Target-URI"], "text": text or ""}), file=rows)
+                url = record.rec_headers["WARC-Target-URI"]
+                print(json.dumps({"url": url, "text": extract(record.content_stream().read(), url) or ""}), file=rows)
 
 
 def trafilatura(warc: Path, out: Path) -> None:
     from trafilatura import extract
 
-    loop(warc, out, lambda html: extract(html, output_format="markdown", favor_recall=True, include_comments=False))
+    loop(warc, out, lambda html, _: extract(html, output_format="markdown", favor_recall=True, include_comments=False))
 
 
 def resiliparse(warc: Path, out: Path) -> None:
     from resiliparse.extract.html2text import extract_plain_text
     from resiliparse.parse.encoding import bytes_to_str, detect_encoding
 
-    loop(warc, out, lambda html: extract_plain_text(bytes_to_str(html, detect_encoding(html)), main_content=True))
+    loop(warc, out, lambda html, _: extract_plain_text(bytes_to_str(html, detect_encoding(html)), main_content=True))
+
+
+def rs_trafilatura(warc: Path, out: Path) -> None:
+    from rs_trafilatura import extract_bytes
+
+    loop(warc, out, lambda html, url: extract_bytes(html, url=url).main_content)
+
+
+def chromerag(warc: Path, out: Path) -> None:
+    from chromerag import ChromeRAG
+    from w3lib.encoding import html_to_unicode
+
+    extractor = ChromeRAG(enable_schema=False)  # its front matter is not the page's text
+    loop(warc, out, lambda html, url: extractor.extract(html_to_unicode(None, html)[1], url=url).markdown)
 
 
 def datatrove(warc: Path, out: Path) -> None:
@@ -47,8 +61,14 @@ def datatrove(warc: Path, out: Path) -> None:
     LocalPipelineExecutor(steps, logging_dir=str(out / "logs")).run()
 
 
+PEERS = {
+    "trafilatura": trafilatura,
+    "Resiliparse": resiliparse,
+    "datatrove": datatrove,
+    "rs-trafilatura": rs_trafilatura,
+    "ChromeRAG": chromerag,
+}
+
 if __name__ == "__main__":
     Path(sys.argv[3]).mkdir(parents=True)
-    {"trafilatura": trafilatura, "resiliparse": resiliparse, "datatrove": datatrove}[sys.argv[1]](
-        *map(Path, sys.argv[2:])
-    )
+    PEERS[sys.argv[1]](*map(Path, sys.argv[2:]))

@@ -15,16 +15,15 @@ from pathlib import Path
 import psutil
 from resiliparse.extract.html2text import extract_plain_text
 
-from benchmarks.measure import export, measure
+from benchmarks.measure import export, measure, peer
+from benchmarks.sources import write_sources
 from ccrawl_assets import to_markdown
 from ccrawl_assets.corpus.pipelines import EXPORT
-from ccrawl_assets.demo.crawl import DEMO_CRAWL, SamplePage, shard_path, write_crawl
 from ccrawl_assets.options import Options
 from ccrawl_assets.runtime.convert import pool_for
 from ccrawl_assets.runtime.plan import Plan
 from training.pages import LabelledPage, read_pages
 
-SHARD_PAGES = 21_000
 WORKERS = 16
 TURN_PAGES = 100  # the tools take turns, since a machine's speed drifts
 
@@ -48,15 +47,10 @@ def against_resiliparse(pages: list[LabelledPage]) -> None:
 def against_trafilatura(root: Path, pages: int, repeats: int) -> None:
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})
-    peer = [
-        sys.executable,
-        Path(__file__).with_name("peers.py"),
-        "trafilatura",
-        root / "once" / shard_path(DEMO_CRAWL, 0),
-    ]
-    before = measure([*peer, root / "before"], root).cpu_seconds
+    # Trafilatura runs on both sides, since a machine's speed drifts.
+    before = measure(peer(sys.executable, "trafilatura", root / "once", root / "before"), root).cpu_seconds
     ours = measure(export(root / "full", root / "one", "--workers", 1), root / "one history").cpu_seconds
-    after = measure([*peer, root / "after"], root).cpu_seconds  # on both sides, since a machine's speed drifts
+    after = measure(peer(sys.executable, "trafilatura", root / "once", root / "after"), root).cpu_seconds
     os.sched_setaffinity(0, cores)
     ours, theirs = 1000 * ours / (pages * repeats), 500 * (before + after) / pages
     print(f"export {ours:.2f} ms, trafilatura {theirs:.1f} ms: {theirs / ours:.1f} times")
@@ -99,13 +93,8 @@ def main() -> None:
     print(f"{len(pages):,} pages of {sum(len(page.body) for page in pages) // len(pages) // 1000} kB")
     against_resiliparse(pages)
     with tempfile.TemporaryDirectory() as scratch:
-        root, repeats = Path(scratch), -(-SHARD_PAGES // len(pages))
-        samples = [SamplePage(page.address, page.body, (("Content-Type", page.content_type),)) for page in pages]
-        write_crawl(root / "once", DEMO_CRAWL, [samples])
-        write_crawl(root / "full", DEMO_CRAWL, [[]])
-        once = (root / "once" / shard_path(DEMO_CRAWL, 0)).read_bytes()
-        (root / "full" / shard_path(DEMO_CRAWL, 0)).write_bytes(once * repeats)
-        against_trafilatura(root, len(pages), repeats)
+        root = Path(scratch)
+        against_trafilatura(root, len(pages), write_sources(root, pages))
         spread(root)
 
 
