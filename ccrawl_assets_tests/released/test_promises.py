@@ -1,7 +1,5 @@
 """What a release promised keeps working, and the docs name what exists."""
 
-import argparse
-import inspect
 import json
 import re
 import shutil
@@ -11,20 +9,15 @@ import duckdb
 import pyarrow.parquet as pq
 import pytest
 
-import ccrawl_assets
-from ccrawl_assets.cli.parser import build_parser
 from ccrawl_assets.corpus.checks import check_file
-from ccrawl_assets.corpus.pipelines import PIPELINES
-from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.corpus.totals import Totals
 from ccrawl_assets.declare import Column
-from ccrawl_assets.definitions import build_definitions
 from ccrawl_assets.demo.crawl import DEMO_CRAWL, demo_pages, write_crawl
-from ccrawl_assets.options import Options
 from ccrawl_assets.runtime.outcomes import Failed
 from ccrawl_assets.stages import STAGES
 from ccrawl_assets.stages.simhash import Simhash
+from ccrawl_assets_tests.released.names import FUNCTIONS, dagster_names, interface
 from ccrawl_assets_tests.samples import REPO
 
 HERE = Path(__file__).parent
@@ -35,55 +28,28 @@ OTHER_PROGRAMS_FLAGS = {
     "--rows",
     "--seconds",
     "--cross-validate",
-    "--full-shard",
     "--with-scripts",
-    "--datatrove-python",
+    "--peers-python",
     "--owner",
     "--pwprompt",
 }
 
 
-def flags(parser, command=""):
-    for action in parser._actions:
-        yield from (f"{command}{flag}" for flag in action.option_strings if flag not in ("-h", "--help", "--version"))
-        for name, inner in action.choices.items() if isinstance(action, argparse._SubParsersAction) else ():
-            yield from flags(inner, f"{command}{name} ")
-
-
-def interface():
-    recipes = {name: Recipe(pipeline, "sift", {"signals": True}) for name, pipeline in PIPELINES.items()}
-    return {
-        "assets": sorted(key.to_user_string() for key in build_definitions(Options()).resolve_all_asset_keys()),
-        "flags": sorted(flags(build_parser())),
-        "columns": {name: [f"{c.name} {c.type}" for c in recipe.built_in_columns] for name, recipe in recipes.items()},
-        "to_markdown": list(inspect.signature(ccrawl_assets.to_markdown).parameters),
-    }
-
-
-def test_names_are_only_ever_added():
-    promised, now = json.loads((HERE / "interface.json").read_text()), interface()
-    assert set(promised["assets"]) <= set(now["assets"])
-    assert set(promised["flags"]) <= set(now["flags"])
-    assert now["to_markdown"][: len(promised["to_markdown"])] == promised["to_markdown"]
+@pytest.mark.parametrize("path", sorted(HERE.rglob("interface.json")), ids=lambda path: path.parent.name)
+def test_names_are_only_ever_added(path):
+    promised, now = json.loads(path.read_text()), interface()
+    for kind in promised.keys() & {"assets", "flags", "public"}:
+        assert set(promised[kind]) <= set(now[kind])
+    for function in promised.keys() & FUNCTIONS:
+        assert now[function][: len(promised[function])] == promised[function]
     for pipeline, columns in promised["columns"].items():
         assert now["columns"][pipeline][: len(columns)] == columns
 
 
-def test_dagsters_names_are_only_ever_added():
-    promised, repository = (
-        json.loads((HERE / "dagster-names.json").read_text()),
-        build_definitions().get_repository_def(),
-    )
-    ops = [op for job in repository.get_all_jobs() for op in job.graph.iterate_op_defs()]
-    now = {
-        "jobs": {job.name for job in repository.get_all_jobs()},
-        "automation": {definition.name for definition in (*repository.schedule_defs, *repository.sensor_defs)},
-        "checks": {key.to_user_string() for key in repository.asset_graph.asset_check_keys},
-        "configuration": {
-            f"{op.name}/{key}" for op in ops for key in getattr(op.config_schema.config_type, "fields", ())
-        },
-    }
-    assert {kind: set(names) - now[kind] for kind, names in promised.items()} == {kind: set() for kind in promised}
+@pytest.mark.parametrize("path", sorted(HERE.rglob("dagster-names.json")), ids=lambda path: path.parent.name)
+def test_dagsters_names_are_only_ever_added(path):
+    promised, now = json.loads(path.read_text()), dagster_names()
+    assert {kind: {*names} - {*now[kind]} for kind, names in promised.items()} == {kind: set() for kind in promised}
 
 
 @pytest.mark.parametrize("signals", [False, True])

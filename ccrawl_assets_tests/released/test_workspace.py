@@ -34,9 +34,7 @@ def source(tmp_path, home, hub):
     with tarfile.open(ARCHIVE) as archive:
         archive.extractall(tmp_path, filter="data")
     shutil.move(tmp_path / "history", home)
-    dataset = hub.datasets[REPO] = Dataset()
-    for path in filter(Path.is_file, (tmp_path / "repo").rglob("*")):
-        dataset.edit(str(path.relative_to(tmp_path / "repo")), path.read_bytes())
+    hub.datasets[REPO] = Dataset.copy_of(tmp_path / "repo")
     with CrawlServer(tmp_path / "source") as server:
         yield server
 

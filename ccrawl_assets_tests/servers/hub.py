@@ -30,6 +30,14 @@ class Dataset:
         self.private, self.revisions, self.commits, self.commit_times = private, {}, [], []
         self.advance({".gitattributes": b""})
 
+    @classmethod
+    def copy_of(cls, folder):
+        dataset = cls()
+        dataset.advance(
+            {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+        )
+        return dataset
+
     def advance(self, files):
         self.head = hashlib.sha1(f"{id(self)} {len(self.revisions)}".encode()).hexdigest()
         self.files = self.revisions[self.head] = files

@@ -1,0 +1,89 @@
+"""The manual's commands run, its example is real output, and its links lead somewhere."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from ccrawl_assets import to_markdown
+from ccrawl_assets.demo.crawl import demo_pages, shard_path
+from ccrawl_assets_tests.samples import CRAWL, rows_in, write_rehearsal_crawl
+
+ROOT = Path(__file__).parents[1]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+
+
+def blocks(page, language):
+    return [code for _, code in re.findall(rf"^(`{{3,}}){language}\n(.*?)^\1$", (ROOT / page).read_text(), re.S | re.M)]
+
+
+@pytest.fixture
+def follow(history, source, hub):
+    """Runs a page's `sh` blocks in one shell. Its `console` blocks install or need the network."""
+    write_rehearsal_crawl(source.root)
+    variables = {"SOURCE": source.url, "ORG": "harbour", "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+
+    def run(page):
+        script = "".join(blocks(page, "sh"))
+        ended = subprocess.run(["bash", "-euc", script], env=os.environ | variables, capture_output=True, text=True)
+        assert ended.returncode == 0, ended.stderr
+        return ended.stdout
+
+    return run
+
+
+@pytest.mark.slow
+def test_the_tutorial_ends_in_a_published_training_set(follow, source, hub):
+    printed = follow("docs/tutorial.md")
+    exported, refined = hub.datasets["harbour/crawl"], hub.datasets["harbour/training-set"]
+    assert "markdown: 1 written, 0 skipped, 0 failed of 1" in printed and "3 committed" in printed
+    assert (exported.private, refined.private, exported.card_totals()) == (True, True, (3, 10))
+    assert sorted(row["url"].rpartition("/")[2] for row in refined.rows()) == sorted(
+        ["ferries", "forum", "lantern", "logger", "tides"]
+    )
+    assert printed.endswith(refined.rows()[0]["markdown"][:600] + "\n")
+    assert Path("refined/report.html").is_file() and not rows_in(Path("md"))
+
+
+@pytest.mark.slow
+def test_each_section_of_the_cookbook_makes_its_dataset(follow, source, export, out):
+    export(shards="0")
+    names = {"filename": "warc_filename", "offset": "warc_offset", "length": "warc_length"}
+    hits = [{name: str(row[column]) for name, column in names.items()} for row in rows_in(out)]
+    Path("hits.jsonl").write_text("\n".join(map(json.dumps, hits)))
+    shutil.copytree((source.root / shard_path(CRAWL, 0)).parent, "warcs")
+    follow("docs/cookbook.md")
+
+    def kept(folder):
+        return {row["url"].rpartition("/")[2] for row in rows_in(Path(folder), "data/*/*.parquet")}
+
+    assert kept("vietnamese") == {"cho-ca"}
+    assert kept("technical") == {"logger", "tides"}
+    assert list(Path("site/data").rglob("*.jsonl.zst"))
+    assert kept("intranet") > kept("fineweb-like") > {"lantern"}
+
+
+def test_the_readme_shows_a_bundled_page_and_its_real_markdown():
+    (before,), (after,) = blocks("README.md", "html"), blocks("README.md", "markdown")
+    (page,) = (page for page in demo_pages() if page.url.endswith("logger"))
+    for excerpt, whole in ((before, page.body.decode()), (after, to_markdown(page.body, page.url))):
+        assert re.search(".*".join(map(re.escape, re.split(r"\s*…\s*", excerpt.strip()))), whole, re.S)
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    broken = [
+        (page.name, path, anchor)
+        for page in PAGES
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text())
+        if not (target := page.parent / (path or page.name)).exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
