@@ -14,10 +14,11 @@ COMMA_PRICE = re.compile(
 )
 PRICE = re.compile(rf"{CURRENCY}\.? ?#|# ?{CURRENCY}")
 NUMBER = re.compile(
-    r"(?P<minus>(?<!\w)[-−][$€£¥₹]?)?"
     r"(?P<digits>\d{1,3}(?:[ ']\d{3}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<!\w)\.\d+)"
     r"(?P<power>[eE][-+]\d{1,3}\b)?"
 )
+MINUS = re.compile(rf"(?:(?<!\w)[-−]|^–)(?:{CURRENCY}\.? ?)?$")
+RANGE_END = re.compile(r"^ ?[-–—] ?\d[\d.,']*")  # the currency after it holds for both ends
 CENTS = re.compile(r" ?€(?: (?=\d\d$))?(\d\d)(?![\d%]|[.,]\d| ?[%€])| ?([⁰¹²³⁴-⁹]{2})(?!\w)")  # 84€50, $84⁵⁰
 PLAIN_MARKS = str.maketrans("’‘ʼ´`，．－٬٫\xa0\u202f\u2009￥＄", "''''',.-'.   ¥$")
 RAISED_DIGITS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
@@ -38,7 +39,7 @@ def number_in(text: str, decimal_mark: str = "") -> float | None:
         return None
     before, after = text[max(0, found.start("digits") - CONTEXT_CHARS) : found.start("digits")], text[found.end() :]
     scale = SCALE.match(after)
-    context = f"{before}#{after[scale.end() if scale else 0 :][:CONTEXT_CHARS]}"
+    context = f"{before}#{RANGE_END.sub('', after[scale.end() if scale else 0 :])[:CONTEXT_CHARS]}"
     if not (decimal_mark or scale) and COMMA_PRICE.search(context) and "," not in found["digits"]:
         decimal_mark = ","
     number, is_price = _value(found["digits"], decimal_mark), PRICE.search(context)
@@ -50,7 +51,7 @@ def number_in(text: str, decimal_mark: str = "") -> float | None:
         number = round(number * SCALES[(scale[1] or scale[2]).lower()], 6)
     elif (cents := CENTS.match(after)) and is_price and number.is_integer():
         number = float(f"{number:.0f}.{(cents[1] or cents[2]).translate(RAISED_DIGITS)}")
-    return (-number if found["minus"] else number) if math.isfinite(number) else None
+    return (-number if MINUS.search(before) else number) if math.isfinite(number) else None
 
 
 def _value(digits: str, decimal_mark: str) -> float:

@@ -98,3 +98,40 @@ def test_a_list_ends_before_its_link_to_more():
     )
     scraper = learn(pages, {}, {"properties": {"clubs": {"type": "array"}}}).scraper
     assert values(pages, scraper, "clubs")[:2] == [CLUBS[:1], CLUBS[1:3]]
+
+
+@pytest.mark.parametrize("row", ["<tr><th>{}<td>{}", "<tr><td><b>{}</b><td>{}", "<dt>{}<dd>{}"])
+@pytest.mark.parametrize("examples", [{}, {n: {"weight": f"{n + 1} kg"} for n in (0, 2, 3)}], ids=["query", "examples"])
+def test_a_missing_row_is_not_filled_from_the_next(row, examples):
+    def body(n):
+        rows = [("Weight", f"{n + 1} kg")] * (n % 4 != 1) + [("Shipping weight", f"{n + 3} kg"), ("Club", CLUBS[n % 6])]
+        return f"<{'dl' if 'dt' in row else 'table'} id=facts>" + "".join(row.format(*cells) for cells in rows)
+
+    pages = pages_of(body)
+    learned = learn(pages, examples, {"properties": {"name": {}, "weight": {}}})
+    assert values(pages, learned.scraper, "weight") == [None if n % 4 == 1 else f"{n + 1} kg" for n in range(8)]
+
+
+def test_a_missing_number_is_not_the_next_that_reads_as_one():
+    pages = pages_of(lambda n: f"<dl><dt>Area<dd>5{n}.5 m²{f'<dt>Built<dd>195{n}' * (n % 4 != 2)}<dt>Redone<dd>200{n}")
+    learned = learn(pages, {n: {"built": 1950 + n} for n in (0, 1, 3)}, {"properties": {"built": {"type": "integer"}}})
+    assert values(pages, learned.scraper, "built")[4:] == [1954, 1955, None, 1957]
+
+
+@pytest.mark.parametrize("menu", ["<div>Cart $0.00</div>", "<nav><a href=/>Start</a><a href=/r>Rent</a></nav>"])
+def test_a_headline_is_not_found_by_the_menu_before_it(menu):
+    pages = [HtmlPage(name, f"{menu}<main><h1>{name}</h1><p>In stock") for name in NAMES]
+    learned = learn(pages, {n: {"name": NAMES[n]} for n in range(3)}, {"properties": {"name": {}}})
+    badged = HtmlPage("new", f"{menu}<main><p>Bestseller</p><h1>Ivy</h1><p>In stock")
+    assert values([badged], learned.scraper, "name") == ["Ivy"]
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "expected"),
+    [("sku", {}, "HB-1000"), ("rent", {"type": "number", "description": "Rent (Kaltmiete, not Warmmiete)"}, 800)],
+)
+def test_a_fields_own_label_beats_the_headline_and_a_negated_label(name, field, expected):
+    pages = pages_of(
+        lambda n: f"<dl><dt>Warmmiete<dd>{990 + n} €<dt>Kaltmiete<dd>{800 + n} €<dt>SKU<dd>HB-{1000 + n}</dl>"
+    )
+    assert values(pages, learn(pages, {}, {"properties": {name: field}}).scraper, name)[0] == expected

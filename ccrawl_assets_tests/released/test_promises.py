@@ -31,6 +31,7 @@ OTHER_PROGRAMS_FLAGS = {
     "--with-scripts",
     "--peers-python",
     "--owner",
+    "--install",
     "--pwprompt",
 }
 

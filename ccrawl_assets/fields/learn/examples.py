@@ -17,7 +17,7 @@ from ccrawl_assets.fields.learn.decimals import decimal_mark_of
 from ccrawl_assets.fields.learn.hints import likeness
 from ccrawl_assets.fields.learn.paths import literal
 from ccrawl_assets.fields.learn.regions import Regions
-from ccrawl_assets.fields.learn.sample import Sample, TextNode, label_key
+from ccrawl_assets.fields.learn.sample import Sample, TextNode, heads_a_row, label_key
 
 Json = dict[str, Any]
 Labels = dict[int, list[Any]]  # a field's values by page number; an empty list says that the page has none
@@ -173,7 +173,7 @@ class FieldLearner:
         for number in numbers:
             if number not in trial.values:
                 found = trial.candidate.found_in(self._sample.pages[number])
-                trial.nodes[number] = [node for node, _ in found]
+                trial.nodes[number] = [node for node, value in found if self._reading.one(value) is not None]
                 trial.values[number] = self._reading.all(value for _, value in found)
         return trial
 
@@ -256,18 +256,20 @@ class FieldLearner:
         if self._is_in_menu(trial, number):
             return 0.3
         alike = fmean([self._likeness(value) for value in trial.values[number][:10]])
-        labels = {self._label(trial, seed) for seed, values in self._labels.items() if values and trial.values[seed]}
-        label = self._label(trial, number)
-        keys = set(map(label_key, labels))
-        if len(keys) == 1 and label_key(label) not in keys and self._sample.is_label(min(labels)):
+        labels = [self._label(trial, seed) for seed, values in self._labels.items() if values and trial.values[seed]]
+        usual, label = next(iter(labels), None), self._label(trial, number)
+        keys = {one and label_key(one.text) for one in labels}
+        if usual and len(keys) == 1 and self._sample.is_label(usual.text):
+            if label and label_key(label.text) in keys:
+                return alike
             # Under another label, or with the usual one elsewhere in the page, it is another row's value.
-            is_other_row = min(labels).endswith(":") or (label.endswith(":") and self._sample.is_label(label))
+            is_other_row = heads_a_row(usual) or (label and heads_a_row(label) and self._sample.is_label(label.text))
             return alike * (0.1 if is_other_row else 0.75)
         return alike
 
-    def _label(self, trial: Trial, number: int) -> str:
+    def _label(self, trial: Trial, number: int) -> TextNode | None:
         text = self._text(trial, number)
-        return self._sample.pages[number].before(text) if text else ""
+        return text and self._sample.pages[number].before(text)
 
     def _likeness_to_examples(self, value: Any) -> float:
         if value in self._known:

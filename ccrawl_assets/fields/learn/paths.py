@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ccrawl_assets.fields.learn.sample import Sample, SamplePage, TextNode
+from ccrawl_assets.fields.learn.sample import Sample, SamplePage, TextNode, heads_a_row
 
 NAME = re.compile(r"[A-Za-z_][\w.-]*", re.A)
 SEMANTIC_ATTRIBUTES = ("itemprop", "property", "name", "rel", "data-testid", "data-test", "data-field")
@@ -119,8 +119,11 @@ def _to_element(element: Any) -> Iterator[Path]:
 def _labels_near(sample: Sample, page: SamplePage, text: TextNode) -> Iterator[tuple[TextNode, float]]:
     earlier = reversed(page.texts[max(0, text.position - LABEL_REACH) : text.position])
     labels = [other for other in earlier if sample.stands_as_label(other)][:LABELS_BEFORE]
+    is_headline = any(element.tag == "h1" for element in (text.parent, *text.parent.iterancestors()))
     for rank, label in enumerate(labels):
-        yield label, 0.8 * rank + 0.15 * (text.position - label.position - 1) + 0.2 * (not label.text.endswith(":"))
+        # What stands before a headline, or in a link, is seldom a label, and more often the end of a menu.
+        doubt = 0 if heads_a_row(label) else 1 if is_headline or label.parent.tag == "a" else 0.2
+        yield label, 0.8 * rank + 0.15 * (text.position - label.position - 1) + doubt
     yield from (
         (label, 1.0) for label in page.texts[text.position + 1 : text.position + 2] if sample.is_label(label.text)
     )

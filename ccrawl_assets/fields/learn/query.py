@@ -84,11 +84,11 @@ def _columns(field: Wanted, survey: Survey, regions: list[Regions]) -> list[Colu
                 standing = regions[number].standing(spot.texts[0]) if spot.texts else 1
                 for key in spot.columns:
                     found[key][number].append((reason.times(standing), spot))
-    columns = (_column(field, by_page, len(survey.spots)) for by_page in found.values())
+    columns = (_column(field, by_page, survey) for by_page in found.values())
     return sorted(columns, key=lambda column: -column.score)[:30]
 
 
-def _column(field: Wanted, by_page: dict[int, list[tuple[Reason, Spot]]], pages: int) -> Column:
+def _column(field: Wanted, by_page: dict[int, list[tuple[Reason, Spot]]], survey: Survey) -> Column:
     chosen, repeats = {}, []
     for number, judged in by_page.items():
         top = max(reason.strength for reason, _ in judged)
@@ -98,9 +98,17 @@ def _column(field: Wanted, by_page: dict[int, list[tuple[Reason, Spot]]], pages:
     # Where a page lacks the field, its place holds something else.
     enough = 0.6 * max(reason.strength for reason, _ in chosen.values())
     chosen = {number: pair for number, pair in chosen.items() if pair[0].strength >= enough}
+    label_of = {
+        number: spot.label.text for number, (_, spot) in chosen.items() if spot.label and spot.label.weight > 0.8
+    }
+    if label_of:
+        # A label that stands beside the best one, as `Shipping weight` beside `Weight`, is another field's.
+        best = max(label_of, key=lambda number: chosen[number][0].strength)
+        others = survey.labels[best] - {label_of[best]}
+        chosen = {number: pair for number, pair in chosen.items() if label_of.get(number) not in others}
     strength = fmean(reason.strength for reason, _ in chosen.values())
     # Markup that a page repeats is a list of other things.
-    score = strength * (len(chosen) / pages) ** 0.45 * fmean(repeats) ** -0.45
+    score = strength * (len(chosen) / len(survey.spots)) ** 0.45 * fmean(repeats) ** -0.45
     source, clue = Counter(reason[1:] for reason, _ in chosen.values()).most_common(1)[0][0]
     return Column({number: spot for number, (_, spot) in chosen.items()}, score, Reason(score, source, clue))
 

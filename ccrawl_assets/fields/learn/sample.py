@@ -14,7 +14,15 @@ from ccrawl_assets.fields.runtime import BLOCKS, UNSEEN, compiled, node_values
 MAX_PAGES = 16  # of the unlabelled ones; more change little and cost time
 MAX_LABEL_CHARS = 50
 LABEL_ENDING = " :：()ens"  # with the letters of common plurals
+ROW_CELLS = ("th", "td", "dt")
 COLONS = (":", "：")
+
+
+def heads_a_row(text: "TextNode") -> bool:
+    """By its colon, or as a term or the first of a row's two cells."""
+    cell = next((one for one in (text.parent, text.parent.getparent()) if getattr(one, "tag", "") in ROW_CELLS), None)
+    is_first_of_two = cell is not None and cell.getprevious() is None and len(cell.getparent()) == 2
+    return text.text.endswith(COLONS) or is_first_of_two or (cell is not None and cell.tag == "dt")
 
 
 def label_key(text: str) -> str:
@@ -76,10 +84,10 @@ class SamplePage:
     def _first_text(self, element: Any) -> TextNode | None:
         return next(filter(None, map(self.text_at, compiled("descendant::text()")(element))), None)
 
-    def _before(self, text: TextNode) -> str:
+    def _before(self, text: TextNode) -> TextNode | None:
         """The nearest earlier text that has a letter."""
         earlier = reversed(self.texts[max(0, text.position - 4) : text.position])
-        return next((other.text for other in earlier if any(map(str.isalpha, other.text))), "")
+        return next((other for other in earlier if any(map(str.isalpha, other.text))), None)
 
     @cached_property
     def counts(self) -> Counter[str]:

@@ -46,6 +46,7 @@ class Survey:
                 if spot.texts:
                     _compare_with_title(spot, title, own)
             _prefer_bare_name(spots, {token for token in title if token not in own})
+        self.labels = [{spot.label.text for spot in spots if spot.label} for spots in self.spots]
         self._shown = [{spot.values[0] for spot in spots if spot.texts} for spots in self.spots]
         self._headlines = self._find_headlines()
 

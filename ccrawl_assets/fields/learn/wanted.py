@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 from ccrawl_assets.fields.forms import TELLING_FORMS, form_of, share_in
 from ccrawl_assets.fields.learn.hints import Hints, likeness
 from ccrawl_assets.fields.learn.regions import is_link
-from ccrawl_assets.fields.learn.spot import GUESS, Name, Spot
+from ccrawl_assets.fields.learn.spot import GUESS, LABEL, Name, Spot
 from ccrawl_assets.fields.learn.vocabulary import NEUTRAL, abbreviates, fold, kind_of, related, stem, words
 from ccrawl_assets.fields.runtime import item_schema, scalar, type_of
 
 Json = dict[str, Any]
 QUOTED = re.compile(r"""[„“"«「『(]\s*([^„“”"«»「」『』()]+?)\s*[“”"»」』)]|(?<!\w)['‘](.+?)['’](?!\w)""")
+NEGATED = re.compile(r"\b(?:not|without|except|excluding|instead of|rather than|nicht|ohne|pas|sans) [^,.;()]+")
 UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")
 
 
@@ -33,7 +34,7 @@ class Wanted:
         self._type, own = type_of(item_schema(schema)), words(name) or [name]
         # In `product_name`, asked of a product, only `name` needs a match.
         self._needed = [word for word in own if stem(word) not in subject_words and word not in NEUTRAL] or own
-        self._description = fold(f"{schema.get('title', '')} . {schema.get('description', '')}")[:2000]
+        self._description = NEGATED.sub("", fold(f"{schema.get('title', '')} . {schema.get('description', '')}")[:2000])
         self._quoted = {(*words(found[1] or found[2]),) for found in QUOTED.finditer(self._description)}
         self._quoted |= {(*words(part),) for part in re.split("[.,;:/]", self._description)}
         self._described = {stem(word) for word in words(self._description)} - subject_words
@@ -119,6 +120,8 @@ class Wanted:
         if not value or not (reasons or spot.headline or spot.in_title or has_form):
             return None
         factor, form = self._looks(value)
+        if factor and not has_form and any(reason.source == LABEL and reason.strength > 0.85 for reason in reasons):
+            factor = 1  # with nothing known of the field's form, its own label vouches for any value
         is_named_otherwise = spot.label and spot.label.weight > 0.8 and all(r.source == GUESS for r in reasons)
         if self.is_subject and spot.texts:  # many things on a page have a name or a title
             reasons = [reason.times(0.7) for reason in reasons]
