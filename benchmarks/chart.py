@@ -7,7 +7,7 @@ from matplotlib.ticker import StrMethodFormatter
 
 from ccrawl_assets.extractors.registry import ENGINES
 
-LABEL_OFFSETS = {"trafilatura": (-62, 4), "datatrove": (8, -10), "h2m": (8, 2)}
+LABEL_OFFSETS = {"trafilatura": (-62, 4), "datatrove": (8, -10), "h2m": (8, -8)}
 
 
 def draw(results: dict[str, dict], path: Path) -> None:
@@ -19,7 +19,7 @@ def draw(results: dict[str, dict], path: Path) -> None:
         axes.scatter(*point, s=70 if name == "sift" else 35, color="#2f6fb3" if name in ENGINES else "#888888")
         weight = "bold" if name == "sift" else "normal"
         axes.annotate(name, point, xytext=LABEL_OFFSETS.get(name, (8, -3)), textcoords="offset points", weight=weight)
-    axes.set(xscale="log", xlabel="Core-hours for a crawl of 2.1 billion pages", ylabel=f"F1 on {collection}")
+    axes.set(xscale="log", xlabel="Core-hours for a crawl of 2.1 billion pages", ylabel=f"F1 on {collection.upper()}")
     axes.margins(0.15)
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.spines[["top", "right"]].set_visible(False)
