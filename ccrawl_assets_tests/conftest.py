@@ -43,12 +43,20 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that lacks a program or a library")
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item):
-    report = yield
-    if report.skipped and item.config.getoption("--no-skips") and NO_PUBLIC_DATA not in str(report.longrepr):
+def _failed_if_skipped(report, config):
+    if report.skipped and config.getoption("--no-skips") and NO_PUBLIC_DATA not in str(report.longrepr):
         report.outcome, report.longrepr = "failed", report.longrepr[-1]
     return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return _failed_if_skipped((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return _failed_if_skipped((yield), collector.config)
 
 
 @pytest.hookimpl(trylast=True)

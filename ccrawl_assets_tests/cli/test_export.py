@@ -52,6 +52,7 @@ def test_every_page_is_a_row_or_a_listed_reason(command, out, source):
     assert (summary.pages, summary.rows, summary.skipped.total()) == (3, 1, 2)
 
 
+@pytest.mark.slow
 def test_a_bad_shard_stops_nothing_and_is_set_aside_after_three_runs(command, cli, out, source):
     bad = source.root / shard_path(CRAWL, 1)
     whole = bad.read_bytes()
@@ -167,6 +168,7 @@ def test_help_workers_and_the_api_load_neither_dagster_nor_pyarrow(statement):
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 
+@pytest.mark.slow
 def test_demo_needs_no_network_and_writes_a_report(cli, hub, out):
     finished = cli("demo", "--out", out)
     assert (finished.code, finished.counts, hub.requests) == (0, "10 written, 0 skipped, 0 failed of 10", [])

@@ -91,6 +91,7 @@ def test_a_short_disk_pauses_until_an_early_commit_frees_it(command, hub, out, m
     assert len(hub.datasets[REPO].commits) == 2
 
 
+@pytest.mark.slow
 def test_a_disk_held_by_failed_commits_stops_the_run_and_the_next_frees_it_first(command, hub, out, monkeypatch):
     monkeypatch.setattr(OutFolder, "free_gb", lambda self: 5 - len(list(out.glob("*.parquet"))))
     flags = "--repo", REPO, "--parallel", "1", "--min-free-gb", "4.5", "--retries", "1"

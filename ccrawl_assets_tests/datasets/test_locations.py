@@ -129,6 +129,7 @@ def listed(export, out, tmp_path):
 
 @pytest.mark.parametrize("repo", ["", REPO], ids=["folder", "repo"])
 @pytest.mark.parametrize("history", ["kept", "lost"])
+@pytest.mark.slow
 def test_a_revised_list_adds_only_what_is_new(convert, listed, hub, home, ledger, tmp_path, repo, history):
     def revised(numbers, **options):
         if history == "lost":

@@ -71,6 +71,7 @@ def test_a_backfill_skips_the_commands_work_and_fails_only_the_bad_shard(backfil
     assert command("--repo", REPO).counts == "1 committed, 2 skipped, 0 failed of 3"
 
 
+@pytest.mark.slow
 def test_parts_of_the_chain_run_alone(backfill, source, hub, out):
     assert (
         materialized(backfill(["wet_shard"]), "wet_shard")[KEYS[1]]["bytes"].value
@@ -83,6 +84,7 @@ def test_parts_of_the_chain_run_alone(backfill, source, hub, out):
     assert hub.datasets[REPO].card_totals() == (3, 12)
 
 
+@pytest.mark.slow
 def test_checks_compare_extractors_that_ran_apart_and_whose_files_are_gone(
     backfill, definitions, instance, source, hub, out
 ):
@@ -133,6 +135,7 @@ def test_another_projects_silent_runs_are_left_alone(instance, monkeypatch):
     assert {run.tags["name"] for run in instance.get_runs() if not run.is_failure} == {"sales_parquet", "hub_commit"}
 
 
+@pytest.mark.slow
 def test_a_backfill_converts_nothing_that_a_command_has_meanwhile_committed(
     backfill, instance, spawn, export_arguments, source, hub
 ):
@@ -166,6 +169,7 @@ def test_a_temporary_history_is_warned_of(definitions, capfd):
     assert "Set DAGSTER_HOME" in capfd.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_crawl_of_100000_shards_is_registered_only_when_asked_and_counted(
     command, definitions, cli, source, instance
 ):
@@ -179,6 +183,7 @@ def test_a_crawl_of_100000_shards_is_registered_only_when_asked_and_counted(
     assert (state["done"], state["pending"], state["seconds_left"] > 0) == (2, 99_998, True)
 
 
+@pytest.mark.slow
 def test_plug_ins_get_assets_and_checks_and_run_from_configuration(backfill, definitions, installed, out):
     built = definitions(extractor="own:Linked")
     assets = {asset.to_user_string() for asset in built.resolve_all_asset_keys()}
@@ -201,6 +206,7 @@ def test_the_source_and_the_hub_are_resources(instance, source, out, monkeypatch
     assert (other.datasets[REPO].card_totals(), len(source.requested(r"\d.warc.gz"))) == ((3, 12), 3)
 
 
+@pytest.mark.slow
 def test_own_archives_are_registered_backfilled_and_retired_like_a_crawl(definitions, instance, cli, tmp_path, out):
     (tmp_path / "warcs").mkdir()
     for name in ("a [1]...warc.gz", "b.warc.gz"):

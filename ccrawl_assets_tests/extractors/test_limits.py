@@ -63,6 +63,7 @@ def test_unclosed_formatting_is_not_reopened_without_end():
         "'<p><a href=' + 'x' * 500_000 + '>' + '<p>a' * 20_000",
     ],
 )
+@pytest.mark.slow
 def test_small_pages_that_once_took_gigabytes_fit_in_one(page):
     program = (
         "import resource, ccrawl_assets; resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30));"

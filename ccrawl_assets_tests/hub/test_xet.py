@@ -32,6 +32,7 @@ def test_the_hub_gets_every_byte(publish, hub, source, out):
 
 @pytest.mark.parametrize("route", ["/v1/xorbs", "/v1/shards"])
 @pytest.mark.parametrize("fault", ["silence", "errors"])
+@pytest.mark.slow
 def test_a_silent_or_failing_store_is_told_of_and_tried_again(publish, hub, source, route, fault, request):
     write_crawl(source.root, CRAWL, [[page(request.node.name)]])  # bytes that the client has not sent before
     hub.fault(route, *((hub.stall, 1) if fault == "silence" else (status(503), 2)))
