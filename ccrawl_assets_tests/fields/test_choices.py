@@ -83,6 +83,15 @@ def test_a_half_match_is_never_taken_in_silence_and_a_bad_pattern_is_named():
     ]
 
 
+@pytest.mark.parametrize("key", ["enum", "examples"])
+@pytest.mark.parametrize("given", ["Alder, Birch", {"Alder": 1}, [{"name": "Alder"}], 5])
+def test_a_hint_that_is_no_list_of_values_is_named_and_changes_no_value(key, given):
+    pages = pages_of(lambda n: "")
+    learned = learn(pages, {}, {"properties": {"name": {key: given}}})
+    assert learned.warnings(pages) == [f"the `{key}` of 'name' is no list of texts or numbers, so it was not used."]
+    assert values(pages, learned.scraper, "name") == NAMES
+
+
 def test_the_price_is_not_the_old_one_nor_another_products():
     others = "".join(f"<li><a href=/p>Rope</a><b class=price>${{}}{k}.00</b>" for k in range(4))
     pages = pages_of(

@@ -31,7 +31,12 @@ class Hints:
     def __init__(self, schema: dict[str, Any]) -> None:
         keys = schema | item_schema(schema)
         self.examples, options = _scalars(keys.get("examples"))[:20], _scalars(keys.get("enum"))
-        self.rule, self._whole, self._part, self.has_unreadable_pattern = "", None, None, False
+        self.rule, self._whole, self._part = "", None, None
+        self.faults = {
+            key: "is no list of texts or numbers"
+            for key, read in (("enum", options), ("examples", self.examples))
+            if keys.get(key) and not read
+        }
         if options:
             listed = "|".join(map(re.escape, sorted(options, key=len, reverse=True)))
             self._whole, self._part = (
@@ -44,7 +49,8 @@ class Hints:
                 self._whole = re.compile(pattern)
                 self._part = re.compile(rf"(?<!\w)(?:{pattern.removeprefix('^').removesuffix('$')})(?!\w)")
                 self.rule = "pattern"
-            self.has_unreadable_pattern = not self.rule
+            if not self.rule:
+                self.faults["pattern"] = "is no regular expression that Python reads"
 
     def allows(self, text: str) -> bool:
         return not (self.rule and self._whole) or bool(self._whole.search(text[:MAX_MATCHED_CHARS]))

@@ -45,9 +45,9 @@ class Learned:
             ),
             *weaknesses(self.scraper),
             *(
-                f"the pattern of {name!r} is no regular expression that Python reads, so it was not used."
+                f"the `{key}` of {name!r} {fault}, so it was not used."
                 for name, schema in properties.items()
-                if Hints(schema).has_unreadable_pattern
+                for key, fault in Hints(schema).faults.items()
             ),
         ]
 
