@@ -27,6 +27,8 @@ def follow(history, source, hub):
     """Runs a page's `sh` blocks in one shell. Its `console` blocks install or need the network."""
     write_rehearsal_crawl(source.root)
     variables = {"SOURCE": source.url, "ORG": "harbour", "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    # `datasets` also asks a second host, and no variable turns that off. The stand-in takes the request as its proxy.
+    variables |= {"http_proxy": hub.url, "no_proxy": "127.0.0.1", "NO_PROXY": "127.0.0.1"}
 
     def run(page):
         script = "".join(blocks(page, "sh"))
