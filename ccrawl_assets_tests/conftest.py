@@ -28,8 +28,6 @@ _scratch = tempfile.TemporaryDirectory()
 os.environ.update(
     HUB.variables,
     HF_HOME=_scratch.name,
-    HF_HUB_DISABLE_XET="1",
-    HF_UPDATE_DOWNLOAD_COUNTS="0",
     DAGSTER_DISABLE_TELEMETRY="1",
     AWS_EC2_METADATA_DISABLED="true",
     NO_PROXY="*",

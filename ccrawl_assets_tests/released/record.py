@@ -45,7 +45,7 @@ def write_inputs(root):
 def write_workspace(root, caches):
     write_inputs(root)
     with HubServer() as hub:
-        places = {"DAGSTER_HOME": str(root / "history"), "HF_HOME": caches, "HF_HUB_DISABLE_XET": "1"}
+        places = {"DAGSTER_HOME": str(root / "history"), "HF_HOME": caches}
         environment = os.environ | hub.variables | places | {"PYTHONDONTWRITEBYTECODE": "1"}
         for command in COMMANDS:
             subprocess.run(

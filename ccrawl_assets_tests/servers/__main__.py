@@ -14,8 +14,6 @@ with tempfile.TemporaryDirectory() as scratch, CrawlServer(Path(scratch, "crawl"
     variables = hub.variables | {
         "ORG": "harbour",
         "SOURCE": source.url,
-        "HF_HUB_DISABLE_XET": "1",
-        "HF_UPDATE_DOWNLOAD_COUNTS": "0",
         # A rehearsal stays out of the real caches and history.
         "HF_HOME": f"{scratch}/huggingface",
         "DAGSTER_HOME": f"{scratch}/history",

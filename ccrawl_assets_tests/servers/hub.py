@@ -83,6 +83,8 @@ class HubServer(Server):
             "HF_ENDPOINT": self.url,
             "HF_TOKEN": WRITE_TOKEN,
             "HF_HUB_DISABLE_TELEMETRY": "1",
+            "HF_HUB_DISABLE_XET": "1",
+            "HF_UPDATE_DOWNLOAD_COUNTS": "0",
             "HF_XET_TELEMETRY_ENABLED": "0",
             "HF_XET_DATA_DEFAULT_CAS_ENDPOINT": self.url,
             "HF_XET_CLIENT_READ_TIMEOUT": "5s",
