@@ -6,7 +6,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint con
 # Without cached bytecode, each start of Dagster takes twice as long.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test test-slow stand-ins lint
+.PHONY: install demo test test-slow test-transformers stand-ins lint
 
 install: .venv/installed
 
@@ -18,6 +18,14 @@ test: .venv/installed-dev
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -n 3 --dist worksteal -m slow
+
+# Users' stages need transformers 5, which brings an older tokenizers with another API.
+test-transformers: .venv/installed-dev
+	mkdir -p build
+	echo 'transformers>=5' | $(BIN)/uv pip compile --quiet --python $(BIN)/python pyproject.toml - > build/with-transformers.txt
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --target build/tokenizers \
+		"$$(grep '^tokenizers==' build/with-transformers.txt)"
+	PYTHONPATH=$(CURDIR)/build/tokenizers $(BIN)/pytest -k counts_tokens ccrawl_assets_tests/refine
 
 stand-ins: .venv/installed-dev
 	@$(BIN)/python -m ccrawl_assets_tests.servers

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import ccrawl_assets
 from ccrawl_assets.refine.quality import Judge
 from ccrawl_assets.refine.rules import Rules
-from ccrawl_assets.refine.text.scan import Scan
 from ccrawl_assets.stages.language import identify
 from ccrawl_assets.stages.signals import signals
+from ccrawl_assets.text.scan import Scan
 from ccrawl_assets_tests.refine.junk import KINDS, Material
 from training.pages import read_pages, words
 

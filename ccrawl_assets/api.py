@@ -12,13 +12,14 @@ from ccrawl_assets.corpus.pipelines import EXPORT, Pipeline
 from ccrawl_assets.corpus.results import NoRow
 from ccrawl_assets.document import Document, Extractor, Stage
 from ccrawl_assets.errors import UsageError
-from ccrawl_assets.extractors.page import Page, Style
+from ccrawl_assets.extractors.page import Page
 from ccrawl_assets.extractors.registry import DEFAULT_EXTRACTOR, ENGINES, built_in
 from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.plugins import EXTRACTOR, STAGE, Given, Maker, Plugin, Reference, Role
 from ccrawl_assets.runtime.batches import answered, batches
 from ccrawl_assets.runtime.chain import Chain
 from ccrawl_assets.runtime.rows import Converter, Job
+from ccrawl_assets.text.markup import without_markup
 from ccrawl_assets.warc.capture import Capture
 
 ExtractorChoice = str | Extractor | type[Extractor]
@@ -101,9 +102,8 @@ def to_markdown(
     if not isinstance(chosen, str):
         document = extract(html, url, extractor, links=links, images=images)
         return document.markdown if document else ""
-    style = Style(links, images)
-    page = Page(html, url, style) if isinstance(html, str) else Page.served(bytes(html), url, style, {})
-    return built_in(chosen).extract(page) or ""
+    page = Page(html, url) if isinstance(html, str) else Page.served(bytes(html), url, {})
+    return without_markup(built_in(chosen).extract(page) or "", links, images)
 
 
 def _document(row: dict[str, Any]) -> Document:

@@ -1,9 +1,27 @@
 """Renders a package's report.html.j2. All values are escaped."""
 
+import os
+import re
 from collections.abc import Callable, Mapping
 from importlib.resources import files
+from pathlib import Path
 
 import jinja2
+
+from ccrawl_assets.errors import UsageError
+
+OUR_TITLES = re.compile(rb"<title>(?:What refine kept and removed|Extractors compared)</title>")
+
+
+def require_replaceable(path: Path) -> None:
+    """For a report whose name the user has not chosen."""
+    if os.path.lexists(path) and not (path.is_file() and _is_ours(path)):
+        raise UsageError(f"{path} is not one of our reports, and would be replaced. Move it, or choose another --out.")
+
+
+def _is_ours(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(OUR_TITLES.search(file.read(4096)))
 
 
 def report_template(package: str, filters: Mapping[str, Callable[..., object]] = {}) -> jinja2.Template:

@@ -38,7 +38,9 @@ class Options:
 
     repo: str = option("", "Hub dataset to publish to; may contain {crawl}, {extractor} and {part}", RUNS)
     push: bool = option(True, "publish, if a repo is named", RUNS)
-    private: bool = option(False, "create the repo as private", RUNS)
+    private: bool | None = option(
+        None, "create the repo as private, or with =false as public (default: public only for public pages)", RUNS
+    )
     commit_batch: int = option(98, "data files in one commit, beside the card and the totals", RUNS, least=1, most=1000)
     keep_parquet: bool = option(False, "keep local files after their commit", RUNS)
 
@@ -50,6 +52,7 @@ class Options:
     retry_failed: bool = option(False, "also try shards set aside after failing three runs", RUNS)
 
     stage: str = option("", "your own stage, as module:name; several run in the order given", repeatable=True)
+    stage_timeout: float = option(180.0, "seconds that your stage or extractor may take for one page", least=0.1)
     stage_options: Mapping[str, Any] = field(default_factory=dict)
 
     locations: str = option("", "file of index records to convert in place of shards, or -", EXPORT | SELECTION)

@@ -50,7 +50,7 @@ def run(plan: Plan, ledger: Ledger, observer: Observer, keys: Sequence[str] | No
         observer.begin(works)
         destination.folder.sweep(delete_published=False)
         to_do = triage.settle_from_hub(works.to_do, report)
-        with pool_for(chain, options.workers) as pool:
+        with pool_for(chain, options, observer) as pool:
             Lanes(options.parallel, destination.folder, publisher, report, observer).run(to_do, one_shard)
         destination.folder.sweep(delete_published=plan.deletes_files)
     return works

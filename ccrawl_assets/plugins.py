@@ -17,6 +17,7 @@ from typing import Any, NamedTuple, Protocol
 
 from ccrawl_assets.declare import Column
 from ccrawl_assets.errors import UsageError
+from ccrawl_assets.plugin_source import source_digest
 
 FOLDER_VARIABLE = "CCRAWL_ASSETS_PLUGIN_FOLDER"
 REFERENCE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
@@ -47,6 +48,10 @@ class Maker(Protocol):
     @property
     def label(self) -> str: ...
 
+    @property
+    def digest(self) -> str:
+        """Of its source."""
+
     def make(self) -> Any:
         """Raises UsageError."""
 
@@ -59,6 +64,7 @@ class Given(NamedTuple):
     role: Role
     plugin: Any
     target: str = ""
+    digest: str = ""
 
     @property
     def label(self) -> str:
@@ -78,14 +84,20 @@ class Reference(NamedTuple):
 
     role: Role
     target: str  # module:name
-    folder: str = ""  # searched before the installed packages
+    folder: str  # searched before the installed packages
+    digest: str
+
+    @classmethod
+    def of(cls, role: Role, target: str, folder: str = "") -> "Reference":
+        invalidate_caches()
+        return cls(role, target, folder, source_digest(target.partition(":")[0], folder))
 
     @classmethod
     def typed(cls, role: Role, text: str, built_in: tuple[str, ...] = ()) -> "Reference":
         if ":" not in text:
             registered = role.registered()
             if target := {name.lower(): target for name, target in registered.items()}.get(text.lower()):
-                return cls(role, target)
+                return cls.of(role, target)
             known = ", ".join([*built_in, *registered])
             advice = f"Choose from {known}, or name" if known else "Name"
             raise UsageError(f"There is no {role.noun} {text!r}. {advice} your own as module:name.")
@@ -93,7 +105,7 @@ class Reference(NamedTuple):
             raise UsageError(
                 f"Cannot read {text!r} as module:name. For the class Mine in filters/own.py, write filters.own:Mine."
             )
-        return cls(role, text, os.environ.get(FOLDER_VARIABLE) or os.getcwd())
+        return cls.of(role, text, os.environ.get(FOLDER_VARIABLE) or os.getcwd())
 
     @property
     def label(self) -> str:
@@ -102,7 +114,8 @@ class Reference(NamedTuple):
     def make(self) -> Any:
         if self.folder and self.folder not in sys.path:
             sys.path.insert(0, self.folder)
-        invalidate_caches()
+        if self != self.of(*self[:3]):
+            raise UsageError(f"The source of {self.label} has changed since the run began. Run again.")
         try:
             found = pkgutil.resolve_name(self.target)
         except (Exception, SystemExit) as error:
@@ -155,14 +168,6 @@ class Plugin:
             raise UsageError(f"Cannot use {maker.label}: {cause}.") from None
         first_line = str(plugin.__doc__ or "").strip().partition("\n")[0].strip()
         return cls(name, str(version), first_line[:MAX_DESCRIPTION_CHARS], columns)
-
-
-def made_as(maker: Maker, stamp: str) -> Any:
-    """For a worker, which may start hours after the run learned the plug-in's name and version."""
-    plugin = maker.make()
-    if (now := f"{getattr(plugin, 'name', '')}@{getattr(plugin, 'version', '')}") != stamp:
-        raise UsageError(f"When the run began, {maker.label} was {stamp}, and now it is {now}. Run again.")
-    return plugin
 
 
 def as_markdown(value: Any) -> str:

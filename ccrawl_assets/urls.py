@@ -2,9 +2,12 @@
 
 import hashlib
 import re
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 PLAIN_HOST = re.compile(r"https?://([a-z0-9.-]+)(?:/|\Z)")  # nearly every address, at a tenth of urlsplit's cost
+
+SCHEME = re.compile(r"^<?(?:https?:/*|(?:[a-z][a-z0-9+.-]*:)?//)", re.I)
+OPAQUE = re.compile(r"(?:urn|mailto|file|data|dns|about|metadata):", re.I)
 
 
 def doc_id(url: str) -> str:
@@ -15,7 +18,9 @@ def host_of(url: str) -> str:
     if plain := PLAIN_HOST.match(url):
         return plain[1]
     try:
-        return urlsplit(url).hostname or ""
+        # As a browser reads it: with or without a scheme, with any number of slashes, and with backslashes for them.
+        rest = SCHEME.sub("", url.strip().replace("\\", "/"), count=1)
+        return unquote(urlsplit(f"//{rest}").hostname or "") if not OPAQUE.match(rest) else ""
     except ValueError:
         return ""
 

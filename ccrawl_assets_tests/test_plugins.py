@@ -96,7 +96,7 @@ def test_what_a_stage_does_wrong_costs_one_document(export, source, out):
     ("options", "markdown"),
     [
         ({"links": False}, "See the *docs* ![logo](l.png) ![badge](b.svg) `[kept](x)` \\[not](y)"),
-        ({"images": False}, 'See [the *docs*](/a_(b) "T")   `[kept](x)` \\[not](y)'),
+        ({"images": False}, 'See [the *docs*](/a_(b) "T") `[kept](x)` \\[not](y)'),
     ],
 )
 def test_links_and_images_are_taken_out_of_any_extractors_markdown(export, out, options, markdown):
@@ -159,7 +159,7 @@ def test_a_plug_in_that_changes_during_a_run_stops_it(export, own, source):
         source.answer(exchange)
 
     source.fault("warc.paths", edit)
-    with pytest.raises(Fatal, match="was score@2, and now it is score@33"):
+    with pytest.raises(Fatal, match="own:Score has changed since the run began"):
         export(stage="own:Score")
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ccrawl_assets.extractors.page import Page, Style
+from ccrawl_assets.extractors.page import Page
 from ccrawl_assets.urls import host_of
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
@@ -44,7 +44,7 @@ class LabelledPage:
         return f"{url.partition('#')[0]}#{self.collection}-{self.name}"
 
     def page(self) -> Page:
-        return Page.served(self.body, self.url, Style(), {"content-type": self.content_type})
+        return Page.served(self.body, self.url, {"content-type": self.content_type})
 
     def fold(self, folds: int, salt: str = "") -> int:
         """All pages of a host are in one fold."""

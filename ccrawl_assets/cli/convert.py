@@ -12,6 +12,7 @@ from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.corpus.results import NoRow
 from ccrawl_assets.datasets.local import LocalFile, is_html
 from ccrawl_assets.errors import Failure, UsageError
+from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.options import Options
 from ccrawl_assets.runtime.batches import answered, batches
 from ccrawl_assets.runtime.convert import one_by_one, pool_for
@@ -60,7 +61,7 @@ def _print_page(path: Path, url: str, plan: Plan) -> int:
         raise Failure(f"{path} is larger than the limit of {MAX_PAGE_BYTES >> 20} MiB for a page.")
     chain, stamps = plan.chain, [engine.stamp("") for engine in plan.chain.engines.values()]
     (batch,) = batches([Capture(url, path.read_bytes())], "", chain.screen())
-    with pool_for(chain, 1) as pool:  # for its limits on time and memory
+    with pool_for(chain, replace(plan.options, workers=1), Monitor()) as pool:  # for its limits on time and memory
         [(_, [answer])] = answered(batch, stamps, partial(one_by_one, pool))
     if isinstance(result := answer.result, NoRow):
         cause = f"its language is {result.language or 'unknown'}" if result.language is not None else result.reason

@@ -12,6 +12,7 @@ from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.demo.crawl import DEMO_CRAWL, DEMO_SHARDS, demo_pages, pages_to_remove, write_crawl
 from ccrawl_assets.extractors.registry import DEFAULT_EXTRACTOR, ENGINES
 from ccrawl_assets.home import state_folder
+from ccrawl_assets.html_report import require_replaceable
 from ccrawl_assets.options import Options
 from ccrawl_assets.refine.options import RefineOptions
 from ccrawl_assets.refine.plan import Plan as RefinePlan
@@ -25,6 +26,7 @@ def run(args: argparse.Namespace) -> int:
         DEMO_CRAWL, shards="all", extractor=",".join(ENGINES), source=str(source), out=args.out, min_free_gb=0
     )
     plan = Plan(options, EXPORT)
+    require_replaceable(plan.out / "report.html")
 
     def show_results() -> None:
         comparison = compare(plan.out)

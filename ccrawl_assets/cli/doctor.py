@@ -38,8 +38,8 @@ def _examined(client: Client, visibility: str | None) -> str:
         if client.token_role() == "read":
             raise Failure(f"The token may only read. Set HF_TOKEN to a token that may create {client.repo}.")
         return (
-            f"not proved: {client.repo} does not exist yet. An export creates it as public, or as private with "
-            "--private. To prove write access now, pass --create public or --create private."
+            f"not proved: {client.repo} does not exist yet. An export of Common Crawl creates it as public, "
+            "unless you pass --private. To prove write access now, pass --create public or --create private."
         )
     client.prove_write_access()
     uploads = ", and gets a token for Xet uploads" if xet.is_on() else "; Xet is turned off"

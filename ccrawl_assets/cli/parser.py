@@ -11,6 +11,7 @@ from ccrawl_assets import __version__
 from ccrawl_assets.cli.fields_parser import add_fields_commands
 from ccrawl_assets.declare import Use, flag_of, kind_of
 from ccrawl_assets.errors import UsageError
+from ccrawl_assets.home import typed_path
 from ccrawl_assets.options import BOOLEANS, DECLARED, options_for, parse_value
 from ccrawl_assets.refine import options as refine_options
 
@@ -98,7 +99,7 @@ def _add_flags(parser: Parser, declared: Declared, wanted: list["Field[Any]"], s
         if option not in wanted:
             continue
         flag, text = flag_of(option), option.metadata["help"]
-        if option.type is bool:
+        if kind_of(option) is bool:
             text += f" (on; turn off with {flag}=false)" if option.default else ""
             group.add_argument(flag, action="store_true", default=argparse.SUPPRESS, help=text)
         else:
@@ -191,7 +192,7 @@ def build_parser() -> Parser:
 def parse(arguments: list[str]) -> argparse.Namespace:
     """Switches take `=false` as in ccrawl, which argparse allows only if they may also swallow the next word."""
     declared = refine_options.DECLARED if arguments[:1] == ["refine"] else DECLARED
-    switches = {flag_of(option): option for option in declared.values() if option.type is bool}
+    switches = {flag_of(option): option for option in declared.values() if kind_of(option) is bool}
     values: dict[str, bool] = {}
     plain: list[str] = []
     for argument in arguments:
@@ -212,6 +213,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     vars(args).update(
         values, **{option.name: parse_value(option, getattr(args, option.name), flag_of(option)) for option in typed}
     )
+    for path in (value for value in vars(args).values() if isinstance(value, Path)):
+        typed_path(path)  # refuses an address
     if getattr(args, "ledger", None) is not None:
         raise UsageError(
             "There is no ledger file: Dagster's history is the ledger. Set DAGSTER_HOME to choose its place."

@@ -8,11 +8,11 @@ from ccrawl_assets.cli.progress import Display
 from ccrawl_assets.cli.tables import print_table, printable
 from ccrawl_assets.defs.instance import history
 from ccrawl_assets.defs.refine_history import RefineHistory
-from ccrawl_assets.refine.dataset import REPORT, Result
+from ccrawl_assets.refine.dataset import Result
 from ccrawl_assets.refine.flow import refine
 from ccrawl_assets.refine.inputs import Survey
 from ccrawl_assets.refine.options import DECLARED, RefineOptions
-from ccrawl_assets.refine.plan import Plan
+from ccrawl_assets.refine.plan import REPORT, Plan
 from ccrawl_assets.refine.rules import default_rules
 from ccrawl_assets.refine.workshop import CLUSTERS, DATASET, ROWS, SCORES, Check, Made, Watcher
 

@@ -93,9 +93,9 @@ class ShardRun(Display, Observer):
         work, summary = written.work, written.checked.summary
         if written.seconds:
             self._tally.seconds.update(written.seconds)
-            self.notice(
-                f"{work.label}: {summary.rows} rows from {summary.pages} pages, {format_bytes(summary.parquet_bytes)}"
-            )
+            others = f" and {summary.not_pages.total()} other records" * bool(summary.not_pages)
+            size = format_bytes(summary.parquet_bytes)
+            self.notice(f"{work.label}: {summary.rows} rows from {summary.pages} pages{others}, {size}")
         if work.repo:
             self._uncommitted.add(work)
         elif written.seconds:

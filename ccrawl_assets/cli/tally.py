@@ -14,6 +14,10 @@ def _pairs(counts: Counter[str]) -> str:
     return " ".join(f"{name}={count}" for name, count in counts.most_common())
 
 
+def _listed(counts: Counter[str]) -> str:
+    return ", ".join(f"{name}: {count}" for name, count in counts.most_common(12)) + ", …" * (len(counts) > 12)
+
+
 class Tally:
     """Counts files: one for each shard and extractor."""
 
@@ -37,6 +41,8 @@ class Tally:
                 if c
             )
             lines.append(f"pages: {total.pages} = {total.rows} rows{''.join(causes)}")
+        if total.not_pages:
+            lines.append(f"other records: {total.not_pages.total()} that are not pages ({_listed(total.not_pages)})")
         if total.recipe["lang"] and (detected := total.languages + total.filtered_languages):
             mix = ", ".join(
                 f"{code or 'unknown'} {count / detected.total():.1%}" for code, count in detected.most_common(8)

@@ -1,5 +1,6 @@
 """What the card of an exported corpus says."""
 
+from collections import Counter
 from collections.abc import Sequence
 from importlib.resources import files
 from typing import NamedTuple
@@ -58,7 +59,7 @@ def corpus_card(
         is_live=totals.recipe.pipeline.is_live,
         is_common_crawls=is_common_crawls,
         reads_wet=any(isinstance(step, Engine) and step.source_kind == "wet" for step in steps),
-        steps=[_sentence(step, totals) for step in steps],
+        steps=[_sentence(step, totals, overall.code) for step in steps],
         crawls=crawls,
         overall=Crawl("", totals.versions.total(), overall, False),
         columns=columns,
@@ -75,15 +76,23 @@ def corpus_card(
     )
 
 
-def _sentence(step: BuiltInStage | Engine | Plugin, totals: Totals) -> str:
+def _sentence(step: BuiltInStage | Engine | Plugin, totals: Totals, code: Counter[str]) -> str:
     if isinstance(step, BuiltInStage):
-        return step.sentence()
+        older = totals.versions.total() - code[step.code] if step.code else 0
+        return step.sentence() + f" {older:,} of the shards come from an earlier release, which did less." * bool(older)
+    entries = sorted((entry.split(), count) for entry, count in code.items())
+    digests = [
+        f"{as_code(digest)} ({count:,} of the shards)"
+        for (stamp, digest), count in entries
+        if stamp.partition("@")[0] == step.name and "@" in stamp
+    ]
+    sources = f" Source code: {', '.join(digests)}." * bool(digests)
     if isinstance(step, Plugin):
-        return stage_sentence(step)
+        return stage_sentence(step) + sources
     if totals.recipe[FETCH_ONLY]:
         return "Store the decoded HTML without converting it."
     versions = (f"{as_code(stamp)} ({count:,} of the shards)" for stamp, count in sorted(totals.versions.items()))
-    return f"Extract with {as_code(step.name)}{_described(step)} Versions: {', '.join(versions)}."
+    return f"Extract with {as_code(step.name)}{_described(step)} Versions: {', '.join(versions)}.{sources}"
 
 
 def stage_sentence(stage: Plugin) -> str:

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,10 +12,12 @@ from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.corpus.seal import is_broken
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.errors import Failure, UsageError
+from ccrawl_assets.folders import files_under
 from ccrawl_assets.monitor import Monitor
 
 DRAFTS = (".rows", ".skipped")
 REFINE_FOLDER = ".refine"  # of work files; it also marks the folder around it as a refined dataset
+REFINED_FILE = re.compile(r"(?:data/[^/]+/\.?refined|removed/\.?removed)-\d+\.(?:parquet|jsonl\.zst)(?:\.\d+)?$")
 
 
 class OutFolder:
@@ -112,9 +115,13 @@ def finished_file(path: Path, recipe: Recipe) -> Summary | None:
 
 
 def parquet_files(folder: Path) -> list[Path]:
-    """At any depth, but for hidden files and for refined datasets inside it, which would repeat its rows."""
-    found: list[Path] = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if name[0] != "." and not Path(parent, name, REFINE_FOLDER).exists()]
-        found += (Path(parent, name) for name in names if name[0] != "." and name.lower().endswith(".parquet"))
-    return sorted(found)
+    """At any depth, but for those that `refine` has written inside it, which would repeat its rows."""
+    found = (path for path in files_under(folder) if path.suffix.lower() == ".parquet")
+    return [path for path in found if refined_folder_of(path) in (None, folder)]
+
+
+def refined_folder_of(path: Path) -> Path | None:
+    """The `--out` of the refine that wrote this file, if its work files are still there."""
+    found = REFINED_FILE.search(str(path))
+    folder = Path(str(path)[: found.start()]) if found else None
+    return folder if folder and (folder / REFINE_FOLDER).exists() else None

@@ -9,6 +9,7 @@ from ccrawl_assets.corpus.columns import SKIPPED
 from ccrawl_assets.corpus.results import NoRow, Result
 from ccrawl_assets.corpus.sample import text_hash
 from ccrawl_assets.declare import Column
+from ccrawl_assets.stages.pii import masked_columns
 from ccrawl_assets.urls import doc_id, url_columns
 from ccrawl_assets.warc.capture import Capture
 
@@ -36,8 +37,9 @@ def arrow_schema(columns: Sequence[Column]) -> pa.Schema:
 
 
 class Packer:
-    def __init__(self, columns: Sequence[Column], is_live: bool) -> None:
-        """A page that `is_live` has a row even without text, unless a filter dropped it."""
+    def __init__(self, columns: Sequence[Column], is_live: bool, masks: bool) -> None:
+        """A page that `is_live` has a row even without text, unless a filter dropped it. No stage sees that row."""
+        self._shown = masked_columns if masks else dict
         self._schema, self._skipped_schema, self._is_live = arrow_schema(columns), arrow_schema(SKIPPED), is_live
         self._empty_row = {column.name: column.empty for column in columns} | {"markdown": b""}
 
@@ -48,11 +50,15 @@ class Packer:
                 rows.append(result)
                 continue
             if self._is_live and not result.filtered:
-                rows.append(self._empty_row | {"extractor": stamp} | url_columns(capture.url) | capture.columns)
+                rows.append(
+                    self._empty_row | {"extractor": stamp} | self._shown(url_columns(capture.url) | capture.columns)
+                )
             else:
                 without_row.append(result)
             if not (result.filtered or capture.columns.get("error")):
-                skipped.append({"doc_id": doc_id(capture.url), "url": capture.url, "reason": result.reason})
+                skipped.append(
+                    self._shown({"doc_id": doc_id(capture.url), "url": capture.url, "reason": result.reason})
+                )
         facts = list(map(_facts, rows))
         return Part(_serialized(rows, self._schema), _serialized(skipped, self._skipped_schema), facts, without_row)
 

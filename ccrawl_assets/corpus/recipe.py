@@ -52,8 +52,7 @@ class Recipe:
     @property
     def built_in_columns(self) -> tuple[Column, ...]:
         """Those of users' stages follow them."""
-        running = (s for s in STAGES if s.always_runs or any(option.name in self.settings for option in fields(s)))
-        return columns_of(self.pipeline, (column for stage in running for column in stage.columns))
+        return columns_of(self.pipeline, (column for stage in STAGES for column in stage.columns_with(self.settings)))
 
     @property
     def filters(self) -> str:

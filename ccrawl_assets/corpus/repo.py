@@ -49,7 +49,7 @@ class CorpusRepo:
         self._repo, self._recipe, self._card, self._monitor = repo, recipe, card, monitor
         self._counted: dict[str, Summary] = {}  # by path and blob id, until the totals are stored again
         self.totals = repo.look(self._totals)  # as of the latest look or commit
-        self.is_private = repo.is_private
+        self.is_private, self.visibility = repo.is_private, repo.visibility
 
     def store_recount(self) -> None:
         """So that the next run need not count again, and the card is true even if this one adds nothing."""
@@ -70,6 +70,10 @@ class CorpusRepo:
             return pq.ParquetFile(revision.open(entry)).read(names) if entry else pa.table({name: [] for name in names})
 
         return self._repo.look(read)
+
+    def slots(self) -> list[Slot]:
+        """The totals know a named shard only by its id."""
+        return [slot for entry in self._repo.look(Revision.every_file) if (slot := Slot.from_path(entry.path))]
 
     def stored(self, slots: Sequence[Slot]) -> dict[Slot, Stored]:
         """Those of `slots` that have a file."""
@@ -138,7 +142,9 @@ class CorpusRepo:
     def _recounted(self, revision: Revision) -> Totals:
         """From the files themselves, for a repo that ccrawl began or that lost its totals."""
         totals = Totals(self._recipe)
-        entries = {slot: entry for entry in revision.data_files() if (slot := Slot.from_path(entry.path))}
+        files = revision.every_file()
+        entries = {slot: entry for entry in files if (slot := Slot.from_path(entry.path))}
+        revision.refuse_other_data(entry.path for entry in files if not entries)
         if len(entries) > len(self._counted):
             self._monitor.notice(f"{self._repo.name}: counting the rows of {len(entries):,} files already there")
         for (slot, entry), summary in zip(entries.items(), self._summaries(revision, entries.values()), strict=True):

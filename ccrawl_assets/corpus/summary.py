@@ -19,7 +19,8 @@ from ccrawl_assets.errors import BadContent, Damaged, UsageError
 
 FOOTER_KEY = "ccrawl_assets"
 COMMON_CRAWL = "Common Crawl"  # as a provider; the others are a host, or nothing for a user's own files
-COUNTERS = ("skipped", "filtered", "languages", "filtered_languages", "errors", "providers")
+COUNTERS = ("skipped", "filtered", "languages", "filtered_languages", "errors", "providers", "not_pages", "code")
+MAX_REASONS = 100  # a stage or a server could make one up for every page, and the footer and the totals hold them all
 
 
 @dataclass
@@ -36,6 +37,8 @@ class Summary:
     filtered_languages: Counter[str] = field(default_factory=Counter)
     errors: Counter[str] = field(default_factory=Counter)  # refetch rows by failure class
     providers: Counter[str] = field(default_factory=Counter)  # files by whose archive they came from, if not a crawl's
+    not_pages: Counter[str] = field(default_factory=Counter)  # other records, by media type and status
+    code: Counter[str] = field(default_factory=Counter)  # files by `Chain.code`
     origin: Origin = field(default_factory=Origin)
     columns: list[str] = field(default_factory=list)  # empty in files of the first release
     sample: str = ""  # see `sample.py`
@@ -46,6 +49,10 @@ class Summary:
         """The extractor or a stage is then at fault, and not the shard."""
         errors = sum(count for reason, count in self.skipped.items() if reason.startswith(("error:", "crashed")))
         return errors > 1 and (not self.rows or errors > self.pages / 2)
+
+    def count_not_pages(self, counts: Counter[str]) -> None:
+        for rank, (label, count) in enumerate(sorted(counts.items(), key=lambda item: (-item[1], item[0]))):
+            self.not_pages[label if rank < MAX_REASONS else "other"] += count
 
     def add(self, other: "Summary", operation: Callable[[Any, Any], Any] = operator.add) -> None:
         for name in ("pages", "rows", "html_bytes", "markdown_bytes", "parquet_bytes", *COUNTERS):

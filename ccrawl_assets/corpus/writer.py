@@ -14,13 +14,12 @@ from ccrawl_assets.corpus.results import NoRow
 from ccrawl_assets.corpus.row_groups import JoinedFile, encode
 from ccrawl_assets.corpus.sample import Sampler
 from ccrawl_assets.corpus.seal import seal
-from ccrawl_assets.corpus.summary import Summary
+from ccrawl_assets.corpus.summary import MAX_REASONS, Summary
 from ccrawl_assets.declare import Column
 
 # The Hub's viewer reads a whole row group to show a page of rows.
 ROW_GROUP_ROWS = 2000
 ROW_GROUP_BYTES = 16 << 20
-MAX_REASONS = 100  # a stage could make one up for every page, and the footer and the totals hold them all
 
 
 class _Table:

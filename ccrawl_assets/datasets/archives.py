@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from ccrawl_assets.corpus.origin import Origin
+from ccrawl_assets.corpus.origin import HEAD_BYTES, Origin
+from ccrawl_assets.corpus.slots import Slot
 from ccrawl_assets.corpus.summary import COMMON_CRAWL
 from ccrawl_assets.datasets.base import Dataset, Reading, shard_name
 from ccrawl_assets.datasets.crawl_ids import has_kind
@@ -13,15 +14,17 @@ from ccrawl_assets.errors import NotFound, UsageError
 from ccrawl_assets.retry import Retry
 from ccrawl_assets.urls import host_of
 
+COMMON_CRAWLS_OWN = re.compile(r"(?:https?://data\.commoncrawl\.org|s3://commoncrawl)/")  # a file's name proves nothing
 COMMON_CRAWLS_FILE = re.compile(r"(?:^|/)CC-(?:MAIN|NEWS)-\d{14}-|crawl-data/CC-(?:MAIN-|NEWS/)")
 
 
 class Archives(Dataset):
-    default_shards = "all"
+    default_shards, may_be_renamed = "all", True
 
     def __init__(self, name: str, place: str, retry: Retry, timeout: float, scratch: Path) -> None:
         self.crawl, self._place, self._retry, self._scratch = name, place, retry, scratch
         self._archives = {shard_name(archive.name): archive for archive in find_archives(place, retry, timeout)}
+        self.is_public = all(COMMON_CRAWLS_OWN.match(_address(archive)) for archive in self._archives.values())
 
     def names(self, kind: str) -> list[str]:
         names = [name for name in self._archives if has_kind(f"/{name}", kind)]
@@ -34,6 +37,31 @@ class Archives(Dataset):
 
     def unread(self, kinds: list[str]) -> int:
         return sum(not any(has_kind(f"/{name}", kind) for kind in kinds) for name in self._archives)
+
+    def every_name(self) -> list[str]:
+        return list(self._archives)
+
+    def take_former_names(self, names: list[str], origins: list[Origin]) -> dict[str, str]:
+        by_head, renamed = {origin.head: origin for origin in origins if origin.head}, {}
+        short = [origin for origin in by_head.values() if (origin.size or 0) < HEAD_BYTES]  # growing changes their head
+        for name in names if by_head else ():
+            archive = self._archives[name]
+            now = archive.looked_at(self._retry)
+            for earlier in filter(None, [by_head.get(now.head), *short]):
+                if earlier.head in by_head and (earlier[1:] == now[1:] or archive.has_grown_from(earlier)):
+                    renamed[archive.name] = by_head.pop(earlier.head).name
+                    self._archives[name] = archive._replace(name=earlier.name)
+                    break
+        return renamed
+
+    def slot(self, name: str) -> Slot:
+        return super().slot(self._stored_name(name))
+
+    def file_name(self, name: str, extractor: str) -> str:
+        return super().file_name(self._stored_name(name), extractor)
+
+    def _stored_name(self, name: str) -> str:
+        return shard_name(self._archives[name].name) if name in self._archives else name
 
     def origin(self, name: str, kind: str) -> Origin:
         return self._archives[name].origin() if name in self._archives else Origin()
@@ -48,7 +76,11 @@ class Archives(Dataset):
         return ArchiveReading(archive, kind, self._retry, _provider(archive), self._scratch)
 
 
+def _address(archive: Archive) -> str:
+    return f"{archive.store.base}/{archive.path}"
+
+
 def _provider(archive: Archive) -> str:
     """The card may be public, so it names no folder and no bucket."""
-    address = f"{archive.store.base}/{archive.path}"
+    address = _address(archive)
     return COMMON_CRAWL if COMMON_CRAWLS_FILE.search(address) else host_of(address) * address.startswith("http")

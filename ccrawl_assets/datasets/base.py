@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -30,6 +31,7 @@ class Reading(ABC):
         self.size: int | None = None
         self.origin = Origin()
         self.providers: list[str] = []  # see `Summary.providers`
+        self.not_pages = Counter[str]()  # records, by media type and status
         self.seconds: dict[str, float] = {}  # phases of its own
 
     def slices(self) -> Iterator[Slice]:
@@ -61,6 +63,8 @@ class Dataset(ABC):
     place = ""  # where a numbered dataset is read
     default_shards = "0"
     is_numbered = False  # its shards are places in a list, so one changed file casts doubt on all
+    is_public = False  # every page is known to come from Common Crawl
+    may_be_renamed = False  # its shards are files that a user keeps
     follows_changes = False  # an input that has changed replaces its own earlier result
 
     @abstractmethod
@@ -73,6 +77,14 @@ class Dataset(ABC):
     def unread(self, kinds: list[str]) -> int:
         """How many of its shards have no file of these kinds."""
         return 0
+
+    def every_name(self) -> list[str]:
+        """Where shards `may_be_renamed`: of whatever kind."""
+        return []
+
+    def take_former_names(self, names: list[str], origins: list[Origin]) -> dict[str, str]:
+        """Those of `names` that are one of these origins go on under its name. Returns it for each."""
+        return {}
 
     def source_name(self, name: str, kind: str) -> str:
         """For a numbered shard: the file that its number stands for now."""

@@ -1,23 +1,21 @@
 """Common Crawl's datasets: a crawl, whose shards are the lines of its manifest, and a month of its news."""
 
 import re
-from contextlib import suppress
 from functools import cached_property
 
-from ccrawl_assets.corpus.origin import HEAD_BYTES, Origin, checksum
+from ccrawl_assets.corpus.origin import Origin
 from ccrawl_assets.corpus.slots import Slot
 from ccrawl_assets.datasets.base import Dataset, Reading, shard_name
 from ccrawl_assets.datasets.catalog import Catalog
 from ccrawl_assets.datasets.crawl_ids import folder_of
 from ccrawl_assets.datasets.reading import Archive, ArchiveReading
-from ccrawl_assets.errors import BadContent, Failure, NotFound, UsageError
-from ccrawl_assets.transport.download import Download
+from ccrawl_assets.errors import Failure, NotFound, UsageError
 
 NUMBER = re.compile(r"\d{6,9}", re.A)
 
 
 class Crawl(Dataset):
-    is_numbered = True
+    is_numbered = is_public = True
 
     def __init__(self, crawl: str, catalog: Catalog) -> None:
         self.crawl, self.place, self._catalog = crawl, catalog.source.base, catalog
@@ -39,11 +37,7 @@ class Crawl(Dataset):
 
     def look_at(self, name: str, kind: str) -> None:
         if self._catalog.source.is_remote and (path := self._path(name, kind)):
-            download, start = Download(self._catalog.source, path, self._catalog.retry, 0, HEAD_BYTES), b""
-            with suppress(BadContent, NotFound):  # a mirror may lack what is finished, and a file may be short
-                for chunk in download.chunks():
-                    start += chunk
-            self._looked_at[path] = Origin(path, download.size, checksum(start) if start else "")
+            self._looked_at[path] = Archive(self._catalog.source, path, path).looked_at(self._catalog.retry)
 
     def conflict(self, name: str, kind: str, finding: str, earlier: Origin) -> Failure:
         if not self._path(name, kind):
@@ -71,6 +65,8 @@ class Crawl(Dataset):
 
 class News(Dataset):
     """Its manifest grows during the month, so a shard is known by its file's name."""
+
+    is_public = True
 
     def __init__(self, crawl: str, catalog: Catalog) -> None:
         self.crawl, self._catalog = crawl, catalog

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 class Live(Dataset):
     def __init__(self, archived: Dataset, snapshot: str, engine: Callable[[], "Engine"], scratch: Path) -> None:
         self._archived, self._snapshot, self._engine, self._scratch = archived, snapshot, engine, scratch
-        self.place = archived.place
+        self.place, self.may_be_renamed = archived.place, archived.may_be_renamed
         self.crawl, self.default_shards, self.is_numbered = (
             archived.crawl,
             archived.default_shards,
@@ -38,6 +38,12 @@ class Live(Dataset):
 
     def unread(self, kinds: list[str]) -> int:
         return self._archived.unread(kinds)
+
+    def every_name(self) -> list[str]:
+        return self._archived.every_name()
+
+    def take_former_names(self, names: list[str], origins: list[Origin]) -> dict[str, str]:
+        return self._archived.take_former_names(names, origins)
 
     def source_name(self, name: str, kind: str) -> str:
         return self._archived.source_name(name, kind)
@@ -71,7 +77,7 @@ class _LiveReading(Reading):
     def __init__(self, archive: Reading, key: str, engine: "Engine", scratch: Path) -> None:
         super().__init__(archive.address)
         self._archive, self._key, self._engine, self._scratch = archive, key, engine, scratch
-        self._total = self._steps = 0
+        self._total, self._steps, self.not_pages = 0, 0, archive.not_pages
 
     def captures(self) -> Generator[Capture, None, None]:
         started, archive, engine = time.monotonic(), self._archive, self._engine

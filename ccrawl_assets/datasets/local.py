@@ -133,7 +133,7 @@ class LocalFiles(Dataset):
         rows = pq.read_table(file, columns=["url", "warc_record_id"]).to_pylist()
         pages = [(capture.url, capture.columns.get("warc_record_id")) for capture in self.open(name, kind).captures()]
         summary = Summary.read(file)
-        return summary is not None and summary.pages == len(pages) and {(*row.values(),) for row in rows} <= {*pages}
+        return summary is not None and summary.pages <= len(pages) and {(*row.values(),) for row in rows} <= {*pages}
 
     def conflict(self, name: str, kind: str, finding: str, earlier: Origin) -> Failure:
         return UsageError(

@@ -4,15 +4,16 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import cached_property
 
 from ccrawl_assets.corpus.slots import Slot
 from ccrawl_assets.datasets.base import Dataset, Reading
 from ccrawl_assets.datasets.catalog import Catalog, NotReady
-from ccrawl_assets.datasets.location_parts import Location, merged, part_count, read_part
+from ccrawl_assets.datasets.location_parts import Location, listed_places, merged, part_count, read_part
 from ccrawl_assets.errors import BadContent, NotFound
 from ccrawl_assets.transport.download import Download
 from ccrawl_assets.warc.capture import Capture
-from ccrawl_assets.warc.records import UNREADABLE, read_captures
+from ccrawl_assets.warc.records import UNREADABLE, Passage, read_captures
 
 REQUESTS_AHEAD = 4
 MAX_NAMED = 10
@@ -21,6 +22,12 @@ MAX_NAMED = 10
 class Locations(Dataset):
     def __init__(self, crawl: str, listing: str, catalog: Catalog, gap: int, max_span: int) -> None:
         self.crawl, self._listing, self._catalog, self._gap, self._max_span = crawl, listing, catalog, gap, max_span
+
+    @cached_property
+    def is_public(self) -> bool:  # type: ignore[override]
+        """A list may also point into a user's own files."""
+        parts = (listed_places(self._listing, self.crawl, n) for n in range(part_count(self._listing, self.crawl)))
+        return all(name.startswith("crawl-data/CC-") for part in parts if part for name in part[0].unique().to_pylist())
 
     def names(self, kind: str) -> list[str]:
         return [f"{self._listing}-{number:06d}" for number in range(part_count(self._listing, self.crawl))]
@@ -94,7 +101,8 @@ class _PartReading(Reading):
             try:
                 if len(record) < location.length:
                     raise BadContent("the file is missing or shorter than that")
-                captures = list(read_captures(iter([record]), location.filename, location.offset))
+                passage = Passage(not_pages=self.not_pages)
+                captures = list(read_captures(iter([record]), location.filename, location.offset, passage=passage))
             except BadContent as error:
                 self._unreadable += 1
                 if self._unreadable <= MAX_NAMED:

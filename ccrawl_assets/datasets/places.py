@@ -9,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 from ccrawl_assets.datasets.reading import Archive
 from ccrawl_assets.errors import UsageError
+from ccrawl_assets.folders import files_under
 from ccrawl_assets.home import typed_path
 from ccrawl_assets.retry import Retry
 from ccrawl_assets.textfile import read_lines
@@ -61,24 +62,10 @@ def find_archives(place: str, retry: Retry, timeout: float) -> list[Archive]:
 
 
 def _files_under(folder: Path) -> Iterator[Archive]:
-    """Follows links, and takes what several of them lead to once."""
-
-    def refuse(error: OSError) -> None:
-        raise UsageError(f"Cannot list {error.filename}: {error.strerror}.")
-
-    store, seen = FolderStore(folder), set()
-    places: list[str] = []
-    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
-        ancestors = {os.path.realpath(above) for above in (Path(parent), *Path(parent).parents)}
-        folders[:] = [n for n in folders if n[0] != "." and os.path.realpath(os.path.join(parent, n)) not in ancestors]
-        places += (os.path.join(parent, name) for name in names)
-    resolved = ((os.path.realpath(place), os.path.relpath(place, folder)) for place in places)
-    home = os.path.realpath(folder)
-    # A file's own path comes before any link to it, so a new link renames nothing.
-    for real, path in sorted(resolved, key=lambda pair: (pair[0] != os.path.join(home, pair[1]), pair[1])):
-        if (real, bool(ARCHIVE.search(path))) not in seen:
-            seen.add((real, bool(ARCHIVE.search(path))))
-            yield Archive(store, path, _printable(path))
+    store = FolderStore(folder)
+    return (
+        Archive(store, path, _printable(path)) for path in (str(f.relative_to(folder)) for f in files_under(folder))
+    )
 
 
 def _archives_among(files: Iterator[Archive], retry: Retry) -> Iterator[Archive]:

@@ -3,14 +3,14 @@
 import tempfile
 from collections import deque
 from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from ccrawl_assets.corpus.origin import HEAD_BYTES, Origin, checksum
 from ccrawl_assets.datasets.base import Reading
-from ccrawl_assets.errors import BadContent
+from ccrawl_assets.errors import BadContent, NotFound
 from ccrawl_assets.retry import Retry
 from ccrawl_assets.transport.download import Download
 from ccrawl_assets.transport.stores import Store
@@ -32,6 +32,16 @@ class Archive(NamedTuple):
             return Origin(self.name, self.size)
         return Origin.of_file(self.name, Path(self.store.base, self.path))
 
+    def looked_at(self, retry: Retry) -> Origin:
+        """The whole origin, even if that takes a request."""
+        if not self.store.is_remote:
+            return self.origin()
+        download, start = Download(self.store, self.path, retry, 0, HEAD_BYTES), b""
+        with suppress(BadContent, NotFound):  # a mirror may lack what is finished, and a file may be short
+            for chunk in download.chunks():
+                start += chunk
+        return Origin(self.name, download.size, checksum(start) if start else "")
+
     def has_grown_from(self, earlier: Origin) -> bool:
         """Whether it starts as it did and has more at its end. Only a local file can be looked at."""
         if self.store.is_remote or earlier.size is None:
@@ -52,7 +62,7 @@ class ArchiveReading(Reading):
         self._unconfirmed: deque[Slice] = deque()
         self._passage, self._limit = Passage(), UnpackLimit()  # of the confirmed slices
         super().__init__(self._download.address)
-        self.providers = [] if provider is None else [provider]
+        self.providers, self.not_pages = [] if provider is None else [provider], self._passage.not_pages
 
     def _noting_origin(self) -> Iterator[bytes]:
         start = b""
@@ -108,7 +118,7 @@ class ArchiveReading(Reading):
         ):
             if store.is_remote:
                 file.writelines(chunks)
-            for capture in read_wacz(file, name):
+            for capture in read_wacz(file, name, self.not_pages):
                 self._zip_position = file.tell()
                 yield capture
 

@@ -51,6 +51,7 @@ def chosen(observation: dg.AssetObservation | None, topic: str, name: str) -> st
 def _file_metadata(written: Written, run_start: float) -> dict[str, Any]:
     work, summary, stages = written.work, written.checked.summary, written.work.recipe["stages"]
     counts = {"skipped": summary.skipped, "filtered": summary.filtered, "fetch_errors": summary.errors}
+    counts |= {"not_pages": summary.not_pages} if summary.not_pages else {}
     return {
         # A file that is published may be deleted.
         **({"file": work.file_name} if work.repo else {"path": dg.MetadataValue.path(work.path)}),

@@ -20,7 +20,8 @@ def for_the_ui(message: str) -> str:
         verb = {None: "", "pass ": "set ", "Pass ": "Set "}[flag["verb"]]
         return f"{verb}`{name}: false`" if flag["value"] else f"{verb}`{name}`"
 
-    return FLAG.sub(key, message).replace("un the same command again", "un it again")
+    words, program, command = message.partition(": ccrawl-assets ")  # a command to copy keeps its flags
+    return FLAG.sub(key, words).replace("un the same command again", "un it again") + program + command
 
 
 @contextmanager

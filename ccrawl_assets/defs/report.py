@@ -24,6 +24,7 @@ from ccrawl_assets.defs.keys import commit_key, parquet_key
 from ccrawl_assets.defs.report_links import links_to
 from ccrawl_assets.defs.resources import Hub
 from ccrawl_assets.errors import UsageError
+from ccrawl_assets.html_report import require_replaceable
 from ccrawl_assets.hub.card import as_text
 from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.options import Options
@@ -60,6 +61,7 @@ def report_asset(defaults: Options, offered: Extractors) -> dg.AssetsDefinition:
             sources = Sources(hub.account(), Retry(options.retries, Monitor()), options.timeout)
             files = _Files(history, sources, out, folder, held).of_some(done, settings.files)
             comparison = compare_done(done, counts, files)
+            require_replaceable(out / "report.html")
             write_report(comparison, folder, out / "report.html")
             return dg.MaterializeResult(metadata=links_to(out / "report.html") | _metadata(comparison, folder))
 

@@ -31,7 +31,6 @@ def extract(page: Page) -> str | None:
         favor_recall=True,
         include_comments=False,
         include_formatting=True,
-        # Always on, so that the style changes the markup and never the choice of text.
         include_links=True,
         include_images=True,
         # Its cache of seen text would make a page depend on the pages before it.
@@ -44,7 +43,7 @@ def extract(page: Page) -> str | None:
         element.tag = _html_tag(element)
         if element.tag == "a":
             element.set("href", element.get("target", ""))
-    return raw.extract(Page(etree.tostring(body, method="html", encoding="unicode"), page.url, page.style))
+    return raw.extract(Page(etree.tostring(body, method="html", encoding="unicode"), page.url))
 
 
 def _html_tag(element: etree._Element) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from w3lib.encoding import html_encoding, html_to_unicode
 
@@ -21,29 +21,21 @@ def decode(body: bytes, content_type: str, url: str = "") -> str:
     return html_to_unicode(content_type, body, url=url or None)[1]
 
 
-class Style(NamedTuple):
-    """What the Markdown keeps besides text."""
-
-    links: bool = True
-    images: bool = True
-
-
 @dataclass(frozen=True)
 class Page:
     """A page as an extractor gets it: decoded, and with its address after any redirects."""
 
     html: str  # for the `wet` extractor, the record's plain text
     url: str = ""
-    style: Style = field(default_factory=Style)
     headers: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     @classmethod
-    def served(cls, body: bytes, url: str, style: Style, headers: Mapping[str, str]) -> "Page":
+    def served(cls, body: bytes, url: str, headers: Mapping[str, str]) -> "Page":
         """The parser reads UTF-8, so a page that is in it already is decoded only if `html` is asked for."""
         content_type = headers.get("content-type", "")
         if html_encoding(content_type, body, url=url or None) != "utf-8" or not is_utf8(body):
-            return cls(decode(body, content_type, url), url, style, headers)
-        page = cls("", url, style, headers)
+            return cls(decode(body, content_type, url), url, headers)
+        page = cls("", url, headers)
         del vars(page)["html"]
         vars(page)["_utf8"] = body.removeprefix(b"\xef\xbb\xbf")
         return page

@@ -10,4 +10,4 @@ name, version = "raw", RENDERER_VERSION
 
 
 def extract(page: Page) -> str | None:
-    return render(page.tree(), page.url, page.declared.base, *page.style) or None
+    return render(page.tree(), page.url, page.declared.base) or None

@@ -22,4 +22,4 @@ def extract(page: Page) -> str | None:
     markup = XML_FORBIDDEN.sub("", page.dom.html())
     # Given the address, it makes links absolute while <base> is still there.
     article = Document(markup, url=page.url or None, handle_failures="ignore").summary(html_partial=True)
-    return raw.extract(Page(article, page.url, page.style))
+    return raw.extract(Page(article, page.url))

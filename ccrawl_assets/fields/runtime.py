@@ -115,11 +115,25 @@ def selected(root: Any, selector: dict[str, Any]) -> list[Any]:
     return found if isinstance(found, list) else [found]
 
 
-def located(root: Any, locator: dict[str, Any]) -> list[str]:
+def first_place(found: list[tuple[Any, str]]) -> list[tuple[Any, str]]:
+    """Of nodes with their texts: the first that is no label, and its siblings. Later ones are about other things."""
+    start = next((at for at, (_, text) in enumerate(found) if not text.endswith(":")), 0)
+    return [(node, text) for node, text in found[start:] if _parent(node) is _parent(found[start][0])]
+
+
+def _parent(node: Any) -> Any:
+    parent = node.getparent() if hasattr(node, "getparent") else None
+    return parent.getparent() if parent is not None and getattr(node, "is_tail", False) else parent
+
+
+def located(root: Any, locator: dict[str, Any], schema: dict[str, Any] | None = None) -> list[str]:
+    """A number or a boolean is looked for in one place. Where that holds none, the next match must not stand in."""
+    is_one_place = type_of(schema or {}) in ("number", "integer", "boolean") and locator.get("combine") != "join"
     values: list[str] = []
     for selector in locator["selectors"]:
-        values += [value for node in selected(root, selector) for value in node_values(node, selector)]
-        if values and locator.get("combine") == "first":
+        found = [(node, value) for node in selected(root, selector) for value in node_values(node, selector)]
+        values += [value for _, value in (first_place(found) if is_one_place else found)]
+        if values and (is_one_place or locator.get("combine") == "first"):
             break
     if values and locator.get("combine") == "join":
         return [(" " if locator.get("separator") is None else locator["separator"]).join(values)]
@@ -158,7 +172,8 @@ def scalar(text: str, kind: str, decimal_mark: str = "") -> Any:
 
 
 def found_texts(root: Any, scraper: dict[str, Any]) -> dict[str, list[str]]:
-    return {name: located(root, locator) for name, locator in scraper["locators"].items()}
+    properties = scraper["schema"]["properties"]
+    return {name: located(root, locator, properties[name]) for name, locator in scraper["locators"].items()}
 
 
 def typed_values(texts: dict[str, list[str]], scraper: dict[str, Any]) -> dict[str, Any]:

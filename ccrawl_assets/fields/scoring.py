@@ -102,5 +102,8 @@ def _score_pages(
 def matches(root: Any, locator: dict[str, Any], truth: list[str], schema: dict[str, Any]) -> tuple[int, int, int]:
     """Counts of right, found and expected values. They must be equal but for white space."""
     mark = locator.get("decimal_mark", "")
-    values, expected = set(as_list(typed(located(root, locator), schema, mark))), set(typed_labels(truth, schema, mark))
+    values, expected = (
+        set(as_list(typed(located(root, locator, schema), schema, mark))),
+        set(typed_labels(truth, schema, mark)),
+    )
     return len(values & expected), len(values), len(expected)

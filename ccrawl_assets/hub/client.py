@@ -79,6 +79,11 @@ class Client:
                     return None
                 raise
 
+    def is_open_to_all(self) -> bool:
+        with self._sorted_failures():
+            info = self._api.dataset_info(self.repo, revision="main", expand=["private", "gated"])
+        return info.private is False and not info.gated
+
     def create(self, private: bool) -> None:
         with self._sorted_failures():
             self._api.create_repo(**self._where, private=private or None, exist_ok=True)

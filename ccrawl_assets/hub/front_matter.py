@@ -66,10 +66,14 @@ def items_of(node: Node | None) -> list[Node]:
     return [] if node is None or node.tag.endswith(":null") else [node]
 
 
+def child_of(node: Node, key: str) -> Node | None:
+    entries = node.value if isinstance(node, MappingNode) else ()
+    return next((value for name, value in entries if name.value == key), None)
+
+
 def field_of(node: Node, key: str) -> str:
     """The text of a mapping's scalar, or nothing."""
-    entries = node.value if isinstance(node, MappingNode) else ()
-    return next((value.value for name, value in entries if name.value == key and isinstance(value, ScalarNode)), "")
+    return str(child.value) if isinstance(child := child_of(node, key), ScalarNode) else ""
 
 
 def _end_of(node: Node) -> int:

@@ -4,14 +4,16 @@ import hashlib
 import io
 import json
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from filelock import FileLock
-from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationDelete, RepoFile
+from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationCopy, CommitOperationDelete, RepoFile
 
 from ccrawl_assets.errors import Failure, Transient, UsageError
 from ccrawl_assets.home import state_folder
@@ -24,9 +26,21 @@ from ccrawl_assets.retry import MAX_NAMED_WAIT_SECONDS, Retry
 T = TypeVar("T")
 RECORD_PATH, CARD_PATH = "ccrawl-assets.json", "README.md"
 RECORD_VERSION = 1
+# What `datasets` would load. Pictures count only in numbers, and a card may have a few.
+DATA_FILE = re.compile(
+    r"^(?!\.|ccrawl-assets\.json|(?:readme|licen[cs]e|notice|requirements)\.).*"
+    r"\.(?:parquet|arrow|csv|tsv|jsonl?|ndjson|txt|xml|tar|zip|h5|sqlite|wav|mp[34]|flac)(?:\.(?:gz|zst|bz2|xz))?$",
+    re.I,
+)
 # Being told to wait, or losing a race, is the Hub working as it should, so each attempt allows several.
 WAITS_PER_ATTEMPT = 5
 BYTES_PER_UPLOAD = 512 << 20  # bounds what a failure costs, and how long a hang can go unnoticed
+
+
+class Openness(IntEnum):
+    """What is known of where rows came from. Rows of several sources count as the least open of them."""
+
+    PRIVATE, UNKNOWN, PUBLIC = range(3)
 
 
 class Identity(Protocol):
@@ -65,9 +79,10 @@ class Change(NamedTuple):
 
     message: str
     uploads: Sequence[Upload]
-    record: Mapping[str, Any]
-    card: Card
+    record: Mapping[str, Any]  # with a `recipe` of its own while the repo still shows another dataset
+    card: Card | None  # None leaves it as it is
     deletions: Sequence[str] = ()
+    copies: Mapping[str, str] = {}  # the source of each new path
 
 
 class Revision:
@@ -98,8 +113,13 @@ class Revision:
         """Those of `paths` that exist."""
         return self._client.files(paths, self.id)
 
-    def data_files(self) -> list[RepoFile]:
-        return [entry for entry in self._client.every_file(self.id) if entry.path.startswith("data/")]
+    def every_file(self) -> list[RepoFile]:
+        return self._client.every_file(self.id)
+
+    def refuse_other_data(self, paths: Iterable[str]) -> None:
+        """For a repo without a record: our card would point its readers away from these files."""
+        if foreign := next(filter(DATA_FILE.search, paths), ""):
+            raise UsageError(f"{self._client.repo} holds other data, such as {foreign}. Publish to a repo of its own.")
 
     def open(self, entry: RepoFile) -> io.RawIOBase:
         return RemoteFile(self._client, entry, self.id)
@@ -109,16 +129,28 @@ class Repo:
     def __init__(self, name: str, identity: Identity, account: Account, retry: Retry, timeout: float) -> None:
         self.name, self._identity, self._retry = name, identity, retry
         self._client = Client(name, account, timeout, retry.monitor)
-        self.is_private = False  # known once it is open
+        self.is_private = self.is_private_unasked = False  # known once it is open
 
-    def open(self, private: bool) -> None:
-        """Creates it if need be. Raises unless it can be written."""
+    @property
+    def visibility(self) -> str:
+        """In words."""
+        why = ", since its pages are not all known to be public (the repo's settings on the Hub can change that)"
+        return f"{self.name} is {'private' if self.is_private else 'public'}{why * self.is_private_unasked}"
+
+    def open(self, private: bool | None, rows: Openness) -> None:
+        """Creates it if need be. Raises unless it can be written, and may show such rows. None lets the rows decide."""
         is_private = self._call(self._client.is_private)
         if is_private is None:  # the Hub allows only so many creations a day, counting those of repos that exist
-            self._call(lambda: self._client.create(private))
+            self._call(lambda: self._client.create(rows != Openness.PUBLIC if private is None else private))
             is_private = self._call(self._client.is_private)
+            self.is_private_unasked = private is None and bool(is_private)
         if private and is_private is False:
             raise UsageError(f"{self.name} exists and is public. Make it private on the Hub, or leave out --private.")
+        if private is None and rows == Openness.PRIVATE and not is_private:
+            raise UsageError(
+                f"{self.name} is public, and the input has rows of a private or gated repo. "
+                "Publish to a private repo, or pass --private=false to make those rows public."
+            )
         self.is_private = bool(is_private)
         self._call(self._client.prove_write_access)
 
@@ -168,14 +200,16 @@ class Repo:
             self._upload(group)
         if changed := next((upload for upload in change.uploads if upload.sent_sha256 != upload.sha256), None):
             raise Failure(f"{changed.file} was changed after its checks, so it is not published. Run again.")
-        card = change.card.written_into((self._client.read(CARD_PATH, head) or b"").decode(errors="replace"))
-        record = {**change.record, "format_version": RECORD_VERSION, "recipe": self._identity.to_json()}
+        record = {"recipe": self._identity.to_json(), **change.record, "format_version": RECORD_VERSION}
         operations: list[CommitOperation] = [
             *(upload.operation for upload in change.uploads),
+            *(CommitOperationCopy(source, path, head) for path, source in change.copies.items()),
             *map(CommitOperationDelete, change.deletions),
-            CommitOperationAdd(CARD_PATH, card.encode()),
             CommitOperationAdd(RECORD_PATH, json.dumps(record, indent=1, sort_keys=True).encode()),
         ]
+        if change.card:
+            card = change.card.written_into((self._client.read(CARD_PATH, head) or b"").decode(errors="replace"))
+            operations.append(CommitOperationAdd(CARD_PATH, card.encode()))
         revision = self._client.commit(operations, change.message, head)
         for upload in change.uploads:
             upload.renew()

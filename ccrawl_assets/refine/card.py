@@ -1,8 +1,9 @@
 """What the card of a refined dataset says."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from importlib.resources import files
+from typing import Any
 
 import pyarrow as pa
 
@@ -13,10 +14,11 @@ from ccrawl_assets.home import typed_path
 from ccrawl_assets.hub.card import Card, as_code
 from ccrawl_assets.refine.files import SUFFIXES, Written, language_of
 from ccrawl_assets.refine.funnel import Funnel
-from ccrawl_assets.refine.plan import CLUSTER_SIZE, Plan
+from ccrawl_assets.refine.provenance import COMMON_CRAWLS, licence_of
 from ccrawl_assets.refine.rules import Rules
-from ccrawl_assets.refine.sources import on_the_hub
+from ccrawl_assets.refine.tables import has
 from ccrawl_assets.refine.tokens import TOKEN_COUNT
+from ccrawl_assets.refine.verdicts import CLUSTER_SIZE
 from ccrawl_assets.refine.workshop import Workshop
 from ccrawl_assets.stages import STAGES
 from ccrawl_assets.stages.pii import MaskPii
@@ -34,38 +36,56 @@ DAYS = ("crawl_date", "published")
 _template = MARKDOWN.from_string(files(__package__).joinpath("card.md.j2").read_text("utf-8"))
 
 
-def refined_card(
-    shop: Workshop, there: Mapping[str, Written], planned: int, funnel: Funnel, earlier_languages: Collection[str]
-) -> Card:
+def refined_card(shop: Workshop, files: Mapping[str, Written], funnel: Funnel, folder: str) -> Card:
+    """`folder` is where the files lie in the repo."""
     plan, rows, sizes = shop.plan, Counter[str](), Counter[str]()
-    for path, written in there.items():
+    for path, written in files.items():
         rows[language_of(path)] += written.rows
         sizes[language_of(path)] += written.size
-    from_common_crawl = [found.is_common_crawls or found.crawl.startswith("CC-") for found in shop.survey.inputs]
+    sources = shop.survey.sources
+    from_common_crawl = [source.is_common_crawls for source in sources]
     of_stages = {column.name: column.meaning for plugin, _ in plan.stages for column in plugin.columns}
     text = _template.render(
         repo=plan.repo,
-        sources=sorted({address["repo"] for text in plan.inputs if (address := on_the_hub(text))}),
-        files=len(there),
-        planned=planned,
+        repos=sorted({source.repo for source in sources} - {""}),
+        licensed=sorted({(s.repo, *s.licence) for s in sources if s.licence[0] and s.licence != COMMON_CRAWLS.licence}),
         rows=rows,
         sizes=sizes,
-        tokens={one.name: one.tokens for one in funnel.languages} if len(there) == planned and funnel.tokens else {},
+        tokens={one.name: one.tokens for one in funnel.languages} if funnel.tokens else {},
         funnel=funnel,
-        steps=list(sentences(plan)),
+        steps=list(sentences(shop)),
         columns=[(field, (MEANINGS | of_stages).get(field.name, "From the input")) for field in shop.schema],
         from_common_crawl=from_common_crawl,
         terms_of_use=TERMS_OF_USE,
     )
-    globs, is_common_crawls = {"default": "*"} | {name: name for name, _ in rows.most_common()}, all(from_common_crawl)
+    globs = {"default": "*"} | {name: name for name, _ in rows.most_common()}
+    tags = ["common-crawl"] * all(from_common_crawl) + ["markdown"]
+    return _card(shop, text, folder, globs, licence_of(sources), {"task_categories": ["text-generation"], "tags": tags})
+
+
+def unfinished_card(shop: Workshop) -> Card:
+    """Its config matches no file yet, so that nobody loads a part for the whole."""
+    return _card(
+        shop, "**This dataset is being uploaded.** It can be loaded once it is whole.", "data", {"default": "*"}
+    )
+
+
+def _card(
+    shop: Workshop,
+    text: str,
+    folder: str,
+    globs: Mapping[str, str],
+    licence: Mapping[str, Any] = {},
+    metadata: Mapping[str, Any] = {},
+) -> Card:
+    kind = shop.plan.options.format
     return Card(
         text,
-        {name: f"data/{folder}/refined-*.{SUFFIXES[plan.options.format]}" for name, folder in globs.items()},
-        shop.schema if plan.options.format == "parquet" else _as_read_from_json(shop.schema),
-        licence=COMMON_CRAWLS_LICENCE if is_common_crawls else {},
-        outdated_licence={} if is_common_crawls else COMMON_CRAWLS_LICENCE,
-        metadata={"task_categories": ["text-generation"], "tags": ["common-crawl"] * is_common_crawls + ["markdown"]},
-        outdated_configs=earlier_languages,
+        {name: f"{folder}/{language}/refined-*.{SUFFIXES[kind]}" for name, language in globs.items()},
+        shop.schema if kind == "parquet" else _as_read_from_json(shop.schema),
+        licence,
+        COMMON_CRAWLS_LICENCE,
+        metadata,
     )
 
 
@@ -79,15 +99,19 @@ def _as_read_from_json(schema: pa.Schema) -> pa.Schema:
     )
 
 
-def sentences(plan: Plan) -> Iterator[str]:
-    """The steps, in Markdown."""
-    options = plan.options
-    yield from plan.selection.sentences()
+def sentences(shop: Workshop) -> Iterator[str]:
+    """What was done to these inputs, in Markdown."""
+    plan, options, kinds = shop.plan, shop.plan.options, shop.survey.one_of_each_kind()
+    yield from plan.selection.sentences(shop.schema, [found.schema for found in kinds])
     if options.quality:
         changed = [as_code(change) for change in plan.rules.changes_from(Rules.read())]
-        yield "Remove junk by the quality rules" + (f", with these changes: {', '.join(changed)}." if changed else ".")
-    for plugin, _ in plan.stages:
-        yield stage_sentence(plugin)
+        unseen = (
+            f" The rules about links could not judge {shop.survey.rows_without_links:,} rows that came without them."
+        )
+        changes = f", with these changes: {', '.join(changed)}." if changed else "."
+        yield f"Remove junk by the quality rules{changes}{unseen * bool(shop.survey.rows_without_links)}"
+    for plugin, maker in plan.stages:
+        yield f"{stage_sentence(plugin)} Source code: {as_code(maker.digest)}."
     if plan.evaluation_sets:
         yield f"Remove pages that quote {', '.join(map(as_code, plan.evaluation_sets.files))}."
     if options.dedup != "none":
@@ -95,7 +119,13 @@ def sentences(plan: Plan) -> Iterator[str]:
             f" and near ones (MinHash on runs of {options.ngram} words, {options.bands} bands of {options.band_size})"
         )
         scope = "within each crawl" if options.dedup_across == "crawl" else "across all crawls"
-        yield f"Remove exact duplicates{near * bool(plan.minhash)} {scope}, and keep the {options.keep} copy."
+        is_dated = any(
+            found.crawl or has(found.schema, "crawl_date") or has(found.schema, "crawl_id") for found in kinds
+        )
+        keep = options.keep if is_dated else "longest"
+        yield f"Remove exact duplicates{near * bool(plan.minhash)} {scope}, and keep the {keep} copy."
+        if len(shop.survey.extractors) > 1:
+            yield "Keep one row of a page that several extractors have read."
     if plan.rewriting.markup.is_set:
         yield plan.rewriting.markup.sentence()
     if options.mask_pii:

@@ -16,22 +16,26 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ccrawl_assets.errors import UsageError
 from ccrawl_assets.refine.components import Components
 from ccrawl_assets.refine.database import ROWS_AT_ONCE, batches, insert, on_disk
+from ccrawl_assets.refine.dates import UNREADABLE
 from ccrawl_assets.refine.scores import KEYS, scores_name
 from ccrawl_assets.refine.tables import with_columns
-from ccrawl_assets.refine.text.minhash import SKETCH_HASHES, SKETCH_WORDS
 from ccrawl_assets.refine.work import Draft, Item, digest_of
 from ccrawl_assets.refine.workshop import CLUSTERS, Made, Workshop
+from ccrawl_assets.text.minhash import SKETCH_HASHES, SKETCH_WORDS
 
 BYTES_TO_GROUP_A_ROW = 40
 # Pages that share a band by chance, or for their template, are told apart by their sketches. They must reach this
 # share of the similarity from which the bands begin to find pairs.
 VERIFIED_SHARE = 0.8
 RANKS = {
-    "newest": "day DESC, crawl DESC, length DESC, tie, row",
-    "longest": "length DESC, day DESC, crawl DESC, tie, row",
+    "newest": "{day} DESC, crawl DESC, {extractor}, length DESC, tie, row",
+    "longest": "length DESC, {day} DESC, crawl DESC, tie, row",
 }
+# The cleanest first. A user's own comes before those that keep the whole page.
+EXTRACTOR_RANK = "coalesce(list_position(['sift', 'h2m', 'readability', '?', 'raw', 'wet'], extractor), 4)"
 # The rows are grouped in slices, by their hash, to bound the memory.
 LINKS = """
     WITH members AS MATERIALIZED (
@@ -54,10 +58,25 @@ EXACT_LINKS = """
     JOIN (SELECT {group}, min(row) AS first FROM keys WHERE {in_slice} GROUP BY ALL HAVING count(*) > 1) USING ({group})
     WHERE row != first
 """
+SAME_PAGE_LINKS = """
+    SELECT row, first FROM keys JOIN (
+        SELECT url, day, crawl, min(row) AS first FROM keys WHERE url != '' AND hash(url) % {slices} = {part}
+        GROUP BY ALL HAVING min(extractor) != max(extractor)
+    ) USING (url, day, crawl)
+    WHERE row != first
+"""
+# A cluster whose newest row depends on how a date is read, or on one that cannot be read.
+UNDATED = """
+    SELECT min(url) FROM linked JOIN keys USING (row) GROUP BY root
+    HAVING min(day) = {unreadable} OR first(row ORDER BY {rank}) != first(row ORDER BY {other_rank}) LIMIT 1
+"""
 DECISIONS = """
-    SELECT row, count(*) OVER whole AS cluster_size,
+    SELECT row, (sum(size) OVER whole)::BIGINT AS cluster_size,
            CASE WHEN row != first(row) OVER whole THEN first(doc_id) OVER whole END AS duplicate_of,
-           exact0 = first(exact0) OVER whole AS is_exact
+           first(url) OVER whole AS duplicate_of_url, first(crawl) OVER whole AS duplicate_of_crawl_id,
+           CASE WHEN exact0 = first(exact0) OVER whole THEN 'exact'
+                WHEN url = first(url) OVER whole AND extractor != first(extractor) OVER whole THEN 'same_page'
+                ELSE 'near' END AS reason
     FROM linked JOIN keys USING (row)
     WINDOW whole AS (PARTITION BY root ORDER BY {rank} ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
     ORDER BY row
@@ -113,6 +132,8 @@ def _link_queries(shop: Workshop, rows: int) -> Iterator[str]:
     crawl = ", crawl" * (plan.options.dedup_across == "crawl")
     for part in range(slices):
         yield EXACT_LINKS.format(group=f"exact0, exact1{crawl}", in_slice=f"exact0 % {slices} = {part}")
+        if len(shop.survey.extractors) > 1:
+            yield SAME_PAGE_LINKS.format(slices=slices, part=part)
         for band in (f"signature{SKETCH_WORDS + number}" for number in range(minhash.bands if minhash else 0)):
             yield LINKS.format(group=band + crawl, in_slice=f"{band} % {slices} = {part}", most=_most_mismatches(shop))
 
@@ -125,7 +146,16 @@ def _most_mismatches(shop: Workshop) -> int:
 
 
 def _store_decisions(shop: Workshop, database: duckdb.DuckDBPyConnection, starts: list[int], draft: Draft) -> None:
-    for batch in batches(database, DECISIONS.format(rank=RANKS[shop.plan.options.keep])):
+    keep = shop.plan.options.keep
+    rank, other_rank = (RANKS[keep].format(day=day, extractor=EXTRACTOR_RANK) for day in ("day", "other_day"))
+    is_doubtful = database.execute(f"FROM keys WHERE day != other_day OR day = {UNREADABLE} LIMIT 1").fetchall()
+    query = UNDATED.format(unreadable=UNREADABLE, rank=rank, other_rank=other_rank)
+    for (url,) in database.execute(query).fetchall() if is_doubtful and keep == "newest" else ():
+        raise UsageError(
+            f"Cannot tell which copy of {url[:200]} is the newest: a date is unreadable, or may have its day or its "
+            "month first. Write the dates as YYYY-MM-DD, or pass --keep longest."
+        )
+    for batch in batches(database, DECISIONS.format(rank=rank)):
         rows, done = _numbers(batch["row"]), 0
         while done < len(rows):
             number = bisect_left(starts, rows[done] + 1) - 1

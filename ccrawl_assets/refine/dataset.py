@@ -8,19 +8,24 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from ccrawl_assets.corpus.folder import REFINED_FILE
 from ccrawl_assets.errors import Failure
+from ccrawl_assets.refine.card import refined_card
 from ccrawl_assets.refine.checks import check
+from ccrawl_assets.refine.earlier_inputs import listing_of
 from ccrawl_assets.refine.examples import Examples
-from ccrawl_assets.refine.files import OURS, OutputFile, Written, found_locally, planned_files, write
+from ccrawl_assets.refine.files import OutputFile, Written, found_locally, planned_files, write
 from ccrawl_assets.refine.funnel import Funnel
-from ccrawl_assets.refine.publisher import Publisher
+from ccrawl_assets.refine.plan import REPORT
+from ccrawl_assets.refine.publisher import Edition, Publisher
 from ccrawl_assets.refine.report import report
 from ccrawl_assets.refine.rows import EXAMPLES, PIECES, RowsStep
+from ccrawl_assets.refine.scores import scores_name
 from ccrawl_assets.refine.work import digest_of
-from ccrawl_assets.refine.workshop import DATASET, HUB_COMMIT, Check, Made, Workshop
+from ccrawl_assets.refine.workshop import DATASET, HUB_COMMIT, INPUTS, Check, Made, Workshop
 from ccrawl_assets.runtime.pool import usable_cores
 
-REPORT = "report.html"
+LISTING = f"{INPUTS}/written"  # of what the files in the output folder were made from
 MAX_WRITERS = 8  # each holds a row group
 
 
@@ -52,14 +57,22 @@ class DatasetStep:
             )
         local, published = self._plan_files()
         missing = self._missing(local, published)
+        listing = listing_of(shop, lambda found: shop.store.get(scores_name(shop, found)).facts["sample"])
+        if self._publisher and not funnel.kept:
+            self._write_report(report(shop, funnel, examples, checks))
+            raise Failure(f"No row is kept, so {shop.plan.repo} is left as it was. {self._out / REPORT} says why.")
+        with shop.store.writing(LISTING) as draft:
+            draft.facts = listing
         self._clear(keeping=local)
         shop.watcher.begin(DATASET, len(missing))
-        at_once = [file for file in missing if not (self._publisher and file.language)]
-        written = published | local | self._write(at_once)
+        written = published | local | self._write(missing)
         self._write_report(report(shop, funnel, examples, checks))
         revision = ""
         if self._publisher:
-            written, revision = self._publish(self._publisher, funnel, written, local, published)
+            data = {file.path: written[file.path] for file in self.files if file.language}
+            facts = {"funnel": funnel.to_json(), "inputs": listing}
+            revision = self._publisher.publish(Edition(data, facts, partial(refined_card, shop, data, funnel)))
+            self._delete([*data] * self._deletes)
         version = digest_of([file.version for file in self.files])
         figures = {"rows": funnel.rows, "kept": funnel.kept, "funnel": funnel, "report": self._out / REPORT}
         shop.watcher.made(Made(DATASET, version, figures, bool(missing)))
@@ -98,7 +111,7 @@ class DatasetStep:
         """The report goes first and comes back last, so that it never describes other files than these."""
         paths = [path for pattern in ("data/*/*", "removed/*") for path in self._out.glob(pattern)]
         names = {str(path.relative_to(self._out)) for path in paths}
-        stale = [name for name in names - keeping.keys() if OURS.fullmatch(name)]
+        stale = [name for name in names - keeping.keys() if REFINED_FILE.fullmatch(name)]
         if stale:
             (self._out / REPORT).unlink(missing_ok=True)
         self._delete(stale)
@@ -131,27 +144,5 @@ class DatasetStep:
             Path(folder, REPORT).replace(self._out / REPORT)
         # On a cluster the output folder is on whichever machine ran this step.
         for path in [*(file.path for file in self.files if not file.language), REPORT] if store.is_remote else ():
-            store.put(path, self._out / path)
-
-    def _publish(
-        self,
-        publisher: Publisher,
-        funnel: Funnel,
-        written: dict[str, Written],
-        local: Mapping[str, Written],
-        published: Mapping[str, Written],
-    ) -> tuple[dict[str, Written], str]:
-        shop, size = self._shop, self._shop.plan.options.commit_batch
-        if not funnel.kept:
-            raise Failure(f"No row is kept, so {shop.plan.repo} is left as it was. {self._out / REPORT} says why.")
-        data = [file for file in self.files if file.language]
-        to_do = [file for file in data if file.path not in published or not (self._deletes or file.path in local)]
-        for start in range(0, max(1, len(to_do)), size):
-            group = to_do[start : start + size]
-            written |= self._write([file for file in group if file.path not in local])
-            revision = publisher.commit(shop, data, {file.path: written[file.path] for file in group}, funnel)
-            if group:
-                shop.watcher.inform(f"committed {start + len(group):,} of {len(to_do):,} files to {shop.plan.repo}")
-            self._delete([file.path for file in group if self._deletes])
-        self._delete([file.path for file in data if self._deletes])
-        return written, revision
+            if (self._out / path).exists():
+                store.put(path, self._out / path)

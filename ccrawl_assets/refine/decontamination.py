@@ -10,10 +10,10 @@ from ccrawl_assets.errors import UsageError
 from ccrawl_assets.refine.evaluation_files import named_files, records_of
 from ccrawl_assets.refine.quotation_index import Index
 from ccrawl_assets.refine.rules import Rules
-from ccrawl_assets.refine.text.lexicon import Lexicon
-from ccrawl_assets.refine.text.quotations import Quotations, measured
-from ccrawl_assets.refine.text.scan import Scan
 from ccrawl_assets.refine.work import digest_of
+from ccrawl_assets.text.lexicon import Lexicon
+from ccrawl_assets.text.quotations import Quotations, measured
+from ccrawl_assets.text.scan import Scan
 
 MAX_WORDS = 30_000_000  # each takes 26 bytes in every worker
 # A short string, or a piece of a long one, that so many of a file's records repeat is an instruction or a choice.

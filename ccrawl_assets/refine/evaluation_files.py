@@ -3,8 +3,9 @@
 import csv
 import io
 import json
-import os
+import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -13,13 +14,22 @@ from typing import Any
 import pyarrow as pa
 
 from ccrawl_assets.errors import UsageError
+from ccrawl_assets.folders import files_under
 from ccrawl_assets.home import typed_path
 from ccrawl_assets.refine.inputs import tables_of
 from ccrawl_assets.textfile import open_text
 
 JSON, TABLES, TEXT = (".jsonl", ".ndjson", ".json"), (".csv", ".tsv"), (".txt", ".text", ".md")
 PACKED = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2"}
-NOT_DATA = re.compile(r"\.|readme|licen[cs]e|dataset_info", re.I)  # what comes with a downloaded dataset
+# What comes with a downloaded dataset. The whole name counts: `licensed_nurse_exam.jsonl` is data.
+NOT_DATA = re.compile(
+    r"(?:(?i:readme|licen[cs]e|copying|notice)|(?:README|LICEN[CS]E)[-_.][\w.-]+?)(?i:\.(?:md|txt|rst))?(?<!jsonl)"
+    r"(?<!\.json)(?<!\.[ct]sv)(?<!\.gz)(?<!\.parquet)|dataset_infos?\.json"
+)
+UNREADABLE_DATA = re.compile(
+    r"\.(?:arrow|feather|xlsx?|ods|xml|zip|tar|tgz|xz|7z|pkl|pickle|sqlite|db)(?:\.gz)?$", re.I
+)
+MAX_RECORD_LINES = 1000
 MAX_CHARS = 1 << 30
 SPACE = re.compile(r"\s*")
 
@@ -30,11 +40,14 @@ def named_files(typed: str) -> tuple[dict[str, Path], list[Path]]:
     if not path.exists():
         raise UsageError(f"--decontaminate: there is no file or folder {path}.")
     if not path.is_dir():
+        if UNREADABLE_DATA.search(path.name):
+            raise UsageError(f"--decontaminate cannot read {path}. Save it as JSON lines, CSV or Parquet.")
         return {path.name: path}, []
-    found: list[Path] = []
-    for parent, folders, names in os.walk(path, followlinks=True):
-        folders[:] = [name for name in folders if name[0] != "."]
-        found += (Path(parent, name) for name in names if not NOT_DATA.match(name))
+    found = [file for file in files_under(path) if not NOT_DATA.fullmatch(file.name)]
+    if unreadable := next((file for file in found if UNREADABLE_DATA.search(file.name)), None):
+        raise UsageError(
+            f"--decontaminate cannot read {unreadable}. Save it as JSON lines, CSV or Parquet, or move it."
+        )
     known = [file for file in sorted(found) if _kind(file) in (*JSON, *TABLES, *TEXT, ".parquet")]
     if not known:
         raise UsageError(f"--decontaminate: {path} holds no JSON lines, CSV, Parquet or text file.")
@@ -83,16 +96,40 @@ def _json_records(text: str, path: Path) -> Iterator[list[str]]:
 
 def _table_records(text: str) -> Iterator[list[str]]:
     csv.field_size_limit(MAX_CHARS)
-    sample = text[: 1 << 16]
-
-    def evenness(separator: str) -> tuple[float, int]:
-        widths = [len(row) for row in csv.reader(io.StringIO(sample), delimiter=separator) if any(row)]
-        return (widths.count(widths[0]) / len(widths), widths[0]) if widths and widths[0] > 1 else (0, 1)
-
-    separator = max("\t,;|", key=evenness)
+    lines = io.StringIO(text).readlines()
+    if stated := re.fullmatch(r"\"?sep=(.)\"?\s*", lines[0] if lines else "", re.I):  # as Excel reads it
+        lines = lines[1:]
+    layouts = {separator: _layout(lines[:2000], separator) for separator in (stated[1] if stated else "\t,;|")}
+    separator = max(layouts, key=layouts.__getitem__)
+    share, width = layouts[separator]
     # A single column is often saved without quotes around its commas.
-    separator = separator if evenness(separator)[0] > 0.5 else "\0"
-    return (row for row in csv.reader(io.StringIO(text), delimiter=separator) if any(row))
+    separator, width = (separator, width) if share > 0.5 or stated else ("\0", 1)
+    return (row for row in _rows(lines, separator, width) if any(row))
+
+
+def _layout(lines: list[str], separator: str) -> tuple[float, int]:
+    """The commonest number of cells above one, by the share of the text that has it. Titles and notes weigh little."""
+    sizes = Counter[int]()
+    for row in _rows(lines, separator, math.inf):
+        sizes[len(row)] += sum(map(len, row))
+    return max(((size / (sizes.total() or 1), width) for width, size in sizes.items() if width > 1), default=(0, 1))
+
+
+def _rows(lines: list[str], separator: str, width: float) -> Iterator[list[str]]:
+    """A quote that is never closed hides nothing: lines that may be rows of their own are read as such too."""
+    at = 0
+    while at < len(lines):
+        reader = csv.reader(
+            map(lines.__getitem__, range(at, min(len(lines), at + MAX_RECORD_LINES))), delimiter=separator, strict=True
+        )
+        try:
+            yield next(reader)
+            taken = lines[at : at + reader.line_num]
+            is_doubtful = len(taken) > 1 and all(line.count(separator) + 1 >= width for line in taken if line.strip())
+        except csv.Error:
+            taken, is_doubtful = lines[at : at + 1], True
+        yield from (line.rstrip("\n").split(separator) for line in taken if is_doubtful)
+        at += len(taken)
 
 
 def _text_records(text: str) -> Iterator[list[str]]:

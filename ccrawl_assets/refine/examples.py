@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from ccrawl_assets.refine.plan import CLUSTER_SIZE
+from ccrawl_assets.refine.verdicts import CLUSTER_SIZE
 
 EXAMPLES_OF_A_KIND, SHOWN_CHARS = 3, 1200
 MAX_KINDS = 200  # a stage may give each row a reason of its own

@@ -8,14 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ccrawl_assets.refine.inputs import Input
-from ccrawl_assets.refine.plan import CLUSTER_SIZE
 from ccrawl_assets.refine.scores import CHANGES, VERDICTS, scores_name
-from ccrawl_assets.refine.tables import doc_ids, strings, with_columns
+from ccrawl_assets.refine.tables import cluster_sizes, strings, with_columns
 from ccrawl_assets.refine.user_stages import with_changes
-from ccrawl_assets.refine.verdicts import DEDUP
+from ccrawl_assets.refine.verdicts import CLUSTER_SIZE, DEDUP
 from ccrawl_assets.refine.work import Chunk
 from ccrawl_assets.refine.workshop import Workshop
+from ccrawl_assets.stages.language import three_letter_code
 
+KEPT_COPY = ("duplicate_of", "duplicate_of_url", "duplicate_of_crawl_id")
 NO_LANGUAGE = "und"
 FOLDER_NAME = r"^[A-Za-z][A-Za-z0-9_-]{0,31}$"
 
@@ -38,6 +39,7 @@ def batches(shop: Workshop, found: Input, tables: Iterable[pa.Table], decisions:
     rows, decided, start = _Stream(tables), _Stream(shop.store.tables(*decisions)), 0
     for verdicts, changes in zip(scored, scored, strict=True):
         table = rows.take(len(verdicts))
+        verdicts = with_columns(verdicts, [(CLUSTER_SIZE, cluster_sizes(table))])
         verdicts = _with_decisions(verdicts, decided.take_below("row", start + len(table)), start)
         start += len(table)
         is_kept = pc.is_null(verdicts["step"])
@@ -46,8 +48,7 @@ def batches(shop: Workshop, found: Input, tables: Iterable[pa.Table], decisions:
         if "language" in changes.schema.names:
             language = pc.if_else(is_kept, strings(changes, "language"), language)
         names = {
-            "doc_id": doc_ids(table),
-            "url": strings(table, "url"),
+            **shop.plan.rewriting.names(table),
             "crawl_id": strings(table, "crawl_id", default=found.crawl),
             "language": _folders(language),
             "text": strings(table, text),
@@ -58,6 +59,9 @@ def batches(shop: Workshop, found: Input, tables: Iterable[pa.Table], decisions:
 
 def _folders(languages: pa.ChunkedArray) -> pa.ChunkedArray:
     """A value becomes a path and a Hub config, where `default` has every language."""
+    labels = languages.unique()
+    codes = pa.array(map(three_letter_code, labels.to_pylist()), pa.string())
+    languages = pa.chunked_array([codes]).take(pc.index_in(languages, labels))
     is_safe = pc.and_(pc.match_substring_regex(languages, FOLDER_NAME), pc.not_equal(languages, "default"))
     return pc.if_else(is_safe, languages, NO_LANGUAGE)
 
@@ -65,17 +69,15 @@ def _folders(languages: pa.ChunkedArray) -> pa.ChunkedArray:
 def _with_decisions(verdicts: pa.Table, decisions: pa.Table | None, start: int) -> pa.Table:
     count = len(verdicts)
     if decisions is None:
-        return with_columns(
-            verdicts, [(CLUSTER_SIZE, pa.repeat(1, count)), ("duplicate_of", pa.nulls(count, pa.string()))]
-        )
+        return with_columns(verdicts, [(name, pa.nulls(count, pa.string())) for name in KEPT_COPY])
     own = decisions.take(pc.index_in(pa.arange(start, start + count), decisions["row"].cast(pa.int64())))
     is_duplicate = pc.is_valid(own["duplicate_of"])
     columns = {
         "step": pc.if_else(is_duplicate, DEDUP, verdicts["step"]),
-        "reason": pc.if_else(is_duplicate, pc.if_else(own["is_exact"], "exact", "near"), verdicts["reason"]),
+        "reason": pc.if_else(is_duplicate, own["reason"], verdicts["reason"]),
         "detail": pc.coalesce(own["duplicate_of"], verdicts["detail"]),
-        CLUSTER_SIZE: pc.fill_null(own[CLUSTER_SIZE], 1),
-        "duplicate_of": own["duplicate_of"],
+        CLUSTER_SIZE: pc.coalesce(own[CLUSTER_SIZE], verdicts[CLUSTER_SIZE]),
+        **{name: pc.if_else(is_duplicate, own[name], pa.scalar(None, pa.string())) for name in KEPT_COPY},
     }
     return with_columns(verdicts, columns.items())
 

@@ -3,7 +3,6 @@
 import base64
 import json
 import os
-import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -18,6 +17,7 @@ import pyarrow.parquet as pq
 from ccrawl_assets.corpus import seal
 from ccrawl_assets.corpus.row_groups import parquet_writer
 from ccrawl_assets.errors import Failure
+from ccrawl_assets.refine.provenance import FOOTER_KEY
 from ccrawl_assets.refine.rows import PIECES, REMOVED, REMOVED_COLUMNS, RowsStep
 from ccrawl_assets.refine.sources import sha256_of
 from ccrawl_assets.refine.tables import conformed, gathered
@@ -27,8 +27,7 @@ from ccrawl_assets.refine.workshop import Workshop
 FILE_BYTES = 550_000_000  # of chunks, which are packed a tenth less tightly than the files
 GROUP_ROWS, GROUP_BYTES = 100_000, 32 << 20
 SUFFIXES = {"parquet": "parquet", "jsonl": "jsonl.zst"}
-OURS = re.compile(r"(?:data/[^/]+/\.?refined|removed/\.?removed)-\d+\.(?:parquet|jsonl\.zst)(?:\.\d+)?")  # drafts too
-FOOTER_KEY, FORMAT_VERSION = "ccrawl_assets_refine", 1
+FORMAT_VERSION = 1
 FILES = "files"
 
 
@@ -56,7 +55,7 @@ class OutputFile(NamedTuple):
 
 
 def language_of(path: str) -> str:
-    return path.split("/")[1] if path.startswith("data/") else ""
+    return "" if path.startswith("removed/") else path.split("/")[-2]
 
 
 def planned_files(shop: Workshop, rows: RowsStep) -> list[OutputFile]:
@@ -116,11 +115,11 @@ def _tables(shop: Workshop, file: OutputFile) -> Iterator[pa.Table]:
 
 
 def _write_parquet(shop: Workshop, path: Path, schema: pa.Schema, groups: Iterable[pa.Table]) -> int:
-    footer = {"format_version": FORMAT_VERSION, "recipe": shop.plan.recipe.to_json(), seal.KEY: seal.BLANK}
+    footer = {"format_version": FORMAT_VERSION, "recipe": shop.plan.recipe.to_json(), "sources": shop.survey.sources}
     with path.open("wb") as sink, parquet_writer(sink, schema, shop.plan.options.text_column) as writer:
         for group in groups:
             writer.write_table(group.combine_chunks(), row_group_size=len(group))
-        writer.add_key_value_metadata({FOOTER_KEY: json.dumps(footer)})
+        writer.add_key_value_metadata({FOOTER_KEY: json.dumps(footer | {seal.KEY: seal.BLANK})})
     seal.seal(path)
     with path.open("rb") as file:
         return int(pq.read_metadata(file).num_rows)

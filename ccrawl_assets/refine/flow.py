@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 from filelock import FileLock, Timeout
@@ -10,9 +10,11 @@ from filelock import FileLock, Timeout
 from ccrawl_assets.corpus.folder import REFINE_FOLDER
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.refine.clusters import cluster, clusters_name
-from ccrawl_assets.refine.dataset import REPORT, DatasetStep, Result
-from ccrawl_assets.refine.inputs import Input, Survey
-from ccrawl_assets.refine.plan import Plan
+from ccrawl_assets.refine.column_types import may_lose_values, require_exact
+from ccrawl_assets.refine.dataset import LISTING, DatasetStep, Result
+from ccrawl_assets.refine.earlier_inputs import require_listed, require_unlisted
+from ccrawl_assets.refine.inputs import FIRST_SURVEY, SURVEY, Input, Survey
+from ccrawl_assets.refine.plan import REPORT, Plan
 from ccrawl_assets.refine.publisher import Publisher
 from ccrawl_assets.refine.rows import PIECES, RowsStep
 from ccrawl_assets.refine.scores import score, scores_name
@@ -22,7 +24,6 @@ from ccrawl_assets.refine.workshop import INPUTS, Made, Watcher, Workshop
 from ccrawl_assets.retry import Retry
 
 T = TypeVar("T")
-SURVEY = f"{INPUTS}/latest"
 
 
 def refine(plan: Plan, watcher: Watcher) -> Result:
@@ -42,14 +43,16 @@ class Flow:
 
     def everything(self) -> Result:
         shop = self._surveyed()
-        publisher = self._publisher()
+        publisher = self._publisher(shop)
         with self._alone():
+            self._protect_output(shop)
             self._adopt(shop)
             return self._mending(lambda: self._finish(publisher))
 
     def survey(self) -> None:
         shop = self._surveyed()
-        self._publisher()
+        self._publisher(shop)
+        self._protect_output(shop)
         self._adopt(shop)
 
     def score(self, keys: Sequence[str]) -> None:
@@ -66,8 +69,9 @@ class Flow:
         self._mending(write)
 
     def write_dataset(self, publishes: bool) -> Result:
-        publisher = self._publisher() if publishes else None
+        publisher = self._publisher(self._shop) if publishes else None
         with self._alone():
+            self._protect_output(self._shop)
             return self._mending(lambda: self._finish(publisher))
 
     def check(self) -> None:
@@ -86,7 +90,7 @@ class Flow:
         rows.make_missing(shop.survey.inputs)
         step = DatasetStep(shop, rows, publisher)
         result = step.run()
-        items = [SURVEY, clusters_name(shop), *(file.note for file in step.files)]
+        items = [SURVEY, LISTING, clusters_name(shop), *(file.note for file in step.files)]
         items += (name for found in shop.survey.inputs for name in (scores_name(shop, found), rows.name(found)))
         needed = {f"{name}.{suffix}" for name in items for suffix in ("json", "bin")}
         needed |= {REPORT, *result.files, *(f"{rows.name(found, PIECES)}.json" for found in shop.survey.inputs)}
@@ -106,7 +110,13 @@ class Flow:
         return Survey.from_json(item.facts) if item else None
 
     def _surveyed(self) -> Workshop:
-        return self._workshop(Survey.take(self._plan.inputs, self._sources, self._latest_survey()))
+        shop = self._workshop(Survey.take(self._plan.inputs, self._sources, self._latest_survey(), self._plan.out))
+        schema = shop.survey.schema()
+        for found, tables in shop.read(
+            [found for found in shop.survey.inputs if may_lose_values(found.schema, schema)]
+        ):
+            require_exact(tables, schema, found.name)
+        return shop
 
     def _workshop(self, survey: Survey) -> Workshop:
         return Workshop(self._plan, survey, self._plan.schema(survey), self._store, self._sources, self._watcher)
@@ -129,8 +139,22 @@ class Flow:
             raise UsageError(f"{unknown[0]} is no file of these inputs. Materialize refine/inputs, and choose again.")
         return [by_key[key] for key in keys]
 
-    def _publisher(self) -> Publisher | None:
-        return Publisher(self._plan, self._retry) if self._plan.repo else None
+    def _publisher(self, shop: Workshop) -> Publisher | None:
+        return Publisher(shop, self._retry, self._earlier_names()) if self._plan.repo else None
+
+    def _protect_output(self, shop: Workshop) -> None:
+        out = self._plan.out
+        files = {str(path): partial(path.open, "rb") for path in out.glob("data/*/refined-*")}
+        if files and not self._plan.options.overwrite:
+            if listed := self._store.find(LISTING):
+                require_listed(shop, str(out), listed.facts)
+            else:
+                require_unlisted(shop, str(out), files, self._earlier_names())
+
+    def _earlier_names(self) -> list[str]:
+        """The inputs as version 0.2 noted them."""
+        item = self._store.find(FIRST_SURVEY)
+        return item.facts["typed"] if item else []
 
     def _mending(self, action: Callable[[], T]) -> T:
         """Makes a damaged work file again, once."""

@@ -1,6 +1,7 @@
 """The survey of the input: which files there are, whether they are whole, and what columns they have."""
 
 import base64
+import os
 import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,18 +14,38 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ccrawl_assets.corpus import seal
-from ccrawl_assets.corpus.summary import COMMON_CRAWL, Summary
+from ccrawl_assets.corpus.folder import REFINE_FOLDER, refined_folder_of
+from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.database import naming_damage
 from ccrawl_assets.errors import BadContent, Damaged, UsageError
-from ccrawl_assets.refine.sources import Place, Sources
-from ccrawl_assets.refine.work import digest_of
+from ccrawl_assets.hub.repo import Openness
+from ccrawl_assets.monitor import Monitor
+from ccrawl_assets.refine.column_types import can_share_a_column, plain
+from ccrawl_assets.refine.provenance import COMMON_CRAWLS, Provenance, combined, stated_in
+from ccrawl_assets.refine.sources import Place, Sources, on_the_hub
+from ccrawl_assets.refine.work import WorkStore, digest_of
+from ccrawl_assets.retry import Retry
+from ccrawl_assets.stages.markup import LINK_SHARES
 
 CRAWL_IN_PATH = re.compile(r".*/crawl=([^/]+)/")
 # Lists about a corpus that lie beside its files: of skipped pages, of removed rows, and `dedup`'s rows to keep.
-LIST_COLUMNS = {"doc_id", "url", "reason", "crawl_id", "step", "duplicate_of", "file", "row", "cluster_size"}
+LIST_COLUMNS = {
+    "doc_id",
+    "url",
+    "reason",
+    "crawl_id",
+    "step",
+    "duplicate_of",
+    "duplicate_of_url",
+    "duplicate_of_crawl_id",
+    "file",
+    "row",
+    "cluster_size",
+}
 MAX_ROWS = 2**32 - 2  # rows are numbered in 32 bits
 BATCH_BYTES, BATCH_ROWS = 4 << 20, 4096
 SURVEY_THREADS = 4
+SURVEY, FIRST_SURVEY = "inputs/survey", "inputs/latest"  # work files; version 0.2 wrote the second
 
 
 class Input(NamedTuple):
@@ -32,8 +53,10 @@ class Input(NamedTuple):
     sha256: str
     rows: int
     columns: str  # its Arrow schema, in base64
-    extractor: str  # these two are known for our own files
-    is_common_crawls: bool
+    extractor: str  # these three are known for our own files
+    lacks_links: bool  # and the measures that stand in for them
+    stated: tuple[Provenance, ...]
+    typed: str = ""  # the input that holds it
 
     @property
     def name(self) -> str:
@@ -59,24 +82,41 @@ class Input(NamedTuple):
 class Survey:
     typed: list[str]
     inputs: list[Input]  # by name
+    sources: list[Provenance]
+    notices: list[str]
 
     @classmethod
-    def take(cls, typed: Sequence[str], sources: Sources, earlier: "Survey | None") -> "Survey":
+    def take(cls, typed: Sequence[str], reader: Sources, earlier: "Survey | None", out: Path) -> "Survey":
         """Files that have not changed since the earlier survey are not read."""
         known = {found.place[:3]: found for found in earlier.inputs} if earlier else {}
 
         def examined(place: Place) -> Input | None:
-            return known[place[:3]]._replace(place=place) if place[:3] in known else _examined(place, sources)
+            return known[place[:3]]._replace(place=place) if place[:3] in known else _examined(place, reader)
 
         inputs: dict[str, Input] = {}
+        sources, notices = set[Provenance](), list[str]()
         with ThreadPoolExecutor(SURVEY_THREADS) as threads:
             for text in typed:
-                if not (found := {one.name: one for one in threads.map(examined, sources.places(text)) if one}):
+                places, provenance, left_out = reader.listed(text)
+                places = [place for place in places if refined_folder_of(Path(_real(place.name))) != out]
+                files = [one._replace(typed=text) for one in threads.map(examined, places) if one]
+                if not (files := _without_repeats(files, text, notices)):
                     raise UsageError(
                         f"{text} holds no Parquet files of documents. If they were published, name hf://datasets/ORG/NAME."
                     )
-                inputs |= found
-        survey = cls(list(typed), [inputs[name] for name in sorted(inputs)])
+                if left_out:
+                    notices.append(
+                        f"left out {len(left_out):,} of the files of {text}, such as {left_out[0].name}, which are not "
+                        "in its training split. To use such files, name their folder"
+                    )
+                inputs |= {_real(one.name): one for one in files}
+                for one in files:
+                    is_common_crawls = not one.stated and one.crawl.startswith("CC-")
+                    place = provenance._replace(is_common_crawls=is_common_crawls)
+                    if is_common_crawls and not any(place.licence):
+                        place = place._replace(licence=COMMON_CRAWLS.licence)
+                    sources |= combined(place, one.stated, bool(one.place.revision))
+        survey = cls(list(typed), sorted(inputs.values()), sorted(sources), notices)
         if survey.rows > MAX_ROWS:
             raise UsageError(f"The input has {survey.rows:,} rows, and the limit is {MAX_ROWS:,}. Refine it in parts.")
         return survey
@@ -84,6 +124,18 @@ class Survey:
     @property
     def rows(self) -> int:
         return sum(found.rows for found in self.inputs)
+
+    @property
+    def openness(self) -> Openness:
+        return Openness(min(source.openness for source in self.sources))
+
+    @property
+    def extractors(self) -> list[str]:
+        return sorted({found.extractor for found in self.inputs} - {""})
+
+    @property
+    def rows_without_links(self) -> int:
+        return sum(found.rows for found in self.inputs if found.lacks_links)
 
     def one_of_each_kind(self) -> list[Input]:
         return list({(found.columns, bool(found.crawl)): found for found in reversed(self.inputs)}.values())
@@ -98,7 +150,7 @@ class Survey:
                     f"{found.name} has the column {odd}, and other files {spelled[odd.lower()]}. Rename one."
                 )
             for field in (field for field in found.schema if field.name in merged.names):
-                if not _can_share_a_column(field, other := merged.field(field.name)):
+                if not can_share_a_column(field, other := merged.field(field.name)):
                     raise UsageError(
                         f"The column {field.name} is {field.type} in {found.name} and {other.type} in other files. "
                         "Cast it, or refine them apart."
@@ -109,21 +161,45 @@ class Survey:
     def to_json(self) -> dict[str, Any]:
         numbers = {columns: number for number, columns in enumerate({found.columns for found in self.inputs})}
         inputs = [(*found[:3], numbers[found.columns], *found[4:]) for found in self.inputs]
-        return {"typed": self.typed, "schemas": list(numbers), "inputs": inputs}
+        return {"typed": self.typed, "schemas": list(numbers), "inputs": inputs, "sources": self.sources}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Survey":
         inputs = [
-            Input(Place(*place), sha256, rows, stored["schemas"][number], *rest)
-            for place, sha256, rows, number, *rest in stored["inputs"]
+            Input(Place(*place), sha256, rows, stored["schemas"][n], extractor, lacks_links, _read(stated), typed)
+            for place, sha256, rows, n, extractor, lacks_links, stated, typed in stored["inputs"]
         ]
-        return cls(stored["typed"], inputs)
+        return cls(stored["typed"], inputs, list(_read(stored["sources"])), [])
+
+
+def _read(stored: list[Any]) -> tuple[Provenance, ...]:
+    return tuple(map(Provenance.from_json, stored))
+
+
+def _real(name: str) -> str:
+    return name if on_the_hub(name) else os.path.realpath(name)
+
+
+def _without_repeats(files: list[Input], typed: str, notices: list[str]) -> list[Input]:
+    """A refined set inside the input is left out where the files that it was made from are there too."""
+    folders = {found.name: None if found.place.revision else refined_folder_of(Path(found.name)) for found in files}
+    hashes = {found.sha256 for found in files}
+    repeats = {folder for folder in {*folders.values()} if folder and set() < _made_from(folder) <= hashes}
+    notices += (f"left out {folder}, which was refined from other files of {typed}" for folder in sorted(repeats))
+    return [found for found in files if folders[found.name] not in repeats]
+
+
+def _made_from(folder: Path) -> set[str]:
+    """The hashes of the files in the last survey there."""
+    store = WorkStore(str(folder / REFINE_FOLDER), folder, Retry(1, Monitor()), 0)
+    item = store.find(SURVEY) or store.find(FIRST_SURVEY)
+    return {entry[1] for entry in item.facts["inputs"]} if item else set()
 
 
 def _examined(place: Place, sources: Sources) -> Input | None:
     with naming_damage(place.name):
         footer = sources.footer(place)
-        schema = _plain(footer.schema.to_arrow_schema())
+        schema = plain(footer.schema.to_arrow_schema())
     if {"doc_id", "url"} < {*schema.names} <= LIST_COLUMNS:
         return None
     if len({name.lower() for name in schema.names}) < len(schema):
@@ -131,10 +207,11 @@ def _examined(place: Place, sources: Sources) -> Input | None:
     summary = None
     with suppress(BadContent):  # the seal tells whether the file is damaged
         summary = Summary.from_metadata(footer, place.size)
-    is_common_crawls = bool(summary and {*summary.providers} <= {COMMON_CRAWL})
+    lacks_links = bool(summary and not summary.recipe["links"]) and not {*schema.names} & {*LINK_SHARES}
     sha256 = place.stamp if place.revision else _checked_sha256(place.name)
     columns = base64.b64encode(schema.serialize()).decode()
-    return Input(place, sha256, footer.num_rows, columns, summary.recipe.extractor if summary else "", is_common_crawls)
+    extractor = summary.recipe.extractor if summary else ""
+    return Input(place, sha256, footer.num_rows, columns, extractor, lacks_links, stated_in(footer, summary))
 
 
 def _checked_sha256(name: str) -> str:
@@ -148,27 +225,11 @@ def _checked_sha256(name: str) -> str:
     return sha256
 
 
-def _plain(schema: pa.Schema) -> pa.Schema:
-    """Without what tells only how a tool kept the values in memory."""
-    kinds = (kind.value_type if pa.types.is_dictionary(kind) else kind for kind in schema.types)
-    plain = (pa.string() if kind in (pa.large_string(), pa.string_view()) else kind for kind in kinds)
-    return pa.schema(zip(schema.names, plain, strict=True))
-
-
-def _can_share_a_column(one: pa.Field, other: pa.Field) -> bool:
-    kinds = (one.type, other.type)
-    try:
-        merged = pa.unify_schemas([pa.schema([one]), pa.schema([other])], promote_options="permissive")
-    except pa.ArrowException:
-        return False
-    return pa.uint64() not in kinds or merged.types[0] == pa.uint64()
-
-
 def tables_of(path: Path, name: str) -> Iterator[pa.Table]:
     """A file in pieces of a few megabytes. There is at least one, and the cuts depend on the file alone."""
     with naming_damage(name), path.open("rb") as opened:
         file = pq.ParquetFile(opened, pre_buffer=False, buffer_size=1 << 20, page_checksum_verification=True)
-        schema, groups = _plain(file.schema_arrow), map(file.metadata.row_group, range(file.num_row_groups))
+        schema, groups = plain(file.schema_arrow), map(file.metadata.row_group, range(file.num_row_groups))
         row_bytes = max((group.total_byte_size // max(1, group.num_rows) for group in groups), default=1)
         for batch in file.iter_batches(max(1, min(BATCH_ROWS, BATCH_BYTES // max(1, row_bytes))), use_threads=False):
             batch.validate(full=True)

@@ -1,24 +1,30 @@
 """What a worker does to a batch: the quality rules, users' stages, decontamination, and the keys for duplicates."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest, xxh3_128_digest
 
 from ccrawl_assets.plugins import Maker, Plugin
+from ccrawl_assets.refine.dates import seconds_of
 from ccrawl_assets.refine.quality import Judge
 from ccrawl_assets.refine.quotation_index import Index
+from ccrawl_assets.refine.rewriting import Rewriting
 from ccrawl_assets.refine.rules import Rules
-from ccrawl_assets.refine.tables import doc_ids, strings, unpacked
-from ccrawl_assets.refine.text.minhash import SKETCH_WORDS, sign
-from ccrawl_assets.refine.text.scan import Scan
+from ccrawl_assets.refine.tables import OTHER_NAMES, cluster_sizes, strings, unpacked
 from ccrawl_assets.refine.user_stages import UserStages
-from ccrawl_assets.refine.verdicts import DECONTAMINATE, QUALITY, Row, Scores, verdicts_of
+from ccrawl_assets.refine.verdicts import CLUSTER_SIZE, DECONTAMINATE, QUALITY, REWRITE, Row, Scores, verdicts_of
 from ccrawl_assets.stages.language import identify, standard_code
+from ccrawl_assets.stages.markup import LINK_MEASURES
+from ccrawl_assets.text.minhash import SKETCH_WORDS, sign
+from ccrawl_assets.text.scan import Scan
 
 LEFT_OUT = "left out by select"  # a column that carries the reason to the worker
-USED_COLUMNS = ("doc_id", "url", "language", "crawl_date", "crawl_id", "warc_record_id")
+FORMER = {"link_text_share": "link_share", **{column.name: name for name, column in LINK_MEASURES.items()}}
+USED_COLUMNS = (*chain(*OTHER_NAMES.items()), "url", "language", "warc_record_id", "extractor", CLUSTER_SIZE, *FORMER)
 
 
 class MinHash(NamedTuple):
@@ -33,6 +39,7 @@ class Judging(NamedTuple):
     stages: Sequence[tuple[Plugin, Maker]]
     quotations: Index | None
     minhash: MinHash | None
+    rewriting: Rewriting
 
 
 class Scorer:
@@ -49,16 +56,17 @@ class Scorer:
         texts = strings(table, self._settings.text_column).cast(pa.binary()).to_pylist()
         rows = list(map(Row, texts, table[LEFT_OUT].to_pylist()))
         table, changes, warnings = table.drop_columns(LEFT_OUT), pa.table({}), list[str]()
-        for row, language in zip(rows, strings(table, "language").to_pylist(), strict=True):
+        languages, extractors = (strings(table, name).to_pylist() for name in ("language", "extractor"))
+        for row, language, extractor, former in zip(rows, languages, extractors, _former_measures(table), strict=True):
             if not row.step and self._judge:
-                self._apply_rules(row, language)
+                self._apply_rules(row, language, former)
             if not row.step and not self._stages:
-                self._sign(row)
+                self._sign(row, extractor)
         if self._stages:
             changes, warnings = self._stages.run(table, rows)
-            for row in rows:
+            for row, extractor in zip(rows, extractors, strict=True):
                 if not row.step:
-                    self._sign(row)
+                    self._sign(row, extractor)
         return Scores(verdicts_of(rows), changes, self._keys(table, rows, crawl), warnings)
 
     def _read(self, row: Row) -> Scan:
@@ -67,18 +75,24 @@ class Scorer:
             self._scanned = row.text
         return self._scan
 
-    def _apply_rules(self, row: Row, language: str) -> None:
+    def _apply_rules(self, row: Row, language: str, former: dict[str, float]) -> None:
         assert self._judge
         language = standard_code(language) if language else identify(row.text.decode())[0]
-        passes, rule, value = self._judge.judge(self._read(row), language)
+        passes, rule, value = self._judge.judge(self._read(row), language, former if b"](" not in row.text else {})
         if rule:
             row.step, row.reason, row.detail = None if passes else QUALITY, rule, f"{value:.3g}"
 
-    def _sign(self, row: Row) -> None:
+    def _sign(self, row: Row, extractor: str) -> None:
         scan, settings = self._read(row), self._settings
         if found := settings.quotations and settings.quotations.find(scan):
             row.remove(DECONTAMINATE, *found)
             return
+        if settings.rewriting.changes_text:  # duplicates are judged by the text that is published
+            if not (text := settings.rewriting.text(row.text.decode(), extractor)).strip():
+                row.remove(REWRITE, "empty")
+                return
+            scan.read(text.encode())
+            self._scanned = None
         row.exact = xxh3_128_digest(scan.without_targets().strip())
         if settings.minhash:
             # A text without a word is like no other but its exact copies.
@@ -95,19 +109,31 @@ class Scorer:
             xxh3_64_intdigest(url + record, xxh3_64_intdigest(row.text))
             for row, url, record in zip(passing, *names, strict=True)
         ]
+        days = list(map(seconds_of, strings(table, "crawl_date").to_pylist()))
         width = SKETCH_WORDS + self._settings.minhash.bands if self._settings.minhash else 0
         return pa.table(
             {
                 "row": numbers,
-                "doc_id": doc_ids(table),
-                "day": strings(table, "crawl_date"),
+                **self._settings.rewriting.names(table),
+                "day": pa.array([day for day, _ in days], pa.int64()),
+                "other_day": pa.array([day for _, day in days], pa.int64()),
                 "crawl": strings(table, "crawl_id", default=crawl),
+                "extractor": pc.replace_substring_regex(strings(table, "extractor"), "@.*", ""),
+                "size": cluster_sizes(table),
                 "length": pa.array([len(row.text) for row in passing], pa.uint32()),
                 "tie": pa.array(ties, pa.uint64()),
                 **_words("exact", b"".join(row.exact for row in passing), 2),
                 **_words("signature", b"".join(row.signature for row in passing), width),
             }
         )
+
+
+def _former_measures(table: pa.Table) -> list[dict[str, float]]:
+    columns = {name: FORMER[name] for name in FORMER if name in table.schema.names and table[name].type == pa.float64()}
+    rows = zip(*(table[name].to_pylist() for name in columns), strict=True) if columns else [()] * len(table)
+    return [
+        {name: value for name, value in zip(columns.values(), row, strict=True) if value is not None} for row in rows
+    ]
 
 
 def _words(name: str, joined: bytes, width: int) -> dict[str, pa.Array]:

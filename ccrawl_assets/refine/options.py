@@ -28,7 +28,7 @@ class RefineOptions:
     format: str = option("parquet", "parquet, or jsonl for JSON lines in zstd")
 
     lang: str = _as_in_export("lang")
-    min_lang_confidence: float | None = option(None, "least language_confidence (default: 0.8 with --lang)", most=1)
+    min_lang_confidence: float | None = _as_in_export("min_lang_confidence")
     block_hosts: str = _as_in_export("block_hosts")
     only_hosts: str = _as_in_export("only_hosts")
     respect_opt_out: bool = _as_in_export("respect_opt_out")
@@ -37,6 +37,7 @@ class RefineOptions:
     quality: bool = option(True, "remove junk by the quality rules")
     quality_rules: str = option("", "TOML file of the rules that you change")
     stage: tuple[str, ...] = option((), export.DECLARED["stage"].metadata["help"], repeatable=True)
+    stage_timeout: float = _as_in_export("stage_timeout")
     decontaminate: tuple[str, ...] = option(
         (), "remove pages that quote this JSON lines, CSV, Parquet or text file, or a folder of them", repeatable=True
     )
@@ -55,10 +56,12 @@ class RefineOptions:
 
     repo: str = option("", "Hub dataset to publish to")
     push: bool = _as_in_export("push")
-    private: bool = _as_in_export("private")
+    private: bool | None = _as_in_export("private")
     commit_batch: int = _as_in_export("commit_batch")
     keep_parquet: bool = _as_in_export("keep_parquet")
-    overwrite: bool = option(False, "replace a published dataset that was refined with other options")
+    overwrite: bool = option(
+        False, "replace a dataset that had other inputs, or a published one that had other options"
+    )
 
     workers: int = option(0, "processes; 0 uses every core", most=1024)
     memory: str = option("2GB", "what grouping duplicates may hold; the rest goes to disk")

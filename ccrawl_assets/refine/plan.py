@@ -10,28 +10,31 @@ import pyarrow as pa
 
 from ccrawl_assets.corpus.folder import REFINE_FOLDER
 from ccrawl_assets.errors import UsageError
-from ccrawl_assets.home import default_out, typed_path
+from ccrawl_assets.home import output_folder, typed_path
+from ccrawl_assets.html_report import require_replaceable
 from ccrawl_assets.hub.account import Account
 from ccrawl_assets.plugins import STAGE, Maker, Reference
 from ccrawl_assets.refine.decontamination import EvaluationSets
 from ccrawl_assets.refine.inputs import Survey
-from ccrawl_assets.refine.judging import USED_COLUMNS, Judging, MinHash
+from ccrawl_assets.refine.judging import Judging, MinHash
 from ccrawl_assets.refine.options import RefineOptions
 from ccrawl_assets.refine.rewriting import Rewriting
 from ccrawl_assets.refine.rules import Rules
 from ccrawl_assets.refine.selection import Selection
 from ccrawl_assets.refine.sources import on_the_hub
-from ccrawl_assets.refine.text.minhash import MAX_HASHES
+from ccrawl_assets.refine.tables import has
 from ccrawl_assets.refine.tokens import TOKEN_COUNT, read_tokenizer
-from ccrawl_assets.refine.verdicts import DECONTAMINATE, DEDUP, OWN_STEPS, QUALITY, SELECT
+from ccrawl_assets.refine.verdicts import CLUSTER_SIZE, DECONTAMINATE, DEDUP, OWN_STEPS, QUALITY, SELECT
+from ccrawl_assets.refine.where import digest_of_filter
 from ccrawl_assets.refine.work import digest_of
 from ccrawl_assets.runtime.describe import describe
 from ccrawl_assets.runtime.plan import REPO_NAME, listed
 from ccrawl_assets.stages.markup import Markup
+from ccrawl_assets.text.minhash import MAX_HASHES
 from ccrawl_assets.units import parse_bytes
 
-METHOD = 1  # raise it when the code gives other verdicts, keys or rows, and work files are made anew
-PIPELINE, CLUSTER_SIZE = "refine", "cluster_size"
+METHOD = 2  # raise it when the code gives other verdicts, keys or rows, and work files are made anew
+PIPELINE, REPORT = "refine", "report.html"
 LEAST_MEMORY = 200_000_000
 
 
@@ -48,6 +51,7 @@ class Recipe(NamedTuple):
         if stored.get("pipeline") != PIPELINE:
             raise UsageError("The repo holds an export, which refine would replace. Publish to a repo of its own.")
         here = self.to_json()
+        stored = {**stored, "where": digest_of_filter(stored["where"])} if "where" in stored else stored  # as in 0.2
         changes = "; ".join(
             f"{name.replace('_', '-')} is {_shown(stored, name)} there and {_shown(here, name)} here"
             for name in here | dict(stored)
@@ -63,7 +67,7 @@ def _shown(settings: Mapping[str, Any], name: str) -> str:
 class Plan:
     def __init__(self, options: RefineOptions, account: Account | None = None) -> None:
         self.options, self.account = options, account or Account()
-        self.out = (typed_path(options.out) if options.out else default_out("refined")).resolve()
+        self.out = output_folder(options.out, "refined").resolve()
         self.repo = options.repo if options.push else ""
         self.inputs = sorted({text if on_the_hub(text) else str(typed_path(text).resolve()) for text in options.inputs})
         self.memory_bytes = parse_bytes(options.memory, "--memory")
@@ -73,14 +77,14 @@ class Plan:
         self._default_rules = Rules.read()
         self.rules = Rules.read(options.quality_rules) if options.quality_rules else self._default_rules
         makers: list[Maker] = [Reference.typed(STAGE, name) for text in options.stage for name in listed(text)]
-        self.stages = list(zip(describe(makers), makers, strict=True))
+        self.stages = list(zip(describe(makers, options.stage_timeout), makers, strict=True))
         self.evaluation_sets = (
             EvaluationSets(options.decontaminate, self._default_rules) if options.decontaminate else None
         )
         self.minhash = MinHash(options.ngram, options.bands, options.band_size) if options.dedup == "minhash" else None
         tokenizer = read_tokenizer(options.tokenizer, self.account) if options.tokenizer else ""
         markup = Markup(options.links, options.images)
-        self.rewriting = Rewriting(options.text_column, markup, options.mask_pii, tokenizer)
+        self.rewriting = Rewriting(options.text_column, markup, options.mask_pii, tokenizer, not options.quality)
         self.steps = self._steps()
         self._set_versions()
 
@@ -96,13 +100,28 @@ class Plan:
     def judging(self) -> Judging:
         rules = self.rules if self.options.quality else None
         index = self.evaluation_sets.index() if self.evaluation_sets else None
-        return Judging(self.options.text_column, rules, self.stages, index, self.minhash)
+        return Judging(
+            self.options.text_column, rules, self.stages, index, self.minhash, self.rewriting._replace(tokenizer="")
+        )
 
     def warnings(self, survey: Survey) -> list[str]:
-        extractors = sorted({found.extractor for found in survey.inputs} - {""})
-        several = f"the input has rows of {' and '.join(extractors)}, so it may hold each page more than once"
-        of_sets = self.evaluation_sets.warnings if self.evaluation_sets else []
-        return [*self.selection.warnings(), *of_sets, *[f"warning: {several}"] * (len(extractors) > 1)]
+        several = f"the input has rows of {' and '.join(survey.extractors)}"
+        several += (
+            ", so it may hold each page more than once"
+            if self.options.dedup == "none"
+            else "; one row of each page is kept"
+        )
+        unseen = (
+            f"{survey.rows_without_links:,} rows were exported with --links=false by version 0.2, so the rules about "
+            "links cannot judge them. Export them again with --overwrite"
+        )
+        return [
+            *survey.notices,
+            *self.selection.warnings(),
+            *(self.evaluation_sets.warnings if self.evaluation_sets else []),
+            *[several] * (len(survey.extractors) > 1),
+            *[unseen] * bool(survey.rows_without_links and self.options.quality),
+        ]
 
     def schema(self, survey: Survey) -> pa.Schema:
         """Of the dataset. Raises where the input lacks what the options need."""
@@ -114,9 +133,12 @@ class Plan:
                 _require_column(found.schema, name, found.name, user, is_text=name == options.text_column)
             for field in found.schema:
                 _require_usable(field, found.name, options.text_column)
-            self.selection.reasons(found.schema.empty_table(), schema, found.crawl)
+            self.selection.reasons(found.schema.empty_table(), schema, found)
+        for found in survey.inputs:
+            self.selection.require_applicable(found)
         own = {CLUSTER_SIZE: pa.int64()} | ({TOKEN_COUNT: pa.int64()} if options.tokenizer else {})
         fields = [field for field in schema if field.name not in own]
+        fields += [pa.field(name, pa.float64()) for name in self.rewriting.added_columns if name not in schema.names]
         for plugin, _ in self.stages:
             for column in plugin.columns:
                 if column.name.lower() in {field.name.lower() for field in fields} | own.keys():
@@ -154,15 +176,17 @@ class Plan:
         clustering = chosen("dedup", *(("keep", "dedup_across") if options.dedup != "none" else ()))
         rewriting = chosen("links", "images", "mask_pii")
         rewriting |= {"tokenizer": digest_of(self.rewriting.tokenizer)} if options.tokenizer else {}
-        self.scoring_version = digest_of(METHOD, scoring, rules, self.minhash)
+        sources = [maker.digest for _, maker in self.stages]
+        self.scoring_version = digest_of(
+            METHOD, scoring, rules, self.minhash, sources, chosen("links", "images", "mask_pii")
+        )
         self.clustering_version, self.rewriting_version = digest_of(clustering), digest_of(rewriting)
         self.recipe = Recipe(scoring | clustering | rewriting | chosen("format"), options.overwrite)
 
     def _check_places(self) -> None:
         if not self.inputs:
             raise UsageError("Name the input: a folder of Parquet files, or hf://datasets/ORG/NAME.")
-        if any(parent.exists() and not parent.is_dir() for parent in (self.out, *self.out.parents)):
-            raise UsageError(f"--out {self.out} is a file, or lies under one. Name a folder.")
+        require_replaceable(self.out / REPORT)
         for text in self.inputs:
             if address := on_the_hub(text):
                 if address["repo"].lower() == self.repo.lower():
@@ -188,7 +212,7 @@ class Plan:
 
 def _require_column(schema: pa.Schema, name: str, file: str, user: str, is_text: bool) -> None:
     advice = " Name the text's column with --text-column." * is_text
-    if name not in schema.names:
+    if not has(schema, name):
         raise UsageError(
             f"{file} has no column {name!r}, which {user} needs. It has {', '.join(schema.names)[:300]}.{advice}"
         )
@@ -207,7 +231,7 @@ def _require_usable(field: pa.Field, file: str, text_column: str) -> None:
             kind == pa.string() or types.is_date(kind) or types.is_timestamp(kind),
         )
     else:
-        is_read = field.name in (*USED_COLUMNS, "final_url", "opt_out")
+        is_read = field.name in ("doc_id", "crawl_id", "warc_record_id", "final_url", "opt_out", "extractor")
         wanted, fits = "text", not is_read or kind == pa.string() or types.is_integer(kind)
     if not fits and kind != pa.null():
         raise UsageError(f"In {file} the column {field.name} is {kind}, and must be {wanted}. Cast it, or rename it.")

@@ -1,84 +1,173 @@
-"""Brings a repo to the dataset's files.
+"""Brings a repo to the dataset's files, so that its card points at one whole dataset after every commit.
 
-The first commit deletes every file that is out of date. So the repo always holds a part of one dataset, never two
-versions of a row, and each commit's card counts the files that are there.
+A change that fits in one commit is made in one. A larger one is first put together under `staging/`, and the card
+points there while `data/` follows. Copies within a repo move no bytes.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from huggingface_hub import RepoFile
 
-from ccrawl_assets.errors import UsageError
+from ccrawl_assets.corpus.folder import REFINED_FILE
+from ccrawl_assets.errors import Failure
+from ccrawl_assets.hub.card import Card
 from ccrawl_assets.hub.repo import Change, Repo, Revision, Upload
-from ccrawl_assets.refine.card import refined_card
-from ccrawl_assets.refine.files import OURS, OutputFile, Written, language_of
-from ccrawl_assets.refine.funnel import Funnel
-from ccrawl_assets.refine.plan import Plan
+from ccrawl_assets.refine.card import unfinished_card
+from ccrawl_assets.refine.earlier_inputs import require_listed, require_unlisted
+from ccrawl_assets.refine.files import OutputFile, Written, language_of
 from ccrawl_assets.refine.work import digest_of
 from ccrawl_assets.refine.workshop import Workshop
 from ccrawl_assets.retry import Retry
+from ccrawl_assets.units import format_bytes
+
+DATA, STAGING = "data", "staging"
+
+
+class Edition(NamedTuple):
+    """A whole dataset, as it is to be published."""
+
+    files: Mapping[str, Written]  # by their paths under `data/`
+    facts: Mapping[str, Any]  # for the record
+    card: Callable[[str], Card]  # for the folder that holds the files
+
+    def under(self, folder: str) -> dict[str, Written]:
+        return {folder + path.removeprefix(DATA): written for path, written in self.files.items()}
+
+
+class _State(NamedTuple):
+    record: dict[str, Any]
+    entries: dict[str, RepoFile]  # of our files
+
+    @property
+    def shown(self) -> dict[str, str]:
+        """The version of each file of the dataset that readers see."""
+        return {path: noted["version"] for path, noted in self.record.get("files", {}).items()}
+
+    @property
+    def held(self) -> dict[str, Written]:
+        """The files that the record knows, and that nobody has changed since."""
+        folder = self.record.get("folder", DATA)
+        noted = {folder + path.removeprefix(DATA): file for path, file in self.record.get("files", {}).items()}
+        known = {path: Written(**file) for path, file in (noted | self.record.get("other_files", {})).items()}
+        return {
+            path: written
+            for path, written in known.items()
+            if (entry := self.entries.get(path))
+            and entry.size == written.size
+            and (not entry.lfs or entry.lfs.sha256 == written.sha256)
+        }
 
 
 class Publisher:
-    def __init__(self, plan: Plan, retry: Retry) -> None:
+    def __init__(self, shop: Workshop, retry: Retry, earlier_names: list[str]) -> None:
         """Raises unless the repo can take this dataset."""
+        plan, self._shop = shop.plan, shop
         self._repo = Repo(plan.repo, plan.recipe, plan.account, retry, 2 * plan.options.timeout)
-        self._repo.open(plan.options.private)
-        self._repo.look(self._state)
+        self._repo.open(plan.options.private, shop.survey.openness)
+        shop.watcher.inform(self._repo.visibility)
+        self._uploads: dict[str, Upload] = {}
+        self._first = self._repo.look(partial(self._checked, earlier_names))
 
     def published(self, files: Sequence[OutputFile]) -> dict[str, Written]:
-        return _current(files, *self._repo.look(self._state))
+        """Those whose bytes the repo has, under whatever path."""
+        held = {written.version: written for written in self._repo.look(self._state).held.values()}
+        return {file.path: held[file.version] for file in files if file.version in held}
 
-    def commit(self, shop: Workshop, files: Sequence[OutputFile], new: Mapping[str, Written], funnel: Funnel) -> str:
-        """`files` is the whole dataset, of which `new` is in the output folder."""
-        uploads = [Upload(path, shop.plan.out / path, written.sha256) for path, written in new.items()]
-        self._repo.send(uploads)
-        return self._repo.commit(partial(self._change, shop, files, new, uploads, funnel))
+    def publish(self, edition: Edition) -> str:
+        """Returns a revision that has been seen to hold the whole dataset, and nothing else of ours."""
+        self._say_storage(edition)
+        while True:
+            revision, change = self._repo.look(lambda revision: (revision.id, self._change(edition, revision)))
+            if change is None:
+                return revision
+            self._repo.send(change.uploads)
+            self._repo.commit(partial(self._change, edition))
+            self._shop.watcher.inform(f"committed to {self._repo.name}: {change.message}")
 
-    def _change(
-        self,
-        shop: Workshop,
-        files: Sequence[OutputFile],
-        new: Mapping[str, Written],
-        uploads: list[Upload],
-        funnel: Funnel,
-        revision: Revision,
+    def _state(self, revision: Revision) -> _State:
+        record, entries = revision.record(), revision.every_file()
+        ours = {entry.path: entry for entry in entries if _is_ours(entry.path)}
+        revision.refuse_other_data(entry.path for entry in entries if record is None and entry.path not in ours)
+        return _State(record or {}, ours)
+
+    def _checked(self, earlier_names: list[str], revision: Revision) -> _State:
+        state, shop = self._state(revision), self._shop
+        if shop.plan.options.overwrite:
+            return state
+        if "inputs" in state.record:
+            require_listed(shop, self._repo.name, state.record["inputs"])
+        else:
+            files = {path: partial(revision.open, e) for path, e in state.entries.items() if path.startswith(DATA)}
+            require_unlisted(shop, self._repo.name, files, earlier_names)
+        return state
+
+    def _say_storage(self, edition: Edition) -> None:
+        kept, name = {written.sha256 for written in edition.files.values()}, self._repo.name
+        sizes = [file["size"] for file in self._first.record.get("files", {}).values() if file["sha256"] not in kept]
+        if sizes:
+            self._shop.watcher.inform(
+                f"this update replaces {len(sizes):,} of the files of {name}. Their {format_bytes(sum(sizes))} go on "
+                "using its storage until you squash its history, which cannot be undone: "
+                f'huggingface_hub.HfApi().super_squash_history("{name}", repo_type="dataset")'
+            )
+
+    def _change(self, edition: Edition, revision: Revision) -> Change | None:
+        """The next commit. It goes by the revision alone, so it can follow a kill or another run's commit."""
+        state, most = self._state(revision), self._shop.plan.options.commit_batch
+        versions = {path: written.version for path, written in edition.files.items()}
+        if state.shown not in (self._first.shown, versions):
+            raise Failure(f"Another refine has published to {self._repo.name} since this one began. Run again.")
+        held, staging = state.held, f"{STAGING}/{digest_of(versions)[:12]}"
+
+        def lacking(folder: str) -> list[str]:
+            wanted = edition.under(folder).items()
+            return [path for path, file in wanted if path not in held or held[path].version != file.version]
+
+        outdated = sorted(state.entries.keys() - edition.files.keys())  # those of `data/` come first
+        to_do = lacking(DATA) + [path for path in outdated if path.startswith(DATA)]
+        if len(to_do) <= most:
+            return self._commit_of(edition, state, (lacking(DATA) + outdated)[:most], DATA, shown=DATA)
+        if state.record.get("folder") == staging and not lacking(staging):
+            return self._commit_of(edition, state, to_do[:most], DATA, shown=staging)
+        to_do = lacking(staging)
+        return self._commit_of(edition, state, to_do[:most], staging, shown=staging if len(to_do) <= most else None)
+
+    def _commit_of(
+        self, edition: Edition, state: _State, paths: list[str], folder: str, shown: str | None
     ) -> Change | None:
-        before, there = self._state(revision)
-        after = dict(sorted((_current(files, before, there) | dict(new)).items()))
-        is_complete = len(after) == len(files)
-        record = {
-            "files": {path: written._asdict() for path, written in after.items()},
-            "complete": is_complete,
-            "funnel": funnel.to_json() if is_complete else None,
-        }
-        card = refined_card(shop, after, len(files), funnel, {*map(language_of, [*there, *before.get("files", ())])})
-        record["card"] = digest_of(card.text)
-        uploads = [upload for upload in uploads if not upload.is_at(there.get(upload.path))]
-        stale = sorted(path for path in there if OURS.fullmatch(path) and path not in after)
-        if not (uploads or stale) and record.items() <= before.items():
+        """Puts or deletes these paths. `shown` is the folder where readers then find the edition, if any."""
+        wanted, held = edition.under(folder), state.held
+        sources = {written.version: path for path, written in held.items()}
+        puts, deletions = [path for path in paths if path in wanted], [path for path in paths if path not in wanted]
+        copies = {path: sources[wanted[path].version] for path in puts if wanted[path].version in sources}
+        uploads = [self._upload(path, folder, wanted[path]) for path in puts if path not in copies]
+        after = {path: file for path, file in held.items() if path not in deletions} | {p: wanted[p] for p in puts}
+        record, card = dict(state.record), None
+        if shown:
+            languages = {*map(language_of, [*state.entries, *state.shown])}
+            card = edition.card(shown).replacing(languages, state.record.get("licence"))
+            files = {path: written._asdict() for path, written in edition.files.items()}
+            record = {**edition.facts, "files": files, "folder": shown, "complete": True, "licence": card.licence}
+            record |= {"card": digest_of(card.text), "recipe": self._shop.plan.recipe.to_json()}
+        elif not state.entries:
+            record, card = {"files": {}, "complete": False}, unfinished_card(self._shop)
+        listed = {record.get("folder", DATA) + path.removeprefix(DATA) for path in record.get("files", ())}
+        record["other_files"] = {path: file._asdict() for path, file in after.items() if path not in listed}
+        if not paths and record.items() <= state.record.items():
             return None
-        rows = sum(written.rows for written in after.values())
-        message = f"Refine: {rows:,} rows in {len(after):,} of {len(files):,} files"
-        return Change(message, uploads, record, card, stale)
+        rows = sum(written.rows for written in edition.files.values())
+        whole = f"{rows:,} rows in {len(edition.files):,} files"
+        message = f"Refine: {whole}" if shown == DATA else f"Prepare {len(paths):,} files in {folder}/ for {whole}"
+        return Change(message, uploads, record, card, deletions, copies)
 
-    def _state(self, revision: Revision) -> tuple[dict[str, Any], dict[str, RepoFile]]:
-        record, there = revision.record(), {entry.path: entry for entry in revision.data_files()}
-        if record is None and (foreign := next((path for path in there if not OURS.fullmatch(path)), "")):
-            raise UsageError(f"{self._repo.name} holds other data, such as {foreign}. Publish to a repo of its own.")
-        return record or {}, {path: entry for path, entry in there.items() if OURS.fullmatch(path)}
+    def _upload(self, path: str, folder: str, written: Written) -> Upload:
+        file = self._shop.plan.out / DATA / path.removeprefix(f"{folder}/")
+        if not file.exists():
+            raise Failure(f"{self._repo.name} has lost a file since this run began. Run again.")
+        return self._uploads.setdefault(path, Upload(path, file, written.sha256))
 
 
-def _current(
-    files: Sequence[OutputFile], record: Mapping[str, Any], there: Mapping[str, RepoFile]
-) -> dict[str, Written]:
-    """The files that the record has in this version, and that nobody has changed since."""
-    current: dict[str, Written] = {}
-    for file in files:
-        noted, entry = record.get("files", {}).get(file.path, {}), there.get(file.path)
-        if entry and (noted.get("version"), noted.get("size")) == (file.version, entry.size):
-            written = Written(*(noted[name] for name in Written._fields))
-            current |= {file.path: written} if not entry.lfs or entry.lfs.sha256 == written.sha256 else {}
-    return current
+def _is_ours(path: str) -> bool:
+    return bool(REFINED_FILE.fullmatch(f"{DATA}/{path.split('/', 2)[-1]}" if path.startswith(STAGING) else path))

@@ -1,11 +1,12 @@
 """Holds a document's measures against the rules of its language."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from ccrawl_assets.refine.rules import Rule, Rules
-from ccrawl_assets.refine.text.lexicon import Lexicon
-from ccrawl_assets.refine.text.measures import Meter
-from ccrawl_assets.refine.text.scan import Scan
+from ccrawl_assets.text.lexicon import Lexicon
+from ccrawl_assets.text.measures import Meter
+from ccrawl_assets.text.scan import Scan
 
 TEASERS_ENDS = "more"
 NEAR = 0.15  # a value within this share of a limit has barely passed
@@ -43,8 +44,10 @@ class Judge:
             measures[share], measures[density] = covered / words, 100 * entries / words
         return measures
 
-    def judge(self, scan: Scan, language: str) -> Judgement:
+    def judge(self, scan: Scan, language: str, former: Mapping[str, float] = {}) -> Judgement:
+        """`former` has measures from when the text still had its links."""
         measures, nearest, least = self.measures(scan, language), Judgement(True), NEAR
+        measures |= {name: max(value, measures[name] or 0) for name, value in former.items()}
         for name, measure, limit, is_minimum in self._of(language)[1]:
             if (value := measures[measure]) is None:
                 continue

@@ -2,8 +2,8 @@
 
 from bisect import bisect_right
 
-from ccrawl_assets.refine.text.quotations import Quotations
-from ccrawl_assets.refine.text.scan import Scan
+from ccrawl_assets.text.quotations import Quotations
+from ccrawl_assets.text.scan import Scan
 
 
 class Index:

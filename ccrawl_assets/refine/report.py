@@ -6,7 +6,7 @@ from ccrawl_assets.refine.funnel import Funnel
 from ccrawl_assets.refine.rules import meanings
 from ccrawl_assets.refine.workshop import Check, Workshop
 from ccrawl_assets.stages.language import standard_code
-from ccrawl_assets.stages.pii import mask
+from ccrawl_assets.text.masking import mask
 from ccrawl_assets.units import format_bytes
 
 LISTED_REASONS = 50
@@ -15,6 +15,8 @@ MEANINGS = {
     "language_confidence": "its language is too uncertain",
     "blocked_host": "on the block list",
     "other_host": "not on the list of hosts",
+    "no_host": "its URL has no host to check against the block list",
+    "same_page": "another extractor's row of this page is kept",
     "opt_out": "the page opts out",
     "where": "the expression is false or null",
     "empty": "no text",
@@ -35,7 +37,7 @@ def report(shop: Workshop, funnel: Funnel, examples: Examples, checks: list[Chec
     return report_template(__package__, filters | {"share_of": _share}).render(
         funnel=funnel,
         files=len(shop.survey.inputs),
-        recipe=plan.recipe.settings,
+        recipe=plan.recipe.settings | ({"where": plan.options.where} if "where" in plan.recipe.settings else {}),
         warnings=[check.detail for check in checks if not check.passed],
         examples=dict(examples.kinds),
         barely_kept=BARELY_KEPT,

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ccrawl_assets.refine.tables import unpacked, with_columns
+from ccrawl_assets.refine.tables import doc_ids, strings, unpacked, values, with_columns
 from ccrawl_assets.refine.tokens import TOKEN_COUNT, TokenCounter
-from ccrawl_assets.stages import pii
 from ccrawl_assets.stages._simhash import simhash
-from ccrawl_assets.stages.markup import Markup
+from ccrawl_assets.stages.markup import Markup, link_measures
+from ccrawl_assets.stages.pii import masked_columns
 from ccrawl_assets.stages.signals import Signals, signals
+from ccrawl_assets.text.masking import mask_markdown
 
 
 class Rewriting(NamedTuple):
@@ -19,6 +20,21 @@ class Rewriting(NamedTuple):
     markup: Markup
     masks_pii: bool
     tokenizer: str  # as JSON
+    is_unjudged: bool  # so a later refine may want to know of the links
+
+    @property
+    def added_columns(self) -> list[str]:
+        return [column.name for column in Markup.columns] if self.is_unjudged and not self.markup.links else []
+
+    def text(self, text: str, extractor: str) -> str:
+        text = self.markup.rewritten(text, extractor)
+        return mask_markdown(text) if self.masks_pii else text
+
+    def names(self, table: pa.Table) -> dict[str, Any]:
+        """The rows' `doc_id` and `url`, as they are published."""
+        names = pa.table({"doc_id": doc_ids(table), "url": strings(table, "url")})
+        names = _masked(names, "") if self.masks_pii else names
+        return {name: names[name] for name in names.schema.names}
 
     @property
     def changes_text(self) -> bool:
@@ -34,18 +50,27 @@ class Rewriter:
     def rewritten(self, rows: pa.Buffer) -> pa.Table:
         table, settings = unpacked(rows), self._settings
         before = table[settings.text_column].to_pylist()
-        texts = [settings.markup.rewritten(text) for text in before]
+        texts = list(map(settings.text, before, strings(table, "extractor").to_pylist()))
+        measures = [link_measures(text) for text in before] if settings.added_columns else []
+        for name in settings.added_columns:
+            own = pa.array([row[name] for row in measures], pa.float64())
+            table = with_columns(table, [(name, pc.max_element_wise(own, values(table, name, pa.float64())))])
         if settings.masks_pii:
-            texts = [pii.mask(text) for text in texts]
-            names = [f.name for f in table.schema if f.name in pii.TEXT_COLUMNS and f.type == pa.string()]
-            masked = {name: [text and pii.mask(text) for text in table[name].to_pylist()] for name in names}
-            table = with_columns(table, ((name, pa.array(masked[name], pa.string())) for name in names))
+            table = _masked(table, settings.text_column)
         table = with_texts(
             table, settings.text_column, [new if new != old else None for new, old in zip(texts, before, strict=True)]
         )
         if self._count:
             table = with_columns(table, [(TOKEN_COUNT, pa.array(map(self._count, texts), pa.int64()))])
         return table
+
+
+def _masked(table: pa.Table, text_column: str) -> pa.Table:
+    texts = [field for field in table.schema if "string" in str(field.type) and field.name != text_column]
+    rows = [masked_columns(row) for row in table.select([field.name for field in texts]).to_pylist()]
+    return with_columns(
+        table, ((field.name, pa.array([row[field.name] for row in rows], field.type)) for field in texts)
+    )
 
 
 def with_texts(table: pa.Table, text_column: str, texts: Sequence[str | None]) -> pa.Table:

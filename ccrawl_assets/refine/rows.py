@@ -9,21 +9,21 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ccrawl_assets.errors import Failure
 from ccrawl_assets.refine.examples import Examples
-from ccrawl_assets.refine.fates import Batch, Decisions, batches
+from ccrawl_assets.refine.fates import KEPT_COPY, Batch, Decisions, batches
 from ccrawl_assets.refine.inputs import Input
 from ccrawl_assets.refine.rewriting import Rewriter
 from ccrawl_assets.refine.scores import scores_name
-from ccrawl_assets.refine.tables import conformed, is_blank, with_columns
+from ccrawl_assets.refine.tables import conformed
 from ccrawl_assets.refine.tokens import TOKEN_COUNT
-from ccrawl_assets.refine.verdicts import REWRITE
 from ccrawl_assets.refine.work import Draft, Item, digest_of
 from ccrawl_assets.refine.workshop import ROWS, Job, Made, Workshop, answered
 from ccrawl_assets.runtime.pool import Lost, Pool
 
 PIECES = "pieces"  # the kept rows themselves. They are as large as the dataset, and are deleted when it is written
 REMOVED, KEPT, EXAMPLES = "removed", "kept", "examples"
-REMOVED_COLUMNS = pa.schema(dict.fromkeys(("doc_id", "url", "crawl_id", "step", "reason", "duplicate_of"), pa.string()))
+REMOVED_COLUMNS = pa.schema(dict.fromkeys(("doc_id", "url", "crawl_id", "step", "reason", *KEPT_COPY), pa.string()))
 CHUNK_BYTES, HELD_BYTES = 8 << 20, 64 << 20
 
 
@@ -61,9 +61,7 @@ class RowsStep:
             is_plain = not shop.plan.rewriting.changes_text and not shop.plan.rewriting.tokenizer
             answers = ((job.subject, [job.table]) for job in jobs) if is_plain else answered(pool, "rewritten", jobs)
             for found, of_file in groupby(answers, lambda answer: answer[0][0]):
-                self._store(
-                    found, (_settled(fates, replies, shop.plan.options.text_column) for (_, fates), replies in of_file)
-                )
+                self._store(found, (_settled(fates, replies) for (_, fates), replies in of_file))
 
     def _store(self, found: Input, rewritten: Iterable[Batch]) -> None:
         shop, name, done = self._shop, self.name(found), 0
@@ -101,21 +99,11 @@ def _made(name: str, facts: dict[str, Any], is_new: bool, found: Input) -> Made:
     return Made(ROWS, name, {"rows": found.rows, "kept": kept, "removed": found.rows - kept}, is_new, found.key)
 
 
-def _settled(fates: pa.Table, replies: list[pa.Table | Lost], text_column: str) -> Batch:
-    """A row that rewriting has emptied is removed, and so is one on which it ended the worker."""
-    tables, outcomes = [], list[str | None]()
-    for reply in replies:
-        if isinstance(reply, Lost):
-            outcomes.append(reply.reason)
-        elif len(reply):
-            is_empty = is_blank(reply[text_column])
-            outcomes += pc.if_else(is_empty, "empty", pa.scalar(None, pa.string())).to_pylist()
-            tables.append(reply.filter(pc.invert(is_empty)) if any(outcomes) else reply)
-    if any(outcomes):
-        left = iter(outcomes)
-        lost = pa.array([None if step else next(left) for step in fates["step"].to_pylist()], pa.string())
-        steps = pc.if_else(pc.is_valid(lost), REWRITE, fates["step"])
-        fates = with_columns(fates, [("step", steps), ("reason", pc.coalesce(lost, fates["reason"]))])
+def _settled(fates: pa.Table, replies: list[pa.Table | Lost]) -> Batch:
+    """Each text has been rewritten once already, and other rows may have been removed in its favour."""
+    if lost := next((reply for reply in replies if isinstance(reply, Lost)), None):
+        raise Failure(f"In rewriting, {lost.about()}. Run again, or leave it out with --where.")
+    tables = [reply for reply in replies if len(reply)]
     return Batch(fates, pa.concat_tables(tables) if tables else pa.table({}))
 
 

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.home import typed_path
-from ccrawl_assets.refine.text.lexicon import MAX_LISTS
-from ccrawl_assets.refine.text.measures import Meter
-from ccrawl_assets.refine.text.scan import Scan
 from ccrawl_assets.stages.language import standard_code
+from ccrawl_assets.text.lexicon import MAX_LISTS
+from ccrawl_assets.text.measures import Meter
+from ccrawl_assets.text.scan import Scan
 from ccrawl_assets.textfile import read_blocks
 
 STOP_WORDS, STOP_WORD_SHARE = "stop_words", "stop_word_share"

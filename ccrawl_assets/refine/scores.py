@@ -1,14 +1,17 @@
 """The asset `scores`: for each input file, its rows' verdicts and the keys by which duplicates are found."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ccrawl_assets.errors import Failure
+from ccrawl_assets.refine.earlier_inputs import row_keys, spread
 from ccrawl_assets.refine.inputs import Input
 from ccrawl_assets.refine.judging import LEFT_OUT, USED_COLUMNS, Scorer
 from ccrawl_assets.refine.tables import with_columns
@@ -29,25 +32,31 @@ def score(shop: Workshop, inputs: Sequence[Input]) -> None:
     missing = []
     for found in inputs:
         if item := shop.store.find(scores_name(shop, found)):
-            shop.watcher.made(Made(SCORES, item.name, item.facts, False, found.key))
+            shop.watcher.made(Made(SCORES, item.name, _figures(item.facts), False, found.key))
         else:
             missing.append(found)
     if not missing:
         return
     shop.watcher.begin(SCORES, len(missing))
-    with Pool(shop.plan.options.workers, partial(Scorer, shop.plan.judging())) as pool:
-        for found, answers in groupby(answered(pool, "score", _jobs(shop, missing)), itemgetter(0)):
+    plan, seconds = shop.plan, shop.plan.options.stage_timeout * bool(shop.plan.stages)
+    with Pool(
+        plan.options.workers, partial(Scorer, plan.judging()), wall_seconds=seconds, monitor=shop.watcher
+    ) as pool:
+        samples: dict[Input, list[str]] = defaultdict(list)
+        for found, answers in groupby(answered(pool, "score", _jobs(shop, missing, samples)), itemgetter(0)):
             with shop.store.writing(name := scores_name(shop, found)) as draft:
                 _fill(shop, found, draft, (reply for _, replies in answers for reply in replies))
-            shop.watcher.made(Made(SCORES, name, draft.facts, True, found.key))
+                draft.facts["sample"] = spread(samples.pop(found))
+            shop.watcher.made(Made(SCORES, name, _figures(draft.facts), True, found.key))
 
 
-def _jobs(shop: Workshop, inputs: Sequence[Input]) -> Iterator[Job]:
+def _jobs(shop: Workshop, inputs: Sequence[Input], samples: dict[Input, list[str]]) -> Iterator[Job]:
     plan, every_column = shop.plan, shop.survey.schema()
     text = plan.options.text_column
     for found, tables in shop.read(inputs):
         for table in tables:
-            reasons = plan.selection.reasons(table, every_column, found.crawl)
+            reasons = plan.selection.reasons(table, every_column, found)
+            samples[found] += (key for at in spread(range(len(table))) for key in row_keys(table[at : at + 1], text))
             sent = table.select([name for name in table.schema.names if plan.stages or name in (text, *USED_COLUMNS)])
             if reasons.null_count < len(table):
                 sent = with_columns(sent, [(text, pc.if_else(pc.is_null(reasons), table[text].cast(pa.string()), ""))])
@@ -60,7 +69,9 @@ def _fill(shop: Workshop, found: Input, draft: Draft, replies: Iterable[Scores |
     faults: list[str] = []
     for reply in replies:
         # A dead worker cannot say which stage it was in.
-        scores = Scores.lost("+".join(stages) or QUALITY, reply.reason) if isinstance(reply, Lost) else reply
+        scores = (
+            Scores.lost("+".join(stages) or QUALITY, reply.reason, reply.about()) if isinstance(reply, Lost) else reply
+        )
         draft.add(VERDICTS, scores.verdicts)
         draft.add(CHANGES, scores.changes)
         if len(scores.keys):
@@ -71,7 +82,7 @@ def _fill(shop: Workshop, found: Input, draft: Draft, replies: Iterable[Scores |
             reached += isinstance(reply, Lost) or verdict["step"] in stages
             if (isinstance(reply, Lost) or verdict["step"] in stages) and FAULTS.match(verdict["reason"]):
                 faults.append("{step} failed with {reason}: {detail}".format(**verdict))
-        for warning in (*scores.warnings, *faults[:1]):
+        for warning in (*scores.warnings, *faults[:1], *faults[-1:] * isinstance(reply, Lost)):
             shop.watcher.notice_once(warning, f"warning: {warning}")
         rows, passed = rows + len(scores.verdicts), passed + len(scores.keys)
         shop.watcher.advance(found.key, len(scores.verdicts), rows / max(1, found.rows))
@@ -79,3 +90,7 @@ def _fill(shop: Workshop, found: Input, draft: Draft, replies: Iterable[Scores |
     if len(faults) > max(1, (reached + passed) / 2):
         raise Failure(f"On {len(faults):,} rows of {found.name}, {faults[0]}. Mend the stage, and run again.")
     draft.facts = {"rows": rows, "passed": passed}
+
+
+def _figures(facts: dict[str, Any]) -> dict[str, Any]:
+    return {name: facts[name] for name in ("rows", "passed")}

@@ -7,18 +7,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from huggingface_hub import RepoFile
 
-from ccrawl_assets.corpus.folder import parquet_files
 from ccrawl_assets.errors import Damaged, Failure, Transient, UsageError
+from ccrawl_assets.folders import files_under
 from ccrawl_assets.home import typed_path
 from ccrawl_assets.hub.account import Account
 from ccrawl_assets.hub.client import Client
+from ccrawl_assets.hub.repo import CARD_PATH, Openness
+from ccrawl_assets.refine.provenance import Provenance
+from ccrawl_assets.refine.splits import header_of, training_files
 from ccrawl_assets.retry import Retry
 
 HUB_ADDRESS = re.compile(r"hf://datasets/(?P<repo>[\w.-]+/[\w.-]+)(?:@(?P<branch>[^/]+))?(?:/(?P<path>.*))?", re.I)
@@ -30,6 +33,19 @@ class Place(NamedTuple):
     size: int
     stamp: str  # changes with the content: a time, or the Hub's hash
     revision: str = ""  # on the Hub
+
+
+class Listed(NamedTuple):
+    """What one typed input holds."""
+
+    places: list[Place]
+    provenance: Provenance
+    left_out: list[Place]  # of other splits and configs
+
+
+def _for_training(places: dict[str, Place], header: dict[str, Any], named: str, provenance: Provenance) -> Listed:
+    chosen = [places.pop(path) for path in training_files(list(places), header, named)]
+    return Listed(chosen, provenance, list(places.values()))
 
 
 def on_the_hub(typed: str) -> re.Match[str] | None:
@@ -63,13 +79,19 @@ class Sources:
         self._account, self._retry, self._timeout = account, retry, timeout
         self._clients: dict[str, Client] = {}
 
-    def places(self, typed: str) -> list[Place]:
+    def listed(self, typed: str) -> Listed:
         if address := on_the_hub(typed):
             return self._on_the_hub(address["repo"], unquote(address["branch"] or "main"), address["path"] or "")
         path = typed_path(typed).resolve()
         if not path.exists():
             raise UsageError(f"There is no file or folder {path}.")
-        return [local_place(file) for file in (parquet_files(path) if path.is_dir() else [path])]
+        if not path.is_dir():
+            return Listed([local_place(path)], Provenance(), [])
+        card = path / CARD_PATH
+        header = header_of(card.read_bytes(), str(card)) if card.is_file() else {}
+        files = (file for file in files_under(path) if file.suffix.lower() == ".parquet")
+        places = {str(file.relative_to(path)): local_place(file) for file in files}
+        return _for_training(places, header, "", Provenance.of_card(header, "", Openness.UNKNOWN))
 
     def file(self, repo: str, path: str) -> Place | None:
         client = self._client(repo)
@@ -77,14 +99,18 @@ class Sources:
         entry = self._retry.call(repo, partial(client.files, [path], revision)).get(path)
         return _hub_place(repo, entry, revision) if entry else None
 
-    def _on_the_hub(self, repo: str, branch: str, folder: str) -> list[Place]:
+    def _on_the_hub(self, repo: str, branch: str, folder: str) -> Listed:
         client, prefix = self._client(repo), f"{folder.strip('/')}/".lstrip("/")
         revision = self._retry.call(repo, partial(client.head, branch))
-        return [
-            _hub_place(repo, file, revision)
+        openness = Openness.PUBLIC if self._retry.call(repo, client.is_open_to_all) else Openness.PRIVATE
+        card = self._retry.call(repo, lambda: client.read(CARD_PATH, revision) or client.read(CARD_PATH, "main"))
+        header = header_of(card or b"", f"the card of {repo}")
+        places = {
+            file.path: _hub_place(repo, file, revision)
             for file in self._retry.call(repo, partial(client.every_file, revision))
             if file.path.lower().endswith(".parquet") and f"{file.path}/".startswith(prefix)
-        ]
+        }
+        return _for_training(places, header, prefix, Provenance.of_card(header, repo, openness))
 
     def footer(self, place: Place) -> pq.FileMetaData:
         if not place.revision:

@@ -8,11 +8,35 @@ import pyarrow.compute as pc
 
 from ccrawl_assets.urls import doc_id
 
+# As FineWeb and datatrove call the columns that the steps read.
+OTHER_NAMES = {"doc_id": "id", "crawl_date": "date", "crawl_id": "dump", "language_confidence": "language_score"}
+
+
+def names_of(schema: pa.Schema, name: str) -> list[str]:
+    """Ours first. Another tool's name counts only for a column of a fitting type."""
+    other, types = OTHER_NAMES.get(name, ""), pa.types
+    kinds = (
+        (types.is_floating, types.is_integer)
+        if "confidence" in name
+        else (types.is_string, types.is_integer, types.is_temporal)
+    )
+    fits = other in schema.names and any(test(schema.field(other).type) for test in kinds)
+    return [name] * (name in schema.names) + [other] * fits
+
+
+def has(schema: pa.Schema, name: str) -> bool:
+    return bool(names_of(schema, name))
+
+
+def values(table: pa.Table, name: str, kind: pa.DataType) -> pa.ChunkedArray:
+    """Under either name, and null where the table lacks the column."""
+    columns = [table[own].cast(kind) for own in names_of(table.schema, name)]
+    return pc.coalesce(*columns) if columns else pa.chunked_array([pa.nulls(len(table), kind)])
+
 
 def strings(table: pa.Table, name: str, default: str = "") -> pa.ChunkedArray:
-    """A column as text, with the default for nulls and where the table lacks it."""
-    column = table[name] if name in table.schema.names else pa.chunked_array([pa.nulls(len(table))])
-    return pc.fill_null(column.cast(pa.string()), default)
+    """A column as text, with the default for nulls."""
+    return pc.fill_null(values(table, name, pa.string()), default)
 
 
 def is_blank(texts: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -26,15 +50,16 @@ def doc_ids(table: pa.Table) -> pa.ChunkedArray:
     return pa.chunked_array([[given or doc_id(url) for given, url in pairs]], pa.string())
 
 
+def cluster_sizes(table: pa.Table) -> pa.ChunkedArray:
+    """How many rows each stands for already, after an earlier refine."""
+    is_count = "cluster_size" in table.schema.names and pa.types.is_integer(table["cluster_size"].type)
+    return pc.max_element_wise(values(table if is_count else table.select([]), "cluster_size", pa.int64()), 1)
+
+
 def conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:
     """With nulls for the columns that it lacks."""
     present = set(table.schema.names)
-    columns = [
-        table[f.name].cast(f.type, safe=not pa.types.is_floating(f.type))
-        if f.name in present
-        else pa.nulls(len(table), f.type)
-        for f in schema
-    ]
+    columns = [table[f.name].cast(f.type) if f.name in present else pa.nulls(len(table), f.type) for f in schema]
     return pa.table(columns, schema)
 
 

@@ -1,6 +1,8 @@
 """Token counts, with the `tokenizers` library."""
 
 from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.home import typed_path
@@ -12,9 +14,7 @@ TOKENIZED_CHARS = 1 << 20  # a tokenizer takes a hundred times a text's size
 
 def read_tokenizer(typed: str, account: Account) -> str:
     """Its JSON."""
-    import httpx2
-    import huggingface_hub  # these take long to import
-    from tokenizers import Tokenizer
+    import huggingface_hub  # it takes long to import
 
     path = typed_path(typed)
     path = path / "tokenizer.json" if path.is_dir() else path
@@ -24,8 +24,8 @@ def read_tokenizer(typed: str, account: Account) -> str:
             place = {"endpoint": account.endpoint or None, "token": account.token or None}
             path = typed_path(huggingface_hub.hf_hub_download(typed, "tokenizer.json", **place))  # type: ignore[call-overload]
         text = path.read_text("utf-8-sig")
-        Tokenizer.from_str(text).compile()
-    except (OSError, ValueError, httpx2.HTTPError) as error:
+        TokenCounter(text)
+    except Exception as error:  # before version 1, tokenizers raises nothing more exact
         cause = str(error).strip().partition("\n")[0][:200].rstrip(".")
         raise UsageError(
             f"Cannot load the tokenizer {typed}: {cause}. Name a tokenizer.json, or a model on the Hub that has one."
@@ -37,12 +37,16 @@ class TokenCounter:
     def __init__(self, tokenizer: str) -> None:
         from tokenizers import Tokenizer
 
-        self._encode = Tokenizer.from_str(tokenizer).compile().encode
+        loaded: Any = Tokenizer.from_str(tokenizer)
+        if hasattr(loaded, "compile"):
+            self._encode = partial(loaded.compile().encode, padding=None, truncation=None)
+        else:  # before version 1, which is what transformers 5 requires
+            loaded.no_padding()
+            loaded.no_truncation()
+            self._encode = partial(loaded.encode)
 
     def __call__(self, text: str) -> int:
-        return sum(
-            len(self._encode(part, add_special_tokens=False, padding=None, truncation=None)) for part in _parts(text)
-        )
+        return sum(len(self._encode(part, add_special_tokens=False)) for part in _parts(text))
 
 
 def _parts(text: str) -> Iterator[str]:

@@ -10,6 +10,7 @@ from ccrawl_assets.plugins import Maker, Plugin, explained
 from ccrawl_assets.refine.rewriting import with_texts
 from ccrawl_assets.refine.tables import with_columns
 from ccrawl_assets.refine.verdicts import Row
+from ccrawl_assets.runtime.rows import DOCUMENTS_PER_PAGE_LIMIT
 from ccrawl_assets.runtime.user_stage import UserStage
 from ccrawl_assets.stages.language import identify
 from ccrawl_assets.urls import url_columns
@@ -49,7 +50,7 @@ class UserStages:
         return self._changes(own, rows, kept), sorted(warnings - {""})
 
     def _run_one(self, stage: UserStage, rows: list[Row], warnings: set[str]) -> None:
-        self._allow(1)
+        self._allow(max(1, len(rows) / DOCUMENTS_PER_PAGE_LIMIT))
         try:
             documents = stage.applied([row.document for row in rows])
         except (Exception, SystemExit) as error:

@@ -9,6 +9,7 @@ import pyarrow as pa
 from ccrawl_assets.document import Document
 
 SELECT, QUALITY, DECONTAMINATE, DEDUP, REWRITE = OWN_STEPS = "select", "quality", "decontaminate", "dedup", "rewrite"
+CLUSTER_SIZE = "cluster_size"
 FAULTS = re.compile("error:|crashed$|timeout$")  # reasons that blame the code, not the document
 
 
@@ -19,10 +20,10 @@ class Scores(NamedTuple):
     warnings: list[str]
 
     @classmethod
-    def lost(cls, step: str, reason: str) -> "Scores":
+    def lost(cls, step: str, reason: str, detail: str) -> "Scores":
         """For a row on which a worker died."""
         row = Row(b"", None)
-        row.remove(step, reason, "the worker process ended")
+        row.remove(step, reason, detail)
         return cls(verdicts_of([row]), pa.table({}), pa.table({}), [])
 
 

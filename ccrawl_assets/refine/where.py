@@ -1,6 +1,8 @@
 """`--where`: one SQL expression over a row's columns, which can reach nothing else."""
 
+import hashlib
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,9 +13,18 @@ from ccrawl_assets.database import connect
 from ccrawl_assets.errors import UsageError
 
 MAX_CHARS = 100_000
+DIGEST = re.compile("scrypt:[0-9a-f]{24}")
 BEYOND_THE_ROW = {"SUBQUERY": "a query", "WINDOW": "a window", "STAR": "* or COLUMNS", "PARAMETER": "a parameter"}
 UNSTABLE = "SELECT function_name FROM duckdb_functions() WHERE stability != 'CONSISTENT' OR function_type = 'aggregate'"
 CLOCKS = {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
+
+
+def digest_of_filter(expression: str) -> str:
+    """What the Hub gets in place of the expression. It is slow to take, so that guessing at a name in it is too."""
+    text = expression.strip().encode(errors="replace")
+    if not text or DIGEST.fullmatch(expression):
+        return expression.strip()
+    return "scrypt:" + hashlib.scrypt(text, salt=b"ccrawl-assets --where", n=1 << 14, r=8, p=1, dklen=12).hex()
 
 
 class Where:
@@ -23,6 +34,7 @@ class Where:
         self._database.execute("SET python_enable_replacements = false; SET lock_configuration = true")
         if len(expression) > MAX_CHARS:
             raise UsageError(f"--where is over {MAX_CHARS:,} characters. For a list of hosts, use --only-hosts.")
+        self.names: set[str] = set()  # in lower case; the columns that it reads are among them
         self._require_one_expression()
 
     def holds(self, table: pa.Table) -> pa.ChunkedArray:
@@ -51,6 +63,7 @@ class Where:
         for part in _parts(node["select_list"]):
             if part.get("class") in BEYOND_THE_ROW:
                 raise self._refusal(f"it holds {BEYOND_THE_ROW[part['class']]}, and may use only the row's own columns")
+            self.names.update(map(str.lower, part.get("column_names", ())))
             name = (part.get("function_name") or "".join(part.get("column_names", ()))).lower()
             if name in (unstable if "function_name" in part else CLOCKS):
                 raise self._refusal(f"{name} does not depend on the row alone. For a sample, write hash(url) % 10 = 0")

@@ -65,6 +65,8 @@ class Workshop:
 
     def read(self, inputs: Sequence[Input]) -> Iterator[tuple[Input, Iterator[pa.Table]]]:
         """One file is downloaded ahead, so two are held at most."""
+        if not inputs:
+            return
         thread, scratch = ThreadPoolExecutor(1), self.store.scratch
 
         def fetch(found: Input) -> tuple[ExitStack, Path]:
@@ -99,15 +101,18 @@ class Job(NamedTuple):
 
 
 def answered(pool: Pool, task: str, jobs: Iterable[Job]) -> Iterator[tuple[Any, list[Any]]]:
-    """Each job's subject and replies, in order. A table that ends a worker is halved until a single row is Lost."""
+    """Each job's subject and replies, in order. A table that ends a worker is cut until single rows are Lost."""
 
     def ask(job: Job) -> Future[Any]:
         return pool.submit(task, packed(job.table), *job.arguments)
 
     def replies(job: Job, future: Future[Any]) -> list[Any]:
         reply, middle = future.result(), len(job.table) // 2
-        if not (isinstance(reply, Lost) and middle):
+        if not isinstance(reply, Lost):
             return [reply]
+        if reply.waited_seconds or not middle:  # each half would wait as long again
+            urls = enumerate(job.table["url"].to_pylist())
+            return pool.singly(task, [(url or "", packed(job.table[at : at + 1])) for at, url in urls], *job.arguments)
         halves = [job._replace(table=half) for half in (job.table[:middle], job.table[middle:])]
         return [reply for half, future in [(half, ask(half)) for half in halves] for reply in replies(half, future)]
 

@@ -85,6 +85,12 @@ class Chain:
             *self.stages(Phase.TEXT),
         ]
 
+    def code(self, extractor: str) -> list[str]:
+        """What a file records of the code that made it, beyond the recipe: a name, and a digest or a method."""
+        plugins = [(self.engines[extractor].stamp(""), self.makers[extractor])] if extractor in self.makers else []
+        plugins += [(plugin.stamp, maker) for plugin, maker in self.plugins]
+        return [f"{stamp} {maker.digest}" for stamp, maker in plugins] + [s.code for s in self.built_in if s.code]
+
     def screen(self) -> Screen:
         """For one shard: the first reason that a stage has for dropping a capture unread."""
         screens = [stage.screen() for stage in self.stages(Phase.CAPTURE)]

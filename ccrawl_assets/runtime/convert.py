@@ -9,27 +9,29 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from ccrawl_assets.corpus.errands import Errand
-from ccrawl_assets.corpus.parts import Packer
 from ccrawl_assets.corpus.results import NoRow
 from ccrawl_assets.datasets.base import Reading
+from ccrawl_assets.monitor import Monitor
+from ccrawl_assets.options import Options
 from ccrawl_assets.runtime.batches import Batch, answered, batches
 from ccrawl_assets.runtime.chain import Chain
 from ccrawl_assets.runtime.pool import Lost, Pool
 from ccrawl_assets.runtime.rows import Answer, Job
-from ccrawl_assets.runtime.tasks import Converted, Parcel, Tasks, survey
+from ccrawl_assets.runtime.tasks import Converted, Parcel, Tasks, packer_for, survey
 from ccrawl_assets.stages.base import Phase
 
 T = TypeVar("T")
 
 
-def pool_for(chain: Chain, size: int) -> Pool:
-    return Pool(size, partial(Tasks, chain.for_workers()))
+def pool_for(chain: Chain, options: Options, monitor: Monitor) -> Pool:
+    wall_seconds = options.stage_timeout if chain.plugins or chain.makers else 0
+    return Pool(options.workers, partial(Tasks, chain.for_workers()), wall_seconds=wall_seconds, monitor=monitor)
 
 
 def one_by_one(pool: Pool, jobs: list[Job]) -> list[Answer]:
     """So that a page which ends its worker is found, and costs no other page."""
-    replies = [future.result() for future in [pool.submit("answer", [job]) for job in jobs]]
-    return [Answer(NoRow(got.reason), got.cpu_seconds) if isinstance(got, Lost) else got[0] for got in replies]
+    replies = pool.singly("answer", [(job.capture.url, [job]) for job in jobs])
+    return [Answer(NoRow(r.reason, detail=r.about()), r.cpu_seconds) if isinstance(r, Lost) else r[0] for r in replies]
 
 
 class _Sent(NamedTuple):
@@ -91,7 +93,7 @@ class Conversion:
     def _recovered(self, batch: Batch) -> Converted:
         answers = answered(batch, self._stamps, partial(one_by_one, self._pool))
         self.cpu_seconds += [answer.cpu_seconds for _, of_page in answers for answer in of_page]
-        return Converted.of(answers, self._stamps, Packer(self.chain.columns, self.chain.pipeline.is_live))
+        return Converted.of(answers, self._stamps, packer_for(self.chain))
 
     def _replies(self, task: str, items: Iterable[T]) -> Iterator[tuple[T, Any]]:
         return self._in_order(items, lambda item: self._submit(task, item, self._stamps))

@@ -4,18 +4,19 @@ from functools import cache, partial
 from types import SimpleNamespace
 
 from ccrawl_assets.errors import UsageError
+from ccrawl_assets.options import Options
 from ccrawl_assets.plugins import Maker, Plugin
 from ccrawl_assets.runtime.pool import CannotStart, Pool
 
 
-def describe(makers: list[Maker]) -> list[Plugin]:
-    return [described(maker) for maker in makers]
+def describe(makers: list[Maker], wall_seconds: float) -> list[Plugin]:
+    return [described(maker, wall_seconds) for maker in makers]
 
 
 @cache
-def described(maker: Maker) -> Plugin:
+def described(maker: Maker, wall_seconds: float = Options.stage_timeout) -> Plugin:
     try:
-        with Pool(1, partial(_set_up, maker)) as pool:
+        with Pool(1, partial(_set_up, maker), wall_seconds=wall_seconds) as pool:
             reply = pool.submit("reply").result()
     except CannotStart as error:
         raise UsageError(f"Cannot use {maker.label}: loading it ends the process.") from error

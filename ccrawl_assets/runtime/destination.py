@@ -12,12 +12,13 @@ import pyarrow.parquet as pq
 
 from ccrawl_assets.corpus.card import corpus_card
 from ccrawl_assets.corpus.folder import OutFolder
+from ccrawl_assets.corpus.origin import Origin
 from ccrawl_assets.corpus.repo import CorpusRepo, Stored
 from ccrawl_assets.corpus.seal import examine
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.datasets.crawl_ids import PART
 from ccrawl_assets.hub import xet
-from ccrawl_assets.hub.repo import Repo
+from ccrawl_assets.hub.repo import Openness, Repo
 from ccrawl_assets.retry import Retry
 from ccrawl_assets.runtime.outcomes import Committed, Outcome
 from ccrawl_assets.runtime.plan import Plan
@@ -35,21 +36,29 @@ class Destination:
     def folder(self) -> OutFolder:
         return OutFolder(self._plan.out)
 
-    def open_repo(self, name: str, extractor: str) -> None:
+    def open_repo(self, name: str, extractor: str, is_public: bool) -> None:
         """Fails on a bad token or another recipe, so it comes before any download."""
         if not name or name in self.repos:
             return
         plan, recipe = self._plan, self._plan.recipes[extractor]
         repo = Repo(name, recipe, plan.account, self._retry, 2 * plan.options.timeout)
-        repo.open(plan.options.private)
+        repo.open(plan.options.private, Openness.PUBLIC if is_public else Openness.UNKNOWN)
         card = partial(corpus_card, name, plan.chain.steps(extractor), plan.chain.columns)
         self.repos[name] = CorpusRepo(repo, recipe, card, self._retry.monitor)
         for earlier in self.repos[name].totals.versions:
             self.notice_upgrade(earlier, extractor)
+        for total in self.repos[name].totals.crawls.values():
+            self.notice_edits(total, extractor)
 
     def open_repos(self, works: Iterable[Work]) -> None:
-        for work in works:
-            self.open_repo(work.repo, work.engine.name)
+        """The least public pages come first, since the first decide how a repo is created."""
+        for work in sorted((w for w in works if w.repo), key=lambda work: work.shard.dataset.is_public):
+            self.open_repo(work.repo, work.engine.name, work.shard.dataset.is_public)
+
+    def notice_edits(self, earlier: Summary, extractor: str) -> None:
+        for entry in earlier.code.keys() - self._plan.chain.code(extractor):
+            message = f"this corpus has shards from other code of {entry.split()[0]}; --overwrite redoes them"
+            self._retry.monitor.notice_once(message, message)
 
     def notice_upgrade(self, earlier: str, extractor: str) -> None:
         engine = self._plan.chain.engines[extractor]
@@ -81,6 +90,26 @@ class Destination:
         before, _, after = like.file_name.partition(f".{like.shard.name}.")
         pattern = re.compile(rf"{re.escape(before)}\.(\d{{6,9}})\.{re.escape(after)}")
         return {int(found[1]) for found in map(pattern.fullmatch, self.file_names()) if found}
+
+    def ids_held(self, like: Work) -> set[int | str]:
+        """Of the named shards that have a file where this work's would go."""
+        if like.repo:
+            return self.repos[like.repo].totals.slots.get((like.slot.crawl, like.slot.series), set())
+        return set(self._files_by_id(like))
+
+    def origins(self, like: Work, ids: set[int | str]) -> list[Origin]:
+        """What those files were made from."""
+        if ids and like.repo:
+            repo, place = self.repos[like.repo], (like.slot.crawl, like.slot.series)
+            slots = [slot for slot in repo.slots() if slot.id in ids and (slot.crawl, slot.series) == place]
+            return [stored.summary.origin for stored in repo.stored(slots).values()]
+        files = (self._plan.out / name for id, name in self._files_by_id(like).items() if id in ids)
+        return [summary.origin for summary in map(Summary.read, files) if summary]
+
+    def _files_by_id(self, like: Work) -> dict[int | str, str]:
+        before, _, after = like.file_name.partition(f".{like.slot.shard}.")
+        pattern = re.compile(rf"{re.escape(before)}\.[\w-]+\.([0-9a-f]{{12}})\.{re.escape(after)}")
+        return {found[1]: found[0] for found in map(pattern.fullmatch, self.file_names()) if found}
 
     def parts_held(self, like: Work) -> list[str]:
         """The names of the parts of any list, in this work's crawl, that have a file where its own would go."""

@@ -57,6 +57,8 @@ class Drafts(ExitStack):
         for work, writer in self._writers.items():
             writer.summary.origin = self._source.origin
             writer.summary.providers.update(self._source.providers)
+            writer.summary.code.update(self._conversion.chain.code(work.engine.name))
+            writer.summary.count_not_pages(self._source.not_pages)
             summary = writer.finish()
             self._checking_since = time.monotonic()
             yield work, writer.path, summary

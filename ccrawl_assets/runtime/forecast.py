@@ -19,10 +19,10 @@ def forecast(works: list[Work], destination: Destination, monitor: Monitor) -> N
         by_repo[work.repo].append(work)
     for name, repo in destination.repos.items():
         new = [work for work in by_repo[name] if not destination.lists(work)]
-        held, visibility = repo.totals.versions.total(), "private" if repo.is_private else "public"
+        held = repo.totals.versions.total()
         size = len(new) * _mean_bytes(new, destination) if new else 0
         monitor.inform(
-            f"{name} is {visibility}; this run adds {len(new):,} files, about {format_bytes(size)}, to its {held:,}"
+            f"{repo.visibility}; this run adds {len(new):,} files, about {format_bytes(size)}, to its {held:,}"
         )
         if repo.is_private and new:
             monitor.notice(

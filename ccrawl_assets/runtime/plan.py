@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import fields, replace
+from functools import partial
 
 from ccrawl_assets.corpus.pipelines import Pipeline
 from ccrawl_assets.datasets.base import Shard
@@ -10,7 +11,7 @@ from ccrawl_assets.datasets.crawl_ids import LABEL, LATEST, archives_name, crawl
 from ccrawl_assets.declare import flag_of
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.extractors.registry import ENGINES
-from ccrawl_assets.home import default_out, typed_path
+from ccrawl_assets.home import output_folder
 from ccrawl_assets.hub.account import Account
 from ccrawl_assets.options import Options
 from ccrawl_assets.plugins import EXTRACTOR, STAGE, Maker, Reference
@@ -34,12 +35,13 @@ class Plan:
         self.options = options = options if pipeline.is_live else replace(options, snapshot="")
         self.pipeline, self.account, self._unpublished = pipeline, account or Account(), unpublished
         self.crawl = _crawl(options)
-        self.out = (typed_path(options.out) if options.out else default_out(pipeline.folder)).absolute()
+        self.out = output_folder(options.out, pipeline.folder)
         self.publishes = bool(options.repo) and options.push
         self.deletes_files = self.publishes and not options.keep_parquet
         self._check_options()
         stages: list[Maker] = [Reference.typed(STAGE, name) for name in listed(options.stage)]
-        self.chain = Chain(pipeline, extractors_named(options.extractor), stages, options.values(), describe)
+        described = partial(describe, wall_seconds=options.stage_timeout)
+        self.chain = Chain(pipeline, extractors_named(options.extractor), stages, options.values(), described)
         self.extractors = list(self.chain.engines)
         self.kinds = sorted({engine.source_kind for engine in self.chain.engines.values()})
         self.recipes = {name: self.chain.recipe(name) for name in self.extractors}
@@ -81,8 +83,6 @@ class Plan:
             and (options.archives or options.locations or is_news(self.crawl))
         ):
             raise UsageError("{part} in --repo counts a CC-MAIN crawl's numbered shards, and these have no numbers.")
-        if any(parent.exists() and not parent.is_dir() for parent in (self.out, *self.out.parents)):
-            raise UsageError(f"--out {self.out} is a file, or lies under one. Name a folder.")
         if options.snapshot and not LABEL.fullmatch(options.snapshot):
             raise UsageError(
                 f"{options.snapshot!r} is no snapshot label. Use up to 64 letters, digits, dots and dashes."

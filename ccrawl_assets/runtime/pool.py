@@ -10,17 +10,19 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ccrawl_assets.errors import Fatal, Stopped
+from ccrawl_assets.errors import Fatal, Stopped, UsageError
+from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.runtime.channel import Channel
 
 PAGE_CPU_SECONDS = 60.0
 WORKER_MEMORY_BYTES = 3 << 30
 DEATHS_PER_TASK = 3  # something else may have killed the worker, so one death proves nothing
+STALLS_IN_A_ROW = 4  # a plug-in that waits on so many pages is waiting for something else, such as its server
 STANDARD_ERROR = 2
 ENVIRONMENT = {
     # Keeps glibc from handing each page's memory back to the kernel and faulting it in again.
@@ -42,6 +44,18 @@ class Lost(NamedTuple):
 
     reason: str
     cpu_seconds: float
+    waited_seconds: float = 0
+    url: str = ""  # once the page is found
+
+    def about(self) -> str:
+        url = self.url
+        if self.waited_seconds:
+            return f"a plug-in gave no answer for {url[:200]} in {self.waited_seconds:g} s (--stage-timeout)"
+        return (
+            f"{url[:200]} took over {self.cpu_seconds:g} s of CPU"
+            if self.cpu_seconds
+            else f"{url[:200]} ended its worker"
+        )
 
 
 class CannotStart(Fatal):
@@ -58,10 +72,10 @@ def usable_cores() -> int:
 
 
 class _Worker:
-    def __init__(self, cpu_seconds: float) -> None:
+    def __init__(self, cpu_seconds: float, wall_seconds: float) -> None:
         ours, theirs = socket.socketpair()
         self._channel = Channel(ours)
-        arguments = [str(theirs.fileno()), str(cpu_seconds), str(WORKER_MEMORY_BYTES)]
+        arguments = [str(theirs.fileno()), str(cpu_seconds), str(wall_seconds), str(WORKER_MEMORY_BYTES)]
         with theirs:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-u", "-W", "ignore", "-m", "ccrawl_assets.runtime.worker", *arguments],
@@ -86,7 +100,16 @@ class _Worker:
 class Pool:
     """Workers start when first needed. Callers bound the queue by bounding their unanswered tasks."""
 
-    def __init__(self, size: int, set_up: SetUp, cpu_seconds: float = PAGE_CPU_SECONDS) -> None:
+    def __init__(
+        self,
+        size: int,
+        set_up: SetUp,
+        cpu_seconds: float = PAGE_CPU_SECONDS,
+        wall_seconds: float = 0,
+        monitor: Monitor | None = None,
+    ) -> None:
+        """Only users' code can wait, so without it there are no `wall_seconds` and a busy machine drops no page."""
+        self._wall_seconds, self._monitor = wall_seconds, monitor or Monitor()
         self.size, self._set_up, self._cpu_seconds = size or usable_cores(), set_up, cpu_seconds
         self._queue: queue.SimpleQueue[tuple[Task, Future[Any], Callable[[float], object]] | None] = queue.SimpleQueue()
         self._workers: dict[int, _Worker] = {}
@@ -116,13 +139,29 @@ class Pool:
             self._queue.put(((name, arguments), future, meter))
         return future
 
+    def singly(self, name: str, pages: Sequence[tuple[str, Any]], *arguments: object) -> list[Any]:
+        """The replies for pages that have ended a worker together. Each is a URL and the task's first argument."""
+        futures, replies = [self.submit(name, page, *arguments) for _, page in pages], list[Any]()
+        try:
+            for (url, _), future in zip(pages, futures, strict=True):
+                reply = future.result()
+                replies.append(reply._replace(url=url) if isinstance(reply, Lost) else reply)
+                stalls = [reply for reply in replies[-STALLS_IN_A_ROW:] if getattr(reply, "waited_seconds", 0)]
+                if len(stalls) == STALLS_IN_A_ROW:
+                    raise Fatal(f"{stalls[-1].about()}, and none for the pages before it. Mend it, and run again.")
+        finally:
+            for future in futures:
+                future.cancel()
+        return replies
+
     def is_far_ahead(self, unanswered: int) -> bool:
         """Whether a caller with so many tasks under way should wait for its oldest, and hold no more memory."""
         return unanswered > 2 * self.size + 1 or (unanswered > 2 and self._queue.qsize() > self.size)
 
     def _feed(self, slot: int) -> None:
         while entry := self._queue.get():
-            self._settle(slot, *entry)
+            if entry[1].set_running_or_notify_cancel():
+                self._settle(slot, *entry)
             del entry  # it may hold megabytes, and the next may be long in coming
         self._retire(slot)
 
@@ -144,8 +183,11 @@ class Pool:
                 reply, cpu_seconds = self._ready_worker(slot).ask(task)
                 return reply, cpu_seconds
             except (EOFError, OSError):
-                if self._retire(slot) == -signal.SIGPROF:
+                if (status := self._retire(slot)) == -signal.SIGPROF:
                     return Lost("timeout", self._cpu_seconds), 0.0
+                if status == -signal.SIGALRM:
+                    self._monitor.notice_once("stall", "a plug-in is past --stage-timeout; finding the page")
+                    return Lost("timeout", 0.0, self._wall_seconds), 0.0
         return Lost("crashed", 0.0), 0.0
 
     def _ready_worker(self, slot: int) -> _Worker:
@@ -153,7 +195,7 @@ class Pool:
             with self._lock:
                 if self._closed:
                     raise Stopped
-                worker = self._workers[slot] = self._workers.get(slot) or _Worker(self._cpu_seconds)
+                worker = self._workers[slot] = self._workers.get(slot) or _Worker(self._cpu_seconds, self._wall_seconds)
             try:
                 problem = "" if worker.is_ready else worker.ask(self._set_up)
             except (EOFError, OSError):
@@ -161,7 +203,10 @@ class Pool:
             if not problem:
                 worker.is_ready = True
                 return worker
-            self._retire(slot)
+            if self._retire(slot) == -signal.SIGALRM:
+                raise UsageError(
+                    "A plug-in did not finish loading in ten times --stage-timeout. Mend it, or raise that."
+                )
         raise CannotStart(problem)
 
     def _retire(self, slot: int) -> int:

@@ -3,16 +3,15 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from ccrawl_assets.corpus.results import NoRow, Result
 from ccrawl_assets.document import Document
 from ccrawl_assets.errors import PageRefused
-from ccrawl_assets.extractors.page import Page, Style
+from ccrawl_assets.extractors.page import Page
 from ccrawl_assets.extractors.registry import built_in
-from ccrawl_assets.plugins import Maker, as_markdown, explained, made_as
+from ccrawl_assets.plugins import Maker, as_markdown, explained
 from ccrawl_assets.runtime.chain import Chain
 from ccrawl_assets.runtime.user_stage import UserStage
 from ccrawl_assets.stages.base import BuiltInStage, Phase
@@ -40,7 +39,10 @@ class Answer(NamedTuple):
         if self.warning:
             yield self.warning, self.warning
         if isinstance(result := self.result, NoRow) and result.detail:
-            yield result.reason, f"{result.detail}; such pages count as {result.reason}"
+            yield (
+                result.detail if result.reason == "timeout" else result.reason,
+                f"{result.detail}; such pages count as {result.reason}",
+            )
 
 
 class _Draft:
@@ -66,13 +68,10 @@ class Converter:
         """Makes the plug-ins. Unless it `raises`, an error costs its page alone and becomes a reason."""
         self._chain, self._raises = chain, raises
         self._extractors = {
-            name: made_as(chain.makers[name], engine.stamp("")) if name in chain.makers else built_in(name)
-            for name, engine in chain.engines.items()
+            name: chain.makers[name].make() if name in chain.makers else built_in(name) for name in chain.engines
         }
         self._user_stages = [UserStage(plugin, maker, chain.columns) for plugin, maker in chain.plugins]
         self._page_stages = chain.stages(Phase.PAGE)
-        self._style = Style(**{name: chain.recipe("")[name] for name in Style._fields})
-        self._measures_unseen_links = chain.recipe("")["signals"] and not self._style.links
         self._empty_row = {column.name: column.empty for column in chain.columns if column.name != "markdown"}
 
     def __call__(self, jobs: Sequence[Job], allow: Callable[[float], None] = lambda pages: None) -> list[Answer]:
@@ -103,7 +102,7 @@ class Converter:
             body, page = capture.body, Page(capture.body.decode(errors="replace"), capture.url)
         else:
             body = payload(capture)
-            page = Page.served(body, capture.final_url or capture.url, self._style, capture.headers)
+            page = Page.served(body, capture.final_url or capture.url, capture.headers)
             document.columns["title"] = page.title
             for stage in self._page_stages:
                 stage.read(page, document)
@@ -121,12 +120,6 @@ class Converter:
         if draft.extractor in self._chain.makers and markdown is not None:
             markdown = as_markdown(markdown)
         draft.document.markdown = markdown or ""
-        if markdown and self._measures_unseen_links:
-            with_links = replace(page, style=page.style._replace(links=True))
-            is_built_in = draft.extractor not in self._chain.makers
-            draft.document.columns[WITH_LINKS] = (
-                self._extractors[draft.extractor].extract(with_links) if is_built_in else markdown
-            )
 
     def _run_stages(self, batch: list[_Draft], allow: Callable[[float], None]) -> None:
         # Users' stages may want the language. It is identified again afterwards, since they may change the text.
@@ -158,6 +151,7 @@ class Converter:
                 self._run_user_stage(stage, [draft], allow)
             return
         for draft, document in zip(batch, documents, strict=True):
+            document.columns |= url_columns(draft.job.capture.url) | {"extractor": draft.job.stamp}
             draft.document, draft.warning = document, draft.warning or stage.warning(document)
 
     def _fail(self, draft: _Draft, error: BaseException, culprit: Maker | None = None, label: str = "") -> None:
@@ -171,6 +165,6 @@ class Converter:
     def _row(self, draft: _Draft) -> dict[str, Any]:
         row, markdown = draft.document.columns, draft.document.markdown.encode()
         if self._user_stages:
-            own = url_columns(draft.job.capture.url) | {"extractor": draft.job.stamp}
-            row = {name: row[name] for name in self._empty_row} | own
+            row = {name: row[name] for name in self._empty_row}
+        row.pop(WITH_LINKS, None)
         return row | {"markdown": markdown, "markdown_length": len(markdown)}

@@ -18,6 +18,7 @@ from ccrawl_assets.runtime.ledger import Ledger
 from ccrawl_assets.runtime.outcomes import Sorted
 from ccrawl_assets.runtime.overlap import Overlap
 from ccrawl_assets.runtime.plan import Plan
+from ccrawl_assets.runtime.renames import follow_renames
 from ccrawl_assets.runtime.triage import Triage
 from ccrawl_assets.runtime.work import Work
 
@@ -64,6 +65,7 @@ class Selection:
             self._monitor.notice_once(warning, warning)
         works = self._chosen() if keys is None else plan.works(map(self._datasets.shard, keys))
         self._destination.open_repos(works)
+        follow_renames((work.shard for work in works), plan, self._destination, self._monitor)
         self._triage.require_same_numbering(works, redoing=plan.options.overwrite)
         result = self._triage.sort(works)
         self._overlap.refuse_repeats(result.to_do, are_trimmed=keys is None)
@@ -88,7 +90,7 @@ class Selection:
         else:
             self._datasets.catalog  # noqa: B018 - a bad source is a usage error, and those come before any request
             for name in () if "{crawl}" in options.repo or "{part}" in options.repo else plan.extractors:
-                self._destination.open_repo(plan.repo("", name), name)
+                self._destination.open_repo(plan.repo("", name), name, is_public=not plan.pipeline.is_live)
             dataset = self._latest() if plan.crawl == LATEST else self._datasets.open(plan.crawl)
         return works_of(plan, dataset, options.shards, options.limit)
 

@@ -45,6 +45,10 @@ class Parcel(NamedTuple):
         return batches(unpacked[0], self.crawl, lambda _: next(reasons, "")), unpacked[1]
 
 
+def packer_for(chain: Chain) -> Packer:
+    return Packer(chain.columns, chain.pipeline.is_live, "mask_pii" in chain.settings)
+
+
 def survey(piece: Slice) -> tuple[list[Capture], Passage] | None:
     """What the screens need to know of each page."""
     if not (unpacked := piece.unpacked()):
@@ -57,7 +61,7 @@ class Tasks:
 
     def __init__(self, chain: Chain, allow: Callable[[float], None]) -> None:
         self.answer: Callable[[list[Job]], list[Answer]] = partial(Converter(chain), allow=allow)
-        self._packer = Packer(chain.columns, chain.pipeline.is_live)
+        self._packer = packer_for(chain)
 
     def call(self, function: Callable[..., object], *arguments: object) -> object:
         return function(*arguments)

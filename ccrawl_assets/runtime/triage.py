@@ -153,6 +153,7 @@ class Triage:
         summary = finished_file(work.path, work.recipe)
         if summary:
             self._destination.notice_upgrade(summary.extractor, work.engine.name)
+            self._destination.notice_edits(summary, work.engine.name)
         try:
             return summary is not None and self._stands(work, summary, work.path)
         except UsageError:

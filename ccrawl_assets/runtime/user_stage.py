@@ -6,12 +6,12 @@ from typing import Any
 
 from ccrawl_assets.declare import Column
 from ccrawl_assets.document import Document
-from ccrawl_assets.plugins import Maker, Plugin, as_markdown, made_as
+from ccrawl_assets.plugins import Maker, Plugin, as_markdown
 
 
 class UserStage:
     def __init__(self, plugin: Plugin, maker: Maker, columns: Sequence[Column]) -> None:
-        self.name, self.maker, self._stage = plugin.name, maker, made_as(maker, plugin.stamp)
+        self.name, self.maker, self._stage = plugin.name, maker, maker.make()
         self.declare(columns)
 
     def declare(self, columns: Sequence[Column]) -> None:

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import gc
+import os
 import resource
 import signal
 import socket
@@ -15,18 +16,25 @@ from ccrawl_assets.errors import Failure
 from ccrawl_assets.runtime.channel import Channel
 
 PR_SET_PDEATHSIG = 1
+LOADING_ALLOWANCE, LEAST_LOADING_SECONDS = 10, 20  # a plug-in may download its model first
 
 
-def serve(channel: Channel, cpu_seconds: float, memory_bytes: int) -> None:
+def serve(channel: Channel, cpu_seconds: float, wall_seconds: float, memory_bytes: int) -> None:
     def allow(items: float) -> None:
         # SIGPROF counts CPU time only, and ends the process even inside native code.
         signal.setitimer(signal.ITIMER_PROF, cpu_seconds * items)
+        if wall_seconds:
+            signal.setitimer(signal.ITIMER_REAL, wall_seconds * items)
 
+    signal.setitimer(
+        signal.ITIMER_REAL, max(wall_seconds * LOADING_ALLOWANCE, LEAST_LOADING_SECONDS * bool(wall_seconds))
+    )
     try:
         tasks = channel.receive()(allow)
     except Failure as error:
         channel.send(str(error))
         return
+    allow(0)
     _limit_memory(memory_bytes)
     # The work makes many short-lived containers and next to no cycles.
     gc.freeze()
@@ -59,12 +67,17 @@ def _limit_memory(more_bytes: int) -> None:
 
 
 def main() -> None:
-    descriptor, cpu_seconds, memory_bytes = int(sys.argv[1]), float(sys.argv[2]), int(sys.argv[3])
+    descriptor, cpu_seconds, wall_seconds, memory_bytes = (
+        int(sys.argv[1]),
+        *map(float, sys.argv[2:4]),
+        int(sys.argv[4]),
+    )
+    os.set_inheritable(descriptor, False)  # a program that a plug-in starts would hold it open past the worker's end
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with contextlib.suppress(EOFError, ConnectionError):
-        serve(Channel(socket.socket(fileno=descriptor)), cpu_seconds, memory_bytes)
+        serve(Channel(socket.socket(fileno=descriptor)), cpu_seconds, wall_seconds, memory_bytes)
 
 
 if __name__ == "__main__":

@@ -10,12 +10,12 @@ LISTED = (
     "only_hosts.OnlyHosts",
     "dedup_digest.DedupDigest",
     "terms.Terms",
-    "markup.Markup",
     "pii.MaskPii",
     "language.Language",
     "simhash.Simhash",
     "signals.Signals",
     "metadata.Metadata",
+    "markup.Markup",
 )
 STAGES: tuple[type[BuiltInStage], ...] = tuple(
     getattr(import_module(f"{__name__}.{module}"), name) for module, name in (entry.split(".") for entry in LISTED)

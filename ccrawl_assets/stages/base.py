@@ -1,6 +1,6 @@
 """What a built-in stage declares: its options, its columns, its sentence on the card, and its work."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, fields
 from enum import Enum, auto
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -32,10 +32,21 @@ class BuiltInStage:
     columns: ClassVar[tuple[Column, ...]] = ()
     always_runs: ClassVar[bool] = False  # the others run when one of their options is set
     is_filter: ClassVar[bool] = False  # its options change which pages give a row
+    method: ClassVar[str] = ""  # raised when the stage does more than before, so that a card can tell older files
+
+    @classmethod
+    def columns_with(cls, settings: Mapping[str, Any]) -> tuple[Column, ...]:
+        """For a recipe with these settings."""
+        return cls.columns if cls.always_runs or any(option.name in settings for option in fields(cls)) else ()
 
     @property
     def is_set(self) -> bool:
         return any(getattr(self, declared.name) != declared.default for declared in fields(self))
+
+    @property
+    def code(self) -> str:
+        """What a file records of it."""
+        return self.method and f"{fields(self)[0].name} {self.method}"
 
     def settings(self) -> dict[str, Any]:
         """The options as the recipe holds them: in one spelling, and with a file's content in place of its path."""

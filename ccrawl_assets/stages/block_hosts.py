@@ -7,6 +7,8 @@ from typing import Any
 from ccrawl_assets.declare import option
 from ccrawl_assets.stages.base import BuiltInStage, Phase, Screen
 from ccrawl_assets.stages.host_list import HostList
+from ccrawl_assets.urls import host_of
+from ccrawl_assets.warc.capture import Capture
 
 
 @dataclass(frozen=True)
@@ -29,4 +31,9 @@ class BlockHosts(BuiltInStage):
         return f"Drop the hosts of a block list (digest `{self._hosts.digest}`) and their subdomains."
 
     def screen(self) -> Screen:
-        return lambda capture: "blocked_host" if any(map(self._hosts.covers, capture.addresses)) else ""
+        def reason(capture: Capture) -> str:
+            if any(map(self._hosts.covers, capture.addresses)):
+                return "blocked_host"
+            return "" if capture.refusal or host_of(capture.url) else "no_host"  # it might be any of them
+
+        return reason

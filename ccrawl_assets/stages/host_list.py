@@ -4,6 +4,7 @@ import hashlib
 from bisect import bisect_right
 from dataclasses import dataclass, field
 
+from ccrawl_assets.errors import UsageError
 from ccrawl_assets.home import typed_path
 from ccrawl_assets.urls import ascii_host
 
@@ -34,6 +35,8 @@ class HostList:
             digest.update(block[not number : -1].encode())
         firsts = [block.split("\n", 2)[1] for block in blocks]
         left_out = f"{path}: left out {partial_filters:,} Adblock filters that are about less than a whole host"
+        if partial_filters and not blocks:
+            raise UsageError(f"{left_out}, and it has no other line, so it cannot be applied. Give a list of hosts.")
         warnings = [left_out] * bool(partial_filters) + [f"warning: {path} names no host"] * (not blocks)
         return cls(blocks, firsts, digest.hexdigest()[:16] if blocks else "", warnings)
 

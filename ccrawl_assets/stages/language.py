@@ -1,7 +1,7 @@
 """Language identification with CLD2, and the codes that users type."""
 
 import difflib
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
@@ -14,6 +14,7 @@ from ccrawl_assets.stages._prose import prose
 from ccrawl_assets.stages.base import BuiltInStage
 
 DROP_REASON = "language"
+USUAL_CONFIDENCE = 0.8
 MIN_CHARS = 40
 WINDOW_CHARS = 300
 WINDOWS = 4
@@ -24,7 +25,7 @@ SPECIAL_CODES = {"nob": "nor", "bh": "bih", "un": "", "xxx": "", "zzp": ""}
 @dataclass(frozen=True)
 class Language(BuiltInStage):
     lang: str = option("", "keep these languages: ISO 639 codes, joined by commas")
-    min_lang_confidence: float = option(0.8, "least confidence for --lang", most=1)
+    min_lang_confidence: float | None = option(None, "least language_confidence (default: 0.8 with --lang)", most=1)
 
     columns = (
         Column("language", "string", "ISO 639-3 code of the prose; empty under 40 characters"),
@@ -33,21 +34,31 @@ class Language(BuiltInStage):
     always_runs, is_filter = True, True
 
     @cached_property
-    def _wanted(self) -> list[str]:
+    def wanted(self) -> list[str]:
         return [code for code in parse_codes(self.lang).split(",") if code] if self.lang else []
 
+    @property
+    def least_confidence(self) -> float:
+        return self._usual_confidence if self.min_lang_confidence is None else self.min_lang_confidence
+
+    @property
+    def _usual_confidence(self) -> float:
+        return USUAL_CONFIDENCE if self.wanted else 0
+
     def settings(self) -> dict[str, Any]:
-        return asdict(self) | {"lang": ",".join(self._wanted)} if self._wanted else {}
+        is_usual = self.least_confidence == self._usual_confidence
+        return {"lang": ",".join(self.wanted), "min_lang_confidence": None if is_usual else self.least_confidence}
 
     def sentence(self) -> str:
-        kept = f" Keep the languages {', '.join(self._wanted)} at a confidence of {self.min_lang_confidence} or more."
-        return "Identify the language with CLD2." + (kept if self._wanted else "")
+        which = f"the languages {', '.join(self.wanted)}" if self.wanted else "any language"
+        kept = f" Keep {which} at a confidence of {self.least_confidence} or more."
+        return "Identify the language with CLD2." + (kept if self.wanted or self.least_confidence else "")
 
     def apply(self, documents: list[Document]) -> None:
         for document in documents:
             code, confidence = identify(document.markdown)
             document.columns |= {"language": code, "language_confidence": confidence}
-            if self._wanted and (code not in self._wanted or confidence < self.min_lang_confidence):
+            if (self.wanted and code not in self.wanted) or confidence < self.least_confidence:
                 document.drop(DROP_REASON)
 
 
@@ -69,6 +80,20 @@ def standard_code(typed: str) -> str:
         return _iso_639_3(typed.strip().lower().replace("_", "-"))
     except (LookupError, ValueError):
         return ""
+
+
+@cache
+def three_letter_code(label: str) -> str:
+    """`en`, `EN-gb` and `eng` alike, with any script, as in `srp_Latn`. A label that is no code stays as it is."""
+    import langcodes
+
+    try:
+        language = langcodes.Language.get(label.strip(), normalize=False)
+        code = language.to_alpha3() if len(language.language or "") == 2 else language.language or "und"
+        code = code if code not in langcodes.data_dicts.LANGUAGE_ALPHA3_BIBLIOGRAPHIC.values() else _iso_639_3(code)
+    except (LookupError, ValueError):
+        return label
+    return f"{code}_{language.script}" if language.script else code
 
 
 def identify(markdown: str) -> tuple[str, float]:

@@ -1,64 +1,51 @@
-"""Masks e-mail addresses and public IP addresses, outside code."""
+"""Masks e-mail addresses and public IP addresses, in every column of text."""
 
-import ipaddress
-import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from ccrawl_assets.declare import option
 from ccrawl_assets.document import Document
 from ccrawl_assets.stages.base import BuiltInStage
-from ccrawl_assets.stages.syntax import CODE_SPAN
+from ccrawl_assets.stages.signals import WITH_LINKS
+from ccrawl_assets.text.masking import mask, mask_markdown
+from ccrawl_assets.urls import doc_id
 
-# Reserved for documentation, so the stand-ins read naturally and belong to nobody.
-EMAIL_MASK, IPV4_MASK, IPV6_MASK = "email@example.com", "192.0.2.1", "2001:db8::1"
-TEXT_COLUMNS = ("title", "headline", "author", "canonical_url", "description")
-# Scripts that put no spaces between words stay out, or an address would take the sentence around it.
-LETTER = "a-z0-9\u00c0-\u024f\u0370-\u052f"
-EMAIL = (
-    rf"(?<![{LETTER}_.%+\\-])(?:[{LETTER}.%+_-]|\\_){{1,64}}@(?:[{LETTER}-]{{1,63}}\.){{1,8}}"
-    rf"(?!(?:png|jpe?g|gif|webp|svg)\b)(?!\d)[{LETTER}]{{2,24}}"
-)
-FENCED = r"^(?:[ >]|[-*] |\d+[.)] )*(?P<fence>`{3,})[^`\n]*\n.*?^[ >]*(?P=fence)$"
-IPV4 = r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\w)"
-IPV6 = r"(?<![\w.])(?<![0-9a-f:]:)[23][0-9a-f]{3}(?::[0-9a-f]{0,4}){2,7}(?![\w:])"
-TOKENS = re.compile(
-    rf"{FENCED}|{CODE_SPAN}"
-    r"|\]\((?P<target>mailto:[^\s)]*)\)"
-    r"|(?P<address>\]\([^\s)]*\))"
-    rf"|(?P<email>{EMAIL})"
-    r"|(?P<version>\b(?:v|ver\.?|version|release|section|§):? ?\d+(?:\.\d+){3})"
-    rf"|(?P<ip>{IPV4}|{IPV6})",
-    re.S | re.I | re.A | re.M,
-)
+OWN_NAMES = ("doc_id", "extractor", "crawl_id", "warc_filename")  # the publisher chose these, and no page did
 
 
 @dataclass(frozen=True)
 class MaskPii(BuiltInStage):
-    mask_pii: bool = option(False, "mask e-mail and public IP addresses outside code")
+    mask_pii: bool = option(False, "mask e-mail and public IP addresses in every text column, outside code")
+
+    method = "2"
 
     def sentence(self) -> str:
-        return "Mask e-mail addresses and public IP addresses outside code."
+        return (
+            "Mask e-mail addresses and public IP addresses in the text, its link targets and every other column of "
+            "text, `url` included. Not masked are code blocks and code spans in the text, the columns `extractor`, "
+            "`crawl_id` and `warc_filename`, four small numbers that read as a version or a section, addresses spelled "
+            "in plain words, and all other personal data, such as names and telephone numbers."
+        )
 
     def apply(self, documents: list[Document]) -> None:
         for document in documents:
-            document.markdown = mask(document.markdown)
-            document.columns |= {name: mask(text) for name in TEXT_COLUMNS if (text := document.columns.get(name))}
+            document.markdown, document.columns = mask_markdown(document.markdown), masked_columns(document.columns)
 
 
-def mask(markdown: str) -> str:
-    return TOKENS.sub(_masked, markdown)
+def masked_columns(columns: Mapping[str, Any]) -> dict[str, Any]:
+    """A `doc_id` follows its URL, or it would confirm a guess at the address."""
+    masked = {
+        name: value if name in OWN_NAMES or name == WITH_LINKS else _masked(value) for name, value in columns.items()
+    }
+    if masked.get("url") != columns.get("url") and columns.get("doc_id") == doc_id(columns["url"]):
+        masked["doc_id"] = doc_id(masked["url"])
+    return masked
 
 
-def _masked(found: re.Match[str]) -> str:
-    if found["target"]:
-        return f"](mailto:{EMAIL_MASK})"
-    if found["email"]:
-        return EMAIL_MASK
-    if found["ip"]:
-        try:
-            address = ipaddress.ip_address(found["ip"])
-        except ValueError:
-            return found[0]
-        if address.is_global and not address.is_multicast:
-            return IPV4_MASK if address.version == 4 else IPV6_MASK
-    return found[0]
+def _masked(value: Any) -> Any:
+    if isinstance(value, str):
+        return mask(value)
+    if isinstance(value, dict):
+        return {key: _masked(inner) for key, inner in value.items()}
+    return type(value)(map(_masked, value)) if type(value) in (list, tuple) else value

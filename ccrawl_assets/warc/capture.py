@@ -15,6 +15,12 @@ def is_html_type(content_type: str | None) -> bool:
     return (content_type or "").lstrip().lower().startswith(HTML_TYPES)
 
 
+def says_nothing(content_type: str) -> bool:
+    """Servers send these when they do not know, and browsers then look at the bytes."""
+    media_type = content_type.partition(";")[0].strip().lower()
+    return "/" not in media_type or media_type.endswith(("/octet-stream", "/unknown", "/*"))
+
+
 @dataclass(slots=True)
 class Capture:
     url: str

@@ -1,6 +1,7 @@
 """Undoes the transfer and content encodings that a capture's headers claim, where the claim is true."""
 
 import io
+import re
 import sys
 import zlib
 from collections.abc import Callable
@@ -22,6 +23,13 @@ else:
 ZSTD = b"\x28\xb5\x2f\xfd"
 BINARY_FORMATS = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"PK\x03\x04", b"RIFF", GZIP, ZSTD)
 MAX_MEMBERS = 1000
+SNIFFED_BYTES = 4096
+HTML_START = re.compile(
+    rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?(?:\s|<\?xml[^>]*+>|<!--(?:(?!-->).)*+-->)*+"
+    rb"<(?:!doctype\s+html|html|head|body|title|meta|link|script|style|iframe|div|table|h[1-6]|p|a|b|br|font|center"
+    rb"|main|article|section|header|ul)[\s>/]",
+    re.I | re.S,
+)
 
 
 def payload(capture: Capture) -> bytes:
@@ -32,6 +40,15 @@ def payload(capture: Capture) -> bytes:
     if body.startswith(BINARY_FORMATS):
         raise PageRefused("not_html")
     return body
+
+
+def holds_html(capture: Capture) -> bool:
+    """By its first bytes, for a capture whose headers do not say."""
+    try:
+        start = payload(capture)[:SNIFFED_BYTES]
+    except PageRefused:
+        return False
+    return bool(HTML_START.match(start.replace(b"\0", b"")))  # which reads UTF-16 too
 
 
 def decompressed(body: bytes, content_encoding: str, may_cut: bool = False, must_end: bool = False) -> bytes:

@@ -4,7 +4,9 @@ warcio's own iterator ends silently on a cut stream and refuses files that are g
 """
 
 import io
+import re
 import uuid
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,15 +16,18 @@ from warcio.recordloader import ArcWarcRecord, ArcWarcRecordLoader
 from warcio.statusandheaders import StatusAndHeadersParserException
 
 from ccrawl_assets.errors import BadContent
-from ccrawl_assets.warc.capture import KEPT_HEADERS, MAX_PAGE_BYTES, TERMS_HEADERS, Capture, is_html_type
+from ccrawl_assets.warc.capture import KEPT_HEADERS, MAX_PAGE_BYTES, TERMS_HEADERS, Capture, is_html_type, says_nothing
 from ccrawl_assets.warc.headers import USUAL_BYTES, HeaderParser
 from ccrawl_assets.warc.inflate import Inflater, UnpackLimit
+from ccrawl_assets.warc.payload import holds_html
 from ccrawl_assets.warc.sections import RECORD_START, Sections
 
 MAX_HEADER_BYTES = 1 << 20
 BUFFER_BYTES = 1 << 18
 ARC_CUT_MARK = "x-commoncrawl-ContentTruncated"  # among the HTTP headers, in Common Crawl's ARC files
 UNREADABLE = "unreadable_record"
+WHOLE_PAGE_STATUSES = ("200", "203")  # the second is a 200 that a proxy has passed on
+MEDIA_TYPE = re.compile(r"[a-z]{1,20}/[a-z0-9.+-]{1,80}(?=[\s;,]|$)")
 
 
 @dataclass
@@ -32,11 +37,13 @@ class Passage:
     unpacked: int = 0
     first_exchange: str = ""  # whether a request or a response came first
     kinds: set[str] = field(default_factory=set)  # of its pages: warc, wet or both
+    not_pages: Counter[str] = field(default_factory=Counter)  # other responses and resources, by media type and status
 
     def add(self, later: "Passage") -> None:
         self.unpacked += later.unpacked
         self.first_exchange = self.first_exchange or later.first_exchange
         self.kinds |= later.kinds
+        self.not_pages += later.not_pages
 
     def of_kind(self, captures: Iterable[Capture], wanted: str) -> Iterator[Capture]:
         """No `wanted` means both."""
@@ -45,6 +52,8 @@ class Passage:
             self.kinds.add(kind)
             if wanted in ("", kind):
                 yield capture
+            else:
+                self.not_pages[_label(capture.headers.get("content-type", ""), "conversion" * (kind == "wet"))] += 1
 
 
 class _Misframed(BadContent):
@@ -121,7 +130,9 @@ def read_captures(
             url = _url_of(_fields(record)) if record else ""
             capture, line = Capture(url or f"{filename}#{inflater.member_starts[start]}", refusal=UNREADABLE), b""
         end = stream.tell() - len(line)
-        if capture:
+        if isinstance(capture, str):
+            passage.not_pages[capture] += 1
+        elif capture:
             capture.columns |= {"warc_filename": filename, **_byte_range(inflater, start, end)}
             yield capture
         inflater.member_starts = {at: value for at, value in inflater.member_starts.items() if at >= end}
@@ -142,7 +153,7 @@ def _record(loader: _Loader, stream: _Stream, line: bytes, archive_format: str, 
         raise _Misframed(f"no record starts at unpacked byte {start}") from error
 
 
-def _read_through(record: ArcWarcRecord, loader: _Loader, stream: _Stream, start: int) -> Capture | None:
+def _read_through(record: ArcWarcRecord, loader: _Loader, stream: _Stream, start: int) -> Capture | str | None:
     if not stream.header_budget or not _states_length(record):
         raise _Misframed(f"the record at unpacked byte {start} has cut or corrupt headers")
     capture = _capture(record, loader, stream)
@@ -187,16 +198,19 @@ def _byte_range(inflater: Inflater, start: int, end: int) -> dict[str, int | Non
     return {"warc_offset": first, "warc_length": after - first}
 
 
-def _capture(record: ArcWarcRecord, loader: ArcWarcRecordLoader, stream: _Stream) -> Capture | None:
+def _capture(record: ArcWarcRecord, loader: ArcWarcRecordLoader, stream: _Stream) -> Capture | str | None:
+    """A page, or what a record that holds none is counted as. None for the records that only describe others."""
+    if record.rec_type == "revisit":
+        return "revisit"
     if record.rec_type not in ("response", "resource", "conversion"):
         return None
     fields = _fields(record)
     url = _url_of(fields)
     capture = Capture(url, digest=fields.get("warc-payload-digest", ""), columns=_record_columns(fields, url))
-    identified = fields.get("warc-identified-payload-type")
+    identified, status = fields.get("warc-identified-payload-type", ""), ""
     if record.rec_type == "response":
         if not record.length or not url.lower().startswith(("http:", "https:")):
-            return None
+            return _label(record.content_type or "", "")
         try:
             http = loader.http_parser.parse(record.raw_stream)
         except EOFError:
@@ -204,20 +218,30 @@ def _capture(record: ArcWarcRecord, loader: ArcWarcRecordLoader, stream: _Stream
         capture.headers = _kept_headers(http.headers)
         capture.columns["truncated"] |= bool(http.get_header(ARC_CUT_MARK))
         declared = capture.headers.get("content-type") or (record.format == "arc" and record.content_type) or ""
-        if http.get_statuscode() != "200" or not (is_html_type(declared) or is_html_type(identified)):
-            return None
+        if (status := http.get_statuscode() or "none") not in WHOLE_PAGE_STATUSES:
+            return _label(declared, status)
     else:
-        capture.headers = {"content-type": record.content_type or ""}
+        capture.headers = {"content-type": (declared := record.content_type or "")}
         capture.is_plain_text = record.rec_type == "conversion"
-        if not (capture.is_plain_text or is_html_type(record.content_type) or is_html_type(identified)):
-            return None
-    if record.raw_stream.limit > MAX_PAGE_BYTES or not stream.header_budget:
+    if not (capture.is_plain_text or is_html_type(declared) or is_html_type(identified)):
+        if says_nothing(declared) and url and record.raw_stream.limit <= MAX_PAGE_BYTES:
+            capture.body = record.raw_stream.read()
+        if not holds_html(capture):
+            return _label(identified if says_nothing(declared) and identified else declared, status)
+    elif record.raw_stream.limit > MAX_PAGE_BYTES or not stream.header_budget:
         capture.refusal = "too_large"
     elif not url:
         capture.refusal = "no_url"
     else:
         capture.body = record.raw_stream.read()
     return capture
+
+
+def _label(content_type: str, status: str) -> str:
+    """A server may send anything in these places, and the labels are published."""
+    media_type = MEDIA_TYPE.match(content_type.strip().lower())
+    status = status if status.isdigit() and len(status) == 3 else "conversion" * (status == "conversion")
+    return f"{media_type[0] if media_type else 'unknown'} {status}".strip()
 
 
 def _kept_headers(headers: list[tuple[str, str]]) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import re
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from typing import IO
@@ -10,7 +11,7 @@ from typing import IO
 from ccrawl_assets.errors import BadContent
 from ccrawl_assets.warc.capture import Capture
 from ccrawl_assets.warc.inflate import UnpackLimit
-from ccrawl_assets.warc.records import read_captures
+from ccrawl_assets.warc.records import Passage, read_captures
 
 ZIP_MAGIC = b"PK\x03\x04"
 MEMBER = re.compile(r"(?:^|/)archive/(?:[^/]+/)*[^./][^/]*\.warc(?:\.gz)?$", re.I)
@@ -18,7 +19,7 @@ CHUNK_BYTES = 1 << 20
 IS_ENCRYPTED = 0x1
 
 
-def read_wacz(file: IO[bytes], filename: str) -> Iterator[Capture]:
+def read_wacz(file: IO[bytes], filename: str, not_pages: Counter[str]) -> Iterator[Capture]:
     """A row's `warc_filename` is `filename#member`, and its offset counts from the start of the member."""
     limit, size = UnpackLimit(packed=0), file.seek(0, 2)
     try:
@@ -30,7 +31,8 @@ def read_wacz(file: IO[bytes], filename: str) -> Iterator[Capture]:
                 with package.open(member) as stream:
                     chunks = iter(partial(stream.read, CHUNK_BYTES), b"")
                     try:
-                        yield from read_captures(chunks, f"{filename}#{member.filename}", limit=limit, is_own=True)
+                        name, passage = f"{filename}#{member.filename}", Passage(not_pages=not_pages)
+                        yield from read_captures(chunks, name, limit=limit, is_own=True, passage=passage)
                     except BadContent as error:
                         raise BadContent(f"in its member {member.filename!r}, {error}") from error
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:

@@ -14,7 +14,7 @@ from ccrawl_assets.corpus.writer import ShardWriter
 from ccrawl_assets.demo.crawl import write_crawl
 from ccrawl_assets.errors import Failure
 from ccrawl_assets.hub.account import Account
-from ccrawl_assets.hub.repo import Repo
+from ccrawl_assets.hub.repo import Openness, Repo
 from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.options import Options
 from ccrawl_assets.retry import Retry
@@ -76,7 +76,7 @@ def test_a_url_captured_twice_is_only_reported(tmp_path):
 def test_the_commit_itself_refuses_a_file_that_failed(tmp_path, hub):
     checked = check_file(tmp_path / "f", written(tmp_path / "f", skipped=30), 0.5)
     repo = Repo(REPO, CHAIN.recipe("raw"), Account(), Retry(1, Monitor()), 5)
-    repo.open(private=False)
+    repo.open(False, Openness.PUBLIC)
     with pytest.raises(Failure, match="yield"):
         CorpusRepo(repo, CHAIN.recipe("raw"), None, Monitor()).add(
             [ShardFile(Slot(CRAWL, "", 0), tmp_path / "f", checked)]

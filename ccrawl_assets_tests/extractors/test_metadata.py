@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from ccrawl_assets import extract
 from ccrawl_assets.demo.crawl import write_crawl
 from ccrawl_assets.extractors.metadata.dates import day_in
-from ccrawl_assets.stages.pii import EMAIL_MASK
+from ccrawl_assets.text.masking import EMAIL_MASK
 from ccrawl_assets_tests.samples import CRAWL, page, prose, rows_in
 
 COLUMNS = ("headline", "published", "author", "canonical_url", "description")

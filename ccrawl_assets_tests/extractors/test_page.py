@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from ccrawl_assets import to_markdown
-from ccrawl_assets.extractors.page import Page, Style, decode
+from ccrawl_assets.extractors.page import Page, decode
 from ccrawl_assets.extractors.registry import built_in
 from ccrawl_assets_tests.extractors.reading import raw
 from ccrawl_assets_tests.samples import prose
@@ -102,6 +102,6 @@ def test_an_engine_does_not_depend_on_earlier_pages_and_takes_empty_ones(extract
 @pytest.mark.parametrize("text", [b"\xc3\xa9", b"\xc2<b>\x85</b> \xed\xa0\x80"])
 def test_a_page_that_is_served_reads_as_it_would_once_decoded(text):
     body = b"\xef\xbb\xbf<p>" + text
-    page = Page.served(body, "", Style(), {})
+    page = Page.served(body, "", {})
     assert built_in("raw").extract(page) == raw(decode(body, ""))
     assert replace(page, url="x") == Page(decode(body, ""), "x")

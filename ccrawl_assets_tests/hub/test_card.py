@@ -25,7 +25,7 @@ CONFIGS = [
     "configs:",
     "configs: [mine]",
     "configs: mine",
-    "configs:\n- config_name: default\n  data_files: old",
+    "configs:\n- config_name: default\n  data_files: data/crawl=*/*",
     "configs:\n  - config_name: no\n    data_files: |\n      mine/*\ndataset_info: {features: []}",
     "configs: [{config_name: mine, data_files: mine/*,\n  default: true}]",
 ]

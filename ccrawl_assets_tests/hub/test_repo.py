@@ -10,7 +10,7 @@ import pytest
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.hub.account import Account
 from ccrawl_assets.hub.card import Card
-from ccrawl_assets.hub.repo import Change, Repo, Upload
+from ccrawl_assets.hub.repo import Change, Openness, Repo, Upload
 from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.retry import Retry
 from ccrawl_assets_tests.corpus.test_publish import load
@@ -38,7 +38,7 @@ class Tides(dict):
 def put(path, file, unit="m", deletions=()):
     pq.write_table(TABLE, file)
     repo = Repo(REPO, Tides(unit=unit), Account(), Retry(1, Monitor()), 5)
-    repo.open(private=False)
+    repo.open(False, Openness.PUBLIC)
     uploads = repo.send([Upload(path, file, hashlib.sha256(file.read_bytes()).hexdigest())])
 
     def decide(revision):

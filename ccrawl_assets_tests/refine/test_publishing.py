@@ -13,7 +13,7 @@ from ccrawl_assets.refine.sources import Sources
 from ccrawl_assets_tests.refine.corpus import row, text, write
 from ccrawl_assets_tests.samples import REPO, SHARED, needs_shared
 from ccrawl_assets_tests.servers.base import status
-from ccrawl_assets_tests.servers.hub import Dataset
+from ccrawl_assets_tests.servers.hub import Dataset, loaded_paths
 from training.pages import read_pages
 
 SET = "harbour/training-set"
@@ -37,9 +37,7 @@ def test_the_card_is_true_at_every_commit_and_no_stale_file_stays(refine, three_
     refine(repo=SET, commit_batch=1)
     for files in list(dataset.revisions.values())[1:]:
         card, record = files["README.md"].decode(), json.loads(files["ccrawl-assets.json"])
-        rows = {
-            path.split("/")[1]: pq.read_metadata(io.BytesIO(files[path])).num_rows for path in files if "data/" in path
-        }
+        rows = {path.split("/")[-2]: pq.read_metadata(io.BytesIO(files[path])).num_rows for path in loaded_paths(files)}
         assert {name: int(count) for name, count in re.findall(r"^\| (\w{3}) \| (\d+) \|", card, re.M)} == rows
         assert set(re.findall(r"config_name: (\w+)", card)) == {"default", *rows}
         assert ("being uploaded" in card) != ("| quality |" in card) == record["complete"]
@@ -104,7 +102,8 @@ def test_a_public_repo_is_read_without_a_token_two_files_at_a_time(refine, publi
     hub.fault("000001.parquet", status(503))
     run = refine(f"hf://datasets/{REPO}", quality=False)
     assert len(run.kept) == 12 and max(held) == 2
-    assert len(refine(f"hf://datasets/{REPO}@main/data/crawl=CC-MAIN-2026-30/000002.parquet", quality=False).kept) == 4
+    one_file = f"hf://datasets/{REPO}@main/data/crawl=CC-MAIN-2026-30/000002.parquet"
+    assert len(refine(one_file, quality=False, overwrite=True).kept) == 4
     with pytest.raises(UsageError, match=r"Cannot read harbour/absent: .*404"):
         refine("hf://datasets/harbour/absent")
 

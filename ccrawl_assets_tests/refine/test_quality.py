@@ -9,8 +9,8 @@ from benchmarks.rules import good_texts, kept_shares, removed_shares
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.refine.quality import Judge
 from ccrawl_assets.refine.rules import Rules, default_rules
-from ccrawl_assets.refine.text.minhash import sign
-from ccrawl_assets.refine.text.scan import Scan
+from ccrawl_assets.text.minhash import sign
+from ccrawl_assets.text.scan import Scan
 from ccrawl_assets_tests.refine.corpus import text, words
 from ccrawl_assets_tests.samples import SHARED, needs_shared
 

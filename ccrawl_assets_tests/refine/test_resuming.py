@@ -29,7 +29,7 @@ def test_only_what_has_changed_is_done_again_and_the_result_is_a_fresh_runs(refi
     (out / "data/eng/notes.txt").unlink()
     refine(out=tmp_path / "fresh")
     assert contents(out) == contents(tmp_path / "fresh")
-    assert "scores" not in refine(keep="longest", links=False, format="jsonl").new
+    assert "scores" not in refine(keep="longest", format="jsonl").new
     assert {path.name for path in out.glob("data/*/*")} == {"refined-00000.jsonl.zst"}
     assert not list(out.glob(".refine/pieces/*.bin")) and len(list(out.glob(".refine/rows/*.json"))) == 3
 

@@ -106,7 +106,7 @@ def test_rewriting_keeps_the_columns_true_and_counts_tokens(refine, corpus, tmp_
     ]
     pq.write_table(pa.Table.from_pylist(listed, schema), corpus / "a.parquet")
     run = refine(links=False, images=False, mask_pii=True, tokenizer="words.json")
-    kept, wanted = run.kept["a"], f"{text(1)} Ask the office at email@example.com. "
+    kept, wanted = run.kept["a"], f"{text(1)} Ask the office at email@example.com."
     assert (kept["markdown"], kept["markdown_length"], kept["simhash"]) == (wanted, len(wanted), simhash(wanted))
     assert (kept["title"], kept["token_count"], run.kept["b"]["simhash"]) == ("By email@example.com", 125, 2)
     assert run.result.funnel.tokens == 245 and Tokenizer.from_file("words.json").truncation

@@ -8,9 +8,11 @@ import re
 import threading
 import time
 from collections import Counter
+from fnmatch import fnmatch
 from urllib.parse import parse_qs, urlsplit
 
 import pyarrow.parquet as pq
+import yaml
 
 from ccrawl_assets_tests.servers import xet
 from ccrawl_assets_tests.servers.base import Server
@@ -28,6 +30,7 @@ def sha256(content):
 class Dataset:
     def __init__(self, private=False):
         self.private, self.revisions, self.commits, self.commit_times = private, {}, [], []
+        self.gated, self.most_operations = False, 0
         self.advance({".gitattributes": b""})
 
     @classmethod
@@ -61,6 +64,13 @@ class Dataset:
         """Shards and rows."""
         found = re.search(r"\| \*\*All\*\* \| ([\d,]+) \| ([\d,]+) \|", self.card)
         return tuple(int(figure.replace(",", "")) for figure in found.groups())
+
+
+def loaded_paths(files):
+    """Those that the card's default config leads to."""
+    configs = yaml.safe_load(files.get("README.md", b"---\nconfigs: []\n").decode().split("---\n")[1])["configs"]
+    globs = [split["path"] for config in configs if config.get("default") for split in config["data_files"]]
+    return sorted(path for path in files if any(fnmatch(path, glob) for glob in globs))
 
 
 def folder_sizes(paths):
@@ -139,7 +149,9 @@ class HubServer(Server):
                 return exchange.reply(200, {"casUrl": self.url, "exp": int(time.time()) + 3600, "accessToken": "xet"})
             case "tree":
                 return self._tree(exchange, files, found[4])
-        return exchange.reply(200, {"id": found[1], "sha": dataset.head, "private": dataset.private})
+        return exchange.reply(
+            200, {"id": found[1], "sha": dataset.head, "private": dataset.private, "gated": dataset.gated}
+        )
 
     def _xet(self, exchange):
         if exchange.route.startswith("/v1/xorbs/"):
@@ -216,6 +228,7 @@ class HubServer(Server):
             return 400, {"error": "too many files per directory"}
         dataset.advance({path: data for path, data in (dataset.files | added).items() if path not in deleted})
         dataset.commits.append(sorted(added))
+        dataset.most_operations = max(dataset.most_operations, len(operations))
         dataset.commit_times.append(now)
         return 200, {"commitOid": dataset.head, "commitUrl": f"{self.url}/datasets/{name}/commit/{dataset.head}"}
 

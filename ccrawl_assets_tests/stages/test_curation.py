@@ -8,7 +8,6 @@ from ccrawl_assets.demo.crawl import write_crawl
 from ccrawl_assets.errors import UsageError
 from ccrawl_assets.extractors.page import Page
 from ccrawl_assets.stages.host_list import HostList
-from ccrawl_assets.stages.pii import mask
 from ccrawl_assets.stages.signals import signals
 from ccrawl_assets.stages.terms import declared_terms
 from ccrawl_assets_tests.samples import CRAWL, REPO, page, prose, rows_in
@@ -70,21 +69,6 @@ def test_a_line_that_is_no_host_is_named(tmp_path):
         HostList.read(tmp_path / "hosts")
 
 
-@pytest.mark.parametrize(
-    ("text", "masked"),
-    [
-        ("Write to a.b+c@mail.harbour.org.", "Write to email@example.com."),
-        ("[me@harbour.org](mailto:me@harbour.org?subject=x)", "[email@example.com](mailto:email@example.com)"),
-        ("連絡はme@harbour.orgまで", "連絡はemail@example.comまで"),
-        ("From 93.184.216.34:80 or 2606:2800:220:1::1.", "From 192.0.2.1:80 or 2001:db8::1."),
-        ("10.0.0.1, 127.0.0.1, 999.1.1.1, 1.2.3.4.5, version 4.2.1.9, 2026:12:30, logo@2x.png", None),
-        ("`me@harbour.org`\n\n```\nping 93.184.216.34\n```", None),
-    ],
-)
-def test_masking(text, masked):
-    assert mask(text) == (masked or text)
-
-
 def test_signals():
     markdown = (
         "A line.\n\nA line.\n\n[ab](https://a.example/x_(y)) $x^2$ 港の\n\n```\n| --- |\n$a$\n```\n\n| a |\n| --- |"
@@ -123,19 +107,6 @@ def test_filters_drop_nothing_unless_asked_and_count_what_they_drop(export, sour
     assert rows_in(out / "skipped") == []
     for step in ("block list", "already seen", "`noai`", "Mask e-mail", "languages eng", "`word_count`", "`opt_out` 1"):
         assert step in hub.datasets[REPO].card
-
-
-@pytest.mark.parametrize(
-    ("text", "masked"),
-    [
-        ("It`s here.\n\nAsk ann@corp.org\n\nIt`s there.", "It`s here.\n\nAsk email@example.com\n\nIt`s there."),
-        ("IP:8.8.8.8, version: 8.8.8.8", "IP:192.0.2.1, version: 8.8.8.8"),
-        ("müller@bücher.de 请写信给ann@corp.org谢谢", "email@example.com 请写信给email@example.com谢谢"),
-        ("- ```sh\n  ping 8.8.8.8\n\n  ```\n\n8.8.8.8", "- ```sh\n  ping 8.8.8.8\n\n  ```\n\n192.0.2.1"),
-    ],
-)
-def test_masking_in_untidy_prose(text, masked):
-    assert mask(text) == masked
 
 
 def test_adblock_filters_count_only_where_they_are_about_a_whole_host(export, tmp_path):

@@ -4,6 +4,7 @@ import gzip
 import io
 import re
 import zipfile
+from collections import Counter
 
 import pytest
 from hypothesis import given
@@ -84,7 +85,7 @@ def test_a_cut_download_still_fails():
 @pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
 def test_wacz(method):
     members = {"archive/a.warc.gz": PACKED, "indexes/index.cdx": b"x", "archive/b.warc": PLAIN}
-    found = list(read_wacz(io.BytesIO(wacz(members, method)), "f.wacz"))
+    found = list(read_wacz(io.BytesIO(wacz(members, method)), "f.wacz", Counter()))
     assert [(capture.columns["warc_filename"], capture.body) for capture in found[::2]] == [
         ("f.wacz#archive/a.warc.gz", HTML),
         ("f.wacz#archive/b.warc", HTML),
@@ -111,7 +112,7 @@ def bomb(mebibytes):
 )
 def test_a_wacz_that_is_damaged_or_unpacks_without_end(content, message):
     with pytest.raises(BadContent, match=message):
-        list(read_wacz(io.BytesIO(content()), "f.wacz"))
+        list(read_wacz(io.BytesIO(content()), "f.wacz", Counter()))
 
 
 @given(st.lists(st.tuples(st.integers(0, 2000), st.integers(0, 255)), max_size=4))
@@ -120,6 +121,6 @@ def test_a_damaged_wacz_gives_pages_or_bad_content(edits):
     for at, byte in edits:
         content[at % len(content)] = byte
     try:
-        assert len(list(read_wacz(io.BytesIO(content), "f"))) == 2
+        assert len(list(read_wacz(io.BytesIO(content), "f", Counter()))) == 2
     except BadContent as error:
         assert str(error)

@@ -13,5 +13,6 @@ cdef struct Neighbour:
 
 cdef Neighbour SPACE
 
+cdef bint is_punctuation(Py_UCS4 char) except -1
 cdef Neighbour ending_of(Buffer out) noexcept
 cdef bint wrap(Buffer out, Py_ssize_t first, int style, Neighbour before, Neighbour after, bint nested) except -1

@@ -66,8 +66,8 @@ cdef class Renderer:
     cdef ListState last_list  # the last numbered one
     cdef Py_ssize_t last_list_end
 
-    def __cinit__(self, Tree tree, Resolver resolver, bint links, bint images):
-        self.tree, self.resolver, self.links, self.images = tree, resolver, links, images
+    def __cinit__(self, Tree tree, Resolver resolver):
+        self.tree, self.resolver = tree, resolver
         self.document, self.destinations, self.block_text = Document(), Buffer(), Buffer()
         self.inline, self.spare_inlines = Inline(self.destinations), []
         self.flow, self.styles_allowed, self.last_list_end = IN_BLOCKS, EVERY_STYLE, -1
@@ -397,12 +397,11 @@ cdef class Renderer:
         return texts
 
 
-def render(Tree tree not None, str url not None, str base not None, bint links, bint images):
+def render(Tree tree not None, str url not None, str base not None):
     """References are resolved against `base`, itself resolved against `url`."""
-    cdef Renderer renderer = Renderer(tree, Resolver(url, base), links, images)
+    cdef Renderer renderer = Renderer(tree, Resolver(url, base))
     if tree.headline:
-        renderer.links = renderer.images = False
         renderer.heading(tree.headline, 1)
-        renderer.links, renderer.images = links, images
+    renderer.links = renderer.images = True  # the headline has neither
     renderer.visit(tree.root)
     return decoded(renderer.document.out.text())

@@ -30,7 +30,7 @@ def sifted(page: Page, model: Model | None = None) -> Sifted:
 
 
 def markdown_of(page: Page, main: Sifted) -> str | None:
-    return render(main.tree, page.url, page.declared.base, *page.style) or None
+    return render(main.tree, page.url, page.declared.base) or None
 
 
 def extract(page: Page) -> str | None:

@@ -46,6 +46,7 @@ class Reading(NamedTuple):
 class Candidate(NamedTuple):
     path: Path
     extras: tuple[tuple[str, Any], ...] = ()  # the selector's other keys
+    takes_first: bool = False  # only the first node counts, whatever it holds
 
     @property
     def key(self) -> tuple[Any, ...]:
@@ -53,10 +54,15 @@ class Candidate(NamedTuple):
 
     def selector(self) -> dict[str, Any]:
         extras = {name: list(value) if isinstance(value, tuple) else value for name, value in self.extras}
-        return {"xpath": self.path.xpath, "value_mode": "text", "attribute": None} | extras
+        xpath = f"({self.path.xpath})[1]" if self.takes_first else self.path.xpath
+        return {"xpath": xpath, "value_mode": "text", "attribute": None} | extras
 
-    def found_in(self, page: SamplePage) -> list[tuple[Any, str]]:
-        """Each value with its node."""
+    def for_one_value(self) -> "Candidate":
+        """One that cuts a text or reads JSON searches among its nodes by design."""
+        return self._replace(takes_first={name for name, _ in self.extras} <= {"value_mode", "attribute"})
+
+    def found_in(self, page: SamplePage) -> tuple[list[tuple[Any, str]], list[Any]]:
+        """Each value with its node, and the nodes that `takes_first` passes over."""
         anchors = page.anchors(self.path.anchor)
         if self.path.rest and len(anchors) > MAX_ANCHORS:
             nodes = page.anchors(self.path.xpath)
@@ -64,7 +70,10 @@ class Candidate(NamedTuple):
             nodes = [node for anchor in anchors for node in compiled(self.path.rest)(anchor)]
         else:
             nodes = anchors
-        return [(node, value) for node in nodes[:MAX_NODES] for value in page.values(node, self.extras)]
+        taken = nodes[: 1 if self.takes_first else MAX_NODES]
+        return [(node, value) for node in taken for value in page.values(node, self.extras)], nodes[
+            1:MAX_NODES
+        ] * self.takes_first
 
 
 def json_ld_leaves(page: SamplePage) -> Iterator[tuple[tuple[str, ...], str]]:

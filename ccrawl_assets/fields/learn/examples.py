@@ -18,6 +18,7 @@ from ccrawl_assets.fields.learn.hints import likeness
 from ccrawl_assets.fields.learn.paths import literal
 from ccrawl_assets.fields.learn.regions import Regions
 from ccrawl_assets.fields.learn.sample import Sample, TextNode, heads_a_row, label_key
+from ccrawl_assets.fields.runtime import first_place
 
 Json = dict[str, Any]
 Labels = dict[int, list[Any]]  # a field's values by page number; an empty list says that the page has none
@@ -58,6 +59,8 @@ class Trial:
     candidate: Candidate
     values: dict[int, list[Any]] = field(default_factory=dict)
     nodes: dict[int, list[Any]] = field(default_factory=dict)
+    answered: set[int] = field(default_factory=set)  # the pages where it finds a text, if only one of another type
+    passed_over: dict[int, list[Any]] = field(default_factory=dict)  # its later matches
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,8 @@ class FieldLearner:
     ) -> None:
         self._sample, self._regions, self._reading, self._labels, self._texts = sample, regions, reading, labels, texts
         self._is_list, self._support = reading.is_list, dict[int, Counter[Any]]()
+        # On a page where the plainest selector's place holds no value, its later matches belong to other things.
+        self._next_matches: dict[int, set[TextNode | None]] = {}
         self._others = [number for number in range(len(sample.pages)) if number not in labels]
         self._known = [value for values in labels.values() for value in values]
         forms = {form_of(str(value)) for value in self._known}
@@ -113,7 +118,8 @@ class FieldLearner:
 
     def _fit_of(self, locator: Json, chosen: list[Trial], rule: str) -> Fit:
         pages = range(len(self._sample.pages))
-        answering = {n: trial for n in pages for trial in reversed(chosen) if trial.values[n]}
+        first = {n: trial for n in pages for trial in reversed(chosen) if n in trial.answered}
+        answering = {n: trial for n, trial in first.items() if trial.values[n]}
         others = [(trial, n) for n, trial in answering.items() if n not in self._labels]
         shares = [
             votes[tuple(trial.values[n])] / votes.total()
@@ -152,7 +158,7 @@ class FieldLearner:
         slow = [candidate.key for candidate in ranked if "following::" in candidate.path.rest]
         skipped = set(slow[MAX_SLOW:])
         for candidate in [candidate for candidate in ranked if candidate.key not in skipped][:MAX_TRIED]:
-            trial = self._run(Trial(candidate), self._labels)
+            trial = self._run(Trial(candidate if self._is_list else candidate.for_one_value()), self._labels)
             if any(set(trial.values[number]) & set(values) for number, values in self._labels.items()):
                 trials += [trial, *self._without_template(trial)]
                 faultless += self._seed_f1(trial) == 1
@@ -172,9 +178,11 @@ class FieldLearner:
     def _run(self, trial: Trial, numbers: Iterable[int]) -> Trial:
         for number in numbers:
             if number not in trial.values:
-                found = trial.candidate.found_in(self._sample.pages[number])
+                found, trial.passed_over[number] = trial.candidate.found_in(self._sample.pages[number])
+                found = found if self._is_list or self._reading.kind == "string" else first_place(found)
                 trial.nodes[number] = [node for node, value in found if self._reading.one(value) is not None]
                 trial.values[number] = self._reading.all(value for _, value in found)
+                trial.answered |= {number} if found else set()
         return trial
 
     def _seed_f1(self, *trials: Trial, rule: str = "first") -> float:
@@ -216,6 +224,11 @@ class FieldLearner:
 
     def _best(self, trials: list[Trial]) -> Trial:
         finalists = self._finalists(trials)
+        plainest = min(finalists, key=lambda trial: trial.candidate.path.cost)
+        for number in (number for number in self._others if not plainest.values[number]):
+            self._next_matches.setdefault(
+                number, set(map(self._sample.pages[number].text_at, plainest.passed_over[number]))
+            )
         support: dict[int, Counter[Any]] = {number: Counter() for number in self._others}
         for trial in finalists:
             for number in self._others:
@@ -233,7 +246,11 @@ class FieldLearner:
             evidence = [
                 self._plausibility(trial, n) - 0.4 + 0.3 * agreement(trial, n) for n in self._others if trial.values[n]
             ]
-            ambiguity = 0 if self._is_list else fmean(len(nodes) > 1 for nodes in trial.nodes.values())
+            ambiguity = (
+                0
+                if self._is_list
+                else fmean(bool(nodes[1:] or trial.passed_over[n]) for n, nodes in trial.nodes.items())
+            )
             content = fmean([self._is_content(trial, n) for n in self._labels if trial.values[n]] or [0])
             gain = sum(evidence) / max(len(self._others), 1) + 0.02 * (content - ambiguity)
             return gain - 0.03 * trial.candidate.path.cost
@@ -253,6 +270,8 @@ class FieldLearner:
 
     def _plausibility(self, trial: Trial, number: int) -> float:
         """How like the examples a page's values are, in form and in the label before them."""
+        if (text := self._text(trial, number)) and text in self._next_matches.get(number, ()):
+            return 0.0
         if self._is_in_menu(trial, number):
             return 0.3
         alike = fmean([self._likeness(value) for value in trial.values[number][:10]])
@@ -290,15 +309,11 @@ class FieldLearner:
         ]
         while len(chosen) + len(added) < MAX_SELECTORS:
             answers = {number: _combined(chosen + added, number, "first") for number in self._others}
-            if all(answers.values()):
+            if not (unanswered := set(answers).difference(*(trial.answered for trial in chosen + added))):
                 break
             gains = {}
             for index, trial in enumerate(finalists := self._finalists(faultless)):
-                filled = [
-                    self._plausibility(trial, n) - FALLBACK_PLAUSIBILITY
-                    for n in answers
-                    if trial.values[n] and not answers[n]
-                ]
+                filled = [self._plausibility(trial, n) - FALLBACK_PLAUSIBILITY for n in unanswered if trial.values[n]]
                 conflicts = sum(bool(answers[n] and trial.values[n] and answers[n] != trial.values[n]) for n in answers)
                 gains[index] = (
                     sum(gain if gain > 0 else 3 * gain for gain in filled)
@@ -312,7 +327,7 @@ class FieldLearner:
 
 
 def _combined(trials: Any, number: int, rule: str) -> list[Any]:
-    found = [trial.values[number] for trial in trials if trial.values[number]]
+    found = [trial.values[number] for trial in trials if number in trial.answered]
     if rule == "first" or len(found) == 1:
         return found[0] if found else []
     return list(dict.fromkeys(value for values in found for value in values))

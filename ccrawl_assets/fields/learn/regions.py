@@ -6,8 +6,9 @@ from itertools import groupby, islice, pairwise
 
 from ccrawl_assets.errors import PageRefused
 from ccrawl_assets.extractors import sift
-from ccrawl_assets.extractors.page import Page, Style
+from ccrawl_assets.extractors.page import Page
 from ccrawl_assets.fields.learn.sample import Sample, SamplePage, TextNode
+from ccrawl_assets.text.markup import without_markup
 
 FURNITURE = ("select", "button", "nav", "footer", "title", "textarea")
 LEAST_MENU_LINKS = 5
@@ -38,7 +39,7 @@ class Regions:
     @cached_property
     def _word_pairs(self) -> set[tuple[str, str]]:
         try:
-            content = sift.extract(Page(self._page.html, style=Style(links=False, images=False))) or ""
+            content = without_markup(sift.extract(Page(self._page.html)) or "", links=False, images=False)
         except PageRefused:
             content = ""
         return set(pairwise(WORD.findall(content)))

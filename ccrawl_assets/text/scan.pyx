@@ -7,6 +7,7 @@ from ccrawl_assets.extractors.native.memory cimport item, push
 from ccrawl_assets.extractors.native.text cimport *
 
 from .letters cimport *
+from .lines cimport FENCED, INDENTED, WORDS, Lines, advance, lines_of
 from .syntax cimport *
 from .table cimport HASH_BASE, mixed
 
@@ -42,42 +43,23 @@ cdef class Scan:
         return self.marked.replace(b"\xff", b"")
 
     def read(self, bytes markdown not None):
-        cdef Text text = borrowed(markdown), line
-        cdef Py_ssize_t start = 0, stop, run, fence = 0
-        cdef unsigned char first, fence_byte = 0
-        cdef bint follows_blank = True, in_list = False, in_indented = False
+        cdef Lines lines = lines_of(borrowed(markdown))
         cdef Opening opening
         cdef Line* last = NULL
+        cdef int flags
         self.words.count = self.lines.count = self.line_breaks = self.broken_chars = self.sentence = self.commas = 0
         self.letters.count, self.structure_signs, self.marked = 1, 0, bytearray(markdown)
-        while start < text.size:
-            stop = find(text, 10, start)
-            self.line_breaks += stop < text.size
-            line = part(text, start, stop)
-            while line.size and line.data[line.size - 1] <= 32:
-                line.size -= 1
-            opening = opening_of(line)
-            first, run = byte_at(line, opening.stop), run_of(line, opening.stop)
-            if follows_blank or opening.is_item or opening.is_heading or not last or last.chars < WRAPPED_LINE_CHARS:
+        while advance(&lines):
+            self.line_breaks, opening = self.line_breaks + (lines.stop < lines.text.size), lines.opening
+            flags = opening.is_heading * IS_HEADING | opening.is_item * IS_ITEM
+            if lines.follows_blank or flags or not last or last.chars < WRAPPED_LINE_CHARS:
                 self.end_sentence(False)
-            in_indented = opening.indent >= 4 and not in_list and (follows_blank or in_indented)
-            if fence and first == fence_byte and run >= fence and opening.stop + run == line.size:
-                fence = 0
-            elif fence or in_indented:
-                self.add_line(line, start, 0, IS_STRUCTURED | IS_VERBATIM)
-                fence = 0 if fence_byte == c"$" and byte_at(line, line.size - 1) in b"$\0" else fence
-            elif first in b"`~$" and run >= 3 - (first == c"$") and find(line, first, opening.stop + run) == line.size:
-                fence, fence_byte = run, first
-            elif opening.stop + run < line.size or first not in b"-*_=\0":
-                in_list = opening.is_item or (in_list and opening.indent > 0)
-                self.add_line(
-                    line,
-                    start,
-                    opening.stop,
-                    (first == c"|") * IS_STRUCTURED | opening.is_heading * IS_HEADING | opening.is_item * IS_ITEM,
-                )
+            if lines.kind == FENCED or lines.kind == INDENTED:
+                self.add_line(lines.line, lines.start, 0, IS_STRUCTURED | IS_VERBATIM)
+            elif lines.kind == WORDS:
+                flags |= (byte_at(lines.line, opening.stop) == c"|") * IS_STRUCTURED
+                self.add_line(lines.line, lines.start, opening.stop, flags)
             last = <Line*>item(&self.lines, self.lines.count - 1) if self.lines.count else NULL
-            follows_blank, start = opening.stop >= line.size, stop + 1
 
     cdef int add_line(self, Text text, Py_ssize_t offset, Py_ssize_t start, int flags) except -1:
         """`offset` is the line's place in the document, and `start` that of its own text in the line."""

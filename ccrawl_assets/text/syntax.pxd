@@ -15,4 +15,5 @@ cdef Py_ssize_t after_code_span(Text line, Py_ssize_t start) noexcept
 cdef Py_ssize_t after_formula(Text line, Py_ssize_t start) noexcept
 cdef Py_ssize_t after_target(Text line, Py_ssize_t start) noexcept
 cdef Py_ssize_t after_html(Text line, Py_ssize_t start) noexcept
+cdef Py_ssize_t after_tag(Text line, Py_ssize_t start) noexcept
 cdef Py_ssize_t after_address(Text line, Py_ssize_t start) noexcept

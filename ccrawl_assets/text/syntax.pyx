@@ -74,13 +74,17 @@ cdef Py_ssize_t after_target(Text line, Py_ssize_t start) noexcept:
     cdef Text near
     if byte_at(line, start) != c"(":
         return 0
+    if byte_at(line, at) == c"<":  # it may then hold spaces
+        at = find(part(line, 0, at + MAX_TITLE_BYTES), c">", at)
+        if byte_at(line, at) != c">":
+            return 0
     while at < line.size and 0 < depth <= MAX_TARGET_DEPTH:
         byte = line.data[at]
-        if byte == 32:
+        if byte == 32 or byte == 10:
             near = part(line, 0, at + MAX_TITLE_BYTES)
-            if byte_at(near, at + 1) != 34:
+            if byte_at(near, at + 1) not in b"\"'":
                 return 0
-            at = find(near, 34, at + 2)
+            at = find(near, near.data[at + 1], at + 2)
             return at + 2 if byte_at(near, at + 1) == c")" else 0
         depth += (byte == c"(") - (byte == c")")
         at += 1 + (byte == 92)
@@ -95,6 +99,16 @@ cdef Py_ssize_t after_html(Text line, Py_ssize_t start) noexcept:
         at += 1
     at += is_tag and byte_at(line, at) == c"/"
     return at + 1 if at > first and byte_at(line, at) == (c">" if is_tag else c";") else 0
+
+
+cdef Py_ssize_t after_tag(Text line, Py_ssize_t start) noexcept:
+    """Any tag, or an address in angle brackets."""
+    cdef Py_ssize_t at = start + 1
+    if byte_at(line, start) != c"<" or not (is_ascii_letter(byte_at(line, at)) or byte_at(line, at) in b"/!"):
+        return 0
+    while byte_at(line, at) not in b"<>\n\0":
+        at += 1
+    return at + 1 if byte_at(line, at) == c">" else 0
 
 
 cdef Py_ssize_t after_address(Text line, Py_ssize_t start) noexcept:

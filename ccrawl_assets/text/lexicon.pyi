@@ -1,6 +1,6 @@
 from collections.abc import Iterable, Sequence
 
-from ccrawl_assets.refine.text.scan import Scan
+from ccrawl_assets.text.scan import Scan
 
 MAX_LISTS: int
 

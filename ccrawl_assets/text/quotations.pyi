@@ -1,6 +1,6 @@
 from collections.abc import Iterable
 
-from ccrawl_assets.refine.text.scan import Scan
+from ccrawl_assets.text.scan import Scan
 
 def measured(scan: Scan) -> tuple[int, list[tuple[int, int]]]: ...
 

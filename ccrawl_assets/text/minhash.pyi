@@ -1,4 +1,4 @@
-from ccrawl_assets.refine.text.scan import Scan
+from ccrawl_assets.text.scan import Scan
 
 MAX_HASHES: int
 SKETCH_WORDS: int
