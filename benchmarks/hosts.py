@@ -9,7 +9,7 @@ from benchmarks.measure import measure
 
 LINES = 4_000_000
 FORMS = {"names": "{}\n", "hosts file": "0.0.0.0 {}\r\n", "Adblock": "||{}^\n"}
-PROGRAM = "import sys; from ccrawl_assets.stages.host_list import HostList; HostList.read(sys.argv[1]).covers('//a.b')"
+PROGRAM = "import sys; from ccrawl_assets.steps.host_list import HostList; HostList.read(sys.argv[1]).covers('//a.b')"
 
 with tempfile.TemporaryDirectory() as scratch:
     for name, form in FORMS.items():

@@ -8,8 +8,8 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from ccrawl_assets.errors import UsageError
-from ccrawl_assets.stages.language import identify, parse_codes
+from ccrawl_assets.steps.language import identify, parse_codes
+from ccrawl_assets.support.errors import UsageError
 
 SAMPLES, SIZES = 50, (100, 1000)
 NOT_PROSE = re.compile(r"[%<>=_/\\{]|--")

@@ -7,10 +7,10 @@ from pathlib import Path
 import psutil
 
 from ccrawl_assets.corpus.pipelines import EXPORT
+from ccrawl_assets.export.convert import one_by_one, pool_for
+from ccrawl_assets.export.plan import Plan
+from ccrawl_assets.export.rows import Job
 from ccrawl_assets.options import Options
-from ccrawl_assets.runtime.convert import one_by_one, pool_for
-from ccrawl_assets.runtime.plan import Plan
-from ccrawl_assets.runtime.rows import Job
 from ccrawl_assets.warc.capture import Capture
 
 PAGE_BYTES = 5 << 20  # where Common Crawl cuts

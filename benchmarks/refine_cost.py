@@ -18,8 +18,8 @@ from datatrove.pipeline.dedup import MinhashConfig, MinhashDedupSignature
 from datatrove.utils.hashing import HashConfig
 
 from benchmarks.measure import COMMAND, measure
-from ccrawl_assets.stages.markup import Markup
-from ccrawl_assets.urls import url_columns
+from ccrawl_assets.steps.markup import Markup
+from ccrawl_assets.support.urls import url_columns
 
 LONG_WORD = re.compile(r"(?<= )[a-z]{5,}(?= )")
 SAMPLE = 600

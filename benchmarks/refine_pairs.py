@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.measure import COMMAND, measure
-from ccrawl_assets.stages._simhash import simhash
-from ccrawl_assets.stages.markup import Markup
+from ccrawl_assets.steps.markup import Markup
+from ccrawl_assets.text.simhash import simhash
 from ccrawl_assets_tests.refine.corpus import jaccard, row
 from training.pages import words
 

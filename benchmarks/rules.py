@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import ccrawl_assets
-from ccrawl_assets.refine.quality import Judge
-from ccrawl_assets.refine.rules import Rules
-from ccrawl_assets.stages.language import identify
-from ccrawl_assets.stages.signals import signals
+from ccrawl_assets.steps.language import identify
+from ccrawl_assets.steps.quality.judge import Judge
+from ccrawl_assets.steps.quality.rules import Rules
+from ccrawl_assets.steps.signals import signals
 from ccrawl_assets.text.scan import Scan
 from ccrawl_assets_tests.refine.junk import KINDS, Material
 from training.pages import read_pages, words

@@ -19,9 +19,9 @@ from benchmarks.measure import export, measure, peer
 from benchmarks.sources import write_sources
 from ccrawl_assets import to_markdown
 from ccrawl_assets.corpus.pipelines import EXPORT
+from ccrawl_assets.export.convert import pool_for
+from ccrawl_assets.export.plan import Plan
 from ccrawl_assets.options import Options
-from ccrawl_assets.runtime.convert import pool_for
-from ccrawl_assets.runtime.plan import Plan
 from training.pages import LabelledPage, read_pages
 
 WORKERS = 16
@@ -67,7 +67,7 @@ def spread(root: Path) -> None:
 
     def watch(mib: float) -> None:
         launcher, *workers = psutil.Process().children(recursive=True)
-        workers = [child for child in workers if "ccrawl_assets.runtime.worker" in child.cmdline()]
+        workers = [child for child in workers if "ccrawl_assets.engine.worker" in child.cmdline()]
         for process in (launcher, *workers):
             with suppress(psutil.Error, OSError, IndexError):
                 status = Path(f"/proc/{process.pid}/status").read_text()

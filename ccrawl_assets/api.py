@@ -11,14 +11,14 @@ from typing import Any
 from ccrawl_assets.corpus.pipelines import EXPORT, Pipeline
 from ccrawl_assets.corpus.results import NoRow
 from ccrawl_assets.document import Document, Extractor, Stage
-from ccrawl_assets.errors import UsageError
+from ccrawl_assets.engine.plugins import EXTRACTOR, STAGE, Given, Maker, Plugin, Reference, Role
+from ccrawl_assets.export.batches import answered, batches
+from ccrawl_assets.export.chain import Chain
+from ccrawl_assets.export.rows import Converter, Job
 from ccrawl_assets.extractors.page import Page
 from ccrawl_assets.extractors.registry import DEFAULT_EXTRACTOR, ENGINES, built_in
-from ccrawl_assets.monitor import Monitor
-from ccrawl_assets.plugins import EXTRACTOR, STAGE, Given, Maker, Plugin, Reference, Role
-from ccrawl_assets.runtime.batches import answered, batches
-from ccrawl_assets.runtime.chain import Chain
-from ccrawl_assets.runtime.rows import Converter, Job
+from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.monitor import Monitor
 from ccrawl_assets.text.markup import without_markup
 from ccrawl_assets.warc.capture import Capture
 
@@ -65,7 +65,7 @@ def read(
     page that gives no document, and the first error of each kind is logged.
     A file that is cut short or corrupt raises ValueError where that shows.
     """
-    from ccrawl_assets.datasets.local import LocalFile  # it loads pyarrow, which `extract` does without
+    from ccrawl_assets.sources.local import LocalFile  # it loads pyarrow, which `extract` does without
 
     file = LocalFile(Path(os.path.expanduser(path)))
     chain = _chain(

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields
 from typing import Any
 
-from ccrawl_assets.declare import ALL, RUNS, Use, flag_of, kind_of, option
-from ccrawl_assets.errors import UsageError
 from ccrawl_assets.extractors.registry import DEFAULT_EXTRACTOR, ENGINES
-from ccrawl_assets.stages import STAGES
+from ccrawl_assets.steps import STAGES
+from ccrawl_assets.support.declare import ALL, RUNS, Use, flag_of, kind_of, option
+from ccrawl_assets.support.errors import UsageError
 
 ENVIRONMENT_PREFIX = "CCRAWL_ASSETS_"
 BOOLEANS = dict.fromkeys(("true", "t", "1", "yes", "on"), True) | dict.fromkeys(("false", "f", "0", "no", "off"), False)

@@ -91,7 +91,7 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def forked_workers(monkeypatch):
     """A module that tests the start of workers overrides this."""
-    monkeypatch.setattr("ccrawl_assets.runtime.pool.subprocess", SimpleNamespace(Popen=ForkedWorker, DEVNULL=None))
+    monkeypatch.setattr("ccrawl_assets.engine.pool.subprocess", SimpleNamespace(Popen=ForkedWorker, DEVNULL=None))
 
 
 @pytest.fixture(scope="session")
@@ -157,7 +157,7 @@ def source(tmp_path):
 @pytest.fixture
 def waits(monkeypatch):
     """Records each backoff and cuts it short."""
-    from ccrawl_assets.monitor import Monitor
+    from ccrawl_assets.support.monitor import Monitor
 
     asked, sleep = [], Monitor.sleep
     monkeypatch.setattr(Monitor, "sleep", lambda self, seconds: (asked.append(seconds), sleep(self, 0.01)))

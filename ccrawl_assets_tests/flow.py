@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 
 from ccrawl_assets.corpus.pipelines import EXPORT
+from ccrawl_assets.export.flow import run
+from ccrawl_assets.export.ledger import Entry
+from ccrawl_assets.export.outcomes import Committed, DoneMeanwhile, Failed, Observer, Written
+from ccrawl_assets.export.plan import Plan
 from ccrawl_assets.options import Options
-from ccrawl_assets.pipeline import run
-from ccrawl_assets.runtime.ledger import Entry
-from ccrawl_assets.runtime.outcomes import Committed, DoneMeanwhile, Failed, Observer, Written
-from ccrawl_assets.runtime.plan import Plan
 
 
 class MemoryLedger:

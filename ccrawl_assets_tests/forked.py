@@ -15,7 +15,7 @@ CONTEXT = multiprocessing.get_context("forkserver")
 CONTEXT.set_forkserver_preload(
     [
         __name__,
-        "ccrawl_assets.runtime.tasks",
+        "ccrawl_assets.export.tasks",
         "ccrawl_assets.extractors.raw",
         "ccrawl_assets.extractors.sift",
         "ccrawl_assets.refine.judging",

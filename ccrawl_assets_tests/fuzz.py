@@ -12,9 +12,9 @@ from pathlib import Path
 from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.corpus.results import NoRow
 from ccrawl_assets.demo.crawl import demo_pages
+from ccrawl_assets.export.plan import Plan
+from ccrawl_assets.export.rows import Converter, Job
 from ccrawl_assets.options import Options
-from ccrawl_assets.runtime.plan import Plan
-from ccrawl_assets.runtime.rows import Converter, Job
 from ccrawl_assets.warc.capture import Capture
 from ccrawl_assets_tests.extractors.test_properties import FRAGMENTS
 

@@ -63,7 +63,7 @@ def test_read_raises_for_a_missing_or_cut_file(tmp_path):
 def test_the_api_leaves_dagster_alone_and_survives_importing_the_rest(tmp_path):
     (tmp_path / "a.warc.gz").write_bytes(archive([page(1)]))
     script = (
-        "import sys, ccrawl_assets as c; import ccrawl_assets.extractors.raw, ccrawl_assets.pipeline;"
+        "import sys, ccrawl_assets as c; import ccrawl_assets.extractors.raw, ccrawl_assets.export.flow;"
         "print(len(list(c.read('a.warc.gz'))), c.extract('<p>x', extractor='raw').markdown, 'dagster' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1 x False\n"

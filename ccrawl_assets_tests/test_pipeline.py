@@ -4,8 +4,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from ccrawl_assets.demo.crawl import shard_path, write_crawl, write_manifest
-from ccrawl_assets.errors import UsageError
 from ccrawl_assets.extractors import raw
+from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets_tests.samples import CRAWL, REPO, rows_in, shards
 
 

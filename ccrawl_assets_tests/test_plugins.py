@@ -12,10 +12,10 @@ import pytest
 
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.demo.crawl import SamplePage, shard_path, write_crawl
-from ccrawl_assets.errors import Fatal, UsageError
-from ccrawl_assets.runtime.describe import described
-from ccrawl_assets.runtime.outcomes import Failed
-from ccrawl_assets.stages._simhash import simhash
+from ccrawl_assets.engine.describe import described
+from ccrawl_assets.export.outcomes import Failed
+from ccrawl_assets.support.errors import Fatal, UsageError
+from ccrawl_assets.text.simhash import simhash
 from ccrawl_assets_tests.corpus.test_publish import load
 from ccrawl_assets_tests.extractors.reading import rendered
 from ccrawl_assets_tests.samples import CRAWL, REPO, rows_in, shards

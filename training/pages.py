@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ccrawl_assets.extractors.page import Page
-from ccrawl_assets.urls import host_of
+from ccrawl_assets.support.urls import host_of
 
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from ccrawl_assets.corpus.sample import SAMPLE_ROWS, decode_sample
 from ccrawl_assets.corpus.summary import Summary
-from ccrawl_assets.database import connect
+from ccrawl_assets.support.database import connect
 
 # Two samples are comparable up to the lower of their ceilings; a sample that is not full has none.
 PAIRS = """

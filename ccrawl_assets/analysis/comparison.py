@@ -13,11 +13,11 @@ from ccrawl_assets.analysis.scope import Done, in_common, sentences, with_the_sa
 from ccrawl_assets.corpus.recipe import FETCH_ONLY, PLUGINS
 from ccrawl_assets.corpus.summary import Summary, holds_markdown
 from ccrawl_assets.corpus.timings import cpu_times
-from ccrawl_assets.database import connect, scanning
-from ccrawl_assets.errors import UsageError
 from ccrawl_assets.extractors.registry import ENGINES
-from ccrawl_assets.home import require_folder
-from ccrawl_assets.units import format_bytes
+from ccrawl_assets.support.database import connect, scanning
+from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.home import require_folder
+from ccrawl_assets.support.units import format_bytes
 
 DOCUMENTS = """
     INSERT INTO documents

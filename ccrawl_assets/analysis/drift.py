@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from ccrawl_assets.database import connect, scanning
+from ccrawl_assets.support.database import connect, scanning
 
 NEAR_BITS = 3
 FATES = ("unchanged", "nearly_unchanged", "changed", "no_text", "gone", "not_asked")

@@ -12,9 +12,9 @@ import pyarrow.parquet as pq
 from ccrawl_assets.analysis.neighbours import cluster
 from ccrawl_assets.corpus.folder import parquet_files
 from ccrawl_assets.corpus.summary import holds_markdown
-from ccrawl_assets.database import connect, scanning
-from ccrawl_assets.errors import Failure, UsageError
-from ccrawl_assets.home import require_folder
+from ccrawl_assets.support.database import connect, scanning
+from ccrawl_assets.support.errors import Failure, UsageError
+from ccrawl_assets.support.home import require_folder
 
 MEMORY_LIMIT = "2GB"  # DuckDB spills the rest to disk
 LARGEST_LISTED = 5

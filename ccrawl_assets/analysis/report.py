@@ -7,8 +7,8 @@ import pyarrow.parquet as pq
 
 from ccrawl_assets.analysis.comparison import Comparison, figure_rows, judges_among
 from ccrawl_assets.analysis.differences import marked
-from ccrawl_assets.database import naming_damage
-from ccrawl_assets.html_report import report_template
+from ccrawl_assets.support.database import naming_damage
+from ccrawl_assets.support.html_report import report_template
 
 SHOWN_CHARS = 5000
 

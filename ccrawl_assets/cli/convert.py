@@ -10,13 +10,13 @@ from pathlib import Path
 from ccrawl_assets.cli.parser import given_options
 from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.corpus.results import NoRow
-from ccrawl_assets.datasets.local import LocalFile, is_html
-from ccrawl_assets.errors import Failure, UsageError
-from ccrawl_assets.monitor import Monitor
+from ccrawl_assets.export.batches import answered, batches
+from ccrawl_assets.export.convert import one_by_one, pool_for
+from ccrawl_assets.export.plan import Plan, listed
 from ccrawl_assets.options import Options
-from ccrawl_assets.runtime.batches import answered, batches
-from ccrawl_assets.runtime.convert import one_by_one, pool_for
-from ccrawl_assets.runtime.plan import Plan, listed
+from ccrawl_assets.sources.local import LocalFile, is_html
+from ccrawl_assets.support.errors import Failure, UsageError
+from ccrawl_assets.support.monitor import Monitor
 from ccrawl_assets.warc.capture import MAX_PAGE_BYTES, Capture
 
 

@@ -7,8 +7,8 @@ from dataclasses import asdict
 
 from ccrawl_assets.analysis.duplicates import find_duplicates
 from ccrawl_assets.cli.tables import print_table
-from ccrawl_assets.errors import UsageError
-from ccrawl_assets.units import format_bytes
+from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.units import format_bytes
 
 MAX_DISTANCE = 8
 

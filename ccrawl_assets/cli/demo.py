@@ -10,13 +10,13 @@ from ccrawl_assets.cli.refine import print_result, refine_with_history
 from ccrawl_assets.cli.shard_run import ShardRun
 from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.demo.crawl import DEMO_CRAWL, DEMO_SHARDS, demo_pages, pages_to_remove, write_crawl
+from ccrawl_assets.export.plan import Plan
 from ccrawl_assets.extractors.registry import DEFAULT_EXTRACTOR, ENGINES
-from ccrawl_assets.home import state_folder
-from ccrawl_assets.html_report import require_replaceable
 from ccrawl_assets.options import Options
 from ccrawl_assets.refine.options import RefineOptions
 from ccrawl_assets.refine.plan import Plan as RefinePlan
-from ccrawl_assets.runtime.plan import Plan
+from ccrawl_assets.support.home import state_folder
+from ccrawl_assets.support.html_report import require_replaceable
 
 
 def run(args: argparse.Namespace) -> int:

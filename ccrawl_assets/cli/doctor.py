@@ -5,13 +5,13 @@ from contextlib import closing
 
 from ccrawl_assets.cli.progress import Display
 from ccrawl_assets.corpus.pipelines import EXPORT
-from ccrawl_assets.datasets.registry import Datasets
-from ccrawl_assets.errors import Failure
-from ccrawl_assets.hub import xet
-from ccrawl_assets.hub.client import Client
+from ccrawl_assets.export.plan import Plan
 from ccrawl_assets.options import Options
-from ccrawl_assets.retry import Retry
-from ccrawl_assets.runtime.plan import Plan
+from ccrawl_assets.sources.registry import Datasets
+from ccrawl_assets.storage.hub import xet
+from ccrawl_assets.storage.hub.client import Client
+from ccrawl_assets.support.errors import Failure
+from ccrawl_assets.support.retry import Retry
 
 
 def run(args: argparse.Namespace) -> int:

@@ -8,8 +8,6 @@ from pathlib import Path
 
 from ccrawl_assets.cli.fields_learn import Notices, warn
 from ccrawl_assets.cli.tables import printable
-from ccrawl_assets.datasets.local import LocalFile, is_html
-from ccrawl_assets.errors import UsageError
 from ccrawl_assets.fields.drift import Scraping
 from ccrawl_assets.fields.grouping import Grouper, sketch
 from ccrawl_assets.fields.inputs import HtmlPage, page_in, pages_of, site_of
@@ -20,6 +18,8 @@ from ccrawl_assets.fields.scraper import (
     weaknesses,
 )
 from ccrawl_assets.fields.table import write_values
+from ccrawl_assets.sources.local import LocalFile, is_html
+from ccrawl_assets.support.errors import UsageError
 
 
 def require_files(paths: list[Path]) -> list[Path]:

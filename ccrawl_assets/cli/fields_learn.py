@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from ccrawl_assets.cli.tables import print_table, printable
-from ccrawl_assets.errors import UsageError
 from ccrawl_assets.fields.inputs import HtmlPage, page_in, read_json, read_json_lines
 from ccrawl_assets.fields.learn import scrapers
 from ccrawl_assets.fields.learn.model import Labeller
@@ -16,8 +15,9 @@ from ccrawl_assets.fields.scraper import (
     evidence_rows,
     write_scraper,
 )
-from ccrawl_assets.monitor import Monitor
-from ccrawl_assets.retry import Retry
+from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.monitor import Monitor
+from ccrawl_assets.support.retry import Retry
 
 MODEL_ATTEMPTS = 4
 

@@ -8,12 +8,12 @@ from dataclasses import asdict
 from ccrawl_assets.cli.fields import pages_in, require_files
 from ccrawl_assets.cli.fields_learn import Notices, labeller_of
 from ccrawl_assets.cli.tables import print_table
-from ccrawl_assets.errors import Failure, UsageError
 from ccrawl_assets.fields import scoring
 from ccrawl_assets.fields.inputs import read_json
 from ccrawl_assets.fields.rwde import archives
 from ccrawl_assets.fields.rwde import build as builder
 from ccrawl_assets.fields.rwde import verify as verifier
+from ccrawl_assets.support.errors import Failure, UsageError
 
 
 def _print_statistics(statistics: dict[str, Counter[str]]) -> None:

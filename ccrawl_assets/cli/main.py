@@ -9,7 +9,7 @@ from importlib import import_module
 
 from ccrawl_assets.cli.parser import parse
 from ccrawl_assets.cli.tables import printable
-from ccrawl_assets.errors import Failure, Stopped, UsageError
+from ccrawl_assets.support.errors import Failure, Stopped, UsageError
 
 
 def run(arguments: list[str]) -> int:

@@ -4,10 +4,10 @@ import argparse
 
 from ccrawl_assets.cli.parser import given_options
 from ccrawl_assets.corpus.pipelines import EXPORT, REFETCH, Pipeline
-from ccrawl_assets.errors import UsageError
+from ccrawl_assets.export.plan import Plan
 from ccrawl_assets.options import Options
 from ccrawl_assets.refetch.file_limit import fetch_workers
-from ccrawl_assets.runtime.plan import Plan
+from ccrawl_assets.support.errors import UsageError
 
 
 def export(args: argparse.Namespace) -> int:

@@ -9,11 +9,11 @@ from typing import Any, NoReturn
 
 from ccrawl_assets import __version__
 from ccrawl_assets.cli.fields_parser import add_fields_commands
-from ccrawl_assets.declare import Use, flag_of, kind_of
-from ccrawl_assets.errors import UsageError
-from ccrawl_assets.home import typed_path
 from ccrawl_assets.options import BOOLEANS, DECLARED, options_for, parse_value
 from ccrawl_assets.refine import options as refine_options
+from ccrawl_assets.support.declare import Use, flag_of, kind_of
+from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.home import typed_path
 
 Declared = dict[str, "Field[Any]"]
 

@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from ccrawl_assets.cli.tables import printable
-from ccrawl_assets.monitor import Monitor
-from ccrawl_assets.units import format_duration
+from ccrawl_assets.support.monitor import Monitor
+from ccrawl_assets.support.units import format_duration
 
 LOG_EVERY_SECONDS = 60
 

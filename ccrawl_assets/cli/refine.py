@@ -13,8 +13,8 @@ from ccrawl_assets.refine.flow import refine
 from ccrawl_assets.refine.inputs import Survey
 from ccrawl_assets.refine.options import DECLARED, RefineOptions
 from ccrawl_assets.refine.plan import REPORT, Plan
-from ccrawl_assets.refine.rules import default_rules
 from ccrawl_assets.refine.workshop import CLUSTERS, DATASET, ROWS, SCORES, Check, Made, Watcher
+from ccrawl_assets.steps.quality.rules import default_rules
 
 DOING = {SCORES: "scoring {}", CLUSTERS: "finding duplicates", ROWS: "sorting the rows of {}", DATASET: "writing {}"}
 LISTED_REASONS = 4

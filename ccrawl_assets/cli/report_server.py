@@ -4,7 +4,7 @@ import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from ccrawl_assets.home import REPORTS, state_folder
+from ccrawl_assets.support.home import REPORTS, state_folder
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -5,18 +5,18 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from ccrawl_assets import pipeline
 from ccrawl_assets.cli.progress import Display
 from ccrawl_assets.cli.tables import printable
 from ccrawl_assets.cli.tally import Tally
-from ccrawl_assets.datasets.crawl_ids import CONVERTED
 from ccrawl_assets.defs.command import command_ledger
-from ccrawl_assets.errors import Failure, Stopped, UsageError
-from ccrawl_assets.home import dagster_home
-from ccrawl_assets.runtime.outcomes import Committed, Failed, Observer, Outcome, Sorted, SourceRead, Written
-from ccrawl_assets.runtime.plan import Plan
-from ccrawl_assets.runtime.work import Work
-from ccrawl_assets.units import format_bytes
+from ccrawl_assets.export import flow as pipeline
+from ccrawl_assets.export.outcomes import Committed, Failed, Observer, Outcome, Sorted, SourceRead, Written
+from ccrawl_assets.export.plan import Plan
+from ccrawl_assets.export.work import Work
+from ccrawl_assets.sources.crawl_ids import CONVERTED
+from ccrawl_assets.support.errors import Failure, Stopped, UsageError
+from ccrawl_assets.support.home import dagster_home
+from ccrawl_assets.support.units import format_bytes
 
 MAX_LISTED = 20
 

@@ -8,8 +8,8 @@ from dataclasses import asdict
 from ccrawl_assets.cli.tables import print_table, printable
 from ccrawl_assets.defs.instance import history
 from ccrawl_assets.defs.status import Status, crawl_statuses
-from ccrawl_assets.home import dagster_home
-from ccrawl_assets.units import format_duration
+from ccrawl_assets.support.home import dagster_home
+from ccrawl_assets.support.units import format_duration
 
 HEADER = ("Crawl", "Extractor", "Done", "Committed", "Failed", "Pending", "Shards/hour", "Time left")
 MAX_LISTED = 20

@@ -5,7 +5,7 @@ from collections import Counter
 
 from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.corpus.summary import Summary
-from ccrawl_assets.units import format_bytes, format_duration
+from ccrawl_assets.support.units import format_bytes, format_duration
 
 FAILURE_CLASSES = ("dns", "timeout", "refused", "tls", "http", "robots", "blocked", "too_large", "redirects", "other")
 

@@ -15,11 +15,11 @@ from contextlib import suppress
 from ccrawl_assets.cli.parser import given_options
 from ccrawl_assets.cli.report_server import serve_reports
 from ccrawl_assets.corpus.pipelines import EXPORT
-from ccrawl_assets.errors import UsageError
-from ccrawl_assets.home import REPORTS_VARIABLE, typed_path
+from ccrawl_assets.engine.plugins import FOLDER_VARIABLE
+from ccrawl_assets.export.plan import Plan
 from ccrawl_assets.options import DECLARED, Options, variable_of
-from ccrawl_assets.plugins import FOLDER_VARIABLE
-from ccrawl_assets.runtime.plan import Plan
+from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.home import REPORTS_VARIABLE, typed_path
 
 HOST = "127.0.0.1"
 SHUTDOWN_SECONDS = 20

@@ -11,12 +11,12 @@ from ccrawl_assets.corpus.parts import arrow_schema
 from ccrawl_assets.corpus.recipe import FETCH_ONLY
 from ccrawl_assets.corpus.summary import COMMON_CRAWL, Summary
 from ccrawl_assets.corpus.totals import Totals
-from ccrawl_assets.declare import Column
+from ccrawl_assets.engine.plugins import Plugin
 from ccrawl_assets.extractors.registry import Engine
-from ccrawl_assets.hub.card import Card, as_code, as_text
-from ccrawl_assets.plugins import Plugin
-from ccrawl_assets.stages.base import BuiltInStage
-from ccrawl_assets.units import format_bytes
+from ccrawl_assets.steps.base import BuiltInStage
+from ccrawl_assets.storage.hub.card import Card, as_code, as_text
+from ccrawl_assets.support.declare import Column
+from ccrawl_assets.support.units import format_bytes
 
 TERMS_OF_USE = "https://commoncrawl.org/terms-of-use"
 COMMON_CRAWLS_LICENCE = {"license": "other", "license_name": "common-crawl-terms-of-use", "license_link": TERMS_OF_USE}

@@ -13,7 +13,7 @@ from ccrawl_assets.corpus.parts import arrow_schema
 from ccrawl_assets.corpus.pipelines import Pipeline
 from ccrawl_assets.corpus.seal import examine
 from ccrawl_assets.corpus.summary import Summary
-from ccrawl_assets.errors import BadContent, Failure
+from ccrawl_assets.support.errors import BadContent, Failure
 
 MIN_PAGES_FOR_YIELD = 20
 FIRST_RELEASE_ENDS = ("license", "formula_count")  # its last column, without and with --signals

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ccrawl_assets.corpus.pipelines import Pipeline
-from ccrawl_assets.declare import Column
+from ccrawl_assets.support.declare import Column
 
 FORMAT_VERSION = 1
 CORE = (

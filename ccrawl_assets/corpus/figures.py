@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ccrawl_assets.corpus.errands import Send
-from ccrawl_assets.urls import doc_id
+from ccrawl_assets.support.urls import doc_id
 
 COLUMNS = ["doc_id", "url", "extractor", "markdown_length", "markdown"]
 ROWS_AT_ONCE = 64

@@ -11,9 +11,9 @@ from pathlib import Path
 from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.corpus.seal import is_broken
 from ccrawl_assets.corpus.summary import Summary
-from ccrawl_assets.errors import Failure, UsageError
-from ccrawl_assets.folders import files_under
-from ccrawl_assets.monitor import Monitor
+from ccrawl_assets.support.errors import Failure, UsageError
+from ccrawl_assets.support.folders import files_under
+from ccrawl_assets.support.monitor import Monitor
 
 DRAFTS = (".rows", ".skipped")
 REFINE_FOLDER = ".refine"  # of work files; it also marks the folder around it as a refined dataset

@@ -8,9 +8,9 @@ import pyarrow as pa
 from ccrawl_assets.corpus.columns import SKIPPED
 from ccrawl_assets.corpus.results import NoRow, Result
 from ccrawl_assets.corpus.sample import text_hash
-from ccrawl_assets.declare import Column
-from ccrawl_assets.stages.pii import masked_columns
-from ccrawl_assets.urls import doc_id, url_columns
+from ccrawl_assets.steps.pii import masked_columns
+from ccrawl_assets.support.declare import Column
+from ccrawl_assets.support.urls import doc_id, url_columns
 from ccrawl_assets.warc.capture import Capture
 
 RowFacts = tuple[str, bytes, int, int, str, str]  # doc_id, the text's hash, both lengths, the language, any error

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ccrawl_assets.declare import Column
+from ccrawl_assets.support.declare import Column
 
 ARCHIVE = (
     Column("truncated", "bool", "The capture was cut short"),

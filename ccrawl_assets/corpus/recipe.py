@@ -9,9 +9,9 @@ from typing import Any
 
 from ccrawl_assets.corpus.columns import columns_of
 from ccrawl_assets.corpus.pipelines import PIPELINES, Pipeline
-from ccrawl_assets.declare import Column
-from ccrawl_assets.errors import UsageError
-from ccrawl_assets.stages import STAGES
+from ccrawl_assets.steps import STAGES
+from ccrawl_assets.support.declare import Column
+from ccrawl_assets.support.errors import UsageError
 
 PLUGINS, FETCH_ONLY = "stages", "fetch_only"
 DEFAULTS: dict[str, Any] = {

@@ -18,10 +18,10 @@ from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.corpus.slots import Slot
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.corpus.totals import Totals
-from ccrawl_assets.errors import BadContent, Failure, UsageError
-from ccrawl_assets.hub.card import Card
-from ccrawl_assets.hub.repo import Change, Repo, Revision, Upload
-from ccrawl_assets.monitor import Monitor
+from ccrawl_assets.storage.hub.card import Card
+from ccrawl_assets.storage.hub.repo import Change, Repo, Revision, Upload
+from ccrawl_assets.support.errors import BadContent, Failure, UsageError
+from ccrawl_assets.support.monitor import Monitor
 
 FOOTER_THREADS = 8
 RECOUNT_MESSAGE = "Count the rows again"

@@ -14,8 +14,8 @@ from ccrawl_assets.corpus import seal
 from ccrawl_assets.corpus.columns import FORMAT_VERSION
 from ccrawl_assets.corpus.origin import Origin
 from ccrawl_assets.corpus.recipe import Recipe
-from ccrawl_assets.database import naming_damage
-from ccrawl_assets.errors import BadContent, Damaged, UsageError
+from ccrawl_assets.support.database import naming_damage
+from ccrawl_assets.support.errors import BadContent, Damaged, UsageError
 
 FOOTER_KEY = "ccrawl_assets"
 COMMON_CRAWL = "Common Crawl"  # as a provider; the others are a host, or nothing for a user's own files

@@ -10,7 +10,7 @@ from typing import Any
 from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.corpus.slots import Slot
 from ccrawl_assets.corpus.summary import Summary
-from ccrawl_assets.spans import format_spans, parse_spans
+from ccrawl_assets.support.spans import format_spans, parse_spans
 
 
 @dataclass

@@ -15,7 +15,7 @@ from ccrawl_assets.corpus.row_groups import JoinedFile, encode
 from ccrawl_assets.corpus.sample import Sampler
 from ccrawl_assets.corpus.seal import seal
 from ccrawl_assets.corpus.summary import MAX_REASONS, Summary
-from ccrawl_assets.declare import Column
+from ccrawl_assets.support.declare import Column
 
 # The Hub's viewer reads a whole row group to show a page of rows.
 ROW_GROUP_ROWS = 2000

@@ -14,8 +14,8 @@ from ccrawl_assets.defs.keys import commit_key, parquet_key, source_key
 from ccrawl_assets.defs.partitions import SHARDS, SHARDS_PER_RUN
 from ccrawl_assets.defs.resources import Hub, Source
 from ccrawl_assets.defs.step import Step
-from ccrawl_assets.hub.card import as_text
 from ccrawl_assets.options import Options
+from ccrawl_assets.storage.hub.card import as_text
 
 SOURCES = {
     "warc": "One archive of a crawl, or of your own: its address, size and ETag. The bytes are streamed.",

@@ -19,8 +19,8 @@ from ccrawl_assets.defs import partitions
 from ccrawl_assets.defs.extractors import Extractors
 from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.keys import parquet_key
-from ccrawl_assets.hub.card import as_text
 from ccrawl_assets.options import Options
+from ccrawl_assets.storage.hub.card import as_text
 
 COMPARED_SHARDS, LISTED_SHARDS, NAMED_SHARDS = 300, 200, 3
 

@@ -6,15 +6,15 @@ from contextlib import contextmanager
 
 import dagster as dg
 
-from ccrawl_assets.datasets.crawl_ids import CONVERTED
 from ccrawl_assets.defs.checks import CorpusChecks
 from ccrawl_assets.defs.findings import Findings
 from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.instance import history
 from ccrawl_assets.defs.partition_states import settle
 from ccrawl_assets.defs.runs import fail_dead_runs, process_tags
-from ccrawl_assets.runtime.outcomes import Outcome, SourceRead
-from ccrawl_assets.runtime.plan import Plan
+from ccrawl_assets.export.outcomes import Outcome, SourceRead
+from ccrawl_assets.export.plan import Plan
+from ccrawl_assets.sources.crawl_ids import CONVERTED
 
 SECONDS_BETWEEN_REPORTS = 600
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}

@@ -8,8 +8,8 @@ import dagster as dg
 import pydantic
 
 from ccrawl_assets.corpus.pipelines import Pipeline
-from ccrawl_assets.declare import RUNS, Use
 from ccrawl_assets.options import DECLARED, Options, options_for
+from ccrawl_assets.support.declare import RUNS, Use
 
 KEYS_HELP = "partition keys, for a run that is not launched on partitions"
 OF_THE_SOURCE = ("source", "archives", "name")  # empty in a run's configuration, for the resource to fill in

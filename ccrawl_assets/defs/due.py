@@ -7,22 +7,22 @@ from collections.abc import Collection, Iterable
 import dagster as dg
 
 from ccrawl_assets.corpus.pipelines import EXPORT
-from ccrawl_assets.datasets.base import Dataset, Shard
 from ccrawl_assets.defs import partitions
 from ccrawl_assets.defs.batch_runs import BATCH_TAG, Runs
 from ccrawl_assets.defs.config import run_config
 from ccrawl_assets.defs.findings import some_of
 from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.keys import chain
-from ccrawl_assets.errors import Failure
-from ccrawl_assets.retry import Retry
-from ccrawl_assets.runtime.destination import Destination
-from ccrawl_assets.runtime.plan import Plan
-from ccrawl_assets.runtime.selection import open_datasets, register
-from ccrawl_assets.runtime.triage import Triage
-from ccrawl_assets.runtime.work import Work
-from ccrawl_assets.spans import parse_spans
-from ccrawl_assets.units import format_duration
+from ccrawl_assets.export.destination import Destination
+from ccrawl_assets.export.plan import Plan
+from ccrawl_assets.export.selection import open_datasets, register
+from ccrawl_assets.export.triage import Triage
+from ccrawl_assets.export.work import Work
+from ccrawl_assets.sources.base import Dataset, Shard
+from ccrawl_assets.support.errors import Failure
+from ccrawl_assets.support.retry import Retry
+from ccrawl_assets.support.spans import parse_spans
+from ccrawl_assets.support.units import format_duration
 
 EXPORT_TAG = "ccrawl/scheduled"
 FIRST, FINISHED = "schedule_follows", "schedule_finished"  # topics in history

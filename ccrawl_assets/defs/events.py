@@ -9,8 +9,8 @@ from dagster._core.events import StepMaterializationData
 
 from ccrawl_assets.corpus.sample import readable
 from ccrawl_assets.defs.keys import file_key, final_key, source_key
-from ccrawl_assets.runtime.ledger import Entry
-from ccrawl_assets.runtime.outcomes import Committed, SourceRead, Written
+from ccrawl_assets.export.ledger import Entry
+from ccrawl_assets.export.outcomes import Committed, SourceRead, Written
 
 VERSION_TAG = "dagster/data_version"
 SUMMARY_ENTRY, RUN_START_ENTRY, REPEATED_ENTRY = "summary", "run_started", "done_before_this_run"

@@ -4,17 +4,17 @@ from collections.abc import Callable
 
 import dagster as dg
 
-from ccrawl_assets import pipeline as flow
 from ccrawl_assets.defs.failures import for_the_ui
 from ccrawl_assets.defs.findings import Findings
 from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.instance import is_temporary
 from ccrawl_assets.defs.partition_states import settle
 from ccrawl_assets.defs.runs import PROGRESS_TAG, heartbeat
-from ccrawl_assets.errors import Failure, Stopped
+from ccrawl_assets.export import flow as flow
+from ccrawl_assets.export.outcomes import Committed, Failed, Observer, Outcome, Sorted, Written
+from ccrawl_assets.export.plan import Plan
 from ccrawl_assets.options import Options
-from ccrawl_assets.runtime.outcomes import Committed, Failed, Observer, Outcome, Sorted, Written
-from ccrawl_assets.runtime.plan import Plan
+from ccrawl_assets.support.errors import Failure, Stopped
 
 
 class ExportRun(Observer):

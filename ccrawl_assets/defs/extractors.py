@@ -4,12 +4,12 @@ import logging
 from typing import NamedTuple
 
 from ccrawl_assets.corpus.pipelines import Pipeline
-from ccrawl_assets.errors import UsageError
+from ccrawl_assets.engine.describe import described
+from ccrawl_assets.engine.plugins import EXTRACTOR, Reference
+from ccrawl_assets.export.plan import listed
 from ccrawl_assets.extractors.registry import ENGINES, Engine
 from ccrawl_assets.options import Options
-from ccrawl_assets.plugins import EXTRACTOR, Reference
-from ccrawl_assets.runtime.describe import described
-from ccrawl_assets.runtime.plan import listed
+from ccrawl_assets.support.errors import UsageError
 
 
 class Offered(NamedTuple):

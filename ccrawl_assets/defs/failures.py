@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 import dagster as dg
 
-from ccrawl_assets.errors import Failure
 from ccrawl_assets.options import DECLARED
 from ccrawl_assets.refine.options import DECLARED as OF_REFINE
+from ccrawl_assets.support.errors import Failure
 
 FLAG = re.compile(r"(?P<verb>\b[Pp]ass )?(?<![\w-])--(?P<name>[a-z][a-z-]*[a-z])(?:=(?P<value>false))?")
 

@@ -8,9 +8,9 @@ import dagster as dg
 
 from ccrawl_assets.defs.events import VERSION_TAG
 from ccrawl_assets.defs.failures import for_the_ui
-from ccrawl_assets.runtime.ledger import RUNS_BEFORE_SET_ASIDE, Entry
-from ccrawl_assets.runtime.outcomes import Failed
-from ccrawl_assets.runtime.work import Work
+from ccrawl_assets.export.ledger import RUNS_BEFORE_SET_ASIDE, Entry
+from ccrawl_assets.export.outcomes import Failed
+from ccrawl_assets.export.work import Work
 
 CHECKS_IN_REASON = re.compile(
     r"(?:failed its checks \(|; )(\w+): (.*?)(?=; \w+: |\) and is now)"

@@ -18,7 +18,8 @@ from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.keys import source_key
 from ccrawl_assets.defs.resources import Source
 from ccrawl_assets.defs.site_files import latest_file
-from ccrawl_assets.errors import Failure, UsageError
+from ccrawl_assets.export.plan import Plan
+from ccrawl_assets.export.selection import open_datasets
 from ccrawl_assets.fields.drift import Scraping
 from ccrawl_assets.fields.inputs import pages_of, read_json, read_json_lines, site_of
 from ccrawl_assets.fields.learn.scrapers import learn
@@ -33,12 +34,11 @@ from ccrawl_assets.fields.scraper import (
     write_scraper,
 )
 from ccrawl_assets.fields.table import first_rows, write_values
-from ccrawl_assets.home import typed_path
-from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.options import Options
-from ccrawl_assets.retry import Retry
-from ccrawl_assets.runtime.plan import Plan
-from ccrawl_assets.runtime.selection import open_datasets
+from ccrawl_assets.support.errors import Failure, UsageError
+from ccrawl_assets.support.home import typed_path
+from ccrawl_assets.support.monitor import Monitor
+from ccrawl_assets.support.retry import Retry
 
 GROUPS, SCRAPER, VALUES = (dg.AssetKey(["fields", name]) for name in ("page_groups", "scraper", "values"))
 MAX_LISTED_GROUPS = 100

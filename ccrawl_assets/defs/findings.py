@@ -5,8 +5,8 @@ import dagster as dg
 from ccrawl_assets.defs.failures import for_the_ui
 from ccrawl_assets.defs.keys import failed_keys
 from ccrawl_assets.defs.partition_states import Partition
-from ccrawl_assets.runtime.outcomes import Failed, Outcome
-from ccrawl_assets.runtime.work import Work
+from ccrawl_assets.export.outcomes import Failed, Outcome
+from ccrawl_assets.export.work import Work
 
 NAMED_SHARDS, MAX_REASONS = 5, 5
 

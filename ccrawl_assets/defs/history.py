@@ -14,14 +14,14 @@ import dagster as dg
 from ccrawl_assets.corpus.pipelines import Pipeline
 from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.corpus.sample import from_readable
-from ccrawl_assets.datasets.crawl_ids import CONVERTED
 from ccrawl_assets.defs import events, partitions
 from ccrawl_assets.defs.events import SUMMARY_ENTRY, VERSION_TAG
 from ccrawl_assets.defs.faults import Fault
 from ccrawl_assets.defs.keys import commit_key, failed_keys, parquet_key, source_key
-from ccrawl_assets.runtime.ledger import Entry
-from ccrawl_assets.runtime.outcomes import Committed, Failed, Outcome, SourceRead, Written
-from ccrawl_assets.runtime.work import Work
+from ccrawl_assets.export.ledger import Entry
+from ccrawl_assets.export.outcomes import Committed, Failed, Outcome, SourceRead, Written
+from ccrawl_assets.export.work import Work
+from ccrawl_assets.sources.crawl_ids import CONVERTED
 
 if TYPE_CHECKING:  # it loads pyarrow, which `status` does without
     from ccrawl_assets.corpus.summary import Summary

@@ -13,8 +13,8 @@ import sqlalchemy.exc
 import yaml
 from filelock import FileLock
 
-from ccrawl_assets.errors import Failure
-from ccrawl_assets.home import dagster_home, state_folder
+from ccrawl_assets.support.errors import Failure
+from ccrawl_assets.support.home import dagster_home, state_folder
 
 # Capturing output would take the terminal from the progress bar, and start processes that outlive a kill.
 NO_CAPTURE = {"module": "dagster._core.storage.noop_compute_log_manager", "class": "NoOpComputeLogManager"}

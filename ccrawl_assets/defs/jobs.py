@@ -8,7 +8,6 @@ import dagster as dg
 import pydantic
 
 from ccrawl_assets.corpus.pipelines import EXPORT, PIPELINES
-from ccrawl_assets.datasets.crawl_ids import crawl_id
 from ccrawl_assets.defs import partitions
 from ccrawl_assets.defs.checks import CorpusChecks
 from ccrawl_assets.defs.config import config_class, launchpad_options, options_from, shards_from
@@ -18,13 +17,14 @@ from ccrawl_assets.defs.findings import some_of
 from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.keys import parquet_key, source_key
 from ccrawl_assets.defs.resources import Hub, Source
-from ccrawl_assets.errors import UsageError
-from ccrawl_assets.monitor import Monitor
+from ccrawl_assets.export.plan import Plan
+from ccrawl_assets.export.selection import open_datasets, register
 from ccrawl_assets.options import Options
-from ccrawl_assets.retry import Retry
-from ccrawl_assets.runtime.plan import Plan
-from ccrawl_assets.runtime.selection import open_datasets, register
-from ccrawl_assets.spans import parse_spans
+from ccrawl_assets.sources.crawl_ids import crawl_id
+from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.monitor import Monitor
+from ccrawl_assets.support.retry import Retry
+from ccrawl_assets.support.spans import parse_spans
 
 REGISTER_OPTIONS = ("crawl", "archives", "name", "shards", "source", "source_kind", "retries", "timeout")
 FILLED_IN = ("crawl", "shards", "extractor", "repo")

@@ -3,9 +3,9 @@
 import dagster as dg
 
 from ccrawl_assets.corpus.pipelines import PIPELINES, Pipeline
+from ccrawl_assets.export.outcomes import Failed
+from ccrawl_assets.export.work import Work
 from ccrawl_assets.extractors.registry import source_kind_of
-from ccrawl_assets.runtime.outcomes import Failed
-from ccrawl_assets.runtime.work import Work
 
 REFINE = "refine"
 SOURCE_KEYS = {dg.AssetKey("warc_shard"), dg.AssetKey("wet_shard")}

@@ -16,8 +16,6 @@ from ccrawl_assets.defs.partitions import FILES, FILES_PER_RUN
 from ccrawl_assets.defs.refine_history import RefineHistory, metadata_of, result_of
 from ccrawl_assets.defs.resources import Hub
 from ccrawl_assets.defs.runs import heartbeat
-from ccrawl_assets.errors import UsageError
-from ccrawl_assets.home import default_out
 from ccrawl_assets.options import ENVIRONMENT_PREFIX, Options, parse_value
 from ccrawl_assets.refine.checks import CHECKS
 from ccrawl_assets.refine.flow import Flow
@@ -25,6 +23,8 @@ from ccrawl_assets.refine.inputs import Survey
 from ccrawl_assets.refine.options import DECLARED, RefineOptions
 from ccrawl_assets.refine.plan import Plan
 from ccrawl_assets.refine.workshop import CLUSTERS, DATASET, HUB_COMMIT, INPUTS, ROWS, SCORES, Check, Made, Watcher
+from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.home import default_out
 
 DESCRIPTIONS = {
     INPUTS: "The list of input files, each checked. They become the partitions of the next steps.",

@@ -23,14 +23,14 @@ from ccrawl_assets.defs.history import History, summary_in
 from ccrawl_assets.defs.keys import commit_key, parquet_key
 from ccrawl_assets.defs.report_links import links_to
 from ccrawl_assets.defs.resources import Hub
-from ccrawl_assets.errors import UsageError
-from ccrawl_assets.html_report import require_replaceable
-from ccrawl_assets.hub.card import as_text
-from ccrawl_assets.monitor import Monitor
+from ccrawl_assets.export.plan import Plan, listed
 from ccrawl_assets.options import Options
 from ccrawl_assets.refine.sources import Sources
-from ccrawl_assets.retry import Retry
-from ccrawl_assets.runtime.plan import Plan, listed
+from ccrawl_assets.storage.hub.card import as_text
+from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.html_report import require_replaceable
+from ccrawl_assets.support.monitor import Monitor
+from ccrawl_assets.support.retry import Retry
 
 TOTALLED_SHARDS = 2000
 CPU_ENTRIES = ("read_and_write_seconds", "convert_seconds")

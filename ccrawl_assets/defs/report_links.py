@@ -8,7 +8,7 @@ from typing import Any
 
 import dagster as dg
 
-from ccrawl_assets.home import REPORTS, REPORTS_VARIABLE, state_folder
+from ccrawl_assets.support.home import REPORTS, REPORTS_VARIABLE, state_folder
 
 
 def links_to(report: Path) -> dict[str, Any]:

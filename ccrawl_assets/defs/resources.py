@@ -6,9 +6,9 @@ from dataclasses import replace
 import dagster as dg
 import pydantic
 
-from ccrawl_assets.errors import UsageError
-from ccrawl_assets.hub.account import Account
 from ccrawl_assets.options import DECLARED, Options
+from ccrawl_assets.storage.hub.account import Account
+from ccrawl_assets.support.errors import UsageError
 
 TOKEN_VARIABLE = "HF_TOKEN"
 

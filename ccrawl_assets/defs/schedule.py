@@ -5,18 +5,18 @@ import os
 import dagster as dg
 
 from ccrawl_assets.corpus.pipelines import EXPORT
-from ccrawl_assets.datasets.catalog import Catalog
-from ccrawl_assets.datasets.crawl_ids import is_news
 from ccrawl_assets.defs.config import without_source
 from ccrawl_assets.defs.due import EXPORT_TAG, Due, owed_crawls
 from ccrawl_assets.defs.failures import for_the_ui
 from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.resources import Hub, Source
-from ccrawl_assets.errors import Failure
-from ccrawl_assets.monitor import Monitor
+from ccrawl_assets.export.plan import Plan
 from ccrawl_assets.options import Options
-from ccrawl_assets.retry import RETRY_ADVICE, Retry
-from ccrawl_assets.runtime.plan import Plan
+from ccrawl_assets.sources.catalog import Catalog
+from ccrawl_assets.sources.crawl_ids import is_news
+from ccrawl_assets.support.errors import Failure
+from ccrawl_assets.support.monitor import Monitor
+from ccrawl_assets.support.retry import RETRY_ADVICE, Retry
 
 ENDED = (dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED)
 

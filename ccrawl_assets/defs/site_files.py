@@ -6,10 +6,10 @@ from pathlib import Path
 import dagster as dg
 
 from ccrawl_assets.defs.history import EVENTS_PER_PAGE
-from ccrawl_assets.errors import UsageError
 from ccrawl_assets.fields.inputs import site_of
 from ccrawl_assets.fields.page_store import PageStore
 from ccrawl_assets.fields.scraper import read_scraper
+from ccrawl_assets.support.errors import UsageError
 
 
 def latest_file(context: dg.AssetExecutionContext, asset: dg.AssetKey, site: str) -> tuple[str, Path]:

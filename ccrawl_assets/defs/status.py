@@ -9,13 +9,13 @@ from typing import Any
 import dagster as dg
 
 from ccrawl_assets.corpus.pipelines import PIPELINES, Pipeline
-from ccrawl_assets.datasets.crawl_ids import has_kind, series_of
 from ccrawl_assets.defs import partitions
 from ccrawl_assets.defs.events import REPEATED_ENTRY, RUN_START_ENTRY, VERSION_TAG
 from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.keys import commit_key, parquet_key
+from ccrawl_assets.export.ledger import version_in
 from ccrawl_assets.extractors.registry import source_kind_of
-from ccrawl_assets.runtime.ledger import version_in
+from ccrawl_assets.sources.crawl_ids import has_kind, series_of
 
 RECENT_EVENTS = 200
 MAX_LISTED_FAILURES = 1000

@@ -16,16 +16,16 @@ from ccrawl_assets.defs.export_run import ExportRun
 from ccrawl_assets.defs.extractors import Extractors
 from ccrawl_assets.defs.keys import chain, commit_key, file_key, parquet_key, source_key
 from ccrawl_assets.defs.resources import Hub
-from ccrawl_assets.errors import Failure, Fatal, UsageError
+from ccrawl_assets.export.destination import Destination
+from ccrawl_assets.export.files import settle
+from ccrawl_assets.export.outcomes import SourceRead
+from ccrawl_assets.export.plan import Plan
+from ccrawl_assets.export.selection import open_datasets
+from ccrawl_assets.export.work import Work
 from ccrawl_assets.extractors.registry import source_kind_of
 from ccrawl_assets.options import Options
-from ccrawl_assets.retry import Retry
-from ccrawl_assets.runtime.destination import Destination
-from ccrawl_assets.runtime.files import settle
-from ccrawl_assets.runtime.outcomes import SourceRead
-from ccrawl_assets.runtime.plan import Plan
-from ccrawl_assets.runtime.selection import open_datasets
-from ccrawl_assets.runtime.work import Work
+from ccrawl_assets.support.errors import Failure, Fatal, UsageError
+from ccrawl_assets.support.retry import Retry
 
 
 class Step(ExportRun):

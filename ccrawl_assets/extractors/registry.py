@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import NamedTuple, cast
 
 from ccrawl_assets.document import Extractor
-from ccrawl_assets.errors import UsageError
-from ccrawl_assets.plugins import Plugin
+from ccrawl_assets.engine.plugins import Plugin
+from ccrawl_assets.support.errors import UsageError
 
 
 class Engine(NamedTuple):

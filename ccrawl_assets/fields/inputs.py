@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ccrawl_assets.errors import PageRefused, UsageError
 from ccrawl_assets.extractors.page import decode
 from ccrawl_assets.fields.runtime import parse_html
-from ccrawl_assets.textfile import read_lines
-from ccrawl_assets.urls import host_of
+from ccrawl_assets.support.errors import PageRefused, UsageError
+from ccrawl_assets.support.textfile import read_lines
+from ccrawl_assets.support.urls import host_of
 from ccrawl_assets.warc.capture import MAX_PAGE_BYTES, Capture
 from ccrawl_assets.warc.payload import payload
 

@@ -11,7 +11,7 @@ from typing import Any
 from ccrawl_assets.fields.grouping import Grouper, sketch
 from ccrawl_assets.fields.inputs import HtmlPage
 from ccrawl_assets.fields.runtime import found_texts
-from ccrawl_assets.monitor import Monitor
+from ccrawl_assets.support.monitor import Monitor
 
 TRIED_GROUPS, TRIED_PAGES = 50, 8
 

@@ -23,6 +23,7 @@ SPLIT_PRICE = re.compile(
     rf"(?P<lead>{CURRENCY}[. {SEAM}]*)?(?<![\d.,])(?P<whole>\d[\d.,'’]*+(?: \d{{3}}(?!\d))*+)"
     rf"(?:{SEAM}| ?{RAISED})[ {SEAM}{RAISED}]*(?P<cents>\d\d?)(?![\d.,]\d|\d)(?=(?P<trail> ?{CURRENCY})?)"
 )
+NEXT_LABEL = re.compile(r"[^\d:]{0,99}:[^\d:]{0,99}[|,;·•/–-] [^\d:]{1,40}:")  # Price: Free | Shipping: $7.99
 BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 compiled = lru_cache(maxsize=4096)(etree.XPath)
@@ -79,6 +80,16 @@ def json_values(value: Any, path: list[str]) -> Iterator[str]:
         yield value if isinstance(value, str) else json.dumps(value)
 
 
+def first_thing(value: Any, key: str) -> Any:
+    """Of JSON-LD that lists several things of one type, the first: the page is about that one."""
+    things = value.get("@graph") if isinstance(value, dict) and key not in value else value
+    things = [thing for thing in things if isinstance(thing, dict)] if isinstance(things, list) else []
+    if not (holder := next((thing for thing in things if key in thing), None)):
+        return value
+    first = next(thing for thing in things if thing.get("@type") == holder.get("@type"))
+    return holder if "@type" not in holder or first.get("name") in (None, holder.get("name")) else first
+
+
 def cut(text: str, selector: dict[str, Any]) -> list[str]:
     """The part of a text that a selector asks for; nothing if a marker is missing."""
     for rule, split, side in (
@@ -94,12 +105,13 @@ def cut(text: str, selector: dict[str, Any]) -> list[str]:
     return [piece.strip() for piece in pieces if piece.strip()]
 
 
-def node_values(node: Any, selector: dict[str, Any]) -> list[str]:
+def node_values(node: Any, selector: dict[str, Any], is_one_place: bool = False) -> list[str]:
     if not etree.iselement(node):
         texts = [node if isinstance(node, str) else json.dumps(node).removesuffix(".0")]
     elif selector.get("json_path"):
         try:
-            found = json_values(json.loads(node.text or "", strict=False), selector["json_path"])
+            data, path = json.loads(node.text or "", strict=False), selector["json_path"]
+            found = json_values(first_thing(data, path[0]) if is_one_place else data, path)
             texts = [text.encode(errors="ignore").decode() for text in found]  # JSON can spell half a character
         except (ValueError, RecursionError):
             texts = []
@@ -131,7 +143,9 @@ def located(root: Any, locator: dict[str, Any], schema: dict[str, Any] | None = 
     is_one_place = type_of(schema or {}) in ("number", "integer", "boolean") and locator.get("combine") != "join"
     values: list[str] = []
     for selector in locator["selectors"]:
-        found = [(node, value) for node in selected(root, selector) for value in node_values(node, selector)]
+        found = [
+            (node, value) for node in selected(root, selector) for value in node_values(node, selector, is_one_place)
+        ]
         values += [value for _, value in (first_place(found) if is_one_place else found)]
         if values and (is_one_place or locator.get("combine") == "first"):
             break
@@ -165,6 +179,8 @@ def typed(texts: list[str], schema: dict[str, Any], decimal_mark: str = "") -> A
 def scalar(text: str, kind: str, decimal_mark: str = "") -> Any:
     if kind == "boolean":
         return BOOLEANS.get(text.lower())
+    if kind in ("integer", "number") and NEXT_LABEL.match(text):
+        return None
     if kind == "integer":
         number = number_in(text, decimal_mark)
         return int(number) if number is not None and number.is_integer() and abs(number) < 2**63 else None

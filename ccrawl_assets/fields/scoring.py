@@ -5,13 +5,13 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from ccrawl_assets.errors import UsageError
 from ccrawl_assets.fields.inputs import page_in
 from ccrawl_assets.fields.learn.examples import as_list, typed_labels
 from ccrawl_assets.fields.learn.model import Labeller
 from ccrawl_assets.fields.learn.scrapers import learn
 from ccrawl_assets.fields.runtime import located, typed
 from ccrawl_assets.fields.rwde.release import Group, Query, groups_in
+from ccrawl_assets.support.errors import UsageError
 
 CONFIDENCES = (0.0, 0.4, 0.6, 0.8, 0.9)
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from lxml import etree
 
-from ccrawl_assets.errors import UsageError
 from ccrawl_assets.fields.inputs import read_json
 from ccrawl_assets.fields.runtime import parse_html, selected, type_of
+from ccrawl_assets.support.errors import UsageError
 
 SCRAPER_VERSION = 2  # version 1 has no `evidence` and no `decimal_mark`
 COMBINE_RULES = ("direct", "first", "join")

@@ -9,11 +9,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ccrawl_assets.errors import Failure
 from ccrawl_assets.fields.drift import Scraping
 from ccrawl_assets.fields.inputs import HtmlPage
 from ccrawl_assets.fields.runtime import item_schema, type_of
-from ccrawl_assets.urls import doc_id
+from ccrawl_assets.support.errors import Failure
+from ccrawl_assets.support.urls import doc_id
 
 ROWS_PER_GROUP = 5000
 TYPES = {"integer": pa.int64(), "number": pa.float64(), "boolean": pa.bool_()}

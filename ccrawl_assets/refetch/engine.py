@@ -7,12 +7,12 @@ from contextlib import suppress
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from ccrawl_assets.errors import Failure
-from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.options import Options
 from ccrawl_assets.refetch.failures import ANSWERS, SILENCE
 from ccrawl_assets.refetch.fetcher import Fetch, Fetcher
 from ccrawl_assets.refetch.file_limit import fetch_workers
+from ccrawl_assets.support.errors import Failure
+from ccrawl_assets.support.monitor import Monitor
 
 T = TypeVar("T")
 # So many silences with no reply between them make us ask a host that answered before.

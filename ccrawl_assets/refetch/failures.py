@@ -5,7 +5,7 @@ import ssl
 
 import aiohttp
 
-from ccrawl_assets.errors import Failure
+from ccrawl_assets.support.errors import Failure
 
 UNREACHABLE = (errno.ECONNREFUSED, errno.EHOSTUNREACH, errno.ENETUNREACH, errno.ENETDOWN)
 OUR_OWN = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS)

@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 
 from yarl import URL
 
-from ccrawl_assets.errors import Failure
 from ccrawl_assets.options import Options
 from ccrawl_assets.refetch.addresses import Resolver
 from ccrawl_assets.refetch.failures import SILENCE, FetchError
 from ccrawl_assets.refetch.hosts import MAX_WAIT_SECONDS, MEMORY_SECONDS, STRIKES, Host, Origin
 from ccrawl_assets.refetch.robots import Robots
 from ccrawl_assets.refetch.transport import Reply, Transport
-from ccrawl_assets.retry import retry_after
+from ccrawl_assets.support.errors import Failure
+from ccrawl_assets.support.retry import retry_after
 
 REDIRECTS = (301, 302, 303, 307, 308)
 ROBOTS_REDIRECTS = 5

@@ -3,8 +3,8 @@
 import resource
 from contextlib import suppress
 
-from ccrawl_assets.errors import UsageError
 from ccrawl_assets.options import Options
+from ccrawl_assets.support.errors import UsageError
 
 RESERVED_FILES = 256
 FILES_PER_FETCH = 3  # a connection, an idle one, and a second address being tried

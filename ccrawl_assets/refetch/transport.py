@@ -10,9 +10,9 @@ from aiohttp.connector import Connection
 from yarl import URL
 
 from ccrawl_assets import __version__
-from ccrawl_assets.errors import PageRefused
 from ccrawl_assets.refetch.addresses import Resolver
 from ccrawl_assets.refetch.failures import FetchError, classified
+from ccrawl_assets.support.errors import PageRefused
 from ccrawl_assets.warc.capture import MAX_PAGE_BYTES, TERMS_HEADERS
 from ccrawl_assets.warc.payload import decompressed
 

@@ -10,18 +10,18 @@ import pyarrow as pa
 from ccrawl_assets.corpus.card import COMMON_CRAWLS_LICENCE, MARKDOWN, TERMS_OF_USE, stage_sentence
 from ccrawl_assets.corpus.columns import columns_of
 from ccrawl_assets.corpus.pipelines import PIPELINES
-from ccrawl_assets.home import typed_path
-from ccrawl_assets.hub.card import Card, as_code
 from ccrawl_assets.refine.files import SUFFIXES, Written, language_of
 from ccrawl_assets.refine.funnel import Funnel
 from ccrawl_assets.refine.provenance import COMMON_CRAWLS, licence_of
-from ccrawl_assets.refine.rules import Rules
-from ccrawl_assets.refine.tables import has
-from ccrawl_assets.refine.tokens import TOKEN_COUNT
 from ccrawl_assets.refine.verdicts import CLUSTER_SIZE
 from ccrawl_assets.refine.workshop import Workshop
-from ccrawl_assets.stages import STAGES
-from ccrawl_assets.stages.pii import MaskPii
+from ccrawl_assets.steps import STAGES
+from ccrawl_assets.steps.pii import MaskPii
+from ccrawl_assets.steps.quality.rules import Rules
+from ccrawl_assets.steps.tokens import TOKEN_COUNT
+from ccrawl_assets.storage.hub.card import Card, as_code
+from ccrawl_assets.storage.tables import has
+from ccrawl_assets.support.home import typed_path
 
 MEANINGS = {
     **{

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 import duckdb
 import pyarrow as pa
 
-from ccrawl_assets.database import connect
-from ccrawl_assets.errors import Failure, Stopped
-from ccrawl_assets.refine.tables import gathered
+from ccrawl_assets.engine.pool import usable_cores
 from ccrawl_assets.refine.workshop import Workshop
-from ccrawl_assets.runtime.pool import usable_cores
+from ccrawl_assets.storage.tables import gathered
+from ccrawl_assets.support.database import connect
+from ccrawl_assets.support.errors import Failure, Stopped
 
 ROWS_AT_ONCE = 122_880  # one of DuckDB's row groups
 BYTES_FOR_A_THREAD = 250_000_000

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ccrawl_assets.corpus.folder import REFINED_FILE
-from ccrawl_assets.errors import Failure
+from ccrawl_assets.engine.pool import usable_cores
 from ccrawl_assets.refine.card import refined_card
 from ccrawl_assets.refine.checks import check
 from ccrawl_assets.refine.earlier_inputs import listing_of
@@ -21,9 +21,9 @@ from ccrawl_assets.refine.publisher import Edition, Publisher
 from ccrawl_assets.refine.report import report
 from ccrawl_assets.refine.rows import EXAMPLES, PIECES, RowsStep
 from ccrawl_assets.refine.scores import scores_name
-from ccrawl_assets.refine.work import digest_of
 from ccrawl_assets.refine.workshop import DATASET, HUB_COMMIT, INPUTS, Check, Made, Workshop
-from ccrawl_assets.runtime.pool import usable_cores
+from ccrawl_assets.storage.work_files import digest_of
+from ccrawl_assets.support.errors import Failure
 
 LISTING = f"{INPUTS}/written"  # of what the files in the output folder were made from
 MAX_WRITERS = 8  # each holds a row group

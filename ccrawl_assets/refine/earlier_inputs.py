@@ -1,33 +1,30 @@
 """What a dataset was made from, so that a run which lacks some of it does not replace the dataset unasked.
 
-A file is known by its hash, or else by a few of its rows, so it may be renamed or grow. The list goes on the Hub, and
+A file is known by its hash, or else by its run of rows, so it may be renamed or grow. The list goes on the Hub, and
 therefore holds digests alone; the inputs' names stay on this machine.
 """
 
 import json
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import fields
-from itertools import islice
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from xxhash import xxh3_64_hexdigest
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
-from ccrawl_assets.declare import flag_of, kind_of
-from ccrawl_assets.errors import UsageError
-from ccrawl_assets.home import state_folder
 from ccrawl_assets.refine.inputs import Input
 from ccrawl_assets.refine.options import RefineOptions
-from ccrawl_assets.refine.tables import strings
 from ccrawl_assets.refine.workshop import Workshop
+from ccrawl_assets.storage.tables import strings
+from ccrawl_assets.support.declare import flag_of, kind_of
+from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.home import state_folder
 from ccrawl_assets.text.masking import EMAIL_MASK, IPV4_MASK, IPV6_MASK
 
-SAMPLED_ROWS = 4
-MAX_SAMPLED_FILES = 2000  # beyond which the list would burden every commit
-MAX_SEARCHED_FILES = 50  # of those under new names, each of which must be read
+KEYS = 1 << 48
 UNLISTED_FILES, UNLISTED_ROWS = 100, 16
 
 Listing = Mapping[str, str]  # for the digest of each input as it was typed, a line for each of its files
@@ -37,29 +34,41 @@ class EarlierFile(NamedTuple):
     content: str
     name: str
     rows: int
-    sample: list[str]
+    first_key: int
+    key_sum: int
 
     @classmethod
     def parse(cls, line: str) -> "EarlierFile":
-        content, name, rows, *sample = line.split(" ")
-        return cls(content, name, int(rows), sample)
+        content, name, *numbers = line.split(" ")
+        return cls(content, name, *(int(number, 16) for number in numbers))
 
 
-def spread(items: Sequence[Any], count: int = SAMPLED_ROWS) -> list[Any]:
+class RowRun:
+    """The first of a file's rows and the sum of all, by which they are found among others."""
+
+    def __init__(self) -> None:
+        self.first_key = self.key_sum = 0
+
+    def add(self, table: pa.Table, text_column: str) -> None:
+        for key in _row_keys(table, text_column):
+            self.first_key, self.key_sum = self.first_key or key, (self.key_sum + key) % KEYS
+
+
+def spread(items: Sequence[Any], count: int) -> list[Any]:
     """The first, the last, and some between them."""
     return [items[at] for at in sorted({n * (len(items) - 1) // (count - 1) for n in range(count)}) if items]
 
 
-def row_keys(table: pa.Table, text_column: str) -> list[str]:
+def _row_keys(table: pa.Table, text_column: str) -> list[int]:
     columns = (strings(table, name).cast(pa.binary()).to_pylist() for name in ("url", "crawl_id", text_column))
-    return [xxh3_64_hexdigest(b"\0".join(values)) for values in zip(*columns, strict=True)]
+    return [xxh3_64_intdigest(b"\0".join(values)) % KEYS for values in zip(*columns, strict=True)]
 
 
-def listing_of(shop: Workshop, sample_of: Callable[[Input], list[str]]) -> dict[str, str]:
-    lines, inputs = defaultdict(list), shop.survey.inputs
-    for found in inputs:
-        sample = sample_of(found) if len(inputs) <= MAX_SAMPLED_FILES else []
-        lines[found.typed].append(" ".join([found.sha256[:12], _digest(found.name), str(found.rows), *sample]))
+def listing_of(shop: Workshop, run_of: Callable[[Input], list[int]]) -> dict[str, str]:
+    lines = defaultdict(list)
+    for found in shop.survey.inputs:
+        numbers = (f"{number:x}" for number in (found.rows, *run_of(found)))
+        lines[found.typed].append(" ".join([found.sha256[:12], _digest(found.name), *numbers]))
     for typed in lines:
         (state_folder("inputs") / _digest(typed)).write_text(json.dumps(typed))
     return {_digest(typed): "\n".join(listed) for typed, listed in lines.items()}
@@ -70,26 +79,40 @@ def require_listed(shop: Workshop, place: str, listing: Listing) -> None:
     contents = {found.sha256[:12] for found in shop.survey.inputs}
     earlier = {typed: list(map(EarlierFile.parse, lines.splitlines())) for typed, lines in listing.items()}
     known = {file.content for files in earlier.values() for file in files}
-    new = {_digest(found.name): found for found in shop.survey.inputs if found.sha256[:12] not in known}
+    new = [found for found in shop.survey.inputs if found.sha256[:12] not in known]
     gone = [(typed, f) for typed, files in earlier.items() for f in files if f.rows and f.content not in contents]
-    if gone and sum(found.rows for found in new.values()) >= sum(file.rows for _, file in gone):
-        namesakes = [new.pop(file.name) for _, file in gone if file.name in new]
-        rows = {_digest(found.name): found.rows for found in namesakes}
-        sampled = [key for _, file in gone for key in file.sample]
-        searched = [*namesakes, *islice(new.values(), MAX_SEARCHED_FILES)]
-        lacking = _lacking(shop, searched, sampled, lambda table: row_keys(table, shop.plan.options.text_column))
-        gone = [(t, f) for t, f in gone if (lacking & {*f.sample} if f.sample else rows.get(f.name, 0) < f.rows)]
+    if gone and sum(found.rows for found in new) >= sum(file.rows for _, file in gone):
+        names = {file.name for _, file in gone}
+        namesakes_first = sorted(new, key=lambda found: _digest(found.name) not in names)
+        lacking = _not_among(shop, namesakes_first, {file for _, file in gone})
+        gone = [(typed, file) for typed, file in gone if file in lacking]
     if gone:
-        names = [_name_of(digest) for digest in dict.fromkeys(typed for typed, _ in gone)]
+        inputs = [_name_of(digest) for digest in dict.fromkeys(typed for typed, _ in gone)]
         counts = f"{len(gone):,} of its {len(known):,} input files, with {sum(file.rows for _, file in gone):,} rows"
-        raise _refusal(shop, place, counts, names)
+        raise _refusal(shop, place, counts, inputs)
+
+
+def _not_among(shop: Workshop, inputs: Sequence[Input], files: set[EarlierFile]) -> set[EarlierFile]:
+    """Those whose rows are not all there, one after the other."""
+    starting, ending, total = defaultdict(list), defaultdict(list), 0
+    for file in files:
+        starting[file.first_key].append(file)
+    tables = (table for _, of_file in shop.read(inputs) for table in of_file)
+    for at, key in enumerate(key for table in tables for key in _row_keys(table, shop.plan.options.text_column)):
+        for file in starting.get(key, ()):
+            ending[at + file.rows - 1].append((file, total))
+        total += key
+        files -= {file for file, before in ending.pop(at, ()) if (total - before) % KEYS == file.key_sum}
+        if not files:
+            break
+    return files
 
 
 def require_unlisted(shop: Workshop, place: str, files: Mapping[str, Callable[[], Any]], names: list[str]) -> None:
     """For a dataset without a listing, such as one from version 0.2: the inputs must have a sample of its URLs."""
     urls = [url for path in spread(sorted(files), UNLISTED_FILES) for url in _some_urls(path, files[path])]
     unmasked = [url for url in urls if url and not any(mask in url for mask in (EMAIL_MASK, IPV4_MASK, IPV6_MASK))]
-    if lacking := _lacking(shop, shop.survey.inputs, unmasked, lambda table: strings(table, "url").to_pylist()):
+    if lacking := _lacking(shop, set(unmasked)):
         raise _refusal(shop, place, f"some of its pages, such as {min(lacking)[:200]}", names or [""])
 
 
@@ -104,13 +127,10 @@ def _some_urls(path: str, opened: Callable[[], Any]) -> list[str]:
         return []
 
 
-def _lacking(
-    shop: Workshop, inputs: Sequence[Input], wanted: Iterable[str], keys_of: Callable[[pa.Table], list[str]]
-) -> set[str]:
-    lacking = set(wanted)
-    for _, tables in shop.read(inputs if lacking else []):
+def _lacking(shop: Workshop, lacking: set[str]) -> set[str]:
+    for _, tables in shop.read(shop.survey.inputs if lacking else []):
         for table in tables:
-            lacking.difference_update(keys_of(table))
+            lacking.difference_update(strings(table, "url").to_pylist())
             if not lacking:
                 return lacking
     return lacking

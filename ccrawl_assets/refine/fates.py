@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 
 from ccrawl_assets.refine.inputs import Input
 from ccrawl_assets.refine.scores import CHANGES, VERDICTS, scores_name
-from ccrawl_assets.refine.tables import cluster_sizes, strings, with_columns
 from ccrawl_assets.refine.user_stages import with_changes
 from ccrawl_assets.refine.verdicts import CLUSTER_SIZE, DEDUP
-from ccrawl_assets.refine.work import Chunk
 from ccrawl_assets.refine.workshop import Workshop
-from ccrawl_assets.stages.language import three_letter_code
+from ccrawl_assets.steps.language import three_letter_code
+from ccrawl_assets.storage.tables import cluster_sizes, strings, with_columns
+from ccrawl_assets.storage.work_files import Chunk
 
 KEPT_COPY = ("duplicate_of", "duplicate_of_url", "duplicate_of_crawl_id")
 NO_LANGUAGE = "und"

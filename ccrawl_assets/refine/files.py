@@ -16,13 +16,13 @@ import pyarrow.parquet as pq
 
 from ccrawl_assets.corpus import seal
 from ccrawl_assets.corpus.row_groups import parquet_writer
-from ccrawl_assets.errors import Failure
 from ccrawl_assets.refine.provenance import FOOTER_KEY
 from ccrawl_assets.refine.rows import PIECES, REMOVED, REMOVED_COLUMNS, RowsStep
 from ccrawl_assets.refine.sources import sha256_of
-from ccrawl_assets.refine.tables import conformed, gathered
-from ccrawl_assets.refine.work import Chunk, digest_of, move
 from ccrawl_assets.refine.workshop import Workshop
+from ccrawl_assets.storage.tables import conformed, gathered
+from ccrawl_assets.storage.work_files import Chunk, digest_of, move
+from ccrawl_assets.support.errors import Failure
 
 FILE_BYTES = 550_000_000  # of chunks, which are packed a tenth less tightly than the files
 GROUP_ROWS, GROUP_BYTES = 100_000, 32 << 20

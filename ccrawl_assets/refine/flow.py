@@ -8,9 +8,6 @@ from typing import TypeVar
 from filelock import FileLock, Timeout
 
 from ccrawl_assets.corpus.folder import REFINE_FOLDER
-from ccrawl_assets.errors import UsageError
-from ccrawl_assets.refine.clusters import cluster, clusters_name
-from ccrawl_assets.refine.column_types import may_lose_values, require_exact
 from ccrawl_assets.refine.dataset import LISTING, DatasetStep, Result
 from ccrawl_assets.refine.earlier_inputs import require_listed, require_unlisted
 from ccrawl_assets.refine.inputs import FIRST_SURVEY, SURVEY, Input, Survey
@@ -19,9 +16,12 @@ from ccrawl_assets.refine.publisher import Publisher
 from ccrawl_assets.refine.rows import PIECES, RowsStep
 from ccrawl_assets.refine.scores import score, scores_name
 from ccrawl_assets.refine.sources import Sources
-from ccrawl_assets.refine.work import Spoiled, WorkStore, digest_of
 from ccrawl_assets.refine.workshop import INPUTS, Made, Watcher, Workshop
-from ccrawl_assets.retry import Retry
+from ccrawl_assets.steps.duplicates.clusters import cluster, clusters_name
+from ccrawl_assets.storage.column_types import may_lose_values, require_exact
+from ccrawl_assets.storage.work_files import Spoiled, WorkStore, digest_of
+from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.retry import Retry
 
 T = TypeVar("T")
 

@@ -16,16 +16,16 @@ import pyarrow.parquet as pq
 from ccrawl_assets.corpus import seal
 from ccrawl_assets.corpus.folder import REFINE_FOLDER, refined_folder_of
 from ccrawl_assets.corpus.summary import Summary
-from ccrawl_assets.database import naming_damage
-from ccrawl_assets.errors import BadContent, Damaged, UsageError
-from ccrawl_assets.hub.repo import Openness
-from ccrawl_assets.monitor import Monitor
-from ccrawl_assets.refine.column_types import can_share_a_column, plain
 from ccrawl_assets.refine.provenance import COMMON_CRAWLS, Provenance, combined, stated_in
 from ccrawl_assets.refine.sources import Place, Sources, on_the_hub
-from ccrawl_assets.refine.work import WorkStore, digest_of
-from ccrawl_assets.retry import Retry
-from ccrawl_assets.stages.markup import LINK_SHARES
+from ccrawl_assets.steps.markup import LINK_SHARES
+from ccrawl_assets.storage.column_types import can_share_a_column, plain
+from ccrawl_assets.storage.hub.repo import Openness
+from ccrawl_assets.storage.work_files import WorkStore, digest_of
+from ccrawl_assets.support.database import naming_damage
+from ccrawl_assets.support.errors import BadContent, Damaged, UsageError
+from ccrawl_assets.support.monitor import Monitor
+from ccrawl_assets.support.retry import Retry
 
 CRAWL_IN_PATH = re.compile(r".*/crawl=([^/]+)/")
 # Lists about a corpus that lie beside its files: of skipped pages, of removed rows, and `dedup`'s rows to keep.

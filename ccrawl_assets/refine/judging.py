@@ -8,17 +8,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest, xxh3_128_digest
 
-from ccrawl_assets.plugins import Maker, Plugin
-from ccrawl_assets.refine.dates import seconds_of
-from ccrawl_assets.refine.quality import Judge
-from ccrawl_assets.refine.quotation_index import Index
+from ccrawl_assets.engine.plugins import Maker, Plugin
 from ccrawl_assets.refine.rewriting import Rewriting
-from ccrawl_assets.refine.rules import Rules
-from ccrawl_assets.refine.tables import OTHER_NAMES, cluster_sizes, strings, unpacked
 from ccrawl_assets.refine.user_stages import UserStages
 from ccrawl_assets.refine.verdicts import CLUSTER_SIZE, DECONTAMINATE, QUALITY, REWRITE, Row, Scores, verdicts_of
-from ccrawl_assets.stages.language import identify, standard_code
-from ccrawl_assets.stages.markup import LINK_MEASURES
+from ccrawl_assets.steps.decontaminate.index import Index
+from ccrawl_assets.steps.language import identify, standard_code
+from ccrawl_assets.steps.markup import LINK_MEASURES
+from ccrawl_assets.steps.quality.judge import Judge
+from ccrawl_assets.steps.quality.rules import Rules
+from ccrawl_assets.storage.tables import OTHER_NAMES, cluster_sizes, strings, unpacked
+from ccrawl_assets.support.dates import seconds_of
 from ccrawl_assets.text.minhash import SKETCH_WORDS, sign
 from ccrawl_assets.text.scan import Scan
 
@@ -109,7 +109,8 @@ class Scorer:
             xxh3_64_intdigest(url + record, xxh3_64_intdigest(row.text))
             for row, url, record in zip(passing, *names, strict=True)
         ]
-        days = list(map(seconds_of, strings(table, "crawl_date").to_pylist()))
+        crawls = strings(table, "crawl_id", default=crawl).to_pylist()
+        days = list(map(seconds_of, strings(table, "crawl_date").to_pylist(), crawls))
         width = SKETCH_WORDS + self._settings.minhash.bands if self._settings.minhash else 0
         return pa.table(
             {

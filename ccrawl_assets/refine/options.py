@@ -4,8 +4,8 @@ from dataclasses import Field, dataclass, fields
 from typing import Any
 
 from ccrawl_assets import options as export
-from ccrawl_assets.declare import flag_of, option
-from ccrawl_assets.errors import UsageError
+from ccrawl_assets.support.declare import flag_of, option
+from ccrawl_assets.support.errors import UsageError
 
 CHOICES = {
     "dedup": ("minhash", "exact", "none"),

@@ -9,29 +9,29 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from ccrawl_assets.corpus.folder import REFINE_FOLDER
-from ccrawl_assets.errors import UsageError
-from ccrawl_assets.home import output_folder, typed_path
-from ccrawl_assets.html_report import require_replaceable
-from ccrawl_assets.hub.account import Account
-from ccrawl_assets.plugins import STAGE, Maker, Reference
-from ccrawl_assets.refine.decontamination import EvaluationSets
+from ccrawl_assets.engine.describe import describe
+from ccrawl_assets.engine.plugins import STAGE, Maker, Reference
+from ccrawl_assets.export.plan import REPO_NAME, listed
 from ccrawl_assets.refine.inputs import Survey
 from ccrawl_assets.refine.judging import Judging, MinHash
 from ccrawl_assets.refine.options import RefineOptions
 from ccrawl_assets.refine.rewriting import Rewriting
-from ccrawl_assets.refine.rules import Rules
 from ccrawl_assets.refine.selection import Selection
 from ccrawl_assets.refine.sources import on_the_hub
-from ccrawl_assets.refine.tables import has
-from ccrawl_assets.refine.tokens import TOKEN_COUNT, read_tokenizer
 from ccrawl_assets.refine.verdicts import CLUSTER_SIZE, DECONTAMINATE, DEDUP, OWN_STEPS, QUALITY, SELECT
-from ccrawl_assets.refine.where import digest_of_filter
-from ccrawl_assets.refine.work import digest_of
-from ccrawl_assets.runtime.describe import describe
-from ccrawl_assets.runtime.plan import REPO_NAME, listed
-from ccrawl_assets.stages.markup import Markup
+from ccrawl_assets.steps.decontaminate.evaluation_sets import EvaluationSets
+from ccrawl_assets.steps.markup import Markup
+from ccrawl_assets.steps.quality.rules import Rules
+from ccrawl_assets.steps.tokens import TOKEN_COUNT, read_tokenizer
+from ccrawl_assets.steps.where_expression import digest_of_filter
+from ccrawl_assets.storage.hub.account import Account
+from ccrawl_assets.storage.tables import has
+from ccrawl_assets.storage.work_files import digest_of
+from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.home import output_folder, typed_path
+from ccrawl_assets.support.html_report import require_replaceable
+from ccrawl_assets.support.units import parse_bytes
 from ccrawl_assets.text.minhash import MAX_HASHES
-from ccrawl_assets.units import parse_bytes
 
 METHOD = 2  # raise it when the code gives other verdicts, keys or rows, and work files are made anew
 PIPELINE, REPORT = "refine", "report.html"

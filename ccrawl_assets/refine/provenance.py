@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from ccrawl_assets.corpus.card import COMMON_CRAWLS_LICENCE
 from ccrawl_assets.corpus.summary import COMMON_CRAWL, Summary
-from ccrawl_assets.hub.repo import Openness
+from ccrawl_assets.storage.hub.repo import Openness
 
 FOOTER_KEY = "ccrawl_assets_refine"
 LICENCE_KEYS = ("license", "license_name", "license_link")

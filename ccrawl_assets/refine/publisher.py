@@ -11,16 +11,16 @@ from typing import Any, NamedTuple
 from huggingface_hub import RepoFile
 
 from ccrawl_assets.corpus.folder import REFINED_FILE
-from ccrawl_assets.errors import Failure
-from ccrawl_assets.hub.card import Card
-from ccrawl_assets.hub.repo import Change, Repo, Revision, Upload
 from ccrawl_assets.refine.card import unfinished_card
 from ccrawl_assets.refine.earlier_inputs import require_listed, require_unlisted
 from ccrawl_assets.refine.files import OutputFile, Written, language_of
-from ccrawl_assets.refine.work import digest_of
 from ccrawl_assets.refine.workshop import Workshop
-from ccrawl_assets.retry import Retry
-from ccrawl_assets.units import format_bytes
+from ccrawl_assets.storage.hub.card import Card
+from ccrawl_assets.storage.hub.repo import Change, Repo, Revision, Upload
+from ccrawl_assets.storage.work_files import digest_of
+from ccrawl_assets.support.errors import Failure
+from ccrawl_assets.support.retry import Retry
+from ccrawl_assets.support.units import format_bytes
 
 DATA, STAGING = "data", "staging"
 

@@ -1,13 +1,13 @@
 """The funnel and its examples as one HTML file that runs no script and loads nothing."""
 
-from ccrawl_assets.html_report import report_template
 from ccrawl_assets.refine.examples import BARELY_KEPT, LARGEST, Example, Examples
 from ccrawl_assets.refine.funnel import Funnel
-from ccrawl_assets.refine.rules import meanings
 from ccrawl_assets.refine.workshop import Check, Workshop
-from ccrawl_assets.stages.language import standard_code
+from ccrawl_assets.steps.language import standard_code
+from ccrawl_assets.steps.quality.rules import meanings
+from ccrawl_assets.support.html_report import report_template
+from ccrawl_assets.support.units import format_bytes
 from ccrawl_assets.text.masking import mask
-from ccrawl_assets.units import format_bytes
 
 LISTED_REASONS = 50
 MEANINGS = {

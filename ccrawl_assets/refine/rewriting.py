@@ -1,18 +1,19 @@
 """What changes in the rows that are kept: their text, and the columns that describe it."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ccrawl_assets.refine.tables import doc_ids, strings, unpacked, values, with_columns
-from ccrawl_assets.refine.tokens import TOKEN_COUNT, TokenCounter
-from ccrawl_assets.stages._simhash import simhash
-from ccrawl_assets.stages.markup import Markup, link_measures
-from ccrawl_assets.stages.pii import masked_columns
-from ccrawl_assets.stages.signals import Signals, signals
+from ccrawl_assets.steps.markup import Markup, link_measures
+from ccrawl_assets.steps.pii import masked_columns
+from ccrawl_assets.steps.signals import Signals, signals
+from ccrawl_assets.steps.tokens import TOKEN_COUNT, TokenCounter
+from ccrawl_assets.storage.tables import doc_ids, strings, unpacked, values, with_columns
 from ccrawl_assets.text.masking import mask_markdown
+from ccrawl_assets.text.simhash import simhash
 
 
 class Rewriting(NamedTuple):
@@ -66,7 +67,7 @@ class Rewriter:
 
 
 def _masked(table: pa.Table, text_column: str) -> pa.Table:
-    texts = [field for field in table.schema if "string" in str(field.type) and field.name != text_column]
+    texts = [field for field in table.schema if re.search("string|json", str(field.type)) and field.name != text_column]
     rows = [masked_columns(row) for row in table.select([field.name for field in texts]).to_pylist()]
     return with_columns(
         table, ((field.name, pa.array([row[field.name] for row in rows], field.type)) for field in texts)

@@ -9,17 +9,17 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ccrawl_assets.errors import Failure
+from ccrawl_assets.engine.pool import Lost, Pool
 from ccrawl_assets.refine.examples import Examples
 from ccrawl_assets.refine.fates import KEPT_COPY, Batch, Decisions, batches
 from ccrawl_assets.refine.inputs import Input
 from ccrawl_assets.refine.rewriting import Rewriter
 from ccrawl_assets.refine.scores import scores_name
-from ccrawl_assets.refine.tables import conformed
-from ccrawl_assets.refine.tokens import TOKEN_COUNT
-from ccrawl_assets.refine.work import Draft, Item, digest_of
 from ccrawl_assets.refine.workshop import ROWS, Job, Made, Workshop, answered
-from ccrawl_assets.runtime.pool import Lost, Pool
+from ccrawl_assets.steps.tokens import TOKEN_COUNT
+from ccrawl_assets.storage.tables import conformed
+from ccrawl_assets.storage.work_files import Draft, Item, digest_of
+from ccrawl_assets.support.errors import Failure
 
 PIECES = "pieces"  # the kept rows themselves. They are as large as the dataset, and are deleted when it is written
 REMOVED, KEPT, EXAMPLES = "removed", "kept", "examples"

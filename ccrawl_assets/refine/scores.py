@@ -10,15 +10,15 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ccrawl_assets.errors import Failure
-from ccrawl_assets.refine.earlier_inputs import row_keys, spread
+from ccrawl_assets.engine.pool import Lost, Pool
+from ccrawl_assets.refine.earlier_inputs import RowRun
 from ccrawl_assets.refine.inputs import Input
 from ccrawl_assets.refine.judging import LEFT_OUT, USED_COLUMNS, Scorer
-from ccrawl_assets.refine.tables import with_columns
 from ccrawl_assets.refine.verdicts import FAULTS, QUALITY, Scores
-from ccrawl_assets.refine.work import Draft, digest_of
 from ccrawl_assets.refine.workshop import SCORES, Job, Made, Workshop, answered
-from ccrawl_assets.runtime.pool import Lost, Pool
+from ccrawl_assets.storage.tables import with_columns
+from ccrawl_assets.storage.work_files import Draft, digest_of
+from ccrawl_assets.support.errors import Failure
 
 VERDICTS, CHANGES, KEYS = "verdicts", "changes", "keys"
 
@@ -42,21 +42,21 @@ def score(shop: Workshop, inputs: Sequence[Input]) -> None:
     with Pool(
         plan.options.workers, partial(Scorer, plan.judging()), wall_seconds=seconds, monitor=shop.watcher
     ) as pool:
-        samples: dict[Input, list[str]] = defaultdict(list)
+        samples: dict[Input, RowRun] = defaultdict(RowRun)
         for found, answers in groupby(answered(pool, "score", _jobs(shop, missing, samples)), itemgetter(0)):
             with shop.store.writing(name := scores_name(shop, found)) as draft:
                 _fill(shop, found, draft, (reply for _, replies in answers for reply in replies))
-                draft.facts["sample"] = spread(samples.pop(found))
+                draft.facts["sample"] = list(vars(samples.pop(found)).values())
             shop.watcher.made(Made(SCORES, name, _figures(draft.facts), True, found.key))
 
 
-def _jobs(shop: Workshop, inputs: Sequence[Input], samples: dict[Input, list[str]]) -> Iterator[Job]:
+def _jobs(shop: Workshop, inputs: Sequence[Input], samples: dict[Input, RowRun]) -> Iterator[Job]:
     plan, every_column = shop.plan, shop.survey.schema()
     text = plan.options.text_column
     for found, tables in shop.read(inputs):
         for table in tables:
             reasons = plan.selection.reasons(table, every_column, found)
-            samples[found] += (key for at in spread(range(len(table))) for key in row_keys(table[at : at + 1], text))
+            samples[found].add(table, text)
             sent = table.select([name for name in table.schema.names if plan.stages or name in (text, *USED_COLUMNS)])
             if reasons.null_count < len(table):
                 sent = with_columns(sent, [(text, pc.if_else(pc.is_null(reasons), table[text].cast(pa.string()), ""))])

@@ -6,15 +6,15 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ccrawl_assets.errors import UsageError
-from ccrawl_assets.hub.card import as_code
 from ccrawl_assets.refine.inputs import Input
 from ccrawl_assets.refine.options import RefineOptions
-from ccrawl_assets.refine.tables import conformed, has, is_blank, strings, values, with_columns
-from ccrawl_assets.refine.where import Where, digest_of_filter
-from ccrawl_assets.stages.block_hosts import BlockHosts
-from ccrawl_assets.stages.language import Language, standard_code
-from ccrawl_assets.stages.only_hosts import OnlyHosts
+from ccrawl_assets.steps.block_hosts import BlockHosts
+from ccrawl_assets.steps.language import Language, standard_code
+from ccrawl_assets.steps.only_hosts import OnlyHosts
+from ccrawl_assets.steps.where_expression import Where, digest_of_filter
+from ccrawl_assets.storage.hub.card import as_code
+from ccrawl_assets.storage.tables import conformed, has, is_blank, strings, values, with_columns
+from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.warc.capture import Capture
 
 MAX_TEXT_BYTES = 32 << 20

@@ -14,15 +14,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from huggingface_hub import RepoFile
 
-from ccrawl_assets.errors import Damaged, Failure, Transient, UsageError
-from ccrawl_assets.folders import files_under
-from ccrawl_assets.home import typed_path
-from ccrawl_assets.hub.account import Account
-from ccrawl_assets.hub.client import Client
-from ccrawl_assets.hub.repo import CARD_PATH, Openness
 from ccrawl_assets.refine.provenance import Provenance
 from ccrawl_assets.refine.splits import header_of, training_files
-from ccrawl_assets.retry import Retry
+from ccrawl_assets.storage.hub.account import Account
+from ccrawl_assets.storage.hub.client import Client
+from ccrawl_assets.storage.hub.repo import CARD_PATH, Openness
+from ccrawl_assets.support.errors import Damaged, Failure, Transient, UsageError
+from ccrawl_assets.support.folders import files_under
+from ccrawl_assets.support.home import typed_path
+from ccrawl_assets.support.retry import Retry
 
 HUB_ADDRESS = re.compile(r"hf://datasets/(?P<repo>[\w.-]+/[\w.-]+)(?:@(?P<branch>[^/]+))?(?:/(?P<path>.*))?", re.I)
 DOWNLOAD_STEP, FOOTER_GUESS = 32 << 20, 1 << 18

@@ -1,16 +1,18 @@
 """Which of a dataset's files are for training, as its card says or, without one, as their names do."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import yaml
 
-from ccrawl_assets.errors import UsageError
-from ccrawl_assets.hub.card import FRONT_MATTER
+from ccrawl_assets.storage.hub.card import FRONT_MATTER
+from ccrawl_assets.support.errors import UsageError
 
-TRAINING = re.compile(r"(?<![a-z])train(?:ing)?(?![a-z])", re.I)
-HELD_OUT = re.compile(r"(?<![a-z])(?:test(?:ing)?|eval(?:uation)?|val(?:id(?:ation)?)?|dev)(?![a-z])", re.I)
+HELD_OUT = r"test(?:ing|mini)?|eval(?:uation)?|val(?:id(?:ation)?)?|dev(?:test)?|h[eo]ld[_-]?out"
+SPLIT = re.compile(rf"(?<![a-z])(?:(train(?:ing)?)|{HELD_OUT})(?![a-z])", re.I)
+HELD_OUT_FILE = re.compile(rf"(?:^|/)(?:{HELD_OUT})(?:[-_]\d+(?:-of-\d+)?(?:-[0-9a-f]+)?)?\.parquet$", re.I)
 REJECTED = re.compile(r"[_-]removed(?:/|$)|^removed$", re.I)
 GLOB_SIGN = re.compile(r"(\*\*/?|\*|\?|\[[\w-]+\])")
 GLOB_SIGNS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
@@ -33,19 +35,40 @@ def training_files(paths: Sequence[str], header: Mapping[str, Any], named: str =
     configs = [config for config in _listed(header.get("configs")) if isinstance(config, dict)]
     defaults = [config for config in configs if config.get("default") or config.get("config_name") == "default"]
     for group in (defaults, configs):
-        globs = [glob for config in group for glob in _training_globs(config)]
-        if chosen := _by_name(_matching(paths, globs), named, only_rejected=True):
-            return chosen
-    return _by_name(paths, named, only_rejected=False) or list(paths)
+        chosen = {path for config in group for path in _training_files_of(config, paths, named)}
+        if kept := [path for path in paths if path in chosen and not REJECTED.search(path.removeprefix(named))]:
+            return kept
+    if not named and any(_matching(paths, globs) for config in configs for globs in _splits(config).values()):
+        raise UsageError(f"The input has no training split. To use {paths[0]} all the same, name it or its folder.")
+    return _by_name(paths, named) or list(paths)
 
 
-def _training_globs(config: Mapping[str, Any]) -> Iterator[str]:
-    files, folder = config.get("data_files") or [], str(config.get("data_dir") or "").strip("/")
+def _training_files_of(config: Mapping[str, Any], paths: Sequence[str], named: str) -> list[str]:
+    if REJECTED.search(str(config.get("config_name"))):
+        return []
+    if not (splits := _splits(config)):
+        return _by_name(_matching(paths, [f"{_folder(config)}**"]), named)
+    names = [name for name in splits if _is_training(name)] or [name for name in splits if _is_training(name) is None]
+    return _matching(paths, [glob for name in names if not REJECTED.search(name) for glob in splits[name]])
+
+
+def _splits(config: Mapping[str, Any]) -> dict[str, list[str]]:
+    files, splits = config.get("data_files") or [], defaultdict[str, list[str]](list)
     entries = [{"split": split, "path": path} for split, path in files.items()] if isinstance(files, dict) else files
-    for entry in () if REJECTED.search(str(config.get("config_name"))) else _listed(entries):
+    for entry in _listed(entries):
         split, globs = (str(entry.get("split")), entry.get("path")) if isinstance(entry, dict) else ("train", entry)
-        if not HELD_OUT.search(split) and not REJECTED.search(split):
-            yield from (f"{folder}/{str(glob).removeprefix('./')}".lstrip("/") for glob in _listed(globs))
+        splits[split] += (_folder(config) + str(glob).removeprefix("./").lstrip("/") for glob in _listed(globs))
+    return splits
+
+
+def _folder(config: Mapping[str, Any]) -> str:
+    return f"{str(config.get('data_dir') or '').strip('/')}/".lstrip("/")
+
+
+def _is_training(name: str) -> bool | None:
+    """By the last split that it names, if any."""
+    found = SPLIT.findall(name)
+    return bool(found[-1]) if found else None
 
 
 def _matching(paths: Sequence[str], globs: list[str]) -> list[str]:
@@ -57,12 +80,14 @@ def _matching(paths: Sequence[str], globs: list[str]) -> list[str]:
     return [path for path in paths if matches(path)]
 
 
-def _by_name(paths: Sequence[str], named: str, only_rejected: bool) -> list[str]:
-    """A name such as `test` counts only beside one such as `train`."""
+def _by_name(paths: Sequence[str], named: str) -> list[str]:
+    """A word such as `test` in a longer name counts only beside one such as `train`."""
     own = {path: path.removeprefix(named) for path in paths}
-    has_splits = not only_rejected and any(map(TRAINING.search, own.values()))
+    has_splits = any(map(_is_training, own.values()))
     return [
-        path for path, name in own.items() if not REJECTED.search(name) and not (has_splits and HELD_OUT.search(name))
+        path
+        for path, name in own.items()
+        if not (REJECTED.search(name) or HELD_OUT_FILE.search(name) or (has_splits and _is_training(name) is False))
     ]
 
 

@@ -4,16 +4,16 @@ from collections.abc import Callable, Sequence
 
 import pyarrow as pa
 
-from ccrawl_assets.declare import Column
 from ccrawl_assets.document import Document
-from ccrawl_assets.plugins import Maker, Plugin, explained
+from ccrawl_assets.engine.plugins import Maker, Plugin, explained
+from ccrawl_assets.export.rows import DOCUMENTS_PER_PAGE_LIMIT
 from ccrawl_assets.refine.rewriting import with_texts
-from ccrawl_assets.refine.tables import with_columns
 from ccrawl_assets.refine.verdicts import Row
-from ccrawl_assets.runtime.rows import DOCUMENTS_PER_PAGE_LIMIT
-from ccrawl_assets.runtime.user_stage import UserStage
-from ccrawl_assets.stages.language import identify
-from ccrawl_assets.urls import url_columns
+from ccrawl_assets.steps.language import identify
+from ccrawl_assets.steps.user_stage import UserStage
+from ccrawl_assets.storage.tables import with_columns
+from ccrawl_assets.support.declare import Column
+from ccrawl_assets.support.urls import url_columns
 
 DOCUMENTS_AT_ONCE = 32
 DERIVED = {"doc_id": pa.string(), "url": pa.string(), "host": pa.string(), "markdown_length": pa.int64()}

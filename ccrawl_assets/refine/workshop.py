@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from ccrawl_assets.monitor import Monitor
+from ccrawl_assets.engine.pool import Lost, Pool
 from ccrawl_assets.refine.inputs import Input, Survey, tables_of
 from ccrawl_assets.refine.plan import Plan
 from ccrawl_assets.refine.sources import Sources
-from ccrawl_assets.refine.tables import packed
-from ccrawl_assets.refine.work import WorkStore
-from ccrawl_assets.runtime.pool import Lost, Pool
+from ccrawl_assets.storage.tables import packed
+from ccrawl_assets.storage.work_files import WorkStore
+from ccrawl_assets.support.monitor import Monitor
 
 INPUTS, SCORES, CLUSTERS, ROWS, DATASET, HUB_COMMIT = "inputs", "scores", "clusters", "rows", "dataset", "hub_commit"
 DISK_CHECK_SECONDS = 10

@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ccrawl_assets.extractors.markdown import pipe_table
-from ccrawl_assets.text.lines import split_lines
+from ccrawl_assets.text.lines import split_at_code, split_lines
 from ccrawl_assets.text.paragraph import rewritten
 
 ITEM_MARK = re.compile(r"[-*+]|\d+[.)]")
 TABLE_RULE = re.compile(r"\|? *+:?-++:? *+(?:\|(?: *+:?-++:? *+)?)++\s*")
 CELL_BORDER = re.compile(r"(?<!\\)\|")
 CLOSING_HASHES = re.compile(r"(?:^|(?<= ))(?=#+$)")
+DEFINITION = re.compile(r"""^\[([^\[\]\n^\\]{1,99})\]: +(\S*[./]\w\S*|https?:\S+)(?: ["'(].*["')])? *$\n*""", re.M)
+REFERENCE = re.compile(r"(?<!\\)\[([^\[\]\n]{1,999}+)\](?:\[([^\[\]\n]{0,99}+)\])?(?!\()")
+PADDED = re.compile(r"(?<!\\)\]\( {1,9}(https?:[^\s()]{1,2000}+) {0,9}\)")
 EMPTY_SCRIPT = re.compile(r"<(su[bp])></\1>")
 
 
@@ -32,7 +35,9 @@ class Line(NamedTuple):
 
 def without_markup(markdown: str, links: bool, images: bool) -> str:
     """`links` and `images` say which of the two are kept."""
-    if "](" not in markdown or (links and (images or "![" not in markdown)):
+    if links and (images or "![" not in markdown):
+        return markdown
+    if "](" not in (markdown := _with_plain_targets(markdown)):
         return markdown
     lines: list[Line] = []
     for block in _blocks(markdown):
@@ -42,6 +47,21 @@ def without_markup(markdown: str, links: bool, images: bool) -> str:
     if any(line.kind == "gone" for line in lines):
         lines = _closed_up(lines)
     return "\n".join(line.marks + line.text for line in lines) + "\n" * (bool(lines) and markdown.endswith("\n"))
+
+
+def _with_plain_targets(markdown: str) -> str:
+    """Other tools write `[text][1]` with `[1]: address` below it, or pad an address with spaces."""
+    if "]: " not in markdown and "]( " not in markdown:
+        return markdown
+    parts = split_at_code(markdown)
+    targets = {found[1].lower(): found[2] for part in parts[::2] for found in DEFINITION.finditer(part)}
+
+    def inline(found: re.Match[str]) -> str:
+        target = targets.get((found[2] or found[1]).lower())
+        return f"[{found[1]}]({target})" if target else found[0]
+
+    parts[::2] = (REFERENCE.sub(inline, DEFINITION.sub("", PADDED.sub(r"](\1)", part))) for part in parts[::2])
+    return "".join(parts).rstrip("\n") + "\n" * markdown.endswith("\n") if targets else "".join(parts)
 
 
 def _blocks(markdown: str) -> Iterator[list[Line]]:

@@ -18,9 +18,9 @@ REACH = 200  # characters to the left of a sign
 LETTER = "a-z0-9\u00c0-\u024f\u0370-\u052f"
 OPEN, CLOSE = r"\\?[\[({<]", r"\\?[\])}>]"
 SPELLED_DOT = rf" ?{OPEN} ?(?i:dot|punkt|point|punto|\.) ?{CLOSE} ?|(?-i: DOT )"
-DOT = rf"(?:[.．](?!\.)|%2e|&#0*46;|{SPELLED_DOT})"
+DOT = rf"(?:\\?[.．](?!\.)|%2e|&#0*46;|{SPELLED_DOT})"
 AT = re.compile(
-    r"@|＠|﹫|%(?:25){0,3}40|&(?:#0*64|#x0*40|commat);|\\u0040"
+    r"\\?@|＠|﹫|%(?:25){0,3}40|&(?:#0*64|#x0*40|commat);|\\u0040"
     rf"|[\[({{<] ?(?:at|AT|At|@) ?{CLOSE} ?"
     rf"| (?:at|AT|@) (?=[\w-]{{1,63}}+(?:{SPELLED_DOT}))"  # the bare word counts only beside a dot that is spelled out
 )
@@ -31,20 +31,25 @@ NAME_PART = rf"(?:[{LETTER}_+%-]|\\_)"
 NAME = rf"{NAME_PART}(?:{SEAM}(?:{NAME_PART}|{DOT}|['’](?=[{LETTER}]))){{0,79}}+"
 ENDS_IN_NAME = re.compile(rf"(?:{NAME}|\[{NAME}\]\([^\s()]*\)){SEAM}\Z", re.I)
 LABEL = rf"(?:{SEAM}(?:[{LETTER}-]|%(?!2e)[46][1-9a-f]|%[57][0-9a])){{1,63}}+"
-DOMAIN = re.compile(rf"(?:{LABEL}{SEAM}{DOT}){{1,8}}{SEAM}(?P<ending>(?!\d)[{LETTER}]{{2,24}})", re.I)
-ENCODED_SEPARATORS = re.compile(r"(?:.*%(?:25)?(?:0[9ad]|2[0-46-9cf]|3[a-f]|5[b-e]|7[b-d]))?", re.I)
 # These follow an @ in the names of files and of systemd's units, and end no domain.
-FILE_ENDINGS = re.compile(
-    "png|jpe?g|gif|webp|svg|avif|ico|bmp|tiff?|pdf|mp[34]|webm|[cm]?js|ts|s?css|json|html?|txt|tgz|gz"
-    "|service|socket|timer|mount|slice",
+FILE_ENDING = (
+    r"(?:png|jpe?g|gif|webp|svg|avif|ico|bmp|tiff?|pdf|docx?|mp[34]|webm|[cm]?js|ts|s?css|json|html?|txt|tgz|gz"
+    rf"|service|socket|timer|mount|slice)(?![{LETTER}])"
+)
+VERSION_OR_SCALE = r"v?\d+\.\d+\.\d|\d(?:\.\d)?x\."
+DOMAIN = re.compile(
+    rf"(?!{VERSION_OR_SCALE})(?P<link>\[)?(?:{LABEL}{SEAM}{DOT}){{1,8}}{SEAM}(?!\d|{FILE_ENDING})[{LETTER}]{{2,24}}"
+    r"(?(link)\]\([^\s()]{0,300}\))",
     re.I,
 )
+ENCODED_SEPARATORS = re.compile(r"(?:.*%(?:25)?(?:0[9ad]|2[0-46-9cf]|3[a-f]|5[b-e]|7[b-d]))?", re.I)
 LOGIN = re.compile(r"\b(?!https?:|mailto:)[a-z+]{2,20}://(?:[^\s/@]*:)?\Z", re.I)
-REMOTE_PATH = re.compile(r":(?:~|/\w|[\w.-]{1,100}/[\w.~-]|[\w.-]{1,100}\.git\b)", re.A)
-MAILTO = re.compile(r"\]\(mailto:[^\s)?][^\s)]{0,2000}+\)", re.I)
+REMOTE_PATH = re.compile(r":(?:~|/\w|[\w./-]{1,200}\.git\b)", re.A)
+REMOTE_COMMAND = re.compile(r"\b(?:git|hg|scp|rsync)\b[^\n]*\Z")
+MAILTO = re.compile(r"\]\(mailto:[^\s)?](?:[^\s()]|\([^\s()]{0,200}+\)){0,2000}+\)", re.I)
 
-IPV4 = r"(?:(?<![\w.])|(?<=%2F))\d{1,3}(?:\.\d{1,3}){3}(?!\.?\w)"
-IPV6 = r"(?<![\w.])(?<![0-9a-f:]:)[23][0-9a-f]{3}(?::[0-9a-f]{0,4}){2,7}(?![\w:])"
+IPV4 = r"(?:(?<![a-z\d.])(?<![a-z\d]_)|(?<=%[23][a-f0]))\d{1,3}(?:\.\d{1,3}){3}(?![._]?[a-z\d])"
+IPV6 = r"(?<![\w.])(?<![0-9a-f:]:)[23][0-9a-f]{3}(?::[0-9a-f]{0,4}){2,7}(?<![0-9a-f]:)(?!\w|:[\w:])"
 IP = re.compile(f"{IPV4}|{IPV6}", re.I | re.A)
 MAY_HOLD_IP = re.compile(r"\.\d\d?\d?\.\d\d?\d?\.\d|:[0-9a-fA-F]{0,4}:", re.A)
 # Sections and releases are counted from one, so their parts are small. Few addresses have so small a product.
@@ -55,6 +60,7 @@ NETWORK = re.compile(
     r"(?:(?!\. )[^\n]){0,30})\Z",
     re.I | re.A,
 )
+THOUSANDS = re.compile(r"\d{1,3}(?:\.\d{3}){3} ?(?:[$€£₫]|(?i:euros?|eur|usd|dollars?|vnd|đ|rupiah)\b)")
 PORT = re.compile(r":\d{2,5}\b|/[1-3]?\d\b(?![./])")
 
 Found = tuple[int, int, str]  # a start, a stop, and what takes that place
@@ -87,13 +93,21 @@ def _emails(text: str) -> Iterator[Found]:
     done = 0
     for sign in AT.finditer(text):
         domain, left = DOMAIN.match(text, sign.end()), max(done, sign.start() - REACH)
-        if not domain or FILE_ENDINGS.fullmatch(domain["ending"]) or left >= sign.start():
+        if not domain or left >= sign.start():
             continue
         before = text[left : sign.start()]
         if not (name := ENDS_IN_NAME.search(before.rstrip(" \\") if sign[0][0] in "[({<" else before)):
             continue
         start = name.start() + len(ENCODED_SEPARATORS.findall(name[0][:-1])[0]) * ("%" in sign[0])
-        if not (sign[0] == "@" and (LOGIN.search(before, 0, start) or REMOTE_PATH.match(text, domain.end()))):
+        if (
+            before[start - 1 : start + 1] in ("\\n", "\\r", "\\t")
+            or before[start] == "_" == text[domain.end() : domain.end() + 1]
+        ):
+            start += 1  # an escape of JSON, or emphasis
+        is_path = REMOTE_PATH.match(text, end := domain.end()) or (
+            text[end : end + 1] == ":" and REMOTE_COMMAND.search(before)
+        )
+        if not (sign[0] == "@" and (LOGIN.search(before, 0, start) or is_path)):
             done = domain.end()
             yield left + start, done, _with_emphasis(before[:start], text[left + start : done])
 
@@ -119,7 +133,8 @@ def _ips(text: str) -> Iterator[Found]:
 def _is_an_address(text: str, number: re.Match[str]) -> bool:
     """As against the number of a version or a section, which has the same form."""
     before = text[max(0, number.start() - 50) : number.start()]
-    if NUMBERED.search(before):
+    if NUMBERED.search(before) or THOUSANDS.match(text, number.start()):
         return False
-    is_small = math.prod(int(part) + 1 for part in number[0].split(".")) < COUNTED_BELOW
+    parts = list(map(int, number[0].split(".")))
+    is_small = not parts[1] or math.prod(part + 1 for part in parts) < COUNTED_BELOW
     return not is_small or bool(NETWORK.search(before) or PORT.match(text, number.end()))

@@ -6,7 +6,7 @@ from typing import Any
 
 from isal import isal_zlib
 
-from ccrawl_assets.errors import BadContent
+from ccrawl_assets.support.errors import BadContent
 
 GZIP_MAGIC = b"\x1f\x8b"
 INPUT_BYTES = 1 << 16  # the rest of the input is copied at each member's end, so keep it short

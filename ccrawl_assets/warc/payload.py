@@ -11,7 +11,7 @@ from typing import Any
 import brotli
 from warcio.bufferedreaders import ChunkedDataReader
 
-from ccrawl_assets.errors import PageRefused
+from ccrawl_assets.support.errors import PageRefused
 from ccrawl_assets.warc.capture import MAX_PAGE_BYTES, Capture
 from ccrawl_assets.warc.inflate import GZIP_MAGIC as GZIP
 

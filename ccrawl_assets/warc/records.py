@@ -15,7 +15,7 @@ from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecord, ArcWarcRecordLoader
 from warcio.statusandheaders import StatusAndHeadersParserException
 
-from ccrawl_assets.errors import BadContent
+from ccrawl_assets.support.errors import BadContent
 from ccrawl_assets.warc.capture import KEPT_HEADERS, MAX_PAGE_BYTES, TERMS_HEADERS, Capture, is_html_type, says_nothing
 from ccrawl_assets.warc.headers import USUAL_BYTES, HeaderParser
 from ccrawl_assets.warc.inflate import Inflater, UnpackLimit

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from isal import isal_zlib
 
-from ccrawl_assets.errors import BadContent
+from ccrawl_assets.support.errors import BadContent
 from ccrawl_assets.warc.capture import MAX_PAGE_BYTES, Capture
 from ccrawl_assets.warc.inflate import UnpackLimit
 from ccrawl_assets.warc.records import Passage, read_captures

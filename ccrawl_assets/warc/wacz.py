@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import IO
 
-from ccrawl_assets.errors import BadContent
+from ccrawl_assets.support.errors import BadContent
 from ccrawl_assets.warc.capture import Capture
 from ccrawl_assets.warc.inflate import UnpackLimit
 from ccrawl_assets.warc.records import Passage, read_captures

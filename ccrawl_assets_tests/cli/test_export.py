@@ -159,7 +159,7 @@ def test_usage_errors_that_need_the_catalog(command, flags, message):
     "statement",
     [
         "from ccrawl_assets.cli import main, parser; parser.build_parser()",
-        "import ccrawl_assets.runtime.worker, ccrawl_assets.runtime.rows",
+        "import ccrawl_assets.engine.worker, ccrawl_assets.export.rows",
         "import ccrawl_assets; ccrawl_assets.to_markdown('<p>x'); ccrawl_assets.extract('<p>x')",
     ],
 )

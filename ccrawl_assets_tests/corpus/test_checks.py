@@ -12,14 +12,14 @@ from ccrawl_assets.corpus.slots import Slot
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.corpus.writer import ShardWriter
 from ccrawl_assets.demo.crawl import write_crawl
-from ccrawl_assets.errors import Failure
-from ccrawl_assets.hub.account import Account
-from ccrawl_assets.hub.repo import Openness, Repo
-from ccrawl_assets.monitor import Monitor
+from ccrawl_assets.export.plan import Plan
+from ccrawl_assets.export.tasks import Tasks
 from ccrawl_assets.options import Options
-from ccrawl_assets.retry import Retry
-from ccrawl_assets.runtime.plan import Plan
-from ccrawl_assets.runtime.tasks import Tasks
+from ccrawl_assets.storage.hub.account import Account
+from ccrawl_assets.storage.hub.repo import Openness, Repo
+from ccrawl_assets.support.errors import Failure
+from ccrawl_assets.support.monitor import Monitor
+from ccrawl_assets.support.retry import Retry
 from ccrawl_assets.warc.capture import Capture
 from ccrawl_assets_tests.samples import CRAWL, REPO, page
 

@@ -11,8 +11,8 @@ import pytest
 
 from ccrawl_assets.corpus.checks import check_file
 from ccrawl_assets.demo.crawl import shard_path, write_crawl, write_manifest
-from ccrawl_assets.errors import Fatal, Stopped, UsageError
-from ccrawl_assets.runtime.outcomes import Failed
+from ccrawl_assets.export.outcomes import Failed
+from ccrawl_assets.support.errors import Fatal, Stopped, UsageError
 from ccrawl_assets_tests.flow import Run
 from ccrawl_assets_tests.samples import CRAWL, REPO, rows_in, shards, zero_column
 from ccrawl_assets_tests.servers.base import status

@@ -5,7 +5,7 @@ from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.corpus.slots import Slot
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.corpus.totals import Totals
-from ccrawl_assets.monitor import Monitor
+from ccrawl_assets.support.monitor import Monitor
 from ccrawl_assets_tests.samples import CRAWL, REPO
 from ccrawl_assets_tests.servers import hub as hub_server
 

@@ -9,7 +9,7 @@ import pytest
 from ccrawl_assets.corpus.pipelines import REFETCH
 from ccrawl_assets.corpus.slots import Slot
 from ccrawl_assets.demo.crawl import archive
-from ccrawl_assets.errors import UsageError
+from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets_tests.corpus.test_publish import load
 from ccrawl_assets_tests.samples import CRAWL, REPO, page, prose, rows_in, wacz
 from ccrawl_assets_tests.servers.base import status

@@ -4,10 +4,10 @@ import shutil
 import pyarrow.parquet as pq
 import pytest
 
-from ccrawl_assets.datasets.location_lists import LocationReader
-from ccrawl_assets.datasets.location_parts import Location, merged
 from ccrawl_assets.demo.crawl import shard_path, write_manifest
-from ccrawl_assets.errors import UsageError
+from ccrawl_assets.sources.location_lists import LocationReader
+from ccrawl_assets.sources.location_parts import Location, merged
+from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets_tests.samples import CRAWL, REPO, rows_in
 from ccrawl_assets_tests.servers.base import status
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from ccrawl_assets.errors import Stopped
-from ccrawl_assets.monitor import Monitor
+from ccrawl_assets.support.errors import Stopped
+from ccrawl_assets.support.monitor import Monitor
 from ccrawl_assets_tests.defaults.conftest import SET, kept_in, names
 from ccrawl_assets_tests.refine.corpus import row, text, write
 from ccrawl_assets_tests.servers.base import status
@@ -48,6 +48,13 @@ def test_another_machine_is_refused_too_and_the_hub_names_no_folder(refine, mont
     shutil.rmtree(home / "ccrawl-assets")
     assert "refine EARLIER_INPUT /" in refine("feb", "--repo", SET, code=2).err
     assert b"jan" not in hub.datasets[SET].files["ccrawl-assets.json"] + hub.datasets[SET].files["README.md"]
+
+
+def test_a_file_with_one_row_replaced_is_refused(refine, hub):
+    write(Path("in/a.parquet"), map(row, range(40)))
+    refine("in", "--repo", SET)
+    write(Path("in/a.parquet"), map(row, [*range(7), 99, *range(8, 45)]))
+    assert "put the files back" in refine("in", "--repo", SET, code=2).err
 
 
 def test_renamed_grown_and_added_files_are_taken_but_not_replaced_or_deleted_ones(refine, months, hub):

@@ -68,7 +68,7 @@ def test_the_card_claims_no_step_that_the_input_did_not_allow(refine, hub):
         ("Tue, 9 Jun 2026 10:00:00 GMT", "Mon, 20 Jul 2026 10:00:00 GMT"),
         ("2026-07-20T12:00:00+09:00", "2026-07-20T05:00:00Z"),
         ("999999999", "20260720120000"),
-        ("", "2001/2/3"),
+        ("", "2031/2/3"),
     ],
 )
 def test_dates_are_compared_as_dates(refine, out, older, newer):
@@ -104,6 +104,31 @@ def test_only_training_splits_are_taken_unless_another_is_named(refine, theirs, 
     for folder, wanted in (("", PATHS[::3]), ("/data/deu_Latn", PATHS[:1]), ("/data/deu_Latn/test", PATHS[1:2])):
         refine(place + folder, "--overwrite")
         assert names(kept_in(out)) == wanted
+
+
+@pytest.mark.parametrize(
+    ("configs", "taken", "left"),
+    [
+        ([{"data_files": {"train": "a/*", "holdout": "b/*", "mini": "c/*"}}], ["a/0"], ["b/0", "c/0"]),
+        ([{"config_name": "en", "data_dir": "en"}, {"data_files": "de/*"}], ["de/0", "en/train-0"], ["en/test-0"]),
+        ([], ["data/part-0"], ["data/test-00000-of-00001"]),
+        ([], ["dev-docs/train-0", "news/train-0"], ["news/dev-0"]),
+        ([{"data_files": {"test": "a/*"}}], [], ["a/0"]),
+    ],
+)
+def test_a_split_is_known_however_it_is_declared(refine, out, configs, taken, left):
+    for path in taken + left:
+        write(Path("in", f"{path}.parquet"), [row(path)])
+    Path("in/README.md").write_text(f"---\n{yaml.dump({'configs': configs})}---\n")
+    refine("in", code=0 if taken else 2)
+    assert names(kept_in(out)) == taken
+
+
+def test_a_row_without_a_date_is_as_new_as_its_crawl(refine, out):
+    rows = [fineweb("old", 1, "2013-05-18", "CC-MAIN-2013-20"), fineweb("new", 1, None, "CC-MAIN-2024-10")]
+    write(Path("in/a.parquet"), rows)
+    refine("in", "--text-column", "text")
+    assert names(kept_in(out)) == ["new"]
 
 
 def test_a_default_config_is_followed(refine, theirs, out):

@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from ccrawl_assets.demo.crawl import archive, write_crawl
-from ccrawl_assets.urls import doc_id
+from ccrawl_assets.support.urls import doc_id
 from ccrawl_assets_tests.defaults.conftest import SET, kept_in, names
 from ccrawl_assets_tests.refine.corpus import row, text, write
 from ccrawl_assets_tests.samples import CRAWL, REPO, SHARED, needs_shared, page, rows_in

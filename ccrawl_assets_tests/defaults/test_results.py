@@ -46,8 +46,11 @@ def table(separator, above="", first=""):
         ("a.csv", table(",", first='"').replace(f"{QUESTIONS[15]},", f'{QUESTIONS[15]}",')),
         ("licensed_nurse_exam.jsonl", "\n".join(json.dumps({"q": question}) for question in QUESTIONS)),
         ("readme_questions.txt", "\n".join(QUESTIONS)),
+        ("LICENSE_exam.txt", "\n".join(QUESTIONS)),
+        ("a.tsv", "".join(f"{n}\t" + q.replace(" ", "\\n", 5) + "\n" for n, q in enumerate(QUESTIONS))),
+        ("a.csv", "".join(f'{n}, "{q.replace(" ", ", ")}"\n' for n, q in enumerate(QUESTIONS))),
     ],
-    ids=["sep", "title", "open quote", "quote closed later", "licensed", "readme"],
+    ids=["sep", "title", "open quote", "quote closed later", "licensed", "readme", "LICENSE", "escapes", "spaces"],
 )
 def test_every_question_of_an_evaluation_file_counts(refine, out, name, content):
     write(Path("in/a.parquet"), [row("clean"), *(row(n, f"{text(f'p{n}')} {q}") for n, q in enumerate(QUESTIONS))])
@@ -110,6 +113,10 @@ def test_a_renamed_archive_has_its_rows_once_and_may_grow(cli, history, hub, out
     moved.rename("warcs/c.warc.gz").write_bytes(archive([page(1), page(2)]))
     Path("warcs/d.warc.gz").write_bytes(archive([page(3)]))
     assert export()[1] == export()[1] == ["1", "2", "3"]
+    Path("warcs/d.warc.gz").rename("warcs/rotated.warc.gz")
+    Path("warcs/d.warc.gz").write_bytes(archive([page(4)]))
+    refused = cli("markdown", "export", "--archives", "warcs", "--name", "own", "--out", out, *flags)
+    assert refused.code == 2 and "rotated.warc.gz holds what was exported as d.warc.gz" in refused.err
 
 
 def crawl_of(pages):
@@ -210,6 +217,31 @@ def learned_prices(cli, examples, pages):
     return [
         json.loads(line)["values"]["price"] for line in cli("fields", "apply", "scraper.json", *pages).out.splitlines()
     ]
+
+
+def products(price, n):
+    things = [{"@type": "Product", "name": name, "offers": {"price": p}} for name, p in (("A", price), ("B", n + 90))]
+    return f'<script type="application/ld+json">{json.dumps(things)}</script>'
+
+
+@pytest.mark.parametrize("shown", [products, lambda price, n: f"<p>Price: {price} | Shipping: ${n + 3}.99</p>"])
+def test_a_neighbours_number_is_not_taken_for_a_missing_one(cli, shown):
+    prices = ["11.50", "12.75", "13.25", "Free", ""]
+    for n, price in enumerate(prices):
+        Path(f"{n}.html").write_text(f"<h1>Lamp {n}</h1>{shown(price, n)}")
+    pages = [f"{n}.html" for n in range(len(prices))]
+    assert learned_prices(cli, dict(zip(pages[:3], prices, strict=False)), pages) == [11.5, 12.75, 13.25, None, None]
+
+
+@pytest.mark.parametrize("how", ["sys.path.insert(0, 'lib'); import tag", "tag = importlib.import_module('lib.tag')"])
+def test_a_helper_counts_as_source_however_it_is_imported(refine, months, out, how):
+    Path("lib").mkdir()
+    stage = "class Tag:\n name, version = 'tag', '1'\n def apply(self, ds):\n  for d in ds: d.markdown += tag.TAG\n"
+    Path("tagging.py").write_text(f"import importlib, sys\n{how}\n{stage}")
+    for tag in (" one", " another"):
+        Path("lib/tag.py").write_text(f"TAG = {tag!r}")
+        refine("jan", "--stage", "tagging:Tag")
+        assert all(kept["markdown"].endswith(tag) for kept in kept_in(out))
 
 
 @pytest.mark.parametrize("wrapping", ["<div><span class=price>{}</span></div>", "<span class=price>{}</span>"])

@@ -9,8 +9,8 @@ from selectolax.lexbor import LexborHTMLParser
 from ccrawl_assets import to_markdown
 from ccrawl_assets.extractors.html.parser import parse
 from ccrawl_assets.extractors.native.text import is_utf8
-from ccrawl_assets.stages._simhash import simhash
-from ccrawl_assets.stages.language import identify
+from ccrawl_assets.steps.language import identify
+from ccrawl_assets.text.simhash import simhash
 from ccrawl_assets_tests.extractors.reading import GFM, raw, visible_words
 
 PIECES = [

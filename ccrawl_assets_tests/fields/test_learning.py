@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ccrawl_assets.demo.crawl import archive
-from ccrawl_assets.errors import UsageError
 from ccrawl_assets.fields.inputs import HtmlPage
 from ccrawl_assets.fields.learn import scrapers
 from ccrawl_assets.fields.learn.paths import literal
 from ccrawl_assets.fields.runtime import located, parse_html, scrape, typed
 from ccrawl_assets.fields.scraper import check_locators
+from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets_tests.fields.shop import SCHEMA, product
 from ccrawl_assets_tests.samples import SHARED, needs_shared, rows_in
 from ccrawl_assets_tests.servers.base import Server, status

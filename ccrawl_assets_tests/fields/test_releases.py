@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ccrawl_assets.demo.crawl import archive
-from ccrawl_assets.errors import UsageError
 from ccrawl_assets.fields.runtime import parse_html
 from ccrawl_assets.fields.rwde import archives
 from ccrawl_assets.fields.rwde.truth import Truth, TruthRow, read_truth, write_truth
 from ccrawl_assets.fields.views import Views
+from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets_tests.fields.shop import SCHEMA, article, product
 from ccrawl_assets_tests.samples import SHARED, needs_shared
 

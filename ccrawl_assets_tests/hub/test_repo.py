@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from ccrawl_assets.errors import UsageError
-from ccrawl_assets.hub.account import Account
-from ccrawl_assets.hub.card import Card
-from ccrawl_assets.hub.repo import Change, Openness, Repo, Upload
-from ccrawl_assets.monitor import Monitor
-from ccrawl_assets.retry import Retry
+from ccrawl_assets.storage.hub.account import Account
+from ccrawl_assets.storage.hub.card import Card
+from ccrawl_assets.storage.hub.repo import Change, Openness, Repo, Upload
+from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.monitor import Monitor
+from ccrawl_assets.support.retry import Retry
 from ccrawl_assets_tests.corpus.test_publish import load
 from ccrawl_assets_tests.samples import REPO
 

@@ -6,8 +6,8 @@ from collections import namedtuple
 import pytest
 
 from ccrawl_assets.demo.crawl import write_crawl
-from ccrawl_assets.errors import Fatal
-from ccrawl_assets.hub import xet as client
+from ccrawl_assets.storage.hub import xet as client
+from ccrawl_assets.support.errors import Fatal
 from ccrawl_assets_tests.samples import CRAWL, REPO, page, prose, rows_in
 from ccrawl_assets_tests.servers.base import status
 

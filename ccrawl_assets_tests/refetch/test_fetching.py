@@ -8,12 +8,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from ccrawl_assets.errors import Failure
-from ccrawl_assets.monitor import Monitor
 from ccrawl_assets.options import Options
 from ccrawl_assets.refetch import addresses
 from ccrawl_assets.refetch.engine import Engine
-from ccrawl_assets.stages.terms import declared_terms
+from ccrawl_assets.steps.terms import declared_terms
+from ccrawl_assets.support.errors import Failure
+from ccrawl_assets.support.monitor import Monitor
 from ccrawl_assets.warc.capture import MAX_PAGE_BYTES
 from ccrawl_assets_tests.processes import eventually
 from ccrawl_assets_tests.samples import prose

@@ -6,7 +6,7 @@ from itertools import product
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ccrawl_assets.urls import doc_id
+from ccrawl_assets.support.urls import doc_id
 
 COMMON = "the of and to in a is that for with was on as it by at from".split()  # noqa: SIM905
 TERMS = ["".join(parts) for parts in product("bdfgklmnprstvz", "aeiou", "lmnrst", ("a", "en", "ik", "or", "us", "et"))]

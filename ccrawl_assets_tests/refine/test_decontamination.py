@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ccrawl_assets.errors import UsageError
-from ccrawl_assets.refine.decontamination import EvaluationSets
-from ccrawl_assets.refine.rules import Rules
+from ccrawl_assets.steps.decontaminate.evaluation_sets import EvaluationSets
+from ccrawl_assets.steps.quality.rules import Rules
+from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets_tests.refine.corpus import row, text, write
 from ccrawl_assets_tests.refine.test_quality import scanned
 

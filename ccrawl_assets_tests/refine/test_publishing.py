@@ -8,8 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from ccrawl_assets.demo.crawl import SamplePage, write_crawl
-from ccrawl_assets.errors import Failure, UsageError
 from ccrawl_assets.refine.sources import Sources
+from ccrawl_assets.support.errors import Failure, UsageError
 from ccrawl_assets_tests.refine.corpus import row, text, write
 from ccrawl_assets_tests.samples import REPO, SHARED, needs_shared
 from ccrawl_assets_tests.servers.base import status

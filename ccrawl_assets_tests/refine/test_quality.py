@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.rules import good_texts, kept_shares, removed_shares
-from ccrawl_assets.errors import UsageError
-from ccrawl_assets.refine.quality import Judge
-from ccrawl_assets.refine.rules import Rules, default_rules
+from ccrawl_assets.steps.quality.judge import Judge
+from ccrawl_assets.steps.quality.rules import Rules, default_rules
+from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.text.minhash import sign
 from ccrawl_assets.text.scan import Scan
 from ccrawl_assets_tests.refine.corpus import text, words

@@ -2,9 +2,9 @@ import signal
 
 import pytest
 
-from ccrawl_assets.errors import Failure, Stopped, UsageError
 from ccrawl_assets.refine import rows
-from ccrawl_assets.refine.work import WorkStore
+from ccrawl_assets.storage.work_files import WorkStore
+from ccrawl_assets.support.errors import Failure, Stopped, UsageError
 from ccrawl_assets_tests.processes import eventually
 from ccrawl_assets_tests.refine.corpus import row, text, write
 from ccrawl_assets_tests.servers.s3 import needs_rclone, s3_server
@@ -87,7 +87,7 @@ def test_rows_that_do_not_add_up_stop_the_run_before_any_file(refine, out, monke
 
 
 def test_a_kept_duplicate_stops_the_run(refine, monkeypatch):
-    monkeypatch.setattr("ccrawl_assets.refine.clusters._link_queries", lambda shop, rows: [])
+    monkeypatch.setattr("ccrawl_assets.steps.duplicates.clusters._link_queries", lambda shop, rows: [])
     with pytest.raises(Failure, match="no_kept_duplicates failed: 1 texts"):
         refine()
 

@@ -9,10 +9,10 @@ import pytest
 from tokenizers import Tokenizer
 
 from ccrawl_assets.demo.crawl import write_crawl
-from ccrawl_assets.errors import Failure, UsageError
 from ccrawl_assets.refine import files, rows
-from ccrawl_assets.refine.where import Where
-from ccrawl_assets.stages._simhash import simhash
+from ccrawl_assets.steps.where_expression import Where
+from ccrawl_assets.support.errors import Failure, UsageError
+from ccrawl_assets.text.simhash import simhash
 from ccrawl_assets_tests.refine.corpus import row, text, write
 from ccrawl_assets_tests.samples import CRAWL, page
 

@@ -12,11 +12,11 @@ import pytest
 from ccrawl_assets.corpus.checks import check_file
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.corpus.totals import Totals
-from ccrawl_assets.declare import Column
 from ccrawl_assets.demo.crawl import DEMO_CRAWL, demo_pages, write_crawl
-from ccrawl_assets.runtime.outcomes import Failed
-from ccrawl_assets.stages import STAGES
-from ccrawl_assets.stages.simhash import Simhash
+from ccrawl_assets.export.outcomes import Failed
+from ccrawl_assets.steps import STAGES
+from ccrawl_assets.steps.simhash import Simhash
+from ccrawl_assets.support.declare import Column
 from ccrawl_assets_tests.released.names import FUNCTIONS, dagster_names, interface
 from ccrawl_assets_tests.samples import REPO
 

@@ -17,7 +17,7 @@ import pytest
 
 from ccrawl_assets.defs.instance import open_instance
 from ccrawl_assets.demo.crawl import DEMO_CRAWL, shard_path, write_crawl, write_manifest
-from ccrawl_assets.hub.account import Account
+from ccrawl_assets.storage.hub.account import Account
 from ccrawl_assets_tests.samples import REPO, rows_in, shards
 from ccrawl_assets_tests.servers.crawl import CrawlServer
 from ccrawl_assets_tests.servers.hub import Dataset

@@ -5,13 +5,13 @@ from functools import partial
 import pytest
 
 from ccrawl_assets.corpus.pipelines import EXPORT
-from ccrawl_assets.errors import Fatal
+from ccrawl_assets.engine.pool import Pool
+from ccrawl_assets.export.batches import answered, batches
+from ccrawl_assets.export.convert import one_by_one
+from ccrawl_assets.export.plan import Plan
+from ccrawl_assets.export.tasks import Tasks
 from ccrawl_assets.options import Options
-from ccrawl_assets.runtime.batches import answered, batches
-from ccrawl_assets.runtime.convert import one_by_one
-from ccrawl_assets.runtime.plan import Plan
-from ccrawl_assets.runtime.pool import Pool
-from ccrawl_assets.runtime.tasks import Tasks
+from ccrawl_assets.support.errors import Fatal
 from ccrawl_assets.warc.capture import Capture
 
 FAULTS = """

@@ -3,7 +3,7 @@
 import pytest
 
 from ccrawl_assets.demo.crawl import archive, shard_path, write_crawl, write_manifest
-from ccrawl_assets.errors import UsageError
+from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets_tests.samples import CRAWL, REPO, page, rows_in
 from ccrawl_assets_tests.servers.crawl import CrawlServer
 

@@ -5,11 +5,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from ccrawl_assets.demo.crawl import write_crawl
-from ccrawl_assets.errors import UsageError
 from ccrawl_assets.extractors.page import Page
-from ccrawl_assets.stages.host_list import HostList
-from ccrawl_assets.stages.signals import signals
-from ccrawl_assets.stages.terms import declared_terms
+from ccrawl_assets.steps.host_list import HostList
+from ccrawl_assets.steps.signals import signals
+from ccrawl_assets.steps.terms import declared_terms
+from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets_tests.samples import CRAWL, REPO, page, prose, rows_in
 from ccrawl_assets_tests.stages.test_rows import GERMAN
 
@@ -142,7 +142,7 @@ NAMES = st.lists(st.text("ab-1", min_size=1, max_size=2), max_size=2).map(
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.tuples(NAMES, st.sampled_from(["{}", "0.0.0.0 {}", "||{}^", "https://{}/", " {} # why"]))), NAMES)
 def test_a_list_covers_exactly_its_hosts(tmp_path, monkeypatch, lines, asked):
-    monkeypatch.setattr("ccrawl_assets.stages.host_list.HOSTS_PER_BLOCK", 2)
+    monkeypatch.setattr("ccrawl_assets.steps.host_list.HOSTS_PER_BLOCK", 2)
     (tmp_path / "hosts").write_text("\n".join(form.format(name) for name, form in lines))
     hosts = HostList.read("hosts")
     assert all(hosts.covers(f"http://www.{name}/") for name, _ in lines)

@@ -3,7 +3,7 @@ import pytest
 from ccrawl_assets.corpus.pipelines import REFETCH
 from ccrawl_assets.defs.config import launchpad_options
 from ccrawl_assets.demo.crawl import write_crawl
-from ccrawl_assets.errors import UsageError
+from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets_tests.samples import CRAWL, REPO, page, rows_in
 from ccrawl_assets_tests.servers.web import Site, redirect
 

@@ -68,3 +68,8 @@ def test_any_text_keeps_its_letters(pieces):
 @pytest.mark.parametrize("piece", ["](", "[", "![a](", "```\n", "*a ", "$a", "<a", "- ", "`a``", "![a](b)\n\n", "|"])
 def test_a_long_run_of_one_piece_is_read_to_its_end(piece):
     assert without_markup(f"{piece * 100_000}\n\n[end](url)", links=False, images=False).endswith("end")
+
+
+def test_other_tools_references_and_padded_targets_go_too():
+    text = "See [a][1], ![pic][2], x[0] and [b]( https://x.example/?k=3 ).\n\n[1]: https://x.example/?k=1\n[2]: a.png\n"
+    assert without_markup(text, links=False, images=False) == "See a, , x[0] and b.\n"

@@ -20,6 +20,12 @@ EMAIL = "email@example.com"
         ("*Write to a*nn@corp.org or bo@**corp.org**", f"*Write to {EMAIL}* or **{EMAIL}**"),
         ("[ann](https://corp.org/u/7)@corp.org", EMAIL),
         ("'d’arcy.o'neil@corp.org' and ann\\_lee@corp.org", f"'{EMAIL}' and {EMAIL}"),
+        ("ann\\@corp.org, bo@corp\\.org, cy@[corp.org](http://corp.org)", f"{EMAIL}, {EMAIL}, {EMAIL}"),
+        ("_ann@corp.org_ bo@corp.org:Sales/Ads /cv/cy@corp.org.pdf", f"_{EMAIL}_ {EMAIL}:Sales/Ads /cv/{EMAIL}.pdf"),
+        ('{"to": "x\\nann@corp.org"}', f'{{"to": "x\\n{EMAIL}"}}'),
+        ("[w](mailto:a@corp.org?subject=(x))", f"[w](mailto:{EMAIL})"),
+        ("_93.184.216.34_ ?q=ip%3D93.184.216.34", "_192.0.2.1_ ?q=ip%3D192.0.2.1"),
+        ("2606:4700:4700::1111: refused", "2001:db8::1: refused"),
         ("Wait...ann@corp.org:secret", f"Wait...{EMAIL}:secret"),
         (
             "[go](https://a.example/?d=05%7C01%7Cann2%40corp.org%7Cf2)",
@@ -51,6 +57,7 @@ def test_an_address_is_masked_whole(text, masked):
         "Firmware 2.1.0.14 for Chrome/120.0.0.0, laut Abschnitt 3.2.1.4; EC 3.4.21.105, and 2.5.4.3",
         "logo@2x.png getty@tty1.service chart@latest.js react@18.2.0 https://medium.example/@ann.lee",
         "Clone hg@code.example.org:team/tool or rsync ann@files.example.org:/srv or sftp://ann@files.example.org",
+        "1.234.100.200 Euro for Chrome 120.0.60.109, cdn.example/a@1.0.0-beta.rc/x and hero@2x.heic",
         "Look at the dot com years. MEET AT NOON.THEN GO. Tickets @ harbour.org [share](mailto:?subject=Tides)",
     ],
 )

@@ -3,12 +3,12 @@ import gzip
 import pytest
 
 from ccrawl_assets.demo.crawl import archive, shard_path
-from ccrawl_assets.errors import BadContent, Failure, Fatal, NotFound
-from ccrawl_assets.monitor import Monitor
-from ccrawl_assets.retry import Retry, retry_after
-from ccrawl_assets.runtime.outcomes import Failed
-from ccrawl_assets.transport.download import Download, SourceChanged
-from ccrawl_assets.transport.stores import open_source
+from ccrawl_assets.export.outcomes import Failed
+from ccrawl_assets.storage.download import Download, SourceChanged
+from ccrawl_assets.storage.stores import open_source
+from ccrawl_assets.support.errors import BadContent, Failure, Fatal, NotFound
+from ccrawl_assets.support.monitor import Monitor
+from ccrawl_assets.support.retry import Retry, retry_after
 from ccrawl_assets_tests.samples import CRAWL, page, rows_in
 from ccrawl_assets_tests.servers.base import status
 

@@ -6,8 +6,8 @@ import httpx
 import pytest
 
 from ccrawl_assets.demo.crawl import archive, shard_path
-from ccrawl_assets.errors import Fatal
-from ccrawl_assets.runtime.outcomes import Failed
+from ccrawl_assets.export.outcomes import Failed
+from ccrawl_assets.support.errors import Fatal
 from ccrawl_assets_tests.samples import CRAWL, page, rows_in, wacz
 from ccrawl_assets_tests.servers.base import Server, status
 from ccrawl_assets_tests.servers.s3 import needs_rclone, s3_server

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ccrawl_assets.errors import BadContent
+from ccrawl_assets.support.errors import BadContent
 from ccrawl_assets.warc.wacz import read_wacz
 from ccrawl_assets_tests.samples import by_record, record, response, wacz
 from ccrawl_assets_tests.warc.test_records import HTML, PACKED, PLAIN, captures

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from warcio.limitreader import LimitReader
 from warcio.statusandheaders import StatusAndHeadersParser
 
-from ccrawl_assets.errors import BadContent, PageRefused
+from ccrawl_assets.support.errors import BadContent, PageRefused
 from ccrawl_assets.warc.capture import MAX_PAGE_BYTES, Capture
 from ccrawl_assets.warc.headers import HeaderParser
 from ccrawl_assets.warc.payload import payload, zstd

@@ -14,7 +14,7 @@ from .dom cimport Dom
 from .lexbor cimport *
 from .tags cimport *
 
-from ccrawl_assets.errors import PageRefused
+from ccrawl_assets.support.errors import PageRefused
 
 cdef enum:
     # Past these depths a tag is left out, and its content kept. What matters more to the text may go deeper.

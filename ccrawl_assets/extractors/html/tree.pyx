@@ -16,7 +16,7 @@ from .tags cimport *
 
 import re
 
-from ccrawl_assets.errors import PageRefused
+from ccrawl_assets.support.errors import PageRefused
 from ccrawl_assets.extractors.html import code, interjections, maths
 from ccrawl_assets.extractors.html.code_text import text_of_block
 from ccrawl_assets.extractors.html.parser import parse

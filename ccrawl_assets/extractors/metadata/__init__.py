@@ -12,7 +12,7 @@ from ccrawl_assets.extractors.native.memory import collapse
 from ccrawl_assets.extractors.page import Page
 from ccrawl_assets.extractors.sift import sifted
 from ccrawl_assets.extractors.sift.selection import Selection
-from ccrawl_assets.urls import host_of
+from ccrawl_assets.support.urls import host_of
 
 MAX_CHARS = 2000
 DESCRIPTIONS = ("description", "og:description", "twitter:description", "dc.description", "dcterms.description")

@@ -9,7 +9,7 @@ from ccrawl_assets.extractors.html.tags import Kind
 from ccrawl_assets.extractors.metadata.linked_data import LinkedData
 from ccrawl_assets.extractors.page import Page
 from ccrawl_assets.extractors.sift.selection import Selection
-from ccrawl_assets.urls import host_of
+from ccrawl_assets.support.urls import host_of
 
 AUTHOR_NAMES = (
     "author", "article:author", "og:article:author", "parsely-author", "sailthru.author", "byl", "dc.creator",

@@ -5,10 +5,10 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from ccrawl_assets.errors import Failure, Transient
 from ccrawl_assets.fields.learn.examples import as_list
 from ccrawl_assets.fields.views import Views
-from ccrawl_assets.retry import Retry, retry_after
+from ccrawl_assets.support.errors import Failure, Transient
+from ccrawl_assets.support.retry import Retry, retry_after
 
 Json = dict[str, Any]
 REPLY_SECONDS = 300
@@ -61,7 +61,7 @@ class Labeller:
     def _ask(self, question: str) -> str:
         import httpx  # slow to load, and most learning needs no model
 
-        from ccrawl_assets.transport.stores import USER_AGENT
+        from ccrawl_assets.storage.stores import USER_AGENT
 
         key = os.environ.get("OPENAI_API_KEY")
         headers = {"User-Agent": USER_AGENT} | ({"Authorization": f"Bearer {key}"} if key else {})

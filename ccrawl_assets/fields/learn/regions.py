@@ -4,10 +4,10 @@ import re
 from functools import cached_property
 from itertools import groupby, islice, pairwise
 
-from ccrawl_assets.errors import PageRefused
 from ccrawl_assets.extractors import sift
 from ccrawl_assets.extractors.page import Page
 from ccrawl_assets.fields.learn.sample import Sample, SamplePage, TextNode
+from ccrawl_assets.support.errors import PageRefused
 from ccrawl_assets.text.markup import without_markup
 
 FURNITURE = ("select", "button", "nav", "footer", "title", "textarea")

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
-from ccrawl_assets.errors import UsageError
-from ccrawl_assets.textfile import read_lines
+from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.textfile import read_lines
 
 SPLITS = ("SFT", "RFT")
 PARTS = (*SPLITS, "groundtruth")

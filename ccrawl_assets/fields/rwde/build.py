@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from ccrawl_assets import __version__
-from ccrawl_assets.errors import Failure, UsageError
 from ccrawl_assets.fields.inputs import HtmlPage, read_json_lines, site_of
 from ccrawl_assets.fields.learn.model import Labeller
 from ccrawl_assets.fields.learn.scrapers import Learned, learn
@@ -22,7 +21,8 @@ from ccrawl_assets.fields.rwde.release import FILE_NAME, Group, Query, parse_que
 from ccrawl_assets.fields.rwde.verify import verify
 from ccrawl_assets.fields.rwde.write import write_page, write_query
 from ccrawl_assets.fields.scraper import check_example, new_scraper
-from ccrawl_assets.monitor import Monitor
+from ccrawl_assets.support.errors import Failure, UsageError
+from ccrawl_assets.support.monitor import Monitor
 
 MIN_GROUP_PAGES = 3
 MAX_GROUP_PAGES = 10_000  # page ids have four digits

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ccrawl_assets.errors import UsageError
 from ccrawl_assets.fields.inputs import read_json_lines
 from ccrawl_assets.fields.rwde.archives import SPLITS
 from ccrawl_assets.fields.rwde.truth import Truth, read_truth
 from ccrawl_assets.fields.scraper import check_locators, check_schema
+from ccrawl_assets.support.errors import UsageError
 
 Json = dict[str, Any]
 FILE_NAME = re.compile(r"(?!\.)[^/\\\x00-\x1f]{1,200}")

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from ccrawl_assets.errors import UsageError
-from ccrawl_assets.textfile import read_lines
+from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.textfile import read_lines
 
 RWDE_ROW = re.compile(r'(\d+) +"(.*?)" +(\d{1,9})(?:[ \t](.*))?', re.A | re.S)
 SWDE_ROW = re.compile(r"(\d+)\t()(\d{1,9})(?:\t(.*))?", re.A | re.S)

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ccrawl_assets.errors import UsageError
 from ccrawl_assets.fields.inputs import page_in, read_json, read_json_lines
 from ccrawl_assets.fields.rwde.release import VIEWS, Group, Query, groups_in
 from ccrawl_assets.fields.scoring import matches
+from ccrawl_assets.support.errors import UsageError
 
 STATISTICS = ("Sites", "Groups", "Queries", "Raw HTML pages", "Query-pages", "Extracted HTML files", "Scraper samples")
 IDS_FIELDS = {"reasoning": str, "output": str, "useful_item_ids": list}

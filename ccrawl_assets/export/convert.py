@@ -1,0 +1,108 @@
+"""One reading of a shard through the workers, in source order and in flat memory.
+
+The workers get the archive still packed, a slice each. What cannot be sliced is read here, and sent in batches.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+from ccrawl_assets.corpus.errands import Errand
+from ccrawl_assets.corpus.results import NoRow
+from ccrawl_assets.engine.pool import Lost, Pool
+from ccrawl_assets.export.batches import Batch, answered, batches
+from ccrawl_assets.export.chain import Chain
+from ccrawl_assets.export.rows import Answer, Job
+from ccrawl_assets.export.tasks import Converted, Parcel, Tasks, packer_for, survey
+from ccrawl_assets.options import Options
+from ccrawl_assets.sources.base import Reading
+from ccrawl_assets.steps.base import Phase
+from ccrawl_assets.support.monitor import Monitor
+
+T = TypeVar("T")
+
+
+def pool_for(chain: Chain, options: Options, monitor: Monitor) -> Pool:
+    wall_seconds = options.stage_timeout if chain.plugins or chain.makers else 0
+    return Pool(options.workers, partial(Tasks, chain.for_workers()), wall_seconds=wall_seconds, monitor=monitor)
+
+
+def one_by_one(pool: Pool, jobs: list[Job]) -> list[Answer]:
+    """So that a page which ends its worker is found, and costs no other page."""
+    replies = pool.singly("answer", [(job.capture.url, [job]) for job in jobs])
+    return [Answer(NoRow(r.reason, detail=r.about()), r.cpu_seconds) if isinstance(r, Lost) else r[0] for r in replies]
+
+
+class _Sent(NamedTuple):
+    errand: Errand
+    do_here: Callable[[], Any]  # if it keeps ending its worker
+
+    def done(self) -> bool:
+        return self.errand.done()
+
+    def result(self) -> Any:
+        return self.do_here() if isinstance(self.errand.result(), Lost) else self.errand.result()
+
+
+class Conversion:
+    def __init__(self, source: Reading, crawl: str, stamps: Sequence[str], chain: Chain, pool: Pool) -> None:
+        """`stamps` names the extractors."""
+        self.source, self._crawl, self._stamps, self.chain, self._pool = source, crawl, stamps, chain, pool
+        self._screen, self._has_screens = chain.screen(), bool(chain.stages(Phase.CAPTURE))
+        self._captures = source.captures()
+        self.cpu_seconds: list[float] = []  # of each task
+
+    def __iter__(self) -> Iterator[Converted]:
+        yield from self._slices()
+        for batch, reply in self._replies("convert_batch", batches(self._captures, self._crawl, self._screen)):
+            yield self._recovered(batch) if isinstance(reply, Lost) else reply
+
+    def close(self) -> None:
+        self._captures.close()
+        self.source.close()
+
+    def send(self, function: Callable[..., Any], *arguments: object) -> Errand:
+        """To a worker."""
+        return _Sent(self._submit("call", function, *arguments), partial(function, *arguments))
+
+    def _submit(self, task: str, *arguments: object) -> Errand:
+        return self._pool.submit(task, *arguments, meter=self.cpu_seconds.append)
+
+    def _slices(self) -> Iterator[Converted]:
+        """Up to the first that cannot be read by itself. The source reads on from there, and says what is wrong."""
+        parcels = self._screened() if self._has_screens else (Parcel(s, self._crawl) for s in self.source.slices())
+        for parcel, reply in self._replies("convert_parcel", parcels):
+            if isinstance(reply, Lost):
+                opened = parcel.opened()
+                reply = (map(self._recovered, opened[0]), opened[1]) if opened else None
+            if not reply:
+                return
+            if not self._has_screens:
+                self.source.confirm(reply[1])
+            yield from reply[0]
+
+    def _screened(self) -> Iterator[Parcel]:
+        """Screens stay in this process: a host list is large, and one for duplicates must see every page in order."""
+        for piece, surveyed in self._in_order(self.source.slices(), partial(self.send, survey)):
+            if not surveyed:
+                return
+            self.source.confirm(surveyed[1])
+            yield Parcel(piece, self._crawl, list(map(self._screen, surveyed[0])))
+
+    def _recovered(self, batch: Batch) -> Converted:
+        answers = answered(batch, self._stamps, partial(one_by_one, self._pool))
+        self.cpu_seconds += [answer.cpu_seconds for _, of_page in answers for answer in of_page]
+        return Converted.of(answers, self._stamps, packer_for(self.chain))
+
+    def _replies(self, task: str, items: Iterable[T]) -> Iterator[tuple[T, Any]]:
+        return self._in_order(items, lambda item: self._submit(task, item, self._stamps))
+
+    def _in_order(self, items: Iterable[T], submit: Callable[[T], Errand]) -> Iterator[tuple[T, Any]]:
+        unanswered: deque[tuple[T, Errand]] = deque()
+        for item in items:
+            unanswered.append((item, submit(item)))
+            while unanswered and (unanswered[0][1].done() or self._pool.is_far_ahead(len(unanswered))):
+                oldest, errand = unanswered.popleft()
+                yield oldest, errand.result()
+        yield from ((item, errand.result()) for item, errand in unanswered)

@@ -1,0 +1,79 @@
+"""What the flow needs from the record of finished work. `defs/history.py` keeps that record in Dagster."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Protocol
+
+from ccrawl_assets.corpus.recipe import Recipe
+from ccrawl_assets.export.outcomes import Committed, DoneMeanwhile, Observer, Outcome, Written
+from ccrawl_assets.export.work import Work
+from ccrawl_assets.support.errors import Stopped
+
+RUNS_BEFORE_SET_ASIDE = 3
+
+
+def version_in(entry: str) -> str:
+    """Of an Entry's text, for a caller with too many to parse each."""
+    return entry.partition("~")[0]
+
+
+class Entry(NamedTuple):
+    """What is recorded of a shard."""
+
+    version: str  # the recipe and, once published, the repo
+    origin: str = ""  # an `Origin.mark`; the first release recorded none
+
+    def __str__(self) -> str:
+        return f"{self.version}~{self.origin}" if self.origin else self.version
+
+    @classmethod
+    def parse(cls, text: str) -> "Entry":
+        version, _, origin = text.partition("~")
+        return cls(version, origin)
+
+    @classmethod
+    def of(cls, outcome: Written | Committed) -> "Entry":
+        work = outcome.work
+        if isinstance(outcome, Written):
+            return cls(work.file_version, outcome.checked.summary.origin.mark or work.origin.mark)
+        return cls(work.version, outcome.stored.summary.origin.mark or work.origin.mark)
+
+
+class Ledger(Protocol):
+    def entries(self, recipe: Recipe, published: bool, keys: Sequence[str] | None = None) -> dict[str, Entry]:
+        """The latest file or commit of each shard, for this recipe's pipeline and extractor."""
+
+    def content_failures(self, works: Iterable[Work]) -> dict[Work, int]:
+        """How many runs have failed on each one's content since its file was last written."""
+
+    def record(self, outcome: Outcome) -> None: ...
+
+    def register(self, keys: Iterable[str]) -> int:
+        """Makes shards known before they are done, in order, and says how many were new."""
+
+    def remember(self, topic: str, name: str, value: str) -> None:
+        """Keeps a choice that later runs must follow, such as the crawl that `latest` meant."""
+
+    def recall(self, topic: str, name: str) -> str:
+        """Empty where nothing is remembered."""
+
+
+class Reporter:
+    """Takes outcomes from any thread to the ledger, and then to the observer."""
+
+    def __init__(self, ledger: Ledger, observer: Observer) -> None:
+        self._ledger, self._observer = ledger, observer
+        self._lock, self._closed = threading.Lock(), False
+
+    def __call__(self, outcome: Outcome) -> None:
+        with self._lock:
+            if self._closed:
+                raise Stopped
+            if not isinstance(outcome, DoneMeanwhile):
+                self._ledger.record(outcome)
+            self._observer.observe(outcome)
+
+    def close(self) -> None:
+        """A thread that was stuck on a socket may outlive the run."""
+        with self._lock:
+            self._closed = True

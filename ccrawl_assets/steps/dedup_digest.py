@@ -1,0 +1,30 @@
+"""Drops a payload that the shard has had before."""
+
+from dataclasses import dataclass
+
+from ccrawl_assets.steps.base import BuiltInStage, Phase, Screen
+from ccrawl_assets.support.declare import option
+from ccrawl_assets.warc.capture import Capture
+
+
+@dataclass(frozen=True)
+class DedupDigest(BuiltInStage):
+    dedup_digest: bool = option(False, "skip payloads already seen in the shard")
+
+    phase, is_filter = Phase.CAPTURE, True
+
+    def sentence(self) -> str:
+        return "Drop payloads already seen in the same shard."
+
+    def screen(self) -> Screen:
+        seen = set()
+
+        def reason(capture: Capture) -> str:
+            if capture.refusal:
+                return ""
+            if (digest := capture.payload_digest) in seen:
+                return "duplicate_digest"
+            seen.add(digest)
+            return ""
+
+        return reason

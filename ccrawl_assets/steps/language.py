@@ -1,0 +1,130 @@
+"""Language identification with CLD2, and the codes that users type."""
+
+import difflib
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+import pycld2
+
+from ccrawl_assets.document import Document
+from ccrawl_assets.steps.base import BuiltInStage
+from ccrawl_assets.support.declare import Column, option
+from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.text.prose import prose
+
+DROP_REASON = "language"
+USUAL_CONFIDENCE = 0.8
+MIN_CHARS = 40
+WINDOW_CHARS = 300
+WINDOWS = 4
+# CLD2 calls Bokmål Norwegian and means Bihari as a group; its codes for scripts and Pig Latin name no language.
+SPECIAL_CODES = {"nob": "nor", "bh": "bih", "un": "", "xxx": "", "zzp": ""}
+
+
+@dataclass(frozen=True)
+class Language(BuiltInStage):
+    lang: str = option("", "keep these languages: ISO 639 codes, joined by commas")
+    min_lang_confidence: float | None = option(None, "least language_confidence (default: 0.8 with --lang)", most=1)
+
+    columns = (
+        Column("language", "string", "ISO 639-3 code of the prose; empty under 40 characters"),
+        Column("language_confidence", "float64", "From 0 to 1"),
+    )
+    always_runs, is_filter = True, True
+
+    @cached_property
+    def wanted(self) -> list[str]:
+        return [code for code in parse_codes(self.lang).split(",") if code] if self.lang else []
+
+    @property
+    def least_confidence(self) -> float:
+        return self._usual_confidence if self.min_lang_confidence is None else self.min_lang_confidence
+
+    @property
+    def _usual_confidence(self) -> float:
+        return USUAL_CONFIDENCE if self.wanted else 0
+
+    def settings(self) -> dict[str, Any]:
+        is_usual = self.least_confidence == self._usual_confidence
+        return {"lang": ",".join(self.wanted), "min_lang_confidence": None if is_usual else self.least_confidence}
+
+    def sentence(self) -> str:
+        which = f"the languages {', '.join(self.wanted)}" if self.wanted else "any language"
+        kept = f" Keep {which} at a confidence of {self.least_confidence} or more."
+        return "Identify the language with CLD2." + (kept if self.wanted or self.least_confidence else "")
+
+    def apply(self, documents: list[Document]) -> None:
+        for document in documents:
+            code, confidence = identify(document.markdown)
+            document.columns |= {"language": code, "language_confidence": confidence}
+            if (self.wanted and code not in self.wanted) or confidence < self.least_confidence:
+                document.drop(DROP_REASON)
+
+
+@cache
+def _iso_639_3(code: str) -> str:
+    import langcodes  # too slow for `--help`
+
+    if code.startswith("xx-"):
+        return ""
+    if code not in SPECIAL_CODES:
+        code = langcodes.Language.get(code).prefer_macrolanguage().to_alpha3()
+    return SPECIAL_CODES.get(code, code)
+
+
+@cache
+def standard_code(typed: str) -> str:
+    """A language as `identify` names it, from any of its codes, such as `en-GB` or `cmn`. Empty for none."""
+    try:
+        return _iso_639_3(typed.strip().lower().replace("_", "-"))
+    except (LookupError, ValueError):
+        return ""
+
+
+@cache
+def three_letter_code(label: str) -> str:
+    """`en`, `EN-gb` and `eng` alike, with any script, as in `srp_Latn`. A label that is no code stays as it is."""
+    import langcodes
+
+    try:
+        language = langcodes.Language.get(label.strip(), normalize=False)
+        code = language.to_alpha3() if len(language.language or "") == 2 else language.language or "und"
+        code = code if code not in langcodes.data_dicts.LANGUAGE_ALPHA3_BIBLIOGRAPHIC.values() else _iso_639_3(code)
+    except (LookupError, ValueError):
+        return label
+    return f"{code}_{language.script}" if language.script else code
+
+
+def identify(markdown: str) -> tuple[str, float]:
+    """The main language, and the share of the sampled prose that is in it: halved when CLD2 is unsure."""
+    text = prose(markdown)
+    if len(text) < MIN_CHARS:
+        return "", 0.0
+    if len(text) > WINDOWS * WINDOW_CHARS:
+        # Spread over the document, since menus and notices at its ends are often in another language.
+        step = len(text) // WINDOWS
+        first = (step - WINDOW_CHARS) // 2
+        text = " ".join(text[start : start + WINDOW_CHARS] for start in range(first, WINDOWS * step, step))
+    reliable, _, guesses = pycld2.detect(text, isPlainText=True)
+    if guesses[0][1] == "un":
+        reliable, guesses = False, pycld2.detect(text, isPlainText=True, bestEffort=True)[2]
+    language = _iso_639_3(guesses[0][1])
+    percent = sum(guess[2] for guess in guesses if _iso_639_3(guess[1]) == language) if language else 0
+    return language, min(percent, 100) / (100 if reliable else 200)
+
+
+def parse_codes(typed: str) -> str:
+    """A typed list of languages as the sorted codes that `identify` gives, joined by commas."""
+    codes = dict(pycld2.LANGUAGES)
+    known = {name.lower(): code for name in pycld2.DETECTED_LANGUAGES if (code := _iso_639_3(codes[name]))}
+    chosen = set()
+    for word in typed.lower().replace(",", " ").replace(";", " ").split():
+        code = standard_code(word)
+        if code not in known.values():
+            spellings = known | {code: code for code in known.values()}
+            close = difflib.get_close_matches(word, spellings, 1, cutoff=0.5)
+            hint = f"Did you mean {spellings[close[0]]!r}?" if close else "Give ISO 639-3 codes, such as eng or vie."
+            raise UsageError(f"The language identifier does not know {word!r}. {hint}")
+        chosen.add(code)
+    return ",".join(sorted(chosen))

@@ -1,0 +1,32 @@
+"""The headline, date, author, canonical address and description of a page."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ccrawl_assets.document import Document
+from ccrawl_assets.steps.base import BuiltInStage, Phase
+from ccrawl_assets.support.declare import Column
+
+if TYPE_CHECKING:
+    from ccrawl_assets.extractors.page import Page
+
+
+@dataclass(frozen=True)
+class Metadata(BuiltInStage):
+    columns = (
+        Column("headline", "string", "The page's own heading, without the site's name", nullable=True),
+        Column("published", "string", "Day of first publication, YYYY-MM-DD", nullable=True),
+        Column("author", "string", "Names, joined by commas", nullable=True),
+        Column("canonical_url", "string", "The absolute address that the page gives as its own", nullable=True),
+        Column("description", "string", "The page's own summary", nullable=True),
+    )
+    phase, always_runs = Phase.PAGE, True
+
+    def sentence(self) -> str:
+        return "Read the headline, date, author, canonical address and description."
+
+    def read(self, page: "Page", document: Document) -> None:
+        from ccrawl_assets.extractors.metadata import metadata_of  # too slow for `--help`
+
+        if not document.drop_reason:
+            document.columns |= metadata_of(page)._asdict()

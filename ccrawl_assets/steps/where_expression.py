@@ -1,0 +1,88 @@
+"""`--where`: one SQL expression over a row's columns, which can reach nothing else."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from ccrawl_assets.support.database import connect
+from ccrawl_assets.support.errors import UsageError
+
+MAX_CHARS = 100_000
+DIGEST = re.compile("scrypt:[0-9a-f]{24}")
+BEYOND_THE_ROW = {"SUBQUERY": "a query", "WINDOW": "a window", "STAR": "* or COLUMNS", "PARAMETER": "a parameter"}
+UNSTABLE = "SELECT function_name FROM duckdb_functions() WHERE stability != 'CONSISTENT' OR function_type = 'aggregate'"
+CLOCKS = {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
+
+
+def digest_of_filter(expression: str) -> str:
+    """What the Hub gets in place of the expression. It is slow to take, so that guessing at a name in it is too."""
+    text = expression.strip().encode(errors="replace")
+    if not text or DIGEST.fullmatch(expression):
+        return expression.strip()
+    return "scrypt:" + hashlib.scrypt(text, salt=b"ccrawl-assets --where", n=1 << 14, r=8, p=1, dklen=12).hex()
+
+
+class Where:
+    def __init__(self, expression: str) -> None:
+        self._expression = expression.strip().removesuffix(";")
+        self._database = connect(enable_external_access=False, autoload_known_extensions=False, threads=1)
+        self._database.execute("SET python_enable_replacements = false; SET lock_configuration = true")
+        if len(expression) > MAX_CHARS:
+            raise UsageError(f"--where is over {MAX_CHARS:,} characters. For a list of hosts, use --only-hosts.")
+        self.names: set[str] = set()  # in lower case; the columns that it reads are among them
+        self._require_one_expression()
+
+    def holds(self, table: pa.Table) -> pa.ChunkedArray:
+        """For each row; null counts as false."""
+        self._database.register("document", table)
+        try:
+            result: Any = self._database.sql(f"SELECT {self._expression}\nFROM document").to_arrow_table()
+        except duckdb.Error as error:
+            raise self._refusal(" ".join(str(error).partition("\nLINE")[0].split())) from None
+        finally:
+            self._database.unregister("document")
+        if result.schema.types != [pa.bool_()] or len(result) != len(table):
+            raise self._refusal(f"it must give true or false for each row, not {result.schema.types[0]}")
+        return result[0].fill_null(False)
+
+    def _require_one_expression(self) -> None:
+        try:
+            statements, model = self._parsed(self._expression), self._parsed("true")[0]["node"]
+        except RecursionError:
+            raise self._refusal("it is nested too deeply") from None
+        node = statements[0]["node"]
+        clauses = (name for name in model if name != "select_list" and not name.startswith("query_location"))
+        if len(statements) > 1 or len(node.get("select_list", ())) != 1 or any(node[c] != model[c] for c in clauses):
+            raise self._refusal("it must be one expression, such as markdown_length > 500")
+        unstable = {name for (name,) in self._database.execute(UNSTABLE).fetchall()} | CLOCKS
+        for part in _parts(node["select_list"]):
+            if part.get("class") in BEYOND_THE_ROW:
+                raise self._refusal(f"it holds {BEYOND_THE_ROW[part['class']]}, and may use only the row's own columns")
+            self.names.update(map(str.lower, part.get("column_names", ())))
+            name = (part.get("function_name") or "".join(part.get("column_names", ()))).lower()
+            if name in (unstable if "function_name" in part else CLOCKS):
+                raise self._refusal(f"{name} does not depend on the row alone. For a sample, write hash(url) % 10 = 0")
+
+    def _parsed(self, expression: str) -> list[dict[str, Any]]:
+        serialized = self._database.execute("SELECT json_serialize_sql(?)", [f"SELECT {expression}"]).fetchall()[0][0]
+        tree = json.loads(serialized)
+        if tree["error"]:
+            raise self._refusal(" ".join(tree["error_message"].partition("\nLINE")[0].split()))
+        return list(tree["statements"])
+
+    def _refusal(self, cause: str) -> UsageError:
+        return UsageError(f"Cannot use --where {self._expression!r:.200}: {cause[:300].rstrip('.')}.")
+
+
+def _parts(tree: Any) -> Iterator[dict[str, Any]]:
+    waiting = [tree]
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, dict):
+            yield part
+        waiting += part.values() if isinstance(part, dict) else part if isinstance(part, list) else ()

@@ -1,0 +1,240 @@
+"""One request to the place where archives are: a web server, S3 or a folder."""
+
+import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache, cached_property, partial
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+from urllib.parse import unquote, urlsplit, urlunsplit
+
+import httpx
+
+from ccrawl_assets import __version__
+from ccrawl_assets.storage.throttle import Blocked, Gate
+from ccrawl_assets.support.errors import BadContent, Failure, Fatal, NotFound, Transient, UsageError
+from ccrawl_assets.support.home import typed_path
+from ccrawl_assets.support.retry import retry_after
+
+USER_AGENT = f"ccrawl-assets/{__version__}"
+CHUNK_BYTES = 1 << 18
+COMMON_CRAWL = {"https": "https://data.commoncrawl.org", "s3": "s3://commoncrawl"}
+COMMON_CRAWL_INDEX = "https://index.commoncrawl.org"
+SIGNATURE = re.compile(
+    r"(?:x-amz-[\w-]+|x-goog-[\w-]+|signature|expires|awsaccesskeyid|key-pair-id|policy|(?:access_)?token"
+    r"|sig|s[eprtv]|spr|sk[a-z]{1,3})=",
+    re.I,
+)
+CONTENT_RANGE = re.compile(r"bytes (\d+)-\d+/(\d+|\*)")
+
+
+class Reply(NamedTuple):
+    chunks: Iterator[bytes]
+    start: int  # 0 from a server that ignores ranges
+    size: int | None  # of the whole file
+    etag: str
+    media_type: str = ""
+
+
+class Store(Protocol):
+    base: str
+    is_remote: bool
+    gate: Gate | None
+
+    def request(self, path: str, start: int, stop: int | None) -> AbstractContextManager[Reply]:
+        """Raises Transient, NotFound or Fatal, while the chunks are read too."""
+
+
+def open_source(name: str, timeout: float, is_crawl_host: bool = True) -> Store:
+    """A crawl's host refuses a machine that asks too often; another host refuses one file."""
+    base = COMMON_CRAWL.get(name.lower(), name)
+    scheme = base.partition("://")[0].lower() if "://" in base else ""
+    if scheme in ("http", "https"):
+        return WebStore(base, timeout, is_crawl_host)
+    if scheme == "s3":
+        return S3Store(base, timeout)
+    folder = typed_path(unquote(urlsplit(base).path) if scheme == "file" else base)
+    if not folder.is_dir():
+        raise UsageError(f"The source {name!r} is no folder. Give https, s3, a URL, an s3:// prefix or a folder.")
+    return FolderStore(folder)
+
+
+def unsigned(address: str) -> str:
+    """Without the parameters that sign a URL: they are secret, and change while the file does not."""
+    if not address.lower().startswith("http") or "?" not in address:
+        return address
+    parts = urlsplit(address)
+    kept = (parameter for parameter in parts.query.split("&") if not SIGNATURE.match(parameter))
+    return urlunsplit(parts._replace(query="&".join(kept)))
+
+
+def _range_header(start: int, stop: int | None) -> str:
+    return f"bytes={start}-{'' if stop is None else stop - 1}" if start or stop is not None else ""
+
+
+def _position(content_range: str | None, content_length: str | int | None) -> tuple[int, int | None]:
+    """Where a reply starts, and the size of the whole file."""
+    if not content_range:
+        return 0, None if content_length is None else int(content_length)
+    found = CONTENT_RANGE.fullmatch(content_range)
+    if not found:
+        raise Transient(f"the server sent the unreadable range {content_range!r}")
+    return int(found[1]), None if found[2] == "*" else int(found[2])
+
+
+def _status_error(status: int, address: str, wait: str | None) -> Failure:
+    if status in (404, 410):
+        return NotFound(f"{address} does not exist ({status}).")
+    return Transient(f"the server answered {status}", retry_after(wait))
+
+
+@cache
+def _web_client(timeout: float) -> httpx.Client:
+    headers = {"User-Agent": USER_AGENT, "Accept-Encoding": "identity"}
+    limits = httpx.Limits(max_connections=None, max_keepalive_connections=50)
+    return httpx.Client(headers=headers, timeout=timeout, limits=limits, follow_redirects=True)
+
+
+class WebStore:
+    is_remote = True
+
+    def __init__(self, base: str, timeout: float, is_crawl_host: bool) -> None:
+        try:
+            url = httpx.URL(base.rstrip("/"))
+        except httpx.InvalidURL as error:
+            raise UsageError(f"The source is no valid URL: {error}") from error
+        if url.userinfo or not url.host:
+            raise UsageError("A source URL needs a host, and cannot hold a password: the history would keep it.")
+        self.base, self._timeout, self.gate = str(url), timeout, Gate() if is_crawl_host else None
+
+    @contextmanager
+    def request(self, path: str, start: int, stop: int | None) -> Iterator[Reply]:
+        address, span = f"{self.base}/{path}", _range_header(start, stop)
+        try:
+            with _web_client(self._timeout).stream("GET", address, headers={"Range": span} if span else {}) as response:
+                yield self._reply(unsigned(address), response, start)
+        except httpx.InvalidURL as error:
+            raise Failure(f"{unsigned(address)!r} is no valid URL: {error}") from error
+        except httpx.HTTPError as error:
+            raise Transient(f"{type(error).__name__} {error}".strip()) from error
+
+    def _reply(self, address: str, response: httpx.Response, start: int) -> Reply:
+        headers = response.headers
+        if response.status_code == 416:
+            return Reply(iter(()), start, None, "")
+        if response.status_code in (401, 403):
+            answer = f"{address} answered {response.status_code}."
+            if not self.gate:
+                raise Failure(f"{answer} Give an address that needs no login, or sign it again.")
+            if response.status_code == 401:
+                raise Fatal(f"{answer} Give a --source that needs no login.")
+            raise Blocked(
+                f"{answer} This machine may be blocked for asking too often: wait an hour, then use a lower --parallel."
+            )
+        if response.status_code not in (200, 206):
+            raise _status_error(response.status_code, address, headers.get("Retry-After"))
+        content_range = headers.get("Content-Range", "none") if response.status_code == 206 else None
+        position = _position(content_range, headers.get("Content-Length"))
+        return Reply(response.iter_raw(), *position, headers.get("ETag", ""), headers.get("Content-Type", ""))
+
+
+class S3Store:
+    """Credentials and endpoint come from the usual AWS variables and files."""
+
+    is_remote = True
+    gate: Gate | None = None
+
+    def __init__(self, base: str, timeout: float) -> None:
+        self.base, self._timeout = base.rstrip("/"), timeout
+
+    @cached_property
+    def _client(self) -> Any:
+        import boto3  # a quarter of a second that other sources need not pay
+        from botocore.config import Config
+
+        config = Config(
+            user_agent_extra=USER_AGENT,
+            connect_timeout=self._timeout,
+            read_timeout=self._timeout,
+            retries={"total_max_attempts": 1},
+            max_pool_connections=100,
+        )
+        return boto3.session.Session().client("s3", config=config)
+
+    @contextmanager
+    def request(self, path: str, start: int, stop: int | None) -> Iterator[Reply]:
+        address, span = f"{self.base}/{path}", _range_header(start, stop)
+        bucket, key = self._place(path)
+        with _s3_failures(address, start):
+            reply = self._client.get_object(Bucket=bucket, Key=key, **({"Range": span} if span else {}))
+            try:
+                position = _position(reply.get("ContentRange"), reply.get("ContentLength"))
+                yield Reply(reply["Body"].iter_chunks(CHUNK_BYTES // 4), *position, reply.get("ETag", ""))
+            finally:
+                reply["Body"].close()
+
+    def put(self, path: str, file: Path) -> None:
+        with _s3_failures(f"{self.base}/{path}"), file.open("rb") as content:
+            self._client.upload_fileobj(content, *self._place(path))
+
+    def delete(self, path: str) -> None:
+        bucket, key = self._place(path)
+        with _s3_failures(f"{self.base}/{path}"):
+            self._client.delete_object(Bucket=bucket, Key=key)
+
+    def _place(self, path: str) -> tuple[str, str]:
+        bucket, _, key = f"{self.base}/{path}"[len("s3://") :].partition("/")
+        return bucket, key
+
+    def sizes(self) -> dict[str, int]:
+        """Of every object under the prefix, by its path there."""
+        bucket, prefix = self._place("")
+        with _s3_failures(self.base):
+            pages = self._client.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix)
+            return {item["Key"][len(prefix) :]: item["Size"] for page in pages for item in page.get("Contents", ())}
+
+
+@contextmanager
+def _s3_failures(address: str, start: int = 0) -> Iterator[None]:
+    from botocore import exceptions
+    from urllib3.exceptions import HTTPError
+
+    advice = "S3 needs AWS credentials that may use it: set AWS_PROFILE. Common Crawl is also at --source https."
+    try:
+        yield
+    except (exceptions.NoCredentialsError, exceptions.PartialCredentialsError, exceptions.ProfileNotFound) as error:
+        raise Fatal(f"{error}. {advice}") from error
+    except exceptions.ParamValidationError as error:
+        raise UsageError(f"{address} is no S3 address. Write s3://bucket/prefix.") from error
+    except exceptions.ClientError as error:
+        meta = error.response["ResponseMetadata"]
+        if meta["HTTPStatusCode"] == 416:
+            raise BadContent(f"{address} ends before byte {start}.") from error
+        if meta["HTTPStatusCode"] in (401, 403):
+            raise Fatal(f"{address} answered {meta['HTTPStatusCode']}. {advice}") from error
+        raise _status_error(meta["HTTPStatusCode"], address, meta["HTTPHeaders"].get("retry-after")) from error
+    except (exceptions.BotoCoreError, HTTPError) as error:
+        raise Transient(str(error)) from error
+
+
+class FolderStore:
+    is_remote = False
+    gate: Gate | None = None
+
+    def __init__(self, folder: Path) -> None:
+        self.base = str(folder.absolute())
+
+    @contextmanager
+    def request(self, path: str, start: int, stop: int | None) -> Iterator[Reply]:
+        location = Path(self.base, path)
+        try:
+            file = location.open("rb")
+        except (FileNotFoundError, IsADirectoryError, NotADirectoryError) as error:
+            raise NotFound(f"{location} does not exist.") from error
+        except OSError as error:
+            raise Failure(f"Cannot read {location}: {error.strerror}.") from error
+        with file:
+            length = location.stat().st_size
+            file.seek(min(start, length))
+            size = CHUNK_BYTES if stop is None else min(CHUNK_BYTES, stop - start)
+            yield Reply(iter(partial(file.read, size), b""), start, length, "")

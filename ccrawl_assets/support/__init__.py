@@ -1,0 +1,1 @@
+"""What every package needs: errors, notices, retries, paths, units and declarations."""
