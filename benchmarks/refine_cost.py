@@ -18,8 +18,8 @@ from datatrove.pipeline.dedup import MinhashConfig, MinhashDedupSignature
 from datatrove.utils.hashing import HashConfig
 
 from benchmarks.measure import COMMAND, measure
-from ccrawl_assets.steps.markup import Markup
 from ccrawl_assets.support.urls import url_columns
+from ccrawl_assets.text.markup import without_markup
 
 LONG_WORD = re.compile(r"(?<= )[a-z]{5,}(?= )")
 SAMPLE = 600
@@ -59,7 +59,7 @@ parser.add_argument("--variants", type=int, default=30)
 args = parser.parse_args()
 table = pa.concat_tables(map(pq.read_table, sorted(args.folder.glob("*.parquet"))))
 english = [
-    row | {"markdown": Markup(False, False).rewritten(row["markdown"])}
+    row | {"markdown": without_markup(row["markdown"], False, False)}
     for row in table.to_pylist()
     if row["language"] == "eng"
 ]

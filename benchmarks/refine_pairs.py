@@ -1,4 +1,4 @@
-"""Which pairs `refine` merges, and `dedup` beside it: real pages, each with a copy in which words are replaced.
+"""Which pairs `refine` merges: real pages, each with a copy in which words are replaced.
 
 python -m benchmarks.refine_pairs EXPORTED_FOLDER
 """
@@ -12,8 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.measure import COMMAND, measure
-from ccrawl_assets.steps.markup import Markup
-from ccrawl_assets.text.simhash import simhash
+from ccrawl_assets.text.markup import without_markup
 from ccrawl_assets_tests.refine.corpus import jaccard, row
 from training.pages import words
 
@@ -36,7 +35,7 @@ def copy_of(listed, similarity, chosen):
 
 
 table = pa.concat_tables(map(pq.read_table, sorted(Path(sys.argv[1]).glob("*.parquet"))))
-pages = [words(Markup(False, False).rewritten(text).replace("_", " ")) for text in table["markdown"].to_pylist()]
+pages = [words(without_markup(text, False, False).replace("_", " ")) for text in table["markdown"].to_pylist()]
 pages = [listed for listed in pages if len(listed) >= 150]
 for similarity in SIMILARITIES:
     with tempfile.TemporaryDirectory() as scratch:
@@ -44,16 +43,9 @@ for similarity in SIMILARITIES:
         texts = [" ".join(one) for listed in pages for one in (listed, copy_of(listed, similarity, chosen))]
         rows = pa.Table.from_pylist([row(number, text) for number, text in enumerate(texts)])
         Path(scratch, "in").mkdir()
-        pq.write_table(
-            rows.append_column("simhash", pa.array(map(simhash, texts), pa.uint64())), f"{scratch}/in/a.parquet"
-        )
+        pq.write_table(rows, f"{scratch}/in/a.parquet")
         measure([*COMMAND, "refine", f"{scratch}/in", "--out", f"{scratch}/out", "--quality=false"], home)
-        measure([*COMMAND, "dedup", f"{scratch}/in", "--keep-list", f"{scratch}/keep.parquet"], home)
         ids, removed = rows["doc_id"].to_pylist(), pq.read_table(f"{scratch}/out/removed").to_pylist()
         cluster = {one["doc_id"]: one["duplicate_of"] for one in removed}
         merged = sum(cluster.get(a, a) == cluster.get(b, b) for a, b in zip(ids[::2], ids[1::2], strict=True))
-        kept = set(pq.read_table(f"{scratch}/keep.parquet")["doc_id"].to_pylist())
-        by_simhash = sum(not (a in kept and b in kept) for a, b in zip(ids[::2], ids[1::2], strict=True))
-    print(
-        f"{similarity}: refine {merged / len(pages):.1%}, dedup {by_simhash / len(pages):.1%} of {len(pages):,} pairs"
-    )
+    print(f"{similarity}: {merged / len(pages):.1%} of {len(pages):,} pairs")

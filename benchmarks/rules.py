@@ -62,7 +62,7 @@ def removed_shares(sources, count=JUNK_OF_A_KIND):
         for number in range(count):
             junk = make(usable[number * 7919 % len(usable)])
             scan.read(junk.encode())
-            removed += not judge.judge(scan, identify(junk)[0]).passes
+            removed += not judge.judge(judge.measure(scan, language := identify(junk)[0]), language).passes
         shares[name] = removed / count
     return shares
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ccrawl_assets.corpus.pipelines import EXPORT, Pipeline
+from ccrawl_assets.corpus.pipelines import EXPORT, Mode
 from ccrawl_assets.corpus.results import NoRow
 from ccrawl_assets.document import Document, Extractor, Stage
 from ccrawl_assets.engine.plugins import EXTRACTOR, STAGE, Given, Maker, Plugin, Reference, Role
@@ -110,9 +110,7 @@ def _document(row: dict[str, Any]) -> Document:
     return Document(row["url"], row.pop("markdown").decode(), row)
 
 
-def _chain(
-    pipeline: Pipeline, extractor: str | Maker, stages: Sequence[StageChoice], links: bool, images: bool
-) -> Chain:
+def _chain(pipeline: Mode, extractor: str | Maker, stages: Sequence[StageChoice], links: bool, images: bool) -> Chain:
     makers = [_maker(STAGE, stage) for stage in (stages if isinstance(stages, list | tuple) else [stages])]
     return Chain(pipeline, [extractor], makers, {"links": links, "images": images}, _describe)
 

@@ -1,4 +1,4 @@
-"""Every option of a run: those below and those of the stages. They feed flags, the Launchpad and the environment."""
+"""Every option of a run: those below and those of the steps. They feed flags, the Launchpad and the environment."""
 
 import math
 import os
@@ -6,15 +6,17 @@ from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields
 from typing import Any
 
+from ccrawl_assets.engine.plugins import PAGE_SECONDS
 from ccrawl_assets.extractors.registry import DEFAULT_EXTRACTOR, ENGINES
-from ccrawl_assets.steps import STAGES
+from ccrawl_assets.recipes import EXPORT_STEPS, REFINE_STEPS
 from ccrawl_assets.support.declare import ALL, RUNS, Use, flag_of, kind_of, option
 from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.spans import parse_task
 
 ENVIRONMENT_PREFIX = "CCRAWL_ASSETS_"
 BOOLEANS = dict.fromkeys(("true", "t", "1", "yes", "on"), True) | dict.fromkeys(("false", "f", "0", "no", "off"), False)
-EXPORT, REFETCH, SELECTION = Use.EXPORT, Use.REFETCH, Use.SELECTION
-STAGE_OPTIONS = {declared.name: declared for stage in STAGES for declared in fields(stage)}
+EXPORT, REFETCH, REFINE, SELECTION = Use.EXPORT, Use.REFETCH, Use.REFINE, Use.SELECTION
+STEP_OPTIONS = {declared.name: declared for step in (*EXPORT_STEPS, *REFINE_STEPS) for declared in step.options()}
 
 
 @dataclass(frozen=True)
@@ -33,27 +35,49 @@ class Options:
     )
     source_kind: str = option("", "warc or wet; follows the extractor", RUNS | SELECTION)
     source: str = option("https", "https, s3, or a URL, s3:// prefix or folder with crawl-data/", RUNS, is_path=True)
-    out: str = option("", "folder for Parquet files; a per-user data folder if not given", is_path=True)
-    overwrite: bool = option(False, "redo finished work, and replace local files of another recipe")
-
-    repo: str = option("", "Hub dataset to publish to; may contain {crawl}, {extractor} and {part}", RUNS)
-    push: bool = option(True, "publish, if a repo is named", RUNS)
-    private: bool | None = option(
-        None, "create the repo as private, or with =false as public (default: public only for public pages)", RUNS
+    inputs: tuple[str, ...] = option(
+        (), "Parquet files, folders of them, s3:// prefixes or hf://datasets/ORG/NAME", REFINE, repeatable=True
     )
-    commit_batch: int = option(98, "data files in one commit, beside the card and the totals", RUNS, least=1, most=1000)
-    keep_parquet: bool = option(False, "keep local files after their commit", RUNS)
+    text_column: str = option("markdown", "the column that holds the text", REFINE)
+    format: str = option("parquet", "parquet, or jsonl for JSON lines in zstd", REFINE, choices=("parquet", "jsonl"))
+    out: str = option(
+        "", "folder or s3:// prefix for the results; a per-user data folder if not given", ALL | REFINE, is_path=True
+    )
+    overwrite: bool = option(False, "redo finished shards, and replace what had other inputs or options", ALL | REFINE)
+
+    repo: str = option(
+        "", "Hub dataset to publish to; an export's may contain {crawl}, {extractor} and {part}", RUNS | REFINE
+    )
+    push: bool = option(True, "publish, if a repo is named", RUNS | REFINE)
+    private: bool | None = option(
+        None,
+        "create the repo as private, or with =false as public (default: public only for public pages)",
+        RUNS | REFINE,
+    )
+    commit_batch: int = option(
+        98, "data files in one commit, beside the card and the totals", RUNS | REFINE, least=1, most=1000
+    )
+    keep_parquet: bool = option(False, "keep local files after their commit", RUNS | REFINE)
 
     parallel: int = option(3, "shards in flight", RUNS, least=1, most=256)
-    workers: int = option(0, "conversion processes; 0 uses every core", most=1024)
-    min_free_gb: float = option(2.0, "pause while the output disk has less free space", RUNS)
-    retries: int = option(8, "attempts at a download or commit", RUNS)
-    timeout: float = option(30.0, "seconds a server may stay silent; the Hub gets twice as long", RUNS, least=0.1)
+    workers: int = option(0, "conversion processes; 0 uses every core", ALL | REFINE, most=1024)
+    task: str = option("", "do only share I of N, as I/N with I from 0, and keep no history", RUNS | REFINE | SELECTION)
+    memory: str = option("2GB", "what a step over the whole corpus may hold; the rest goes to disk", REFINE)
+    work: str = option("", "folder or s3:// prefix for work files (default: .refine in --out)", REFINE)
+    min_free_gb: float = option(2.0, "pause while the output disk has less free space", RUNS | REFINE)
+    retries: int = option(8, "attempts at a download or commit", RUNS | REFINE)
+    timeout: float = option(
+        30.0, "seconds a server may stay silent; the Hub gets twice as long", RUNS | REFINE, least=0.1
+    )
     retry_failed: bool = option(False, "also try shards set aside after failing three runs", RUNS)
 
-    stage: str = option("", "your own stage, as module:name; several run in the order given", repeatable=True)
-    stage_timeout: float = option(180.0, "seconds that your stage or extractor may take for one page", least=0.1)
-    stage_options: Mapping[str, Any] = field(default_factory=dict)
+    stage: str = option(
+        "", "your own stage, as module:name; several run in the order given", ALL | REFINE, repeatable=True
+    )
+    stage_timeout: float = option(
+        PAGE_SECONDS, "seconds that your stage or extractor may take for one page", ALL | REFINE, least=0.1
+    )
+    step_options: Mapping[str, Any] = field(default_factory=dict)
 
     locations: str = option("", "file of index records to convert in place of shards, or -", EXPORT | SELECTION)
     part_size: int = option(50_000, "index records in one part", EXPORT | SELECTION, least=1, most=1_000_000)
@@ -75,44 +99,60 @@ class Options:
     max_identical: float = option(0.9, "check: greatest share of identical text between extractors", EXPORT, most=1)
 
     def __post_init__(self) -> None:
-        for name, value in self.values().items():
+        for name, value in self.values(ALL | REFINE).items():
             require_in_range(DECLARED[name], value)
+        parse_task(self.task)
 
     @classmethod
     def of(cls, **values: Any) -> "Options":
-        """From any options by name, the stages' too."""
-        of_stages = {name: values.pop(name) for name in STAGE_OPTIONS if name in values}
-        return cls(**values, stage_options=of_stages)
+        """From any options by name, the steps' too."""
+        values = {name: _as_declared(DECLARED[name], value) for name, value in values.items()}
+        of_steps = {name: values.pop(name) for name in STEP_OPTIONS if name in values}
+        return cls(**values, step_options=of_steps)
 
     @classmethod
     def from_environment(cls) -> "Options":
         """The defaults of a Dagster deployment: CCRAWL_ASSETS_REPO, CCRAWL_ASSETS_SHARDS and so on."""
-        typed = ((declared, os.environ.get(variable_of(declared))) for declared in DECLARED.values())
+        typed = ((declared, os.environ.get(variable_of(declared))) for declared in options_for(RUNS))
         return cls.of(
             **{declared.name: parse_value(declared, text, variable_of(declared)) for declared, text in typed if text}
         )
 
-    def values(self) -> dict[str, Any]:
-        """The reverse of `of`."""
+    def values(self, use: Use = ALL) -> dict[str, Any]:
+        """The reverse of `of`, for those commands."""
         return {
-            name: self.stage_options.get(name, declared.default) if name in STAGE_OPTIONS else getattr(self, name)
+            name: self.step_options.get(name, declared.default) if name in STEP_OPTIONS else getattr(self, name)
             for name, declared in DECLARED.items()
+            if USES[name] & use
         }
 
 
 DECLARED: dict[str, "Field[Any]"] = {
     declared.name: declared
     for own in fields(Options)
-    for declared in (STAGE_OPTIONS.values() if own.name == "stage_options" else [own])
+    for declared in (STEP_OPTIONS.values() if own.name == "step_options" else [own])
 }
+USES = {name: Use(0) if name in STEP_OPTIONS else declared.metadata["use"] for name, declared in DECLARED.items()}
+for use, steps in ((ALL, EXPORT_STEPS), (REFINE, REFINE_STEPS)):
+    USES |= {declared.name: USES[declared.name] | use for step in steps for declared in step.options()}
 
 
 def options_for(use: Use) -> list["Field[Any]"]:
-    return [declared for declared in DECLARED.values() if declared.metadata["use"] & use]
+    return [declared for declared in DECLARED.values() if USES[declared.name] & use]
 
 
 def variable_of(declared: "Field[Any]") -> str:
     return ENVIRONMENT_PREFIX + declared.name.upper()
+
+
+def _as_declared(declared: "Field[Any]", value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return tuple(value) if declared.default == () else ",".join(value)
+    if choices := declared.metadata["choices"]:
+        if value.strip().lower() not in choices:
+            raise UsageError(f"{flag_of(declared)} is {value!r}, but must be {' or '.join(choices)}.")
+        return value.strip().lower()
+    return value
 
 
 def require_in_range(declared: "Field[Any]", value: Any) -> None:

@@ -30,6 +30,7 @@ os.environ.update(
     HF_HOME=_scratch.name,
     DAGSTER_DISABLE_TELEMETRY="1",
     AWS_EC2_METADATA_DISABLED="true",
+    AWS_ENDPOINT_URL="http://127.0.0.1:9",
     NO_PROXY="*",
 )
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=200, database=None)

@@ -1,7 +1,8 @@
 """Disturbs an export at seeded random moments, then checks that the same command ends as an undisturbed run does.
 
 The export is killed, stopped by a signal, or run as a Dagster run and cancelled. In between, files that wait for their
-commit are damaged, and the manifest grows or is shifted for one run. Uploads go through Xet.
+commit are damaged, and the manifest grows or is shifted for one run. Uploads go through Xet. Then `soak_bucket`
+kills exports and refines that write to S3.
 
 python -m ccrawl_assets_tests.soak --kills 200
 """
@@ -29,6 +30,7 @@ from ccrawl_assets_tests.processes import eventually
 from ccrawl_assets_tests.samples import CRAWL, shards
 from ccrawl_assets_tests.servers.crawl import CrawlServer
 from ccrawl_assets_tests.servers.hub import HubServer
+from ccrawl_assets_tests.soak_bucket import soak_bucket
 
 PAGES = 30
 MAX_SHARDS_PER_KILL = 8
@@ -157,5 +159,7 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        happened = soak(Path(scratch), args.kills, args.seed)
+        happened = soak(Path(scratch), args.kills, args.seed) + soak_bucket(
+            Path(scratch), args.kills // 10 + 1, args.seed
+        )
     print(", ".join(f"{count:,} {name}" for name, count in happened.items()) + "; every row was published once.")

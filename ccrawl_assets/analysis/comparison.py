@@ -14,9 +14,10 @@ from ccrawl_assets.corpus.recipe import FETCH_ONLY, PLUGINS
 from ccrawl_assets.corpus.summary import Summary, holds_markdown
 from ccrawl_assets.corpus.timings import cpu_times
 from ccrawl_assets.extractors.registry import ENGINES
-from ccrawl_assets.support.database import connect, scanning
+from ccrawl_assets.storage.files import File, Folder
+from ccrawl_assets.storage.scanning import scanning
+from ccrawl_assets.support.database import connect
 from ccrawl_assets.support.errors import UsageError
-from ccrawl_assets.support.home import require_folder
 from ccrawl_assets.support.units import format_bytes
 
 DOCUMENTS = """
@@ -68,10 +69,9 @@ class Comparison:
     scope: list[str] = field(default_factory=list)  # sentences on what was compared
 
 
-def _files_by_engine(folder: Path) -> dict[str, dict[Path, Summary]]:
-    require_folder(folder)
-    files: dict[str, dict[Path, Summary]] = defaultdict(dict)
-    for path in sorted(folder.glob("*.parquet")):
+def _files_by_engine(folder: Folder) -> dict[str, dict[File, Summary]]:
+    files: dict[str, dict[File, Summary]] = defaultdict(dict)
+    for path in sorted(list[File](folder.glob("*.parquet")), key=str):
         summary = Summary.of(path)
         if summary is None and holds_markdown(path):
             logging.getLogger("ccrawl_assets").warning(
@@ -87,11 +87,11 @@ def _files_by_engine(folder: Path) -> dict[str, dict[Path, Summary]]:
     return files
 
 
-def compare(folder: Path, refetch_folder: Path | None = None) -> Comparison:
+def compare(folder: Folder, refetch_folder: Folder | None = None) -> Comparison:
     files = _files_by_engine(folder)
     live = _files_by_engine(refetch_folder) if refetch_folder else files
     times, paths = (
-        cpu_times(folder),
+        cpu_times(folder) if isinstance(folder, Path) else {},
         {name: {_shard_of(path, summary): path for path, summary in own.items()} for name, own in files.items()},
     )
     done = {
@@ -117,7 +117,7 @@ def compare(folder: Path, refetch_folder: Path | None = None) -> Comparison:
 
 
 def compare_done(
-    done: Mapping[str, Mapping[str, Done]], held: Mapping[str, int], files: Mapping[str, Mapping[str, Path]]
+    done: Mapping[str, Mapping[str, Done]], held: Mapping[str, int], files: Mapping[str, Mapping[str, File]]
 ) -> Comparison:
     """By extractor and shard. The documents are those of `files`, which lie in one folder and may be fewer."""
     names = sorted(done, key=_place)
@@ -143,9 +143,11 @@ def compare_done(
     return comparison
 
 
-def _shard_of(path: Path, summary: Summary) -> str:
+def _shard_of(path: File, summary: Summary) -> str:
     """From a file's name, which is the crawl, the extractor and the shard."""
-    crawl, _, name = f"{path.stem.removesuffix('.refetch')}.".partition(f".{summary.recipe.extractor}.")
+    crawl, _, name = f"{path.name.removesuffix('.parquet').removesuffix('.refetch')}.".partition(
+        f".{summary.recipe.extractor}."
+    )
     return f"{crawl}/{name.removesuffix('.')}"
 
 

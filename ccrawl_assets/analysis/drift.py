@@ -1,9 +1,10 @@
 """How the live web differs from the crawl: export and refetch joined on doc_id."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
-from ccrawl_assets.support.database import connect, scanning
+from ccrawl_assets.storage.files import File
+from ccrawl_assets.storage.scanning import scanning
+from ccrawl_assets.support.database import connect
 
 NEAR_BITS = 3
 FATES = ("unchanged", "nearly_unchanged", "changed", "no_text", "gone", "not_asked")
@@ -27,7 +28,7 @@ JOINED = """
 """
 
 
-def drift(export: Iterable[Path], refetch: Iterable[Path]) -> dict[str, int]:
+def drift(export: Iterable[File], refetch: Iterable[File]) -> dict[str, int]:
     """Pages by fate. Of several fetches of a URL the latest counts. The first four fates are the pages alive."""
     with connect() as database:
         with scanning(database, export, **COMPARED):

@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 
 from ccrawl_assets.analysis.comparison import Comparison, figure_rows, judges_among
 from ccrawl_assets.analysis.differences import marked
+from ccrawl_assets.storage.files import Folder
 from ccrawl_assets.support.database import naming_damage
 from ccrawl_assets.support.html_report import report_template
 
@@ -18,11 +19,11 @@ class Page(NamedTuple):
     texts: dict[str, str]  # by extractor
 
 
-def disputed_pages(comparison: Comparison, folder: Path) -> list[Page]:
+def disputed_pages(comparison: Comparison, folder: Folder) -> list[Page]:
     return [_page(folder, doc_id, places) for doc_id, places in comparison.disputed.items()]
 
 
-def write_report(comparison: Comparison, folder: Path, destination: Path) -> None:
+def write_report(comparison: Comparison, folder: Folder, destination: Path) -> None:
     template = report_template(__package__)
     pages, judges = disputed_pages(comparison, folder), judges_among(list(comparison.extractors))
 
@@ -43,12 +44,12 @@ def write_report(comparison: Comparison, folder: Path, destination: Path) -> Non
     destination.write_text(html, "utf-8")
 
 
-def _page(folder: Path, doc_id: str, places: dict[str, str]) -> Page:
+def _page(folder: Folder, doc_id: str, places: dict[str, str]) -> Page:
     rows = {}
     for name, file in places.items():
-        with naming_damage(folder / file):
+        with naming_damage(folder / file), (folder / file).open("rb") as opened:
             table = pq.read_table(
-                folder / file, columns=["url", "markdown"], filters=[("doc_id", "=", doc_id)], partitioning=None
+                opened, columns=["url", "markdown"], filters=[("doc_id", "=", doc_id)], partitioning=None
             )
             rows[name] = table.to_pylist()[0]
     return Page(next(iter(rows.values()))["url"], {name: row["markdown"] for name, row in rows.items()})

@@ -8,12 +8,13 @@ from dataclasses import asdict
 from ccrawl_assets.analysis.comparison import Comparison, compare, figure_rows
 from ccrawl_assets.analysis.report import write_report
 from ccrawl_assets.cli.tables import print_table, printable
+from ccrawl_assets.storage.files import open_folder
 
 
 def run(args: argparse.Namespace) -> int:
-    comparison = compare(args.folder, args.refetch)
+    comparison = compare(folder := open_folder(args.folder), args.refetch and open_folder(args.refetch))
     if args.html:
-        write_report(comparison, args.folder, args.html)
+        write_report(comparison, folder, args.html)
         print(f"Wrote {args.html}", file=sys.stderr)
     if args.json:
         print(json.dumps(asdict(comparison), indent=1))

@@ -10,9 +10,10 @@ from pathlib import Path
 from ccrawl_assets.cli.parser import given_options
 from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.corpus.results import NoRow
+from ccrawl_assets.engine.plugins import listed
 from ccrawl_assets.export.batches import answered, batches
 from ccrawl_assets.export.convert import one_by_one, pool_for
-from ccrawl_assets.export.plan import Plan, listed
+from ccrawl_assets.export.plan import Plan
 from ccrawl_assets.options import Options
 from ccrawl_assets.sources.local import LocalFile, is_html
 from ccrawl_assets.support.errors import Failure, UsageError
@@ -52,7 +53,7 @@ def _calls(files: list[LocalFile], plan: Plan, is_chosen: bool) -> list[tuple[Pl
         reads_wet = file.engines_for(plan.chain.engines.values())[0].source_kind == "wet" if is_chosen else None
         names = [name for name in listed(plan.options.extractor) if (name.lower() == "wet") == reads_wet]
         keys[file.pipeline, ",".join(names) or file.default_extractor].append(file.key)
-    options = replace(plan.options, out=str(plan.out))
+    options = replace(plan.options, out=plan.output.shown())
     return [(Plan(replace(options, extractor=names), pipeline), group) for (pipeline, names), group in keys.items()]
 
 

@@ -4,34 +4,32 @@ import argparse
 import json
 import sys
 from dataclasses import asdict
+from pathlib import Path
 
-from ccrawl_assets.analysis.duplicates import find_duplicates
 from ccrawl_assets.cli.tables import print_table
+from ccrawl_assets.refine.keep_list import find_duplicates
+from ccrawl_assets.refine.workspace import Watcher
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.units import format_bytes
 
-MAX_DISTANCE = 8
-
 
 def run(args: argparse.Namespace) -> int:
-    if not 0 <= args.distance <= MAX_DISTANCE:
-        raise UsageError(f"--distance is {args.distance}, but must be from 0 to {MAX_DISTANCE}.")
     if args.keep_list and args.keep_list.is_dir():
         raise UsageError(f"--keep-list {args.keep_list} is a folder. Name a file, such as keep.parquet.")
     if (
         args.keep_list
         and args.keep_list.suffix == ".parquet"
-        and args.keep_list.resolve().parent == args.folder.resolve()
+        and args.keep_list.resolve().parent == Path(args.folder).resolve()
     ):
         print(f"dedup: warning: {args.folder}/*.parquet will match the keep list too", file=sys.stderr)
-    found = find_duplicates(args.folder, args.distance, args.min_bytes, args.keep_list)
+    found = find_duplicates(args.folder, args.keep_list, Watcher())
     if args.json:
         print(json.dumps(asdict(found), indent=1))
         return 0
     counts = {
         f"in {found.files:,} files": found.rows,
         "exact duplicates": found.exact_duplicates,
-        f"near duplicates (distance {found.distance})": found.near_duplicates,
+        "near duplicates": found.near_duplicates,
         "to keep": found.kept,
     }
     print_table(
@@ -41,8 +39,6 @@ def run(args: argparse.Namespace) -> int:
         f"\nKeeping one row of each cluster leaves {format_bytes(found.kept_bytes)} "
         f"of {format_bytes(found.markdown_bytes)}."
     )
-    if found.rows_without_simhash:
-        print(f"{found.rows_without_simhash:,} rows have no simhash and were compared for exact copies only.")
     if found.largest:
         print()
         print_table(("Largest clusters", "Rows"), ((cluster["url"], cluster["rows"]) for cluster in found.largest))

@@ -13,8 +13,7 @@ from ccrawl_assets.demo.crawl import DEMO_CRAWL, DEMO_SHARDS, demo_pages, pages_
 from ccrawl_assets.export.plan import Plan
 from ccrawl_assets.extractors.registry import DEFAULT_EXTRACTOR, ENGINES
 from ccrawl_assets.options import Options
-from ccrawl_assets.refine.options import RefineOptions
-from ccrawl_assets.refine.plan import Plan as RefinePlan
+from ccrawl_assets.refine.plan import RefinePlan
 from ccrawl_assets.support.home import state_folder
 from ccrawl_assets.support.html_report import require_replaceable
 
@@ -33,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
         write_report(comparison, plan.out, plan.out / "report.html")
         print_comparison(comparison)
         files = tuple(map(str, plan.out.glob(f"{DEMO_CRAWL}.{DEFAULT_EXTRACTOR}.*.parquet")))
-        refining = RefinePlan(RefineOptions(files, out=str(plan.out / "refined"), min_free_gb=0))
+        refining = RefinePlan(Options(inputs=files, out=str(plan.out / "refined"), min_free_gb=0))
         print(flush=True)
         print_result(refining, refine_with_history(refining))
         print(

@@ -3,7 +3,7 @@
 import argparse
 
 from ccrawl_assets.cli.parser import given_options
-from ccrawl_assets.corpus.pipelines import EXPORT, REFETCH, Pipeline
+from ccrawl_assets.corpus.pipelines import EXPORT, REFETCH, Mode
 from ccrawl_assets.export.plan import Plan
 from ccrawl_assets.options import Options
 from ccrawl_assets.refetch.file_limit import fetch_workers
@@ -18,14 +18,16 @@ def refetch(args: argparse.Namespace) -> int:
     return _run(args, REFETCH)
 
 
-def _run(args: argparse.Namespace, pipeline: Pipeline) -> int:
+def _run(args: argparse.Namespace, pipeline: Mode) -> int:
     given = given_options(args)
     if given.get("push") and not given.get("repo"):
         raise UsageError("--push needs a place to publish to. Name one with --repo owner/name.")
     if "locations" in given and ("shards" in given or not given["locations"]):
         raise UsageError("--locations takes a file, in place of --shards. Give one or the other.")
     # An unset shell variable must not turn into a download of Common Crawl, or a run without a stage.
-    if empty := next((name for name in ("shards", "archives", "stage") if not given.get(name, "-").strip()), None):
+    if empty := next(
+        (name for name in ("shards", "archives", "stage") if not "".join(given.get(name, "-")).strip()), None
+    ):
         raise UsageError(f"--{empty} is empty. Give it a value, or leave it out.")
     if given.get("source_kind", "").lower() == "wet":
         given.setdefault("extractor", "wet")

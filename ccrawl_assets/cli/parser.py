@@ -2,7 +2,6 @@
 
 import argparse
 import difflib
-from dataclasses import Field
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
@@ -10,12 +9,9 @@ from typing import Any, NoReturn
 from ccrawl_assets import __version__
 from ccrawl_assets.cli.fields_parser import add_fields_commands
 from ccrawl_assets.options import BOOLEANS, DECLARED, options_for, parse_value
-from ccrawl_assets.refine import options as refine_options
 from ccrawl_assets.support.declare import Use, flag_of, kind_of
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.home import typed_path
-
-Declared = dict[str, "Field[Any]"]
 
 EXAMPLES = {
     "": """demo
@@ -41,21 +37,16 @@ EXAMPLES = {
 }
 SECTIONS = {
     "crawl": "what to read",
+    "inputs": "input and output",
     "repo": "publishing",
     "parallel": "resources and retries",
     "stage": "rows",
+    "where": "filters",
+    "dedup": "duplicates",
+    "tokenizer": "tokens",
     "locations": "index locations",
     "fetch_workers": "fetching",
     "min_yield": "checks",
-}
-REFINE_SECTIONS = {
-    "text_column": "input and output",
-    "lang": "selection",
-    "quality": "filters",
-    "dedup": "duplicates",
-    "links": "rewriting",
-    "repo": "publishing",
-    "workers": "resources and retries",
 }
 
 
@@ -87,16 +78,12 @@ def _command(commands: Any, name: str, handler: str, summary: str) -> Parser:
     return parser
 
 
-def _add_options(parser: Parser, use: Use) -> None:
-    _add_flags(parser, DECLARED, options_for(use), SECTIONS)
-
-
-def _add_flags(parser: Parser, declared: Declared, wanted: list["Field[Any]"], sections: dict[str, str]) -> None:
-    group = parser.add_argument_group()
-    for option in declared.values():
-        if option.name in sections:
-            group = parser.add_argument_group(sections[option.name])
-        if option not in wanted:
+def _add_options(parser: Parser, use: Use, without: str = "inputs") -> None:
+    group, wanted = parser.add_argument_group(), options_for(use)
+    for option in DECLARED.values():
+        if option.name in SECTIONS:
+            group = parser.add_argument_group(SECTIONS[option.name])
+        if option not in wanted or option.name == without:
             continue
         flag, text = flag_of(option), option.metadata["help"]
         if kind_of(option) is bool:
@@ -144,11 +131,13 @@ def build_parser() -> Parser:
     _add_options(convert, Use.CONVERT)
 
     refine = _command(commands, "refine", "refine", "filter and deduplicate exported Markdown into a training set")
-    inputs, *flags = refine_options.DECLARED.values()
-    refine.add_argument("inputs", nargs="*", metavar="INPUT", help=inputs.metadata["help"])
+    refine.add_argument("inputs", nargs="*", metavar="INPUT", help=DECLARED["inputs"].metadata["help"])
     refine.add_argument("--json", action="store_true", help="print JSON")
     refine.add_argument("--show-rules", action="store_true", help="print the quality rules, to copy and change")
-    _add_flags(refine, refine_options.DECLARED, flags, REFINE_SECTIONS)
+    refine.add_argument(
+        "--for-tasks", action="store_true", help="do only the steps over all files that --task waits for"
+    )
+    _add_options(refine, Use.REFINE)
 
     doctor = _command(commands, "doctor", "doctor", "check your access to the crawl and to the Hub")
     doctor.add_argument("--source", default="https", help="as for export (default: https)")
@@ -157,33 +146,27 @@ def build_parser() -> Parser:
     doctor.add_argument("--create", choices=("public", "private"), help="create that dataset if it does not exist")
 
     status = _command(commands, "status", "status", "show what is done, failed and pending")
+    place = status.add_mutually_exclusive_group()
+    place.add_argument("--out", help="report what this folder or s3:// prefix holds, and not the history")
+    place.add_argument("--repo", help="report what this dataset on the Hub holds")
     status.add_argument("--json", action="store_true", help="print JSON")
 
     ui = _command(commands, "ui", "ui", "start Dagster's web server and daemon; the options become the defaults there")
     ui.add_argument("--port", type=int, default=3000, metavar="N", help="port on 127.0.0.1 (default: 3000)")
-    _add_options(ui, Use.EXPORT | Use.REFETCH)
+    _add_options(ui, Use.EXPORT | Use.REFETCH, without="task")
 
     compare = _command(commands, "compare", "compare", "set the extractors in a folder side by side")
-    compare.add_argument("folder", type=Path, metavar="DIR")
+    compare.add_argument("folder", metavar="DIR", help="a folder or an s3:// prefix")
     compare.add_argument("--json", action="store_true", help="print JSON")
     compare.add_argument("--html", type=Path, metavar="FILE", help="also write a report with charts and example pages")
-    compare.add_argument(
-        "--refetch", type=Path, metavar="DIR", help="a refetch of the same shards, to see what has changed"
-    )
+    compare.add_argument("--refetch", metavar="DIR", help="a refetch of the same shards, to see what has changed")
 
     dedup = _command(commands, "dedup", "dedup", "find exact and near duplicates")
-    dedup.add_argument("folder", type=Path, metavar="DIR")
+    dedup.add_argument("folder", metavar="DIR", help="a folder, an s3:// prefix or hf://datasets/ORG/NAME")
     dedup.add_argument("--json", action="store_true", help="print JSON")
     dedup.add_argument(
         "--keep-list", type=Path, metavar="FILE", help="write the rows to keep: .parquet, .jsonl, .tsv, else CSV"
     )
-    dedup.add_argument(
-        "--distance", type=int, default=3, metavar="N", help="most simhash bits that differ (default: 3)"
-    )
-    dedup.add_argument(
-        "--min-bytes", type=int, default=512, metavar="N", help="shorter texts must match exactly (default: 512)"
-    )
-
     structured = _command(commands, "fields", "", "extract structured fields, and read and write the RWDE format")
     add_fields_commands(partial(_command, structured.add_subparsers(metavar="COMMAND", required=True)))
     return parser
@@ -191,8 +174,7 @@ def build_parser() -> Parser:
 
 def parse(arguments: list[str]) -> argparse.Namespace:
     """Switches take `=false` as in ccrawl, which argparse allows only if they may also swallow the next word."""
-    declared = refine_options.DECLARED if arguments[:1] == ["refine"] else DECLARED
-    switches = {flag_of(option): option for option in declared.values() if kind_of(option) is bool}
+    switches = {flag_of(option): option for option in DECLARED.values() if kind_of(option) is bool}
     values: dict[str, bool] = {}
     plain: list[str] = []
     for argument in arguments:
@@ -209,7 +191,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         unknown = [word for word in unknown if word.startswith("-")]
     if unknown:
         args.parser.refuse(unknown)
-    typed = (option for option in declared.values() if kind_of(option) in (int, float) and hasattr(args, option.name))
+    typed = (option for option in DECLARED.values() if kind_of(option) in (int, float) and hasattr(args, option.name))
     vars(args).update(
         values, **{option.name: parse_value(option, getattr(args, option.name), flag_of(option)) for option in typed}
     )
@@ -223,5 +205,4 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
 
 def given_options(args: argparse.Namespace) -> dict[str, Any]:
-    given = {name: value for name, value in vars(args).items() if name in DECLARED}
-    return {name: ",".join(value) if isinstance(value, list) else value for name, value in given.items()}
+    return {name: value for name, value in vars(args).items() if name in DECLARED}

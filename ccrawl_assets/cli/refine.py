@@ -3,18 +3,22 @@
 import argparse
 import json
 import sys
+from contextlib import ExitStack, closing
 
+from ccrawl_assets.cli.parser import given_options
 from ccrawl_assets.cli.progress import Display
 from ccrawl_assets.cli.tables import print_table, printable
 from ccrawl_assets.defs.instance import history
 from ccrawl_assets.defs.refine_history import RefineHistory
+from ccrawl_assets.engine.step import Check
+from ccrawl_assets.options import Options
 from ccrawl_assets.refine.dataset import Result
-from ccrawl_assets.refine.flow import refine
+from ccrawl_assets.refine.flow import Flow, refine
 from ccrawl_assets.refine.inputs import Survey
-from ccrawl_assets.refine.options import DECLARED, RefineOptions
-from ccrawl_assets.refine.plan import REPORT, Plan
-from ccrawl_assets.refine.workshop import CLUSTERS, DATASET, ROWS, SCORES, Check, Made, Watcher
+from ccrawl_assets.refine.plan import REPORT, RefinePlan
+from ccrawl_assets.refine.workspace import CLUSTERS, DATASET, ROWS, SCORES, Made, Watcher
 from ccrawl_assets.steps.quality.rules import default_rules
+from ccrawl_assets.support.errors import UsageError
 
 DOING = {SCORES: "scoring {}", CLUSTERS: "finding duplicates", ROWS: "sorting the rows of {}", DATASET: "writing {}"}
 LISTED_REASONS = 4
@@ -24,19 +28,37 @@ def run(args: argparse.Namespace) -> int:
     if args.show_rules:
         sys.stdout.buffer.write(default_rules().encode())
         return 0
-    plan = Plan(RefineOptions.of(**{name: value for name, value in vars(args).items() if name in DECLARED}))
+    plan = RefinePlan(Options.of(**given_options(args)))
+    if plan.options.task or args.for_tasks:
+        return _run_part(plan, args)
     result = refine_with_history(plan)
     if args.json:
         files = {path: {"rows": file.rows, "bytes": file.size} for path, file in result.files.items()}
         checks = {check.name: {"passed": check.passed, "detail": check.detail} for check in result.checks}
-        places = {"out": str(plan.out), "repo": plan.repo or None, "revision": result.revision or None}
+        places = {"out": plan.output.shown(), "repo": plan.repo or None, "revision": result.revision or None}
         print(json.dumps(result.funnel.to_json() | places | {"files": files, "checks": checks}, indent=1))
     else:
         print_result(plan, result)
     return 0
 
 
-def refine_with_history(plan: Plan) -> Result:
+def _run_part(plan: RefinePlan, args: argparse.Namespace) -> int:
+    if plan.options.task and args.for_tasks:
+        raise UsageError("--for-tasks works on all files at once, so it takes no --task.")
+    watcher = _Terminal(None)
+    with closing(Flow(plan, watcher)) as flow, ExitStack() as ending:
+        ending.callback(watcher.end)
+        kind, files = flow.share() if plan.options.task else flow.decide_for_tasks()
+    state = f"task {plan.options.task} has made" if plan.options.task else "tasks can now make"
+    print(
+        json.dumps({"work": kind, "files": files})
+        if args.json
+        else f"refine: {state} the {kind} of {_counted(files, 'file')}"
+    )
+    return 0
+
+
+def refine_with_history(plan: RefinePlan) -> Result:
     with history() as instance:
         watcher = _Terminal(RefineHistory(instance))
         try:
@@ -45,7 +67,7 @@ def refine_with_history(plan: Plan) -> Result:
             watcher.end()
 
 
-def print_result(plan: Plan, result: Result) -> None:
+def print_result(plan: RefinePlan, result: Result) -> None:
     funnel = result.funnel
     rows = [(step.name, _reasons(step.reasons), step.rows, step.removed) for step in funnel.steps]
     if rows:
@@ -54,8 +76,8 @@ def print_result(plan: Plan, result: Result) -> None:
     parts = [
         f"kept {funnel.kept:,} of {funnel.rows:,} rows in {_counted(languages, 'language')}",
         f"{funnel.tokens:,} tokens" * bool(funnel.tokens),
-        f"published to {plan.repo}" if plan.repo else str(plan.out / "data") * bool(funnel.kept),
-        str(plan.out / REPORT),
+        f"published to {plan.repo}" if plan.repo else plan.output.shown("data") * bool(funnel.kept),
+        plan.output.shown(REPORT),
     ]
     print(printable(f"refine: {' | '.join(filter(None, parts))}"))
 
@@ -72,14 +94,15 @@ def _counted(count: int, noun: str) -> str:
 class _Terminal(Display, Watcher):
     command, unit = "refine", "files"
 
-    def __init__(self, ledger: RefineHistory) -> None:
+    def __init__(self, ledger: "RefineHistory | None") -> None:
         super().__init__()
         self._ledger, self._files = ledger, 0
 
     def surveyed(self, survey: Survey) -> None:
         self._files = len(survey.inputs)
         self.notice(f"{_counted(survey.rows, 'row')} in {_counted(self._files, 'file')}")
-        self._ledger.register(survey)
+        if self._ledger:
+            self._ledger.register(survey)
 
     def begin(self, asset: str, files: int) -> None:
         self.restart()
@@ -94,10 +117,12 @@ class _Terminal(Display, Watcher):
             self.shard_ended(shard_key)
 
     def made(self, made: Made) -> None:
-        self._ledger.record(made)
+        if self._ledger:
+            self._ledger.record(made)
 
     def checked(self, checks: list[Check]) -> None:
         for check in checks:
-            self._ledger.record_check(check)
+            if self._ledger:
+                self._ledger.record_check(check)
             if check.is_warning and not check.passed:
                 self.notice(f"warning: {check.detail}")

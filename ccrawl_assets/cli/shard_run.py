@@ -4,12 +4,13 @@ import signal
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 from ccrawl_assets.cli.progress import Display
 from ccrawl_assets.cli.tables import printable
 from ccrawl_assets.cli.tally import Tally
-from ccrawl_assets.defs.command import command_ledger
 from ccrawl_assets.export import flow as pipeline
+from ccrawl_assets.export.ledger import Ledger
 from ccrawl_assets.export.outcomes import Committed, Failed, Observer, Outcome, Sorted, SourceRead, Written
 from ccrawl_assets.export.plan import Plan
 from ccrawl_assets.export.work import Work
@@ -19,6 +20,15 @@ from ccrawl_assets.support.home import dagster_home
 from ccrawl_assets.support.units import format_bytes
 
 MAX_LISTED = 20
+
+
+def _ledger(plan: Plan) -> AbstractContextManager[Ledger]:
+    """A thousand tasks in one home folder would wait for each other's database."""
+    if plan.options.task:
+        return nullcontext(Ledger())
+    from ccrawl_assets.defs.command import command_ledger
+
+    return command_ledger(plan)
 
 
 class ShardRun(Display, Observer):
@@ -33,7 +43,7 @@ class ShardRun(Display, Observer):
     def run(self, calls: Sequence[tuple[Plan, list[str] | None]] = ()) -> int:
         """Calls the flow with each plan and its keys; by default with the one plan, which chooses its own shards."""
         try:
-            with command_ledger(self._plan) as ledger:
+            with _ledger(self._plan) as ledger:
                 for plan, keys in calls or [(self._plan, None)]:
                     pipeline.run(plan, ledger, self, keys)
         except (Failure, Stopped) as error:
@@ -48,7 +58,11 @@ class ShardRun(Display, Observer):
         tally.total, tally.skipped = tally.total + len(everything), tally.skipped + len(done) + len(set_aside)
         crawls = ", ".join(sorted({work.shard.dataset.crawl for work in everything})).replace(CONVERTED, "converting")
         steps = [*dict.fromkeys(work.engine.name for work in everything), *plan.chain.recipe("")["stages"]]
-        self.notice(f"{crawls} with {', '.join(steps)} into {plan.out}" if everything else "there is nothing new to do")
+        self.notice(
+            f"{crawls} with {', '.join(steps)} into {plan.output.shown()}"
+            if everything
+            else "there is nothing new to do"
+        )
         if repos := ", ".join(sorted({work.repo for work in everything})):
             deleting = "; each local file is deleted once it is there, unless --keep-parquet"
             self.notice(f"publishing to {repos}{deleting if plan.deletes_files else ''}")

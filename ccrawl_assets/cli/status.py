@@ -3,7 +3,7 @@
 import argparse
 import json
 from collections import defaultdict
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 
 from ccrawl_assets.cli.tables import print_table, printable
 from ccrawl_assets.defs.instance import history
@@ -16,6 +16,8 @@ MAX_LISTED = 20
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.out or args.repo:
+        return _report_place(args)
     with history() as instance:
         statuses = crawl_statuses(instance)
     if args.json:
@@ -25,6 +27,19 @@ def run(args: argparse.Namespace) -> int:
     else:
         print_table(HEADER, map(_row, statuses), labels=2)
         _print_failures(statuses)
+    return 0
+
+
+def _report_place(args: argparse.Namespace) -> int:
+    from ccrawl_assets.export.progress import held_in_out, held_in_repo  # these load pyarrow and the Hub's client
+
+    held = sorted(held_in_out(args.out) if args.out else held_in_repo(args.repo), key=astuple)
+    if args.json:
+        print(json.dumps(list(map(asdict, held)), indent=1))
+    elif held:
+        print_table(("Crawl", "Mode", "Extractor", "Done", "Failed", "Shards"), map(astuple, held), labels=3)
+    else:
+        print(f"{args.out or args.repo} has no shards yet.")
     return 0
 
 

@@ -11,11 +11,12 @@ from ccrawl_assets.corpus.parts import arrow_schema
 from ccrawl_assets.corpus.recipe import FETCH_ONLY
 from ccrawl_assets.corpus.summary import COMMON_CRAWL, Summary
 from ccrawl_assets.corpus.totals import Totals
-from ccrawl_assets.engine.plugins import Plugin
+from ccrawl_assets.engine.step import Step
 from ccrawl_assets.extractors.registry import Engine
-from ccrawl_assets.steps.base import BuiltInStage
-from ccrawl_assets.storage.hub.card import Card, as_code, as_text
+from ccrawl_assets.steps.user_stages import UserStage, described
+from ccrawl_assets.storage.hub.card import Card
 from ccrawl_assets.support.declare import Column
+from ccrawl_assets.support.literal import as_code, as_text
 from ccrawl_assets.support.units import format_bytes
 
 TERMS_OF_USE = "https://commoncrawl.org/terms-of-use"
@@ -41,9 +42,7 @@ class Crawl(NamedTuple):
         return [name for name, _ in self.total.providers.most_common(10) if name not in ("", COMMON_CRAWL)]
 
 
-def corpus_card(
-    repo: str, steps: Sequence[BuiltInStage | Engine | Plugin], columns: Sequence[Column], totals: Totals
-) -> Card:
+def corpus_card(repo: str, steps: Sequence[Step | Engine], columns: Sequence[Column], totals: Totals) -> Card:
     """`steps` is what a page goes through, in order."""
     selections = {crawl for crawl, series in totals.slots if series.startswith("locations-")}
     crawls = [
@@ -76,9 +75,9 @@ def corpus_card(
     )
 
 
-def _sentence(step: BuiltInStage | Engine | Plugin, totals: Totals, code: Counter[str]) -> str:
-    if isinstance(step, BuiltInStage):
-        older = totals.versions.total() - code[step.code] if step.code else 0
+def _sentence(step: Step | Engine, totals: Totals, code: Counter[str]) -> str:
+    if isinstance(step, Step) and not isinstance(step, UserStage):
+        older = totals.versions.total() - code[step.stamp] if step.method else 0
         return step.sentence() + f" {older:,} of the shards come from an earlier release, which did less." * bool(older)
     entries = sorted((entry.split(), count) for entry, count in code.items())
     digests = [
@@ -87,17 +86,9 @@ def _sentence(step: BuiltInStage | Engine | Plugin, totals: Totals, code: Counte
         if stamp.partition("@")[0] == step.name and "@" in stamp
     ]
     sources = f" Source code: {', '.join(digests)}." * bool(digests)
-    if isinstance(step, Plugin):
-        return stage_sentence(step) + sources
+    if isinstance(step, Step):
+        return step.sentence() + sources
     if totals.recipe[FETCH_ONLY]:
         return "Store the decoded HTML without converting it."
     versions = (f"{as_code(stamp)} ({count:,} of the shards)" for stamp, count in sorted(totals.versions.items()))
-    return f"Extract with {as_code(step.name)}{_described(step)} Versions: {', '.join(versions)}.{sources}"
-
-
-def stage_sentence(stage: Plugin) -> str:
-    return f"Run the stage {as_code(stage.stamp)}{_described(stage)}"
-
-
-def _described(step: Engine | Plugin) -> str:
-    return f": {as_text(step.description.removesuffix('.'))}." if step.description else "."
+    return f"Extract with {as_code(step.name)}{described(step.description)} Versions: {', '.join(versions)}.{sources}"

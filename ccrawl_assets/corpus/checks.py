@@ -7,10 +7,10 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ccrawl_assets.corpus.errands import Send, do_here
+from ccrawl_assets.corpus.calls import Send, do_here
 from ccrawl_assets.corpus.figures import figures_of
 from ccrawl_assets.corpus.parts import arrow_schema
-from ccrawl_assets.corpus.pipelines import Pipeline
+from ccrawl_assets.corpus.pipelines import Mode
 from ccrawl_assets.corpus.seal import examine
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.support.errors import BadContent, Failure
@@ -45,8 +45,13 @@ class CheckedFile:
         return "; ".join(f"{finding.check}: {finding.detail}" for finding in self.findings if not finding.passed)
 
 
-def checks_for(pipeline: Pipeline) -> list[str]:
+def checks_for(pipeline: Mode) -> list[str]:
     return [name for name in FILE_CHECKS if not (pipeline.is_live and name in TEXT_CHECKS)]
+
+
+def checked_earlier(summary: Summary) -> CheckedFile:
+    findings = (Finding(name, True, "checked before its upload") for name in checks_for(summary.recipe.pipeline))
+    return CheckedFile(summary, list(findings))
 
 
 def _wrong_columns(actual: pa.Schema, summary: Summary) -> list[str]:

@@ -2,8 +2,12 @@
 
 from collections.abc import Iterable
 
-from ccrawl_assets.corpus.pipelines import Pipeline
+from ccrawl_assets.corpus.pipelines import PIPELINES, Mode
+from ccrawl_assets.engine.step import Step
+from ccrawl_assets.recipes import EXPORT_STEPS
+from ccrawl_assets.steps.user_stages import UserStage
 from ccrawl_assets.support.declare import Column
+from ccrawl_assets.support.errors import UsageError
 
 FORMAT_VERSION = 1
 CORE = (
@@ -24,6 +28,26 @@ OPEN_MARKDOWN_V3 = (*(column.name for column in CORE[:8]), "language", "language
 SKIPPED = (*CORE[:2], Column("reason", "string", "Why the page gave no row"))
 
 
-def columns_of(pipeline: Pipeline, of_stages: Iterable[Column]) -> tuple[Column, ...]:
+def columns_of(pipeline: Mode, of_stages: Iterable[Column]) -> tuple[Column, ...]:
     by_name = {column.name: column for column in (*CORE, *pipeline.columns, *of_stages)}
     return (*(by_name.pop(name) for name in OPEN_MARKDOWN_V3), *by_name.values())
+
+
+EXPORT_COLUMNS = {
+    column.name: column
+    for pipeline in PIPELINES.values()
+    for column in columns_of(pipeline, (column for step in EXPORT_STEPS for column in step.columns))
+}
+
+
+def require_new(steps: Iterable[Step], names: Iterable[str]) -> None:
+    """No stage's column may have one of these names, or another step's. DuckDB does not tell them apart by case."""
+    steps = list(steps)
+    taken = {
+        *map(str.lower, names),
+        *(c.name for step in steps if not isinstance(step, UserStage) for c in step.added()),
+    }
+    for step, column in ((one, column) for one in steps if isinstance(one, UserStage) for column in one.columns):
+        if column.name.lower() in taken:
+            raise UsageError(f"The stage {step.name} adds the column {column.name!r}, which exists. Rename it.")
+        taken.add(column.name.lower())

@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ccrawl_assets.corpus.errands import Send
+from ccrawl_assets.corpus.calls import Send
 from ccrawl_assets.support.urls import doc_id
 
 COLUMNS = ["doc_id", "url", "extractor", "markdown_length", "markdown"]
@@ -14,10 +14,10 @@ ROWS_AT_ONCE = 64
 
 
 def figures_of(path: Path, stamp: str, send: Send) -> Counter[str]:
-    errands = [send(_of_group, path, number, stamp) for number in range(pq.read_metadata(path).num_row_groups)]
+    calls = [send(_of_group, path, number, stamp) for number in range(pq.read_metadata(path).num_row_groups)]
     figures: Counter[str] = Counter()
     urls = set()
-    for counts, hashed_urls in (errand.result() for errand in errands):
+    for counts, hashed_urls in (call.result() for call in calls):
         figures.update(counts)
         urls.update(hashed_urls)
     figures["repeats"] = figures["rows"] - len(urls)

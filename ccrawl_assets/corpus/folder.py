@@ -11,6 +11,7 @@ from pathlib import Path
 from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.corpus.seal import is_broken
 from ccrawl_assets.corpus.summary import Summary
+from ccrawl_assets.storage.files import File
 from ccrawl_assets.support.errors import Failure, UsageError
 from ccrawl_assets.support.folders import files_under
 from ccrawl_assets.support.monitor import Monitor
@@ -101,13 +102,11 @@ class OutFolder:
                 self._release(name, descriptor)
 
 
-def finished_file(path: Path, recipe: Recipe) -> Summary | None:
+def finished_file(path: File, recipe: Recipe) -> Summary | None:
     """The summary of a whole file of this recipe. A damaged file counts as missing, and anyone else's is refused."""
-    if not path.exists():
-        return None
     summary = Summary.read(path)
     if summary and summary.recipe != recipe:
-        if is_broken(path):
+        if isinstance(path, Path) and is_broken(path):
             return None
         difference = recipe.difference(summary.recipe.to_json())
         raise UsageError(f"{path} holds another recipe: {difference}. Pass --overwrite, or choose another --out.")

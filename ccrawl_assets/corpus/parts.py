@@ -1,6 +1,7 @@
 """What a batch of pages adds to a file. Workers make these, so that the writer never handles a row itself."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -8,7 +9,7 @@ import pyarrow as pa
 from ccrawl_assets.corpus.columns import SKIPPED
 from ccrawl_assets.corpus.results import NoRow, Result
 from ccrawl_assets.corpus.sample import text_hash
-from ccrawl_assets.steps.pii import masked_columns
+from ccrawl_assets.engine.step import Step, shown
 from ccrawl_assets.support.declare import Column
 from ccrawl_assets.support.urls import doc_id, url_columns
 from ccrawl_assets.warc.capture import Capture
@@ -37,9 +38,9 @@ def arrow_schema(columns: Sequence[Column]) -> pa.Schema:
 
 
 class Packer:
-    def __init__(self, columns: Sequence[Column], is_live: bool, masks: bool) -> None:
+    def __init__(self, columns: Sequence[Column], is_live: bool, steps: Sequence[Step]) -> None:
         """A page that `is_live` has a row even without text, unless a filter dropped it. No stage sees that row."""
-        self._shown = masked_columns if masks else dict
+        self._shown = partial(shown, steps)
         self._schema, self._skipped_schema, self._is_live = arrow_schema(columns), arrow_schema(SKIPPED), is_live
         self._empty_row = {column.name: column.empty for column in columns} | {"markdown": b""}
 

@@ -28,7 +28,7 @@ FETCH = (
 )
 
 
-class Pipeline(NamedTuple):
+class Mode(NamedTuple):
     name: str  # in recipes, and of the Dagster job and group
     is_live: bool  # every URL then has a row, since a page that is gone is a result too
     columns: tuple[Column, ...]  # that say where a row came from
@@ -38,8 +38,8 @@ class Pipeline(NamedTuple):
     file_description: str
 
 
-EXPORT = Pipeline("export", False, ARCHIVE, "markdown", "markdown_parquet", ("hub_commit",), "Parquet file")
-REFETCH = Pipeline(
+EXPORT = Mode("export", False, ARCHIVE, "markdown", "markdown_parquet", ("hub_commit",), "Parquet file")
+REFETCH = Mode(
     "refetch", True, FETCH, "refetch", "refetch_parquet", ("hub_commit", "refetch"), "Parquet file of live pages"
 )
 PIPELINES = {pipeline.name: pipeline for pipeline in (EXPORT, REFETCH)}

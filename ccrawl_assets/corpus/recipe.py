@@ -3,19 +3,21 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from ccrawl_assets.corpus.columns import columns_of
-from ccrawl_assets.corpus.pipelines import PIPELINES, Pipeline
-from ccrawl_assets.steps import STAGES
+from ccrawl_assets.corpus.pipelines import PIPELINES, Mode
+from ccrawl_assets.engine.step import Choices, steps_of
+from ccrawl_assets.recipes import EXPORT_STEPS
+from ccrawl_assets.steps.user_stages import PLUGINS
 from ccrawl_assets.support.declare import Column
 from ccrawl_assets.support.errors import UsageError
 
-PLUGINS, FETCH_ONLY = "stages", "fetch_only"
+FETCH_ONLY = "fetch_only"
 DEFAULTS: dict[str, Any] = {
-    **{declared.name: declared.default for stage in STAGES for declared in fields(stage)},
+    **{declared.name: declared.default for step in EXPORT_STEPS for declared in step.options()},
     PLUGINS: [],  # users' stages, as name@version, in order
     FETCH_ONLY: False,
 }
@@ -25,7 +27,7 @@ DEFAULTS: dict[str, Any] = {
 class Recipe:
     """Defaults are never stored, so a release can add a setting and stored recipes keep their digests."""
 
-    pipeline: Pipeline
+    pipeline: Mode
     extractor: str
     settings: Mapping[str, Any] = field(default_factory=dict)
 
@@ -52,20 +54,28 @@ class Recipe:
     @property
     def built_in_columns(self) -> tuple[Column, ...]:
         """Those of users' stages follow them."""
-        return columns_of(self.pipeline, (column for stage in STAGES for column in stage.columns_with(self.settings)))
+        steps = steps_of((kind for kind in EXPORT_STEPS if kind.columns), Choices(self.settings))
+        return columns_of(
+            self.pipeline, (c for step in sorted(steps, key=lambda step: step.since) for c in step.added())
+        )
 
     @property
     def filters(self) -> str:
         """Equal for two recipes that choose among the same pages in the same way."""
-        names = [option.name for stage in STAGES if stage.is_filter for option in fields(stage)]
+        names = [option.name for step in EXPORT_STEPS if step.does("screen", "judge") for option in step.options()]
         return json.dumps([self[name] for name in (*names, PLUGINS)])
 
     def difference(self, stored: Mapping[str, Any]) -> str:
         """How a stored recipe differs from this one; empty if it does not."""
-        there, here = DEFAULTS | dict(stored), DEFAULTS | self.to_json()
-        names = dict.fromkeys(("pipeline", "extractor", *here, *there))
-        return "; ".join(
-            f"{name.replace('_', '-')} is {json.dumps(there.get(name))} there and {json.dumps(here.get(name))} here"
-            for name in names
-            if there.get(name) != here.get(name)
-        )
+        return differences(DEFAULTS | dict(stored), DEFAULTS | self.to_json())
+
+
+def differences(there: Mapping[str, Any], here: Mapping[str, Any]) -> str:
+    def shown(settings: Mapping[str, Any], name: str) -> str:
+        return json.dumps(settings[name]) if name in settings else "the default"
+
+    return "; ".join(
+        f"{name.replace('_', '-')} is {shown(there, name)} there and {shown(here, name)} here"
+        for name in dict.fromkeys(("pipeline", "extractor", *here, *there))
+        if there.get(name) != here.get(name)
+    )

@@ -14,6 +14,7 @@ from ccrawl_assets.corpus import seal
 from ccrawl_assets.corpus.columns import FORMAT_VERSION
 from ccrawl_assets.corpus.origin import Origin
 from ccrawl_assets.corpus.recipe import Recipe
+from ccrawl_assets.storage.files import File
 from ccrawl_assets.support.database import naming_damage
 from ccrawl_assets.support.errors import BadContent, Damaged, UsageError
 
@@ -96,19 +97,19 @@ class Summary:
         return summary
 
     @classmethod
-    def of(cls, path: Path) -> "Summary | None":
+    def of(cls, path: File) -> "Summary | None":
         """None for another tool's file. Raises UsageError, naming the file, where it is damaged or too new."""
-        with naming_damage(path):
-            metadata, size = pq.read_metadata(path), path.stat().st_size
+        with naming_damage(path), path.open("rb") as file:
+            metadata, size = pq.read_metadata(file), path.stat().st_size
         try:
             return cls.from_metadata(metadata, size)
         except (BadContent, UsageError) as error:
-            if isinstance(error, BadContent) or seal.is_broken(path):
+            if isinstance(error, BadContent) or (isinstance(path, Path) and seal.is_broken(path)):
                 raise Damaged(f"{path} has a damaged footer. Remove it, or export it again.") from error
             raise UsageError(f"{path}: {error}") from error
 
     @classmethod
-    def read(cls, path: Path) -> "Summary | None":
+    def read(cls, path: File) -> "Summary | None":
         """None unless a whole file of ours is there."""
         try:
             return cls.of(path)
@@ -116,9 +117,9 @@ class Summary:
             return None
 
 
-def holds_markdown(path: Path) -> bool:
-    with naming_damage(path):
-        return {"doc_id", "url", "markdown"} <= {*pq.read_schema(path).names}
+def holds_markdown(path: File) -> bool:
+    with naming_damage(path), path.open("rb") as file:
+        return {"doc_id", "url", "markdown"} <= {*pq.read_schema(file).names}
 
 
 def _sorted(stored: dict[str, Any]) -> dict[str, Any]:

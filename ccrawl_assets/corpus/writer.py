@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
+from ccrawl_assets.corpus.calls import Call, Send
 from ccrawl_assets.corpus.columns import SKIPPED
-from ccrawl_assets.corpus.errands import Errand, Send
 from ccrawl_assets.corpus.parts import Part, Rows, arrow_schema
 from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.corpus.results import NoRow
@@ -27,7 +27,7 @@ class _Table:
         self.path, self._schema, self._send = path, arrow_schema(columns), send
         self._batches: list[bytes] = []
         self._rows = self._bytes = 0
-        self._encoding: deque[Errand] = deque()
+        self._encoding: deque[Call] = deque()
         self._file = path.open("wb")
         self._joined = JoinedFile(self._file, self._schema)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import dagster as dg
 
-from ccrawl_assets.corpus.pipelines import EXPORT, PIPELINES, Pipeline
+from ccrawl_assets.corpus.pipelines import EXPORT, PIPELINES, Mode
 from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.defs.checks import check_specs
 from ccrawl_assets.defs.config import batch_config_class, options_from
@@ -13,9 +13,9 @@ from ccrawl_assets.defs.extractors import Extractors
 from ccrawl_assets.defs.keys import commit_key, parquet_key, source_key
 from ccrawl_assets.defs.partitions import SHARDS, SHARDS_PER_RUN
 from ccrawl_assets.defs.resources import Hub, Source
-from ccrawl_assets.defs.step import Step
+from ccrawl_assets.defs.step import ShardsStep
 from ccrawl_assets.options import Options
-from ccrawl_assets.storage.hub.card import as_text
+from ccrawl_assets.support.literal import as_text
 
 SOURCES = {
     "warc": "One archive of a crawl, or of your own: its address, size and ETag. The bytes are streamed.",
@@ -23,7 +23,7 @@ SOURCES = {
 }
 
 
-def _specs(pipeline: Pipeline, offered: Extractors) -> Iterator[dg.AssetSpec]:
+def _specs(pipeline: Mode, offered: Extractors) -> Iterator[dg.AssetSpec]:
     shared: dict[str, Any] = {"group_name": pipeline.name, "skippable": True}
     for engine in offered.engines(pipeline):
         columns = [dg.TableColumn(*column[:3]) for column in Recipe(pipeline, engine.name).built_in_columns]
@@ -63,7 +63,7 @@ def shard_assets(defaults: Options, offered: Extractors) -> dg.AssetsDefinition:
         keys = config.shard_keys  # type: ignore[attr-defined]
         selected = {*context.selected_asset_keys, *(check.asset_key for check in context.selected_asset_check_keys)}
         for pipeline in [pipeline for pipeline in specs if selected & {s.key for s in specs[pipeline]}] or [EXPORT]:
-            step = Step(context, pipeline, offered, keys, hub, defaults)
+            step = ShardsStep(context, pipeline, offered, keys, hub, defaults)
             yield from step.events(lambda: source.completing(options_from(config)))
 
     return shards

@@ -13,14 +13,14 @@ from dagster._core.definitions.asset_checks.asset_check_evaluation import (
 
 from ccrawl_assets.analysis.agreement import Agreement, agreements
 from ccrawl_assets.corpus.checks import FILE_CHECKS, checks_for
-from ccrawl_assets.corpus.pipelines import EXPORT, PIPELINES, Pipeline
+from ccrawl_assets.corpus.pipelines import EXPORT, PIPELINES, Mode
 from ccrawl_assets.corpus.sample import SAMPLE_ROWS
 from ccrawl_assets.defs import partitions
 from ccrawl_assets.defs.extractors import Extractors
 from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.keys import parquet_key
 from ccrawl_assets.options import Options
-from ccrawl_assets.storage.hub.card import as_text
+from ccrawl_assets.support.literal import as_text
 
 COMPARED_SHARDS, LISTED_SHARDS, NAMED_SHARDS = 300, 200, 3
 
@@ -58,12 +58,12 @@ METHOD = (
 )
 
 
-def descriptions(pipeline: Pipeline) -> dict[str, str]:
+def descriptions(pipeline: Mode) -> dict[str, str]:
     crossing = {} if pipeline.is_live else {name: check.description for name, check in CROSS_CHECKS.items()}
     return {name: FILE_CHECKS[name] for name in checks_for(pipeline)} | crossing
 
 
-def check_specs(pipeline: Pipeline, offered: Extractors) -> list[dg.AssetCheckSpec]:
+def check_specs(pipeline: Mode, offered: Extractors) -> list[dg.AssetCheckSpec]:
     return [
         dg.AssetCheckSpec(name, asset=parquet_key(pipeline, engine.name), description=description)
         for engine in offered.engines(pipeline)
@@ -118,12 +118,12 @@ class CorpusChecks:
         self._history, self._options, self._instance = history, options, history.instance
         self._written, self._pair = cache(history.written), cache(self._compared)
 
-    def results(self, pipeline: Pipeline, extractor: str) -> Iterator[dg.AssetCheckResult]:
+    def results(self, pipeline: Mode, extractor: str) -> Iterator[dg.AssetCheckResult]:
         yield from self._of_files(pipeline, extractor)
         if not pipeline.is_live:
             yield from self._of_pairs(extractor)
 
-    def refresh(self, pipeline: Pipeline) -> None:
+    def refresh(self, pipeline: Mode) -> None:
         """Reports each result that differs from what the UI shows, unless a run is about to report it."""
         for extractor in self._history.extractors(pipeline):
             target = _target(self._instance, parquet_key(pipeline, extractor))
@@ -158,7 +158,7 @@ class CorpusChecks:
         is_current = not target or target.run_id == record.run_id or (seen and seen.storage_id == target.storage_id)
         return False, record.evaluation if is_current else None
 
-    def _of_files(self, pipeline: Pipeline, extractor: str) -> Iterator[dg.AssetCheckResult]:
+    def _of_files(self, pipeline: Mode, extractor: str) -> Iterator[dg.AssetCheckResult]:
         asset = parquet_key(pipeline, extractor)
         faults = {key: fault for key, fault in self._history.faults(pipeline, extractor).items() if fault.failed_checks}
         registered = set(self._instance.get_dynamic_partitions(partitions.NAME)) if faults else set()

@@ -7,7 +7,7 @@ from typing import Any
 import dagster as dg
 import pydantic
 
-from ccrawl_assets.corpus.pipelines import Pipeline
+from ccrawl_assets.corpus.pipelines import Mode
 from ccrawl_assets.options import DECLARED, Options, options_for
 from ccrawl_assets.support.declare import RUNS, Use
 
@@ -15,7 +15,7 @@ KEYS_HELP = "partition keys, for a run that is not launched on partitions"
 OF_THE_SOURCE = ("source", "archives", "name")  # empty in a run's configuration, for the resource to fill in
 
 
-def launchpad_options(pipeline: Pipeline | None = None) -> list[str]:
+def launchpad_options(pipeline: Mode | None = None) -> list[str]:
     use = Use[pipeline.name.upper()] if pipeline else RUNS
     return [option.name for option in options_for(use) if Use.SELECTION not in option.metadata["use"]]
 

@@ -54,7 +54,7 @@ def _file_metadata(written: Written, run_start: float) -> dict[str, Any]:
     counts |= {"not_pages": summary.not_pages} if summary.not_pages else {}
     return {
         # A file that is published may be deleted.
-        **({"file": work.file_name} if work.repo else {"path": dg.MetadataValue.path(work.path)}),
+        **({"file": work.file_name} if work.repo else {"path": dg.MetadataValue.path(work.out.shown(work.file_name))}),
         "extractor": summary.extractor,
         **({"stages": ", ".join(stages)} if stages else {}),
         "pages": summary.pages,

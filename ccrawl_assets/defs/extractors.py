@@ -3,7 +3,7 @@
 import logging
 from typing import NamedTuple
 
-from ccrawl_assets.corpus.pipelines import Pipeline
+from ccrawl_assets.corpus.pipelines import Mode
 from ccrawl_assets.engine.describe import described
 from ccrawl_assets.engine.plugins import EXTRACTOR, Reference
 from ccrawl_assets.export.plan import listed
@@ -37,5 +37,5 @@ class Extractors(dict[str, Offered]):
         engine = Engine.of(described(Reference.typed(EXTRACTOR, typed)))
         self[engine.name] = Offered(engine, typed)
 
-    def engines(self, pipeline: Pipeline) -> list[Engine]:
+    def engines(self, pipeline: Mode) -> list[Engine]:
         return [engine for engine, _ in self.values() if engine.source_kind == "warc" or not pipeline.is_live]

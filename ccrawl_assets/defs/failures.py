@@ -7,7 +7,6 @@ from contextlib import contextmanager
 import dagster as dg
 
 from ccrawl_assets.options import DECLARED
-from ccrawl_assets.refine.options import DECLARED as OF_REFINE
 from ccrawl_assets.support.errors import Failure
 
 FLAG = re.compile(r"(?P<verb>\b[Pp]ass )?(?<![\w-])--(?P<name>[a-z][a-z-]*[a-z])(?:=(?P<value>false))?")
@@ -15,7 +14,7 @@ FLAG = re.compile(r"(?P<verb>\b[Pp]ass )?(?<![\w-])--(?P<name>[a-z][a-z-]*[a-z])
 
 def for_the_ui(message: str) -> str:
     def key(flag: re.Match[str]) -> str:
-        if (name := flag["name"].replace("-", "_")) not in DECLARED | OF_REFINE:
+        if (name := flag["name"].replace("-", "_")) not in DECLARED:
             return flag[0]
         verb = {None: "", "pass ": "set ", "Pass ": "Set "}[flag["verb"]]
         return f"{verb}`{name}: false`" if flag["value"] else f"{verb}`{name}`"

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
-from ccrawl_assets.corpus.pipelines import Pipeline
+from ccrawl_assets.corpus.pipelines import Mode
 from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.corpus.sample import from_readable
 from ccrawl_assets.defs import events, partitions
 from ccrawl_assets.defs.events import SUMMARY_ENTRY, VERSION_TAG
 from ccrawl_assets.defs.faults import Fault
 from ccrawl_assets.defs.keys import commit_key, failed_keys, parquet_key, source_key
-from ccrawl_assets.export.ledger import Entry
+from ccrawl_assets.export.ledger import Entry, Ledger
 from ccrawl_assets.export.outcomes import Committed, Failed, Outcome, SourceRead, Written
 from ccrawl_assets.export.work import Work
 from ccrawl_assets.sources.crawl_ids import CONVERTED
@@ -32,7 +32,7 @@ EVENTS_PER_PAGE = 500
 MATERIALIZATION, OBSERVATION = dg.DagsterEventType.ASSET_MATERIALIZATION, dg.DagsterEventType.ASSET_OBSERVATION
 
 
-class History:
+class History(Ledger):
     def __init__(self, instance: dg.DagsterInstance, log_event: Callable[[Any], None] | None = None) -> None:
         """A run gives its own `log_event`. Without one, events belong to no run."""
         self.instance, self._log_event = instance, log_event or instance.report_runless_asset_event
@@ -53,7 +53,7 @@ class History:
             if fault.applies_to(by_key[key])
         }
 
-    def faults(self, pipeline: Pipeline, extractor: str, keys: Sequence[str] | None = None) -> dict[str, Fault]:
+    def faults(self, pipeline: Mode, extractor: str, keys: Sequence[str] | None = None) -> dict[str, Fault]:
         """The latest failure of each shard that has been neither written nor committed since."""
         assets = (commit_key(pipeline, extractor), parquet_key(pipeline, extractor))
         return {key: fault for asset in assets for key, fault in self.faults_of(asset, keys, assets).items()}
@@ -124,7 +124,7 @@ class History:
         runs = self.instance.get_run_records(dg.RunsFilter(tags={f"ccrawl/{topic}": name}), limit=1)
         return runs[0].dagster_run.tags.get("ccrawl/crawl", "") if runs else ""
 
-    def extractors(self, pipeline: Pipeline) -> list[str]:
+    def extractors(self, pipeline: Mode) -> list[str]:
         """Those that have any event, whether or not they are installed here."""
         paths = (key.path for key in self.instance.get_asset_keys())
         return sorted(path[1] for path in paths if len(path) == 2 and path[0] == pipeline.file_asset)

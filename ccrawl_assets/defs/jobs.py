@@ -50,7 +50,7 @@ def export_crawl_job(defaults: Options) -> dg.JobDefinition:
         def work() -> None:
             plan = Plan(run.options, EXPORT, hub.account() if run.options.repo and run.options.push else None)
             done, _, to_do = run.export(plan, None, fails_on_set_aside=True)
-            context.log.info(f"The files are in {', '.join({work.repo or str(work.out) for work in done + to_do})}.")
+            context.log.info(f"The files are in {', '.join({work.place for work in done + to_do})}.")
 
         failure = run.attempt(lambda: source.completing(options_from(config)), work)
         CorpusChecks(run.history, run.options).refresh(EXPORT)

@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from ccrawl_assets.corpus.pipelines import PIPELINES, Pipeline
+from ccrawl_assets.corpus.pipelines import PIPELINES, Mode
 from ccrawl_assets.export.outcomes import Failed
 from ccrawl_assets.export.work import Work
 from ccrawl_assets.extractors.registry import source_kind_of
@@ -15,11 +15,11 @@ def source_key(kind: str) -> dg.AssetKey:
     return dg.AssetKey(f"{kind}_shard")
 
 
-def parquet_key(pipeline: Pipeline, extractor: str) -> dg.AssetKey:
+def parquet_key(pipeline: Mode, extractor: str) -> dg.AssetKey:
     return dg.AssetKey([pipeline.file_asset, extractor])
 
 
-def commit_key(pipeline: Pipeline, extractor: str) -> dg.AssetKey:
+def commit_key(pipeline: Mode, extractor: str) -> dg.AssetKey:
     return dg.AssetKey([*pipeline.commit_asset, extractor])
 
 
@@ -39,7 +39,7 @@ def failed_keys(failed: Failed) -> set[dg.AssetKey]:
     return {final_key(failed.work)} | (set() if failed.is_written else {file_key(failed.work)})
 
 
-def chain(pipeline: Pipeline, extractor: str, publishes: bool) -> list[dg.AssetKey]:
+def chain(pipeline: Mode, extractor: str, publishes: bool) -> list[dg.AssetKey]:
     """The assets that a run of one extractor materializes."""
     keys = [source_key(source_kind_of(extractor)), parquet_key(pipeline, extractor), commit_key(pipeline, extractor)]
     return keys if publishes else keys[:2]

@@ -16,16 +16,18 @@ from ccrawl_assets.defs.partitions import FILES, FILES_PER_RUN
 from ccrawl_assets.defs.refine_history import RefineHistory, metadata_of, result_of
 from ccrawl_assets.defs.resources import Hub
 from ccrawl_assets.defs.runs import heartbeat
-from ccrawl_assets.options import ENVIRONMENT_PREFIX, Options, parse_value
+from ccrawl_assets.engine.step import Check
+from ccrawl_assets.options import ENVIRONMENT_PREFIX, Options, options_for, parse_value
 from ccrawl_assets.refine.checks import CHECKS
 from ccrawl_assets.refine.flow import Flow
 from ccrawl_assets.refine.inputs import Survey
-from ccrawl_assets.refine.options import DECLARED, RefineOptions
-from ccrawl_assets.refine.plan import Plan
-from ccrawl_assets.refine.workshop import CLUSTERS, DATASET, HUB_COMMIT, INPUTS, ROWS, SCORES, Check, Made, Watcher
+from ccrawl_assets.refine.plan import RefinePlan
+from ccrawl_assets.refine.workspace import CLUSTERS, DATASET, HUB_COMMIT, INPUTS, ROWS, SCORES, Made, Watcher
+from ccrawl_assets.support.declare import Use
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.home import default_out
 
+DECLARED = {declared.name: declared for declared in options_for(Use.REFINE) if declared.name != "task"}
 DESCRIPTIONS = {
     INPUTS: "The list of input files, each checked. They become the partitions of the next steps.",
     SCORES: "For one input file: each row's hashes, and its verdict from all steps but the one for duplicates.",
@@ -69,7 +71,7 @@ def refine_from_environment(export: Options) -> Any:
     return Refine(**values)
 
 
-class _Step(Watcher):
+class _RefineStep(Watcher):
     """One op's call of the flow."""
 
     def __init__(self, run: dg.AssetExecutionContext, is_partitioned: bool) -> None:
@@ -105,11 +107,11 @@ class _Step(Watcher):
     def checked(self, checks: list[Check]) -> None:
         self._checks = checks
 
-    def events(self, settings: Any, hub: Hub, action: Callable[[Flow, Plan], object]) -> Iterator[Any]:
+    def events(self, settings: Any, hub: Hub, action: Callable[[Flow, RefinePlan], object]) -> Iterator[Any]:
         try:
             with heartbeat(self._run.instance, self._run.run.run_id), plain_failures():
-                options = RefineOptions.of(**{name: getattr(settings, name) for name in DECLARED})
-                with closing(Flow(plan := Plan(options, hub.account()), self)) as flow:
+                options = Options.of(**{name: getattr(settings, name) for name in DECLARED})
+                with closing(Flow(plan := RefinePlan(options, hub.account()), self)) as flow:
                     action(flow, plan)
         except dg.Failure as failure:
             for key in {*self.keys} - self._done:  # a red partition shows this
@@ -139,7 +141,7 @@ def _step(spec: dg.AssetSpec, action: Callable[[Flow, Sequence[str]], object]) -
 
     @dg.multi_asset(name=f"refine_{spec.key.path[-1]}", specs=[spec], backfill_policy=policy)
     def step(context: dg.AssetExecutionContext, refine: Refine, hub: Hub) -> Iterator[Any]:
-        call = _Step(context, is_partitioned)
+        call = _RefineStep(context, is_partitioned)
         yield from call.events(refine, hub, lambda flow, _: action(flow, call.keys))
 
     return step
@@ -162,12 +164,12 @@ def refine_assets(offered: Extractors) -> list[dg.AssetsDefinition]:
     def refine_dataset(context: dg.AssetExecutionContext, refine: Refine, hub: Hub) -> Iterator[Any]:
         selected = {key.path[-1] for key in context.selected_asset_keys}
 
-        def write(flow: Flow, plan: Plan) -> None:
+        def write(flow: Flow, plan: RefinePlan) -> None:
             if selected == {HUB_COMMIT} and not plan.repo:
                 raise UsageError("refine/hub_commit needs `repo` in the configuration of the resource `refine`.")
             flow.write_dataset(publishes=HUB_COMMIT in selected) if selected else flow.check()
 
-        yield from _Step(context, is_partitioned=False).events(refine, hub, write)
+        yield from _RefineStep(context, is_partitioned=False).events(refine, hub, write)
 
     return [
         _step(_spec(INPUTS, *exported), lambda flow, _: flow.survey()),

@@ -12,10 +12,11 @@ from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.keys import refine_key
 from ccrawl_assets.defs.partitions import REFINE_INPUTS
 from ccrawl_assets.defs.report_links import links_to
+from ccrawl_assets.engine.step import Check
 from ccrawl_assets.refine.funnel import Funnel
 from ccrawl_assets.refine.inputs import Survey
-from ccrawl_assets.refine.workshop import DATASET, Check, Made
-from ccrawl_assets.storage.hub.card import as_text
+from ccrawl_assets.refine.workspace import DATASET, Made
+from ccrawl_assets.support.literal import as_text
 
 
 class RefineHistory:

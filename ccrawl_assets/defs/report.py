@@ -26,9 +26,10 @@ from ccrawl_assets.defs.resources import Hub
 from ccrawl_assets.export.plan import Plan, listed
 from ccrawl_assets.options import Options
 from ccrawl_assets.refine.sources import Sources
-from ccrawl_assets.storage.hub.card import as_text
+from ccrawl_assets.storage.output import Output
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.html_report import require_replaceable
+from ccrawl_assets.support.literal import as_text
 from ccrawl_assets.support.monitor import Monitor
 from ccrawl_assets.support.retry import Retry
 
@@ -56,13 +57,15 @@ def report_asset(defaults: Options, offered: Extractors) -> dg.AssetsDefinition:
         settings: Any = config
         with plain_failures(), ExitStack() as held:
             options, history = options_from(config), History(context.instance)
-            out, folder = Plan(options, EXPORT).out, Path(held.enter_context(tempfile.TemporaryDirectory()))
+            output, folder = Plan(options, EXPORT).output, Path(held.enter_context(tempfile.TemporaryDirectory()))
+            out = output.folder
             done, counts = _done(history, listed(settings.extractors.lower()))
             sources = Sources(hub.account(), Retry(options.retries, Monitor()), options.timeout)
-            files = _Files(history, sources, out, folder, held).of_some(done, settings.files)
+            files = _Files(history, sources, output, folder, held).of_some(done, settings.files)
             comparison = compare_done(done, counts, files)
             require_replaceable(out / "report.html")
             write_report(comparison, folder, out / "report.html")
+            output.send("report.html", keeps_local=True)
             return dg.MaterializeResult(metadata=links_to(out / "report.html") | _metadata(comparison, folder))
 
     return extractor_comparison
@@ -106,8 +109,8 @@ def _cpu_seconds(record: dg.EventLogRecord) -> float | None:
 class _Files:
     """Gathers files in one folder, from wherever they are."""
 
-    def __init__(self, history: History, sources: Sources, out: Path, folder: Path, held: ExitStack) -> None:
-        self._history, self._sources, self._out, self._folder, self._held = history, sources, out, folder, held
+    def __init__(self, history: History, sources: Sources, output: Output, folder: Path, held: ExitStack) -> None:
+        self._history, self._sources, self._out, self._folder, self._held = history, sources, output, folder, held
 
     def of_some(self, done: dict[str, dict[str, Done]], count: int) -> dict[str, dict[str, Path]]:
         files: dict[str, dict[str, Path]] = {name: {} for name in done}
@@ -123,7 +126,9 @@ class _Files:
         for name, own in done.items():
             assets, recipe = (parquet_key(EXPORT, name), commit_key(EXPORT, name)), own[key].summary.recipe
             file, commit = (_values(self._history.latest(asset, [key]).get(key)) for asset in assets)
-            local = Path(file.get("path") or self._out / file["file"])
+            local = Path(file.get("path") or self._out.folder / file["file"])
+            if stored := self._out.stored(local.name):
+                (local := self._folder / local.name).write_bytes(b"".join(stored.pieces()))
             if (summary := Summary.read(local)) and summary.recipe == recipe:
                 yield name, local
             elif commit.get(VERSION_TAG, "").startswith(recipe.digest) and (

@@ -8,7 +8,7 @@ from typing import Any
 
 import dagster as dg
 
-from ccrawl_assets.corpus.pipelines import PIPELINES, Pipeline
+from ccrawl_assets.corpus.pipelines import PIPELINES, Mode
 from ccrawl_assets.defs import partitions
 from ccrawl_assets.defs.events import REPEATED_ENTRY, RUN_START_ENTRY, VERSION_TAG
 from ccrawl_assets.defs.history import History
@@ -57,7 +57,7 @@ def crawl_statuses(instance: dg.DagsterInstance) -> list[Status]:
 
 
 def _statuses(
-    history: History, pipeline: Pipeline, extractor: str, registered: Counter[str], keys: set[str]
+    history: History, pipeline: Mode, extractor: str, registered: Counter[str], keys: set[str]
 ) -> Iterator[Status]:
     files, commits = parquet_key(pipeline, extractor), commit_key(pipeline, extractor)
     recent_files = history.recent(files, RECENT_EVENTS)

@@ -8,7 +8,8 @@ from dataclasses import replace
 import dagster as dg
 
 from ccrawl_assets.corpus.checks import check_file
-from ccrawl_assets.corpus.pipelines import Pipeline
+from ccrawl_assets.corpus.folder import OutFolder
+from ccrawl_assets.corpus.pipelines import Mode
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.defs import events, partitions
 from ccrawl_assets.defs.checks import CorpusChecks
@@ -16,7 +17,6 @@ from ccrawl_assets.defs.export_run import ExportRun
 from ccrawl_assets.defs.extractors import Extractors
 from ccrawl_assets.defs.keys import chain, commit_key, file_key, parquet_key, source_key
 from ccrawl_assets.defs.resources import Hub
-from ccrawl_assets.export.destination import Destination
 from ccrawl_assets.export.files import settle
 from ccrawl_assets.export.outcomes import SourceRead
 from ccrawl_assets.export.plan import Plan
@@ -28,11 +28,11 @@ from ccrawl_assets.support.errors import Failure, Fatal, UsageError
 from ccrawl_assets.support.retry import Retry
 
 
-class Step(ExportRun):
+class ShardsStep(ExportRun):
     def __init__(
         self,
         run: dg.AssetExecutionContext,
-        pipeline: Pipeline,
+        pipeline: Mode,
         offered: Extractors,
         keys: list[str],
         hub: Hub,
@@ -91,7 +91,7 @@ class Step(ExportRun):
             assets = {source} if work in self.findings.failures else {source, *made}
             for asset in self._run.selected_asset_keys & assets:
                 unsaid[asset][work.shard.key] = work
-        run, step = self._run.run, self._run.op_execution_context.get_step_execution_context().step.key
+        run, step = self._run.run, self._run.op_def.name
         for asset, by_key in unsaid.items():
             records = self.history.latest(asset, list(by_key))
             for key, work in by_key.items():
@@ -129,11 +129,15 @@ class Step(ExportRun):
             for record in self.history.recent(asset, partitions.SHARDS_PER_RUN)
         }
         keys = self._keys or sorted(recent & {*self._run.instance.get_dynamic_partitions(partitions.NAME)})
-        retry = Retry(plan.options.retries, self)
+        retry, folder = Retry(plan.options.retries, self), OutFolder(plan.out)
         with closing(open_datasets(plan, self.history, retry)) as datasets:
             for work in plan.works(map(datasets.shard, keys)):
+                is_brought = bool(work.out.stored(work.file_name)) and not work.path.exists()
+                work.out.fetch(work.file_name, folder.drafts(work.file_name)[0])
                 summary = Summary.read(work.path)
                 if summary and (checked := check_file(work.path, summary, plan.options.min_yield)).problems:
-                    failed = settle(work, checked, work.path, Destination(plan, retry).folder)
+                    failed = settle(work, checked, work.path, folder)
                     self.history.record(failed)
                     self.observe(failed)
+                elif is_brought:
+                    work.path.unlink()

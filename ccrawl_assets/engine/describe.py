@@ -3,9 +3,8 @@
 from functools import cache, partial
 from types import SimpleNamespace
 
-from ccrawl_assets.engine.plugins import Maker, Plugin
+from ccrawl_assets.engine.plugins import PAGE_SECONDS, Maker, Plugin
 from ccrawl_assets.engine.pool import CannotStart, Pool
-from ccrawl_assets.options import Options
 from ccrawl_assets.support.errors import UsageError
 
 
@@ -14,7 +13,7 @@ def describe(makers: list[Maker], wall_seconds: float) -> list[Plugin]:
 
 
 @cache
-def described(maker: Maker, wall_seconds: float = Options.stage_timeout) -> Plugin:
+def described(maker: Maker, wall_seconds: float = PAGE_SECONDS) -> Plugin:
     try:
         with Pool(1, partial(_set_up, maker), wall_seconds=wall_seconds) as pool:
             reply = pool.submit("reply").result()

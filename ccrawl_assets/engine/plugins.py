@@ -21,6 +21,7 @@ from ccrawl_assets.support.errors import UsageError
 
 FOLDER_VARIABLE = "CCRAWL_ASSETS_PLUGIN_FOLDER"
 REFERENCE = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+PAGE_SECONDS = 180.0  # on the clock, unless --stage-timeout says otherwise
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
 VERSION = re.compile(r"[!-~]{1,100}")
 COLUMN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
@@ -125,6 +126,10 @@ class Reference(NamedTuple):
             advice = f" Put it in {self.folder}, or install it." if is_missing and self.folder else ""
             raise UsageError(f"Cannot import {self.label}: {explained(error)}.{advice}") from error
         return Given(self.role, found, self.target).make()
+
+
+def listed(typed: str) -> list[str]:
+    return typed.replace(",", " ").split()
 
 
 def explained(error: BaseException) -> str:

@@ -10,10 +10,12 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ccrawl_assets.engine.channel import Channel
 from ccrawl_assets.support.errors import Fatal, Stopped, UsageError
@@ -36,6 +38,8 @@ ENVIRONMENT = {
 
 # Called once in each worker, with a function that renews the time limit. The methods of its result are the tasks.
 SetUp = Callable[[Callable[[float], None]], object]
+T = TypeVar("T")
+_END: Any = object()
 Task = tuple[str, tuple[object, ...]]
 
 
@@ -154,8 +158,18 @@ class Pool:
                 future.cancel()
         return replies
 
-    def is_far_ahead(self, unanswered: int) -> bool:
-        """Whether a caller with so many tasks under way should wait for its oldest, and hold no more memory."""
+    def in_order(self, items: Iterable[T], submit: Callable[[T], Any]) -> Iterator[tuple[T, Any]]:
+        """Each item with its reply, or with None where `submit` sends nothing. Only a few are under way at a time."""
+        waiting: deque[tuple[T, Any]] = deque()
+        for item in chain(items, [_END]):
+            waiting += [(item, submit(item))] if item is not _END else []
+            while waiting and (
+                item is _END or not waiting[0][1] or waiting[0][1].done() or self._is_far_ahead(len(waiting))
+            ):
+                oldest, future = waiting.popleft()
+                yield oldest, future and future.result()
+
+    def _is_far_ahead(self, unanswered: int) -> bool:
         return unanswered > 2 * self.size + 1 or (unanswered > 2 and self._queue.qsize() > self.size)
 
     def _feed(self, slot: int) -> None:

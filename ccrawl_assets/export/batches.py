@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ccrawl_assets.corpus.results import NoRow
+from ccrawl_assets.engine.step import Screen
 from ccrawl_assets.export.rows import Answer, Job
-from ccrawl_assets.steps.base import Screen
 from ccrawl_assets.warc.capture import Capture
 
 # A batch is cut by the input alone, so a stage's results do not depend on the number of workers.

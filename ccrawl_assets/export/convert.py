@@ -3,28 +3,26 @@
 The workers get the archive still packed, a slice each. What cannot be sliced is read here, and sent in batches.
 """
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from ccrawl_assets.corpus.errands import Errand
+from ccrawl_assets.corpus.calls import Call
 from ccrawl_assets.corpus.results import NoRow
 from ccrawl_assets.engine.pool import Lost, Pool
 from ccrawl_assets.export.batches import Batch, answered, batches
 from ccrawl_assets.export.chain import Chain
 from ccrawl_assets.export.rows import Answer, Job
-from ccrawl_assets.export.tasks import Converted, Parcel, Tasks, packer_for, survey
+from ccrawl_assets.export.tasks import Converted, ScreenedSlice, Tasks, packer_for, survey
 from ccrawl_assets.options import Options
 from ccrawl_assets.sources.base import Reading
-from ccrawl_assets.steps.base import Phase
 from ccrawl_assets.support.monitor import Monitor
 
 T = TypeVar("T")
 
 
 def pool_for(chain: Chain, options: Options, monitor: Monitor) -> Pool:
-    wall_seconds = options.stage_timeout if chain.plugins or chain.makers else 0
+    wall_seconds = options.stage_timeout if chain.stages or chain.makers else 0
     return Pool(options.workers, partial(Tasks, chain.for_workers()), wall_seconds=wall_seconds, monitor=monitor)
 
 
@@ -35,21 +33,21 @@ def one_by_one(pool: Pool, jobs: list[Job]) -> list[Answer]:
 
 
 class _Sent(NamedTuple):
-    errand: Errand
+    call: Call
     do_here: Callable[[], Any]  # if it keeps ending its worker
 
     def done(self) -> bool:
-        return self.errand.done()
+        return self.call.done()
 
     def result(self) -> Any:
-        return self.do_here() if isinstance(self.errand.result(), Lost) else self.errand.result()
+        return self.do_here() if isinstance(self.call.result(), Lost) else self.call.result()
 
 
 class Conversion:
     def __init__(self, source: Reading, crawl: str, stamps: Sequence[str], chain: Chain, pool: Pool) -> None:
         """`stamps` names the extractors."""
         self.source, self._crawl, self._stamps, self.chain, self._pool = source, crawl, stamps, chain, pool
-        self._screen, self._has_screens = chain.screen(), bool(chain.stages(Phase.CAPTURE))
+        self._screen, self._has_screens = chain.screen(), bool(chain.on_captures)
         self._captures = source.captures()
         self.cpu_seconds: list[float] = []  # of each task
 
@@ -62,19 +60,21 @@ class Conversion:
         self._captures.close()
         self.source.close()
 
-    def send(self, function: Callable[..., Any], *arguments: object) -> Errand:
+    def send(self, function: Callable[..., Any], *arguments: object) -> Call:
         """To a worker."""
         return _Sent(self._submit("call", function, *arguments), partial(function, *arguments))
 
-    def _submit(self, task: str, *arguments: object) -> Errand:
+    def _submit(self, task: str, *arguments: object) -> Call:
         return self._pool.submit(task, *arguments, meter=self.cpu_seconds.append)
 
     def _slices(self) -> Iterator[Converted]:
         """Up to the first that cannot be read by itself. The source reads on from there, and says what is wrong."""
-        parcels = self._screened() if self._has_screens else (Parcel(s, self._crawl) for s in self.source.slices())
-        for parcel, reply in self._replies("convert_parcel", parcels):
+        slices = (
+            self._screened() if self._has_screens else (ScreenedSlice(s, self._crawl) for s in self.source.slices())
+        )
+        for screened, reply in self._replies("convert_slice", slices):
             if isinstance(reply, Lost):
-                opened = parcel.opened()
+                opened = screened.opened()
                 reply = (map(self._recovered, opened[0]), opened[1]) if opened else None
             if not reply:
                 return
@@ -82,13 +82,13 @@ class Conversion:
                 self.source.confirm(reply[1])
             yield from reply[0]
 
-    def _screened(self) -> Iterator[Parcel]:
+    def _screened(self) -> Iterator[ScreenedSlice]:
         """Screens stay in this process: a host list is large, and one for duplicates must see every page in order."""
-        for piece, surveyed in self._in_order(self.source.slices(), partial(self.send, survey)):
+        for piece, surveyed in self._pool.in_order(self.source.slices(), partial(self.send, survey)):
             if not surveyed:
                 return
             self.source.confirm(surveyed[1])
-            yield Parcel(piece, self._crawl, list(map(self._screen, surveyed[0])))
+            yield ScreenedSlice(piece, self._crawl, list(map(self._screen, surveyed[0])))
 
     def _recovered(self, batch: Batch) -> Converted:
         answers = answered(batch, self._stamps, partial(one_by_one, self._pool))
@@ -96,13 +96,4 @@ class Conversion:
         return Converted.of(answers, self._stamps, packer_for(self.chain))
 
     def _replies(self, task: str, items: Iterable[T]) -> Iterator[tuple[T, Any]]:
-        return self._in_order(items, lambda item: self._submit(task, item, self._stamps))
-
-    def _in_order(self, items: Iterable[T], submit: Callable[[T], Errand]) -> Iterator[tuple[T, Any]]:
-        unanswered: deque[tuple[T, Errand]] = deque()
-        for item in items:
-            unanswered.append((item, submit(item)))
-            while unanswered and (unanswered[0][1].done() or self._pool.is_far_ahead(len(unanswered))):
-                oldest, errand = unanswered.popleft()
-                yield oldest, errand.result()
-        yield from ((item, errand.result()) for item, errand in unanswered)
+        return self._pool.in_order(items, lambda item: self._submit(task, item, self._stamps))

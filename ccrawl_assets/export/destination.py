@@ -20,6 +20,7 @@ from ccrawl_assets.export.outcomes import Committed, Outcome
 from ccrawl_assets.export.plan import Plan
 from ccrawl_assets.export.work import Work
 from ccrawl_assets.sources.crawl_ids import PART
+from ccrawl_assets.storage.files import File
 from ccrawl_assets.storage.hub import xet
 from ccrawl_assets.storage.hub.repo import Openness, Repo
 from ccrawl_assets.support.retry import Retry
@@ -36,12 +37,22 @@ class Destination:
     def folder(self) -> OutFolder:
         return OutFolder(self._plan.out)
 
+    def sweep(self, delete_published: bool) -> None:
+        """A task leaves that to the last run: locks may not reach the other machines."""
+        if not self._plan.options.task:
+            self.folder.sweep(delete_published)
+
+    def file(self, name: str) -> File:
+        """In the output folder or, failing that, in the bucket."""
+        local = self._plan.out / name
+        return local if local.exists() else self._plan.output.stored(name) or local
+
     def open_repo(self, name: str, extractor: str, is_public: bool) -> None:
         """Fails on a bad token or another recipe, so it comes before any download."""
         if not name or name in self.repos:
             return
         plan, recipe = self._plan, self._plan.recipes[extractor]
-        repo = Repo(name, recipe, plan.account, self._retry, 2 * plan.options.timeout)
+        repo = Repo(name, recipe, plan.account, self._retry, 2 * plan.options.timeout, bool(plan.options.task))
         repo.open(plan.options.private, Openness.PUBLIC if is_public else Openness.UNKNOWN)
         card = partial(corpus_card, name, plan.chain.steps(extractor), plan.chain.columns)
         self.repos[name] = CorpusRepo(repo, recipe, card, self._retry.monitor)
@@ -103,7 +114,7 @@ class Destination:
             repo, place = self.repos[like.repo], (like.slot.crawl, like.slot.series)
             slots = [slot for slot in repo.slots() if slot.id in ids and (slot.crawl, slot.series) == place]
             return [stored.summary.origin for stored in repo.stored(slots).values()]
-        files = (self._plan.out / name for id, name in self._files_by_id(like).items() if id in ids)
+        files = (self.file(name) for id, name in self._files_by_id(like).items() if id in ids)
         return [summary.origin for summary in map(Summary.read, files) if summary]
 
     def _files_by_id(self, like: Work) -> dict[int | str, str]:
@@ -124,11 +135,14 @@ class Destination:
 
     def has(self, work: Work) -> bool:
         """A file of its recipe."""
-        summary = None if work.repo else Summary.read(work.path)
+        summary = None if work.repo else Summary.read(self.file(work.file_name))
         return self.lists(work) or (summary is not None and summary.recipe == work.recipe)
 
     def columns(self, work: Work, names: list[str]) -> pa.Table:
-        return self.repos[work.repo].columns(work.slot, names) if work.repo else pq.ParquetFile(work.path).read(names)
+        if work.repo:
+            return self.repos[work.repo].columns(work.slot, names)
+        with self.file(work.file_name).open("rb") as file:
+            return pq.ParquetFile(file).read(names)
 
     def scarcest_disk(self) -> tuple[float, Path]:
         """The free GiB of the output folder or, if it has fewer, of the cache that uploads fill."""
@@ -139,7 +153,7 @@ class Destination:
         return min(disks, key=lambda disk: disk[0])
 
     def file_names(self) -> set[str]:
-        return {path.name for path in self._plan.out.iterdir()} if self._plan.out.is_dir() else set()
+        return set(self._plan.output.paths("*.parquet"))
 
     def report_commit(self, committed: Committed, report: Callable[[Outcome], None], is_sent: bool) -> None:
         """The local file is deleted only after that, and only if it was sent or has the repo's bytes."""

@@ -71,16 +71,28 @@ class Drafts(ExitStack):
         self._folder.accept(work.file_name)
         record_cpu_time(work.path, self._seconds["read_and_write"] + writer.cpu_seconds)
         own = {"convert": writer.cpu_seconds, "check": now - self._checking_since, "elapsed": now - self._started}
-        return Written(work, checked, self._seconds | own, _preview(work.path))
+        return _sent(Written(work, checked, self._seconds | own, _preview(work.path)))
 
 
 def settle(work: Work, checked: CheckedFile, file: Path, folder: OutFolder) -> Written | Failed:
     """For a file that has been checked where it lies."""
     if not checked.problems:
-        return Written(work, checked, preview=_preview(file))
-    rejected = folder.reject(work.file_name, file)
-    reason = f"The file failed its checks ({checked.problems}) and is now {rejected}."
+        return _sent(Written(work, checked, preview=_preview(file)))
+    is_replaced, path = file == work.path, str(folder.reject(work.file_name, file).relative_to(folder.path))
+    work.out.send(path)
+    if is_replaced:
+        work.out.delete(work.file_name)
+    reason = f"The file failed its checks ({checked.problems}) and is now {work.out.shown(path)}."
     return Failed(work, reason, not checked.summary.is_mostly_errors, checked)
+
+
+def _sent(written: Written) -> Written:
+    """To the bucket, if there is one. The file of rows goes last, since it is what proves the work done."""
+    work, skipped = written.work, f"skipped/{written.work.file_name}"
+    if (work.out.folder / skipped).exists():
+        work.out.send(skipped)
+    work.out.send(work.file_name, keeps_local=bool(work.repo))
+    return written
 
 
 def _preview(path: Path) -> str:

@@ -1,5 +1,7 @@
 """The whole flow, from a dataset to a folder or the Hub. The command and the Dagster asset both call `run`."""
 
+import os
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
@@ -16,6 +18,9 @@ from ccrawl_assets.export.selection import Selection, open_datasets
 from ccrawl_assets.export.triage import Triage
 from ccrawl_assets.export.work import Work
 from ccrawl_assets.support.retry import Retry
+from ccrawl_assets.support.spans import parse_task
+
+TASK_GAP_SECONDS, LONGEST_START = 1, 600  # Common Crawl asks for at most one request a second
 
 
 def run(plan: Plan, ledger: Ledger, observer: Observer, keys: Sequence[str] | None = None) -> Sorted:
@@ -28,12 +33,17 @@ def run(plan: Plan, ledger: Ledger, observer: Observer, keys: Sequence[str] | No
     triage = Triage(plan, destination, ledger, observer)
     publisher = Publisher(options, destination, triage.replaces, report, observer)
 
+    is_remote = not options.archives and not os.path.isdir(options.source)
+    first_request = time.monotonic() + is_remote * parse_task(options.task).start * TASK_GAP_SECONDS % LONGEST_START
+
     def one_shard(works: list[Work]) -> Iterator[Outcome]:
         """There is a work for each extractor, and they share one reading of the shard."""
         works = yield from triage.settle_at_last_moment(works)
         if not works:
             return
         publisher.wait_for_disk()
+        if (early := first_request - time.monotonic()) > 0:
+            observer.sleep(early)
         first = works[0]
         source = first.open()  # the dataset's archive, part of a list or live pages
         conversion = Conversion(source, first.crawl_id, [work.stamp for work in works], chain, pool)
@@ -46,11 +56,12 @@ def run(plan: Plan, ledger: Ledger, observer: Observer, keys: Sequence[str] | No
                 yield drafts.keep(work, checked)  # and then to the publisher
 
     with closing(open_datasets(plan, ledger, retry)) as datasets, closing(report):
+        plan.output.open(retry)
         works = Selection(plan, datasets, destination, triage, ledger, observer).sorted(keys)
         observer.begin(works)
-        destination.folder.sweep(delete_published=False)
+        destination.sweep(delete_published=False)
         to_do = triage.settle_from_hub(works.to_do, report)
         with pool_for(chain, options, observer) as pool:
             Lanes(options.parallel, destination.folder, publisher, report, observer).run(to_do, one_shard)
-        destination.folder.sweep(delete_published=plan.deletes_files)
+        destination.sweep(delete_published=plan.deletes_files)
     return works

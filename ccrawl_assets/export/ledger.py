@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.export.outcomes import Committed, DoneMeanwhile, Observer, Outcome, Written
@@ -39,23 +39,30 @@ class Entry(NamedTuple):
         return cls(work.version, outcome.stored.summary.origin.mark or work.origin.mark)
 
 
-class Ledger(Protocol):
+class Ledger:
+    """This one forgets everything, so only the files themselves prove what is done."""
+
     def entries(self, recipe: Recipe, published: bool, keys: Sequence[str] | None = None) -> dict[str, Entry]:
         """The latest file or commit of each shard, for this recipe's pipeline and extractor."""
+        return {}
 
     def content_failures(self, works: Iterable[Work]) -> dict[Work, int]:
         """How many runs have failed on each one's content since its file was last written."""
+        return {}
 
-    def record(self, outcome: Outcome) -> None: ...
+    def record(self, outcome: Outcome) -> None:
+        pass
 
     def register(self, keys: Iterable[str]) -> int:
         """Makes shards known before they are done, in order, and says how many were new."""
+        return 0
 
     def remember(self, topic: str, name: str, value: str) -> None:
         """Keeps a choice that later runs must follow, such as the crawl that `latest` meant."""
 
     def recall(self, topic: str, name: str) -> str:
         """Empty where nothing is remembered."""
+        return ""
 
 
 class Reporter:

@@ -36,16 +36,17 @@ class Overlap:
         """
         like = self._plan.work(self._datasets.open(crawl, listing).shard(f"{listing}-000000"), extractor)
         self._destination.open_repos([like])
-        identity = repr([like.shard.key, like.version, like.repo or str(like.out)])
+        identity = repr([like.shard.key, like.version, like.place])
         name = hashlib.sha256(identity.encode()).hexdigest()[:16]
         own = self._ledger.recall(REMAINDER, name) or listing
         remainder, held = self._remainder(listing, like, but=own)
         if remainder != own and any(part.startswith(own) for part in self._destination.parts_held(like)):
             remainder, held = self._remainder(listing, like, but="")
+        if held and self._plan.options.task:
+            raise UsageError(f"{like.place} has some of these locations already, so export this list without --task.")
         if held:
-            place = like.repo or like.out
             self._monitor.notice(
-                f"{held:,} of the locations in {crawl} are in {place} from earlier work, and are left out"
+                f"{held:,} of the locations in {crawl} are in {like.place} from earlier work, and are left out"
             )
         if remainder and remainder != own:
             self._ledger.remember(REMAINDER, name, remainder)
@@ -101,6 +102,6 @@ class Overlap:
 
 def _repeated(work: Work, advice: str) -> UsageError:
     return UsageError(
-        f"{work.repo or work.out} already has some of these pages of {work.slot.crawl} from other work, "
+        f"{work.place} already has some of these pages of {work.slot.crawl} from other work, "
         f"and would have them twice. {advice}."
     )

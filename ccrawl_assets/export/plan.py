@@ -2,42 +2,42 @@
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial
 
-from ccrawl_assets.corpus.pipelines import Pipeline
+from ccrawl_assets.corpus.pipelines import Mode
 from ccrawl_assets.engine.describe import describe
-from ccrawl_assets.engine.plugins import EXTRACTOR, STAGE, Maker, Reference
+from ccrawl_assets.engine.plugins import EXTRACTOR, STAGE, Maker, Reference, listed
+from ccrawl_assets.engine.step import Step, settings_of
 from ccrawl_assets.export.chain import Chain
 from ccrawl_assets.export.work import Work
 from ccrawl_assets.extractors.registry import ENGINES
 from ccrawl_assets.options import Options
 from ccrawl_assets.sources.base import Shard
 from ccrawl_assets.sources.crawl_ids import LABEL, LATEST, archives_name, crawl_id, is_news
-from ccrawl_assets.steps.base import Phase
-from ccrawl_assets.storage.hub.account import Account
-from ccrawl_assets.support.declare import flag_of
+from ccrawl_assets.steps.markup import Markup
+from ccrawl_assets.storage.hub.account import REPO_NAME, Account
+from ccrawl_assets.storage.output import Output
 from ccrawl_assets.support.errors import UsageError
-from ccrawl_assets.support.home import output_folder
 from ccrawl_assets.support.spans import parse_spans
 from ccrawl_assets.support.units import parse_bytes
 
-REPO_NAME = re.compile(r"(?!.*(?:--|\.\.))\w(?:[\w.-]{0,94}\w)?/\w(?:[\w.-]{0,94}\w)?", re.A)
 SHARDS_PER_PART = 25_000  # for {part} in a repo's name: four repos for a crawl
 
 
 class Plan:
     def __init__(
-        self, options: Options, pipeline: Pipeline, account: Account | None = None, unpublished: Collection[str] = ()
+        self, options: Options, pipeline: Mode, account: Account | None = None, unpublished: Collection[str] = ()
     ) -> None:
         """The files of the `unpublished` extractors stay local even where a repo is named."""
         # One configuration serves both pipelines in Dagster, and a snapshot would rename an export's files.
         self.options = options = options if pipeline.is_live else replace(options, snapshot="")
         self.pipeline, self.account, self._unpublished = pipeline, account or Account(), unpublished
         self.crawl = _crawl(options)
-        self.out = output_folder(options.out, pipeline.folder)
+        self.output = Output(options.out, pipeline.folder, options.retries, options.timeout)
+        self.out = self.output.folder
         self.publishes = bool(options.repo) and options.push
-        self.deletes_files = self.publishes and not options.keep_parquet
+        self.deletes_files = self.publishes and (not options.keep_parquet or bool(self.output.bucket))
         self._check_options()
         stages: list[Maker] = [Reference.typed(STAGE, name) for name in listed(options.stage)]
         described = partial(describe, wall_seconds=options.stage_timeout)
@@ -60,7 +60,7 @@ class Plan:
         version = f"{file_version}@{repo}{self.account.mark}" if repo else file_version
         repo = repo.replace("{part}", str(int(shard.name) // SHARDS_PER_PART if dataset.is_numbered else 0))
         engine, url = self.chain.engines[extractor], repo and self.account.url_of(repo)
-        return Work(shard, recipe, engine, self.out, repo, file_version, version, self.options.min_yield, url)
+        return Work(shard, recipe, engine, self.output, repo, file_version, version, self.options.min_yield, url)
 
     def works(self, shards: Iterable[Shard]) -> list[Work]:
         return [self.work(shard, extractor) for shard in shards for extractor in self.extractors]
@@ -71,6 +71,8 @@ class Plan:
 
     def _check_options(self) -> None:
         options = self.options
+        if options.task and not (options.out or self.publishes):
+            raise UsageError("Tasks share only their storage, so give them all the same --out or --repo.")
         parse_spans(options.shards or "all")
         parse_bytes(options.gap, "--gap"), parse_bytes(options.max_span, "--max-span")
         if self.publishes and not REPO_NAME.fullmatch(re.sub("{crawl}|{extractor}|{part}", "x", options.repo)):
@@ -102,7 +104,7 @@ class Plan:
                 )
         if self.publishes and len({*self.extractors} - {*self._unpublished}) > 1 and "{extractor}" not in options.repo:
             raise UsageError("One repo holds one extractor's rows. Put {extractor} in --repo, or choose one extractor.")
-        if chain.fetch_only and (flag := self._flag_set_in(Phase.TEXT) or (chain.plugins and "--stage")):
+        if chain.fetch_only and (flag := _flag_set_in([s for s in chain.on_text if not isinstance(s, Markup)])):
             raise UsageError(
                 f"{flag} needs the text, and --fetch-only extracts none. Pass it to `markdown convert` later."
             )
@@ -112,21 +114,15 @@ class Plan:
             "A live fetch gives no WET files": self.pipeline.is_live,
             "CC-NEWS has no WET files": is_news(self.crawl),
             "The index that --locations lists points into WARC files": options.locations,
-            f"{self._flag_set_in(Phase.PAGE)} needs headers and tags, which WET files lack": self._flag_set_in(
-                Phase.PAGE
-            ),
+            f"{(flag := _flag_set_in(chain.on_pages))} needs headers and tags, which WET files lack": flag,
         }
         for obstacle, applies in obstacles.items() if "wet" in self.kinds else ():
             if applies:
                 raise UsageError(f"{obstacle}, so extractor 'wet' cannot work. Choose another.")
 
-    def _flag_set_in(self, phase: Phase) -> str:
-        stages = (stage for stage in self.chain.built_in if stage.phase == phase)
-        return next((flag_of(f) for stage in stages for f in fields(stage) if f.name in self.chain.settings), "")
 
-
-def listed(typed: str) -> list[str]:
-    return typed.replace(",", " ").split()
+def _flag_set_in(steps: Iterable[Step]) -> str:
+    return next(("--" + name.replace("_", "-").replace("stages", "stage") for name in settings_of(steps)), "")
 
 
 def extractors_named(typed: str) -> list[str | Maker]:

@@ -21,6 +21,7 @@ from ccrawl_assets.sources.registry import Datasets
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.monitor import Monitor
 from ccrawl_assets.support.retry import Retry
+from ccrawl_assets.support.spans import parse_task
 
 ARCHIVES = "archives"  # the topic under which the ledger remembers where a name's archives are
 
@@ -61,9 +62,9 @@ class Selection:
     def sorted(self, keys: Sequence[str] | None) -> Sorted:
         """Opens the repos too. Where the options choose the shards, those are registered."""
         plan = self._plan
-        for warning in (warning for stage in plan.chain.built_in for warning in stage.warnings()):
+        for warning in (warning for step in plan.chain.on_captures for warning in step.warnings()):
             self._monitor.notice_once(warning, warning)
-        works = self._chosen() if keys is None else plan.works(map(self._datasets.shard, keys))
+        works = self._share(self._chosen()) if keys is None else plan.works(map(self._datasets.shard, keys))
         self._destination.open_repos(works)
         follow_renames((work.shard for work in works), plan, self._destination, self._monitor)
         self._triage.require_same_numbering(works, redoing=plan.options.overwrite)
@@ -75,6 +76,11 @@ class Selection:
         if keys is None and (result.to_do or plan.options.archives):
             register(plan, (work.shard for work in works), self._ledger)
         return result
+
+    def _share(self, works: list[Work]) -> list[Work]:
+        """Of all that were chosen, done or not, so that it is the same whenever a task starts."""
+        own = set(list(dict.fromkeys(work.shard for work in works))[parse_task(self._plan.options.task)])
+        return [work for work in works if work.shard in own]
 
     def _chosen(self) -> list[Work]:
         plan, options = self._plan, self._plan.options
@@ -117,7 +123,12 @@ class Selection:
         """The newest crawl, unless the same command has left an older one unfinished."""
         plan, options = self._plan, self._plan.options
         works = plan.works([self._datasets.open(LATEST).shard("000000")])
-        identity = [options.source, options.shards or "0", options.limit, *((plan.aim(w), str(w.path)) for w in works)]
+        identity = [
+            options.source,
+            options.shards or "0",
+            options.limit,
+            *((plan.aim(w), w.out.shown(w.file_name)) for w in works),
+        ]
         command = hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
         if (earlier := self._ledger.recall(LATEST, command)) and not options.overwrite:
             works = works_of(plan, dataset := self._datasets.open(earlier), options.shards, options.limit)

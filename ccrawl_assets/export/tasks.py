@@ -1,4 +1,4 @@
-"""All that a worker is asked to do: read a slice, turn its pages into parts of files, and run errands."""
+"""All that a worker is asked to do: read a slice, turn its pages into parts of files, and run calls."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -31,7 +31,7 @@ class Converted(NamedTuple):
         )
 
 
-class Parcel(NamedTuple):
+class ScreenedSlice(NamedTuple):
     """A slice, with the reason for which a screen drops each of its pages. Without screens there are none."""
 
     piece: Slice
@@ -46,7 +46,7 @@ class Parcel(NamedTuple):
 
 
 def packer_for(chain: Chain) -> Packer:
-    return Packer(chain.columns, chain.pipeline.is_live, "mask_pii" in chain.settings)
+    return Packer(chain.columns, chain.pipeline.is_live, chain.on_text)
 
 
 def survey(piece: Slice) -> tuple[list[Capture], Passage] | None:
@@ -69,7 +69,7 @@ class Tasks:
     def convert_batch(self, batch: Batch, stamps: Sequence[str]) -> Converted:
         return Converted.of(answered(batch, stamps, self.answer), stamps, self._packer)
 
-    def convert_parcel(self, parcel: Parcel, stamps: Sequence[str]) -> tuple[list[Converted], Passage] | None:
-        if not (opened := parcel.opened()):
+    def convert_slice(self, screened: ScreenedSlice, stamps: Sequence[str]) -> tuple[list[Converted], Passage] | None:
+        if not (opened := screened.opened()):
             return None
         return [self.convert_batch(batch, stamps) for batch in opened[0]], opened[1]

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator
 from pathlib import Path
 
-from ccrawl_assets.corpus.checks import check_file
+from ccrawl_assets.corpus.checks import check_file, checked_earlier
 from ccrawl_assets.corpus.folder import finished_file
 from ccrawl_assets.corpus.origin import Origin
 from ccrawl_assets.corpus.seal import is_broken
@@ -17,14 +17,15 @@ from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.export.destination import Destination
 from ccrawl_assets.export.files import settle
 from ccrawl_assets.export.ledger import RUNS_BEFORE_SET_ASIDE, Entry, Ledger
-from ccrawl_assets.export.outcomes import Committed, DoneMeanwhile, Failed, Outcome, Sorted
+from ccrawl_assets.export.outcomes import Committed, DoneMeanwhile, Failed, Outcome, Sorted, Written
 from ccrawl_assets.export.plan import Plan
 from ccrawl_assets.export.work import Work
+from ccrawl_assets.storage.files import File
 from ccrawl_assets.support.errors import Failure, UsageError
 from ccrawl_assets.support.monitor import Monitor
 
 SOURCE = "source"  # the topic under which the ledger remembers where a crawl was last read
-SAMPLED_SHARDS = 100  # each may cost a request
+SAMPLED_SHARDS, SAMPLED_FOOTERS = 100, 20  # each may cost a request
 
 
 class Triage:
@@ -51,7 +52,13 @@ class Triage:
         """Reads no remote file. Refuses a local one of another recipe or source before any work."""
         recorded = {} if self._overwrites else self.recorded(works)
         present = set() if self._overwrites else self._destination.file_names()
-        in_place = {work for work in works if present and work.file_name in present and self._is_in_place(work)}
+        there = [work for work in works if present and work.file_name in present]
+        if self._plan.output.bucket:  # each footer costs a request, so the rest are read when their turn comes
+            for work in there[:: len(there) // SAMPLED_FOOTERS + 1]:
+                self._is_in_place(work)
+            in_place = {w for w in there if w in recorded and w.out.stored(w.file_name) and _has_origin(w, recorded[w])}
+        else:
+            in_place = set(filter(self._is_in_place, there))
         done = {w for w, entry in recorded.items() if (self._is_published(w, entry) if w.repo else w in in_place)}
         tries_all = self._plan.options.retry_failed or self._overwrites
         failures = {} if tries_all else self._ledger.content_failures(work for work in works if work not in done)
@@ -93,7 +100,12 @@ class Triage:
         return rest
 
     def _adopt(self, work: Work) -> Outcome | None:
-        """A whole file that is already in place is checked like a new one."""
+        """A whole file that is already in place is checked like a new one, unless a bucket vouches for it."""
+        if (stored := work.out.stored(work.file_name)) and not work.repo and not work.path.exists():
+            summary = finished_file(stored, work.recipe) if stored.is_as_we_put_it() else None
+            if summary and self._stands(work, summary, stored):
+                return Written(work, checked_earlier(summary))
+        work.out.fetch(work.file_name, self._destination.folder.drafts(work.file_name)[0])
         summary = finished_file(work.path, work.recipe)
         try:
             if summary is None and work.path.exists():
@@ -118,8 +130,8 @@ class Triage:
             for work, stored in self._destination.stored(doubtful):
                 self._stands(work, stored.summary)
             for work in doubtful:
-                if not work.repo and (summary := Summary.read(work.path)):
-                    self._stands(work, summary, work.path)
+                if not work.repo and (summary := Summary.read(file := self._destination.file(work.file_name))):
+                    self._stands(work, summary, file)
             self._ledger.remember(SOURCE, _corpus_name(sample), sample.shard.dataset.place)
 
     def _doubtful(self, like: Work) -> Iterator[Work]:
@@ -150,23 +162,26 @@ class Triage:
         return _has_origin(work, entry) and bool(self._destination.repos[work.repo].stored([work.slot]))
 
     def _is_in_place(self, work: Work) -> bool:
-        summary = finished_file(work.path, work.recipe)
+        summary = finished_file(file := self._destination.file(work.file_name), work.recipe)
         if summary:
             self._destination.notice_upgrade(summary.extractor, work.engine.name)
             self._destination.notice_edits(summary, work.engine.name)
         try:
-            return summary is not None and self._stands(work, summary, work.path)
+            return summary is not None and self._stands(work, summary, file)
         except UsageError:
             raise
         except Failure:
             return False  # it fails alone, when its turn comes
 
-    def _stands(self, work: Work, summary: Summary, file: Path | None = None) -> bool:
+    def _stands(self, work: Work, summary: Summary, file: File | None = None) -> bool:
         """Whether a file stands for the work. False where it is to be replaced; raises where it must stay."""
         dataset, name, kind, earlier = work.shard.dataset, work.shard.name, work.engine.source_kind, summary.origin
-        if work.origin.agrees(earlier.mark) and (summary.columns or not file or dataset.is_source_of(name, kind, file)):
+        local = file if isinstance(file, Path) else None
+        if work.origin.agrees(earlier.mark) and (
+            summary.columns or not local or dataset.is_source_of(name, kind, local)
+        ):
             return True
-        if dataset.has_grown(name, earlier) or (file and is_broken(file)):
+        if dataset.has_grown(name, earlier) or (local and is_broken(local)):
             return False
         if dataset.follows_changes and (entry := self.recorded([work]).get(work)) and entry.origin == earlier.mark:
             return False
@@ -175,7 +190,7 @@ class Triage:
 
 
 def _corpus_name(work: Work) -> str:
-    return f"{work.shard.dataset.crawl} in {work.repo or work.out} with {work.engine.name}"
+    return f"{work.shard.dataset.crawl} in {work.place} with {work.engine.name}"
 
 
 def _has_origin(work: Work, entry: Entry) -> bool:

@@ -9,6 +9,7 @@ from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.corpus.slots import Slot
 from ccrawl_assets.extractors.registry import Engine
 from ccrawl_assets.sources.base import Reading, Shard
+from ccrawl_assets.storage.output import Output
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class Work:
     shard: Shard
     recipe: Recipe
     engine: Engine = field(compare=False)
-    out: Path = field(compare=False)
+    out: Output = field(compare=False)
     repo: str  # empty when nothing is published
     file_version: str  # what history records when the file is written
     version: str  # what it records when the work is done: the same or, with a repo, more
@@ -33,7 +34,13 @@ class Work:
 
     @property
     def path(self) -> Path:
-        return self.out / self.file_name
+        """On this machine."""
+        return self.out.folder / self.file_name
+
+    @property
+    def place(self) -> str:
+        """Where its file ends up."""
+        return self.repo or self.out.shown()
 
     @property
     def slot(self) -> Slot:

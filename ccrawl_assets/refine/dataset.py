@@ -10,19 +10,19 @@ from typing import NamedTuple
 
 from ccrawl_assets.corpus.folder import REFINED_FILE
 from ccrawl_assets.engine.pool import usable_cores
+from ccrawl_assets.engine.step import Check
 from ccrawl_assets.refine.card import refined_card
 from ccrawl_assets.refine.checks import check
 from ccrawl_assets.refine.earlier_inputs import listing_of
 from ccrawl_assets.refine.examples import Examples
-from ccrawl_assets.refine.files import OutputFile, Written, found_locally, planned_files, write
+from ccrawl_assets.refine.files import OutputFile, Written, found_in_out, language_of, planned_files, write
 from ccrawl_assets.refine.funnel import Funnel
 from ccrawl_assets.refine.plan import REPORT
-from ccrawl_assets.refine.publisher import Edition, Publisher
+from ccrawl_assets.refine.publisher import DatasetPublisher, Edition
 from ccrawl_assets.refine.report import report
-from ccrawl_assets.refine.rows import EXAMPLES, PIECES, RowsStep
-from ccrawl_assets.refine.scores import scores_name
-from ccrawl_assets.refine.workshop import DATASET, HUB_COMMIT, INPUTS, Check, Made, Workshop
-from ccrawl_assets.storage.work_files import digest_of
+from ccrawl_assets.refine.rows import EXAMPLES, PIECES, SortedRows
+from ccrawl_assets.refine.workspace import DATASET, HUB_COMMIT, INPUTS, Made, Workspace
+from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import Failure
 
 LISTING = f"{INPUTS}/written"  # of what the files in the output folder were made from
@@ -36,54 +36,57 @@ class Result(NamedTuple):
     revision: str  # on the Hub
 
 
-class DatasetStep:
-    def __init__(self, shop: Workshop, rows: RowsStep, publisher: Publisher | None) -> None:
-        self._shop, self._rows, self._publisher = shop, rows, publisher
-        self._out, self._deletes = shop.plan.out, bool(publisher) and not shop.plan.options.keep_parquet
+class DatasetWriter:
+    def __init__(self, space: Workspace, rows: SortedRows, publisher: DatasetPublisher | None) -> None:
+        self._space, self._rows, self._publisher = space, rows, publisher
+        self._output, self._out = space.plan.output, space.plan.out
+        self._deletes = bool(publisher) and not space.plan.options.keep_parquet and not self._output.bucket
         self.files: list[OutputFile] = []
 
     def checked(self) -> tuple[Funnel, Examples, list[Check]]:
         funnel, examples = self._counted()
-        checks = check(self._shop, self._rows, funnel)
-        self._shop.watcher.checked(checks)
+        checks = check(self._space, self._rows, funnel)
+        self._space.watcher.checked(checks)
         return funnel, examples, checks
 
     def run(self) -> Result:
-        shop = self._shop
+        space = self._space
         funnel, examples, checks = self.checked()
         if failed := next((check for check in checks if not check.passed and not check.is_warning), None):
             raise Failure(
-                f"The check {failed.name} failed: {failed.detail}. Delete {shop.plan.work_place} and run again."
+                f"The check {failed.name} failed: {failed.detail}. Delete {space.plan.work_place} and run again."
             )
         local, published = self._plan_files()
         missing = self._missing(local, published)
-        listing = listing_of(shop, lambda found: shop.store.get(scores_name(shop, found)).facts["sample"])
+        listing = listing_of(space, lambda found: space.store.get(self._rows.last.before[0].name(found)).facts["run"])
         if self._publisher and not funnel.kept:
-            self._write_report(report(shop, funnel, examples, checks))
-            raise Failure(f"No row is kept, so {shop.plan.repo} is left as it was. {self._out / REPORT} says why.")
-        with shop.store.writing(LISTING) as draft:
+            self._write_report(report(space, funnel, examples, checks))
+            raise Failure(
+                f"No row is kept, so {space.plan.repo} is left as it was. {self._output.shown(REPORT)} says why."
+            )
+        with space.store.writing(LISTING) as draft:
             draft.facts = listing
         self._clear(keeping=local)
-        shop.watcher.begin(DATASET, len(missing))
+        space.watcher.begin(DATASET, len(missing))
         written = published | local | self._write(missing)
-        self._write_report(report(shop, funnel, examples, checks))
+        self._write_report(report(space, funnel, examples, checks))
         revision = ""
         if self._publisher:
             data = {file.path: written[file.path] for file in self.files if file.language}
             facts = {"funnel": funnel.to_json(), "inputs": listing}
-            revision = self._publisher.publish(Edition(data, facts, partial(refined_card, shop, data, funnel)))
-            self._delete([*data] * self._deletes)
+            revision = self._publisher.publish(Edition(data, facts, partial(refined_card, space, data, funnel)))
+            self._delete([*data] * (self._deletes or bool(self._output.bucket)))
         version = digest_of([file.version for file in self.files])
         figures = {"rows": funnel.rows, "kept": funnel.kept, "funnel": funnel, "report": self._out / REPORT}
-        shop.watcher.made(Made(DATASET, version, figures, bool(missing)))
+        space.watcher.made(Made(DATASET, version, figures, bool(missing)))
         if revision:
-            figures = {"url": shop.plan.account.url_of(shop.plan.repo), "revision": revision, "kept": funnel.kept}
-            shop.watcher.made(Made(HUB_COMMIT, f"{version}@{shop.plan.repo}@{revision}", figures, False))
+            figures = {"url": space.plan.account.url_of(space.plan.repo), "revision": revision, "kept": funnel.kept}
+            space.watcher.made(Made(HUB_COMMIT, f"{version}@{space.plan.repo}@{revision}", figures, False))
         return Result(funnel, checks, dict(sorted(written.items())), revision)
 
     def _counted(self) -> tuple[Funnel, Examples]:
-        store, funnel, examples = self._shop.store, Funnel(self._shop.plan.steps), Examples()
-        for found in self._shop.survey.inputs:
+        store, funnel, examples = self._space.store, Funnel(self._space.steps), Examples()
+        for found in self._space.survey.inputs:
             item = store.get(self._rows.name(found))
             funnel.add(item.facts)
             for table in store.tables(item.name, item.labelled(EXAMPLES) * examples.wants_any(item.facts["examples"])):
@@ -92,14 +95,16 @@ class DatasetStep:
 
     def _plan_files(self) -> tuple[dict[str, Written], dict[str, Written]]:
         """Returns the files that are current here and on the Hub. Makes the deleted rows that the others need."""
-        shop = self._shop
+        space = self._space
         while True:
-            self.files = planned_files(shop, self._rows)
-            local = {file.path: written for file in self.files if (written := found_locally(shop, file))}
+            self.files = planned_files(space, self._rows)
+            local = {file.path: written for file in self.files if (written := found_in_out(space, file))}
             published = self._publisher.published(self.files) if self._publisher else {}
+            if self._publisher and self._output.bucket:  # an upload needs the file on this machine
+                local = {path: file for path, file in local.items() if path in published or not language_of(path)}
             missing = self._missing(local, published)
-            gone = {f"{name}.bin" for file in missing for name, _ in file.parts} - shop.store.paths()
-            inputs = [found for found in shop.survey.inputs if f"{self._rows.name(found, PIECES)}.bin" in gone]
+            gone = {f"{name}.bin" for file in missing for name, _ in file.parts} - space.store.paths()
+            inputs = [found for found in space.survey.inputs if f"{self._rows.name(found, PIECES)}.bin" in gone]
             if not inputs:
                 return local, published
             self._rows.make(inputs)
@@ -109,11 +114,10 @@ class DatasetStep:
 
     def _clear(self, keeping: Mapping[str, Written]) -> None:
         """The report goes first and comes back last, so that it never describes other files than these."""
-        paths = [path for pattern in ("data/*/*", "removed/*") for path in self._out.glob(pattern)]
-        names = {str(path.relative_to(self._out)) for path in paths}
+        names = {*self._output.paths("data/*/*"), *self._output.paths("removed/*")}
         stale = [name for name in names - keeping.keys() if REFINED_FILE.fullmatch(name)]
-        if stale:
-            (self._out / REPORT).unlink(missing_ok=True)
+        for path in [REPORT, *stale] if stale else ():
+            self._output.delete(path)
         self._delete(stale)
 
     def _delete(self, paths: Sequence[str]) -> None:
@@ -123,26 +127,31 @@ class DatasetStep:
                 (self._out / path).parent.rmdir()
 
     def _write(self, files: Sequence[OutputFile]) -> dict[str, Written]:
-        shop, written = self._shop, {}
-        threads = ThreadPoolExecutor(min(MAX_WRITERS, shop.plan.options.workers or usable_cores()))
-        shop.wait_for_room()
+        space, written = self._space, {}
+        threads = ThreadPoolExecutor(min(MAX_WRITERS, space.plan.options.workers or usable_cores()))
+        space.wait_for_room()
         try:
-            for file, result in zip(files, threads.map(partial(write, shop), files), strict=True):
+            for file, result in zip(files, threads.map(partial(write, space), files), strict=True):
                 written[file.path] = result
-                shop.watcher.advance(file.path, result.rows, 1)
+                space.watcher.advance(file.path, result.rows, 1)
         except KeyboardInterrupt:
-            shop.watcher.stop.set()
+            space.watcher.stop.set()
             raise
         finally:
             threads.shutdown(cancel_futures=True)
         return written
 
     def _write_report(self, html: str) -> None:
-        store = self._shop.store
+        store = self._space.store
         with tempfile.TemporaryDirectory(dir=store.scratch) as folder:
             Path(folder, REPORT).write_text(html, "utf-8")
             Path(folder, REPORT).replace(self._out / REPORT)
+        self._output.send(REPORT, keeps_local=True)
         # On a cluster the output folder is on whichever machine ran this step.
-        for path in [*(file.path for file in self.files if not file.language), REPORT] if store.is_remote else ():
+        for path in (
+            [*(file.path for file in self.files if not file.language), REPORT]
+            if store.is_remote and not self._output.bucket
+            else ()
+        ):
             if (self._out / path).exists():
                 store.put(path, self._out / path)

@@ -8,18 +8,17 @@ import json
 import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import fields
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
+from ccrawl_assets.options import DECLARED, Options
 from ccrawl_assets.refine.inputs import Input
-from ccrawl_assets.refine.options import RefineOptions
-from ccrawl_assets.refine.workshop import Workshop
+from ccrawl_assets.refine.workspace import Workspace
 from ccrawl_assets.storage.tables import strings
-from ccrawl_assets.support.declare import flag_of, kind_of
+from ccrawl_assets.support.declare import Use, flag_of, kind_of
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.home import state_folder
 from ccrawl_assets.text.masking import EMAIL_MASK, IPV4_MASK, IPV6_MASK
@@ -64,9 +63,9 @@ def _row_keys(table: pa.Table, text_column: str) -> list[int]:
     return [xxh3_64_intdigest(b"\0".join(values)) % KEYS for values in zip(*columns, strict=True)]
 
 
-def listing_of(shop: Workshop, run_of: Callable[[Input], list[int]]) -> dict[str, str]:
+def listing_of(space: Workspace, run_of: Callable[[Input], list[int]]) -> dict[str, str]:
     lines = defaultdict(list)
-    for found in shop.survey.inputs:
+    for found in space.survey.inputs:
         numbers = (f"{number:x}" for number in (found.rows, *run_of(found)))
         lines[found.typed].append(" ".join([found.sha256[:12], _digest(found.name), *numbers]))
     for typed in lines:
@@ -74,31 +73,31 @@ def listing_of(shop: Workshop, run_of: Callable[[Input], list[int]]) -> dict[str
     return {_digest(typed): "\n".join(listed) for typed, listed in lines.items()}
 
 
-def require_listed(shop: Workshop, place: str, listing: Listing) -> None:
+def require_listed(space: Workspace, place: str, listing: Listing) -> None:
     """Raises unless the inputs hold every file of the listing."""
-    contents = {found.sha256[:12] for found in shop.survey.inputs}
+    contents = {found.sha256[:12] for found in space.survey.inputs}
     earlier = {typed: list(map(EarlierFile.parse, lines.splitlines())) for typed, lines in listing.items()}
     known = {file.content for files in earlier.values() for file in files}
-    new = [found for found in shop.survey.inputs if found.sha256[:12] not in known]
+    new = [found for found in space.survey.inputs if found.sha256[:12] not in known]
     gone = [(typed, f) for typed, files in earlier.items() for f in files if f.rows and f.content not in contents]
     if gone and sum(found.rows for found in new) >= sum(file.rows for _, file in gone):
         names = {file.name for _, file in gone}
         namesakes_first = sorted(new, key=lambda found: _digest(found.name) not in names)
-        lacking = _not_among(shop, namesakes_first, {file for _, file in gone})
+        lacking = _not_among(space, namesakes_first, {file for _, file in gone})
         gone = [(typed, file) for typed, file in gone if file in lacking]
     if gone:
         inputs = [_name_of(digest) for digest in dict.fromkeys(typed for typed, _ in gone)]
         counts = f"{len(gone):,} of its {len(known):,} input files, with {sum(file.rows for _, file in gone):,} rows"
-        raise _refusal(shop, place, counts, inputs)
+        raise _refusal(space, place, counts, inputs)
 
 
-def _not_among(shop: Workshop, inputs: Sequence[Input], files: set[EarlierFile]) -> set[EarlierFile]:
+def _not_among(space: Workspace, inputs: Sequence[Input], files: set[EarlierFile]) -> set[EarlierFile]:
     """Those whose rows are not all there, one after the other."""
     starting, ending, total = defaultdict(list), defaultdict(list), 0
     for file in files:
         starting[file.first_key].append(file)
-    tables = (table for _, of_file in shop.read(inputs) for table in of_file)
-    for at, key in enumerate(key for table in tables for key in _row_keys(table, shop.plan.options.text_column)):
+    tables = (table for _, of_file in space.read(inputs) for table in of_file)
+    for at, key in enumerate(key for table in tables for key in _row_keys(table, space.text_column)):
         for file in starting.get(key, ()):
             ending[at + file.rows - 1].append((file, total))
         total += key
@@ -108,12 +107,12 @@ def _not_among(shop: Workshop, inputs: Sequence[Input], files: set[EarlierFile])
     return files
 
 
-def require_unlisted(shop: Workshop, place: str, files: Mapping[str, Callable[[], Any]], names: list[str]) -> None:
+def require_unlisted(space: Workspace, place: str, files: Mapping[str, Callable[[], Any]], names: list[str]) -> None:
     """For a dataset without a listing, such as one from version 0.2: the inputs must have a sample of its URLs."""
     urls = [url for path in spread(sorted(files), UNLISTED_FILES) for url in _some_urls(path, files[path])]
     unmasked = [url for url in urls if url and not any(mask in url for mask in (EMAIL_MASK, IPV4_MASK, IPV6_MASK))]
-    if lacking := _lacking(shop, set(unmasked)):
-        raise _refusal(shop, place, f"some of its pages, such as {min(lacking)[:200]}", names or [""])
+    if lacking := _lacking(space, set(unmasked)):
+        raise _refusal(space, place, f"some of its pages, such as {min(lacking)[:200]}", names or [""])
 
 
 def _some_urls(path: str, opened: Callable[[], Any]) -> list[str]:
@@ -127,8 +126,8 @@ def _some_urls(path: str, opened: Callable[[], Any]) -> list[str]:
         return []
 
 
-def _lacking(shop: Workshop, lacking: set[str]) -> set[str]:
-    for _, tables in shop.read(shop.survey.inputs if lacking else []):
+def _lacking(space: Workspace, lacking: set[str]) -> set[str]:
+    for _, tables in space.read(space.survey.inputs if lacking else []):
         for table in tables:
             lacking.difference_update(strings(table, "url").to_pylist())
             if not lacking:
@@ -136,8 +135,8 @@ def _lacking(shop: Workshop, lacking: set[str]) -> set[str]:
     return lacking
 
 
-def _refusal(shop: Workshop, place: str, missing: str, names: list[str]) -> UsageError:
-    plan = shop.plan
+def _refusal(space: Workspace, place: str, missing: str, names: list[str]) -> UsageError:
+    plan = space.plan
     cause = f"The inputs lack what {place} was made from: {missing}. Pass --overwrite to replace it without them."
     if not (absent := [name or "EARLIER_INPUT" for name in names if name not in plan.inputs]):
         return UsageError(f"{cause} To keep them, put the files back into {', '.join(names)}.")
@@ -145,9 +144,9 @@ def _refusal(shop: Workshop, place: str, missing: str, names: list[str]) -> Usag
     return UsageError(f"{cause} To keep them, name every input: {command}")
 
 
-def _flags(options: RefineOptions) -> Iterator[str]:
-    for declared in fields(options)[1:]:
-        flag, value = flag_of(declared), getattr(options, declared.name)
+def _flags(options: Options) -> Iterator[str]:
+    for name, value in list(options.values(Use.REFINE).items())[1:]:
+        flag = flag_of(declared := DECLARED[name])
         if value != declared.default and kind_of(declared) is bool:
             yield flag if value else f"{flag}=false"
         elif value != declared.default:

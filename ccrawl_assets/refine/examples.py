@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from ccrawl_assets.refine.verdicts import CLUSTER_SIZE
+from ccrawl_assets.steps.duplicates import CLUSTER_SIZE
 
 EXAMPLES_OF_A_KIND, SHOWN_CHARS = 3, 1200
 MAX_KINDS = 200  # a stage may give each row a reason of its own
@@ -21,7 +21,7 @@ class Example(NamedTuple):
     doc_id: str
     url: str
     language: str
-    detail: str
+    value: str
     text: str
     chars: int
 
@@ -30,13 +30,13 @@ class Examples:
     def __init__(self) -> None:
         self.kinds: dict[tuple[str, str], list[Example]] = defaultdict(list)
 
-    def offer_rows(self, fates: pa.Table) -> None:
-        columns = (fates[name].to_pylist() for name in ("step", "reason", "doc_id", CLUSTER_SIZE))
+    def offer_rows(self, verdicts: pa.Table) -> None:
+        columns = (verdicts[name].to_pylist() for name in ("step", "reason", "doc_id", CLUSTER_SIZE))
         for number, (step, reason, doc_id, size) in enumerate(zip(*columns, strict=True)):
             if reason and self._wants(step or BARELY_KEPT, reason, 0, doc_id):
-                self._add(_example(fates, number, step or BARELY_KEPT, reason, 0))
+                self._add(_example(verdicts, number, step or BARELY_KEPT, reason, 0))
             if size > 1 and not step and self._wants(LARGEST, "", -size, doc_id):
-                self._add(_example(fates, number, LARGEST, "", -size))
+                self._add(_example(verdicts, number, LARGEST, "", -size))
 
     def offer_table(self, table: pa.Table) -> None:
         for example in (Example(**row) for row in table.to_pylist()):
@@ -65,7 +65,7 @@ class Examples:
         del held[EXAMPLES_OF_A_KIND:]
 
 
-def _example(fates: pa.Table, number: int, step: str, reason: str, rank: int) -> Example:
-    doc_id, url, language, detail, text = (fates[name][number].as_py() for name in Example._fields[3:8])
+def _example(verdicts: pa.Table, number: int, step: str, reason: str, rank: int) -> Example:
+    doc_id, url, language, value, text = (verdicts[name][number].as_py() for name in Example._fields[3:8])
     shown = text if len(text) <= SHOWN_CHARS else text[:SHOWN_CHARS].rsplit(" ", 1)[0]  # not half an address
-    return Example(step, reason, rank, doc_id, url[:500], language, detail, shown, len(text))
+    return Example(step, reason, rank, doc_id, url[:500], language, value, shown, len(text))

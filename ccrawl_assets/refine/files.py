@@ -1,6 +1,7 @@
 """The dataset's files: which chunks go into each, and writing one."""
 
 import base64
+import hashlib
 import json
 import os
 import tempfile
@@ -17,18 +18,21 @@ import pyarrow.parquet as pq
 from ccrawl_assets.corpus import seal
 from ccrawl_assets.corpus.row_groups import parquet_writer
 from ccrawl_assets.refine.provenance import FOOTER_KEY
-from ccrawl_assets.refine.rows import PIECES, REMOVED, REMOVED_COLUMNS, RowsStep
+from ccrawl_assets.refine.rows import PIECES, REMOVED, REMOVED_COLUMNS, SortedRows
 from ccrawl_assets.refine.sources import sha256_of
-from ccrawl_assets.refine.workshop import Workshop
+from ccrawl_assets.refine.workspace import Workspace
+from ccrawl_assets.storage.files import File
+from ccrawl_assets.storage.stores import FolderStore
 from ccrawl_assets.storage.tables import conformed, gathered
-from ccrawl_assets.storage.work_files import Chunk, digest_of, move
+from ccrawl_assets.storage.work_files import Chunk
+from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import Failure
 
 FILE_BYTES = 550_000_000  # of chunks, which are packed a tenth less tightly than the files
 GROUP_ROWS, GROUP_BYTES = 100_000, 32 << 20
 SUFFIXES = {"parquet": "parquet", "jsonl": "jsonl.zst"}
 FORMAT_VERSION = 1
-FILES = "files"
+FILES, ENDING_BYTES = "files", 1 << 18
 
 
 class Written(NamedTuple):
@@ -58,12 +62,12 @@ def language_of(path: str) -> str:
     return "" if path.startswith("removed/") else path.split("/")[-2]
 
 
-def planned_files(shop: Workshop, rows: RowsStep) -> list[OutputFile]:
-    suffix, layout = SUFFIXES[shop.plan.options.format], (str(shop.schema), shop.plan.recipe.to_json())
+def planned_files(space: Workspace, rows: SortedRows) -> list[OutputFile]:
+    suffix, layout = SUFFIXES[space.plan.options.format], (str(space.schema), space.plan.recipe.to_json())
     removed = "removed/removed-{:05}.parquet"
     series: dict[str, list[tuple[str, Chunk]]] = defaultdict(list, {removed: []})
-    for found in shop.survey.inputs:
-        rest, pieces = shop.store.get(rows.name(found)), shop.store.get(rows.name(found, PIECES))
+    for found in space.survey.inputs:
+        rest, pieces = space.store.get(rows.name(found)), space.store.get(rows.name(found, PIECES))
         series[removed] += ((rest.name, chunk) for chunk in rest.labelled(REMOVED))
         for chunk in pieces.chunks:
             series[f"data/{chunk.label}/refined-{{:05}}.{suffix}"].append((pieces.name, chunk))
@@ -86,37 +90,52 @@ def _cut(parts: Iterable[tuple[str, Chunk]]) -> list[list[tuple[str, Chunk]]]:
     return files
 
 
-def found_locally(shop: Workshop, file: OutputFile) -> Written | None:
-    path, note = shop.plan.out / file.path, shop.store.find(file.note)
-    return Written(**note.facts) if note and path.is_file() and sha256_of(path) == note.facts["sha256"] else None
+def found_in_out(space: Workspace, file: OutputFile) -> Written | None:
+    path, note = space.plan.out / file.path, space.store.find(file.note)
+    if not note:
+        return None
+    written = Written(**{name: note.facts[name] for name in Written._fields})
+    if space.plan.output.bucket:
+        stored = space.plan.output.stored(file.path)
+        is_there = stored and stored.listed.st_size == written.size and stored.is_as_we_put_it()
+        return written if is_there and stored and _ending(stored) == note.facts.get("ending") else None
+    return written if path.is_file() and sha256_of(path) == written.sha256 else None
 
 
-def write(shop: Workshop, file: OutputFile) -> Written:
-    shop.wait_for_room()
-    target, rows = shop.plan.out / file.path, sum(chunk.rows for _, chunk in file.parts)
-    schema = shop.schema if file.language else REMOVED_COLUMNS
-    groups = gathered((conformed(table, schema) for table in _tables(shop, file)), GROUP_ROWS, GROUP_BYTES)
-    with tempfile.TemporaryDirectory(dir=shop.store.scratch) as folder:
+def _ending(file: File) -> str:
+    """Tells two files of ours apart without a download. A Parquet file's own hash is among these bytes."""
+    with file.open("rb") as opened:
+        opened.seek(max(0, file.stat().st_size - ENDING_BYTES))
+        return hashlib.sha256(opened.read(ENDING_BYTES)).hexdigest()
+
+
+def write(space: Workspace, file: OutputFile) -> Written:
+    space.wait_for_room()
+    target, rows = space.plan.out / file.path, sum(chunk.rows for _, chunk in file.parts)
+    schema = space.schema if file.language else REMOVED_COLUMNS
+    groups = gathered((conformed(table, schema) for table in _tables(space, file)), GROUP_ROWS, GROUP_BYTES)
+    with tempfile.TemporaryDirectory(dir=space.store.scratch) as folder:
         draft = Path(folder, target.name)
-        count = (_write_parquet if draft.suffix == ".parquet" else _write_json_lines)(shop, draft, schema, groups)
+        count = (_write_parquet if draft.suffix == ".parquet" else _write_json_lines)(space, draft, schema, groups)
         if count != rows:
             raise Failure(f"{target} came out with {count:,} rows of {rows:,}, and is not kept. Run again.")
         written = Written(file.version, rows, draft.stat().st_size, sha256_of(draft))
-        with shop.store.writing(file.note) as note:
-            note.facts = written._asdict()
-        move(draft, target)
+        with space.store.writing(file.note) as note:
+            note.facts = written._asdict() | {"ending": _ending(draft)}
+        FolderStore(space.plan.out).put(file.path, draft)
+    space.plan.output.send(file.path, keeps_local=bool(space.plan.repo and file.language))
     return written
 
 
-def _tables(shop: Workshop, file: OutputFile) -> Iterator[pa.Table]:
+def _tables(space: Workspace, file: OutputFile) -> Iterator[pa.Table]:
     for name, parts in groupby(file.parts, itemgetter(0)):
-        shop.watcher.check_stop()
-        yield from shop.store.tables(name, (chunk for _, chunk in parts))
+        space.watcher.check_stop()
+        yield from space.store.tables(name, (chunk for _, chunk in parts))
 
 
-def _write_parquet(shop: Workshop, path: Path, schema: pa.Schema, groups: Iterable[pa.Table]) -> int:
-    footer = {"format_version": FORMAT_VERSION, "recipe": shop.plan.recipe.to_json(), "sources": shop.survey.sources}
-    with path.open("wb") as sink, parquet_writer(sink, schema, shop.plan.options.text_column) as writer:
+def _write_parquet(space: Workspace, path: Path, schema: pa.Schema, groups: Iterable[pa.Table]) -> int:
+    footer = {"format_version": FORMAT_VERSION, "recipe": space.plan.recipe.to_json(), "sources": space.survey.sources}
+    with path.open("wb") as sink, parquet_writer(sink, schema, space.plan.options.text_column) as writer:
         for group in groups:
             writer.write_table(group.combine_chunks(), row_group_size=len(group))
         writer.add_key_value_metadata({FOOTER_KEY: json.dumps(footer | {seal.KEY: seal.BLANK})})
@@ -125,7 +144,7 @@ def _write_parquet(shop: Workshop, path: Path, schema: pa.Schema, groups: Iterab
         return int(pq.read_metadata(file).num_rows)
 
 
-def _write_json_lines(shop: Workshop, path: Path, schema: pa.Schema, groups: Iterable[pa.Table]) -> int:
+def _write_json_lines(space: Workspace, path: Path, schema: pa.Schema, groups: Iterable[pa.Table]) -> int:
     codec, lines = pa.Codec("zstd", 3), 0
     with path.open("wb") as sink:
         for group in groups:

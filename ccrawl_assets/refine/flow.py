@@ -8,148 +8,175 @@ from typing import TypeVar
 from filelock import FileLock, Timeout
 
 from ccrawl_assets.corpus.folder import REFINE_FOLDER
-from ccrawl_assets.refine.dataset import LISTING, DatasetStep, Result
+from ccrawl_assets.refine.dataset import LISTING, DatasetWriter, Result
+from ccrawl_assets.refine.decisions import decide, last_pass, open_pass, score
 from ccrawl_assets.refine.earlier_inputs import require_listed, require_unlisted
 from ccrawl_assets.refine.inputs import FIRST_SURVEY, SURVEY, Input, Survey
-from ccrawl_assets.refine.plan import REPORT, Plan
-from ccrawl_assets.refine.publisher import Publisher
-from ccrawl_assets.refine.rows import PIECES, RowsStep
-from ccrawl_assets.refine.scores import score, scores_name
+from ccrawl_assets.refine.passes import Pass
+from ccrawl_assets.refine.plan import REPORT, RefinePlan
+from ccrawl_assets.refine.publisher import DatasetPublisher
+from ccrawl_assets.refine.rows import PIECES, SortedRows
 from ccrawl_assets.refine.sources import Sources
-from ccrawl_assets.refine.workshop import INPUTS, Made, Watcher, Workshop
-from ccrawl_assets.steps.duplicates.clusters import cluster, clusters_name
+from ccrawl_assets.refine.workspace import INPUTS, MEASURES, ROWS, SCORES, Made, Watcher, Workspace
 from ccrawl_assets.storage.column_types import may_lose_values, require_exact
-from ccrawl_assets.storage.work_files import Spoiled, WorkStore, digest_of
+from ccrawl_assets.storage.work_files import DamagedItem, WorkStore
+from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.html_report import require_replaceable
 from ccrawl_assets.support.retry import Retry
+from ccrawl_assets.support.spans import parse_task
 
 T = TypeVar("T")
 
 
-def refine(plan: Plan, watcher: Watcher) -> Result:
+def refine(plan: RefinePlan, watcher: Watcher) -> Result:
     with closing(Flow(plan, watcher)) as flow:
         return flow.everything()
 
 
 class Flow:
-    def __init__(self, plan: Plan, watcher: Watcher) -> None:
+    def __init__(self, plan: RefinePlan, watcher: Watcher) -> None:
         options = plan.options
         self._plan, self._watcher, self._retry = plan, watcher, Retry(options.retries, watcher)
         self._store = WorkStore(plan.work_place, plan.out / REFINE_FOLDER, self._retry, options.timeout)
+        plan.output.open(self._retry)
         self._sources = Sources(plan.account, self._retry, options.timeout)
 
     def close(self) -> None:
         self._store.close()
 
     def everything(self) -> Result:
-        shop = self._surveyed()
-        publisher = self._publisher(shop)
+        space = self._surveyed()
+        publisher = self._publisher(space)
         with self._alone():
-            self._protect_output(shop)
-            self._adopt(shop)
+            self._protect_output(space)
+            self._adopt(space)
             return self._mending(lambda: self._finish(publisher))
 
     def survey(self) -> None:
-        shop = self._surveyed()
-        self._publisher(shop)
-        self._protect_output(shop)
-        self._adopt(shop)
+        space = self._surveyed()
+        self._publisher(space)
+        self._protect_output(space)
+        self._adopt(space)
 
     def score(self, keys: Sequence[str]) -> None:
-        score(self._shop, self._inputs(keys))
+        self._mending(lambda: score(Pass(self._space), self._inputs(keys)))
 
     def cluster(self) -> None:
         self._mending(self._clustered)
 
     def write_rows(self, keys: Sequence[str]) -> None:
         def write() -> None:
-            clusters = self._store.find(clusters_name(self._shop))
-            (RowsStep(self._shop, clusters) if clusters else self._clustered()).make_missing(self._inputs(keys))
+            current = open_pass(self._space)
+            (self._clustered() if current.stop else SortedRows(current)).make_missing(self._inputs(keys))
 
         self._mending(write)
 
+    def share(self) -> tuple[str, int]:
+        """Does one task's share of the work on single files that needs no new decision. Returns its kind and size."""
+        self.survey()
+        current, files = open_pass(self._space), self._space.survey.inputs[parse_task(self._plan.options.task)]
+        self._mending(lambda: score(current, files) if current.stop else SortedRows(current).make_missing(files))
+        return SCORES if current.stop else ROWS, len(files)
+
+    def decide_for_tasks(self) -> tuple[str, int]:
+        """Lists the input, and lets a corpus step decide if all files are scored. Returns what tasks can do next."""
+        self.survey()
+        current, files = open_pass(self._space), self._space.survey.inputs
+        if current.stop and all(self._store.find(current.name(file)) for file in files):
+            current = self._mending(lambda: decide(current))
+        return SCORES if current.stop else ROWS, len(files)
+
     def write_dataset(self, publishes: bool) -> Result:
-        publisher = self._publisher(self._shop) if publishes else None
+        publisher = self._publisher(self._space) if publishes else None
         with self._alone():
-            self._protect_output(self._shop)
+            self._protect_output(self._space)
             return self._mending(lambda: self._finish(publisher))
 
     def check(self) -> None:
         def check() -> None:
-            (rows := self._clustered()).make_missing(self._shop.survey.inputs)
-            DatasetStep(self._shop, rows, None).checked()
+            (rows := self._clustered()).make_missing(self._space.survey.inputs)
+            DatasetWriter(self._space, rows, None).checked()
 
         self._mending(check)
 
-    def _clustered(self) -> RowsStep:
-        score(self._shop, self._shop.survey.inputs)
-        return RowsStep(self._shop, cluster(self._shop))
+    def _clustered(self) -> SortedRows:
+        return SortedRows(last_pass(self._space))
 
-    def _finish(self, publisher: Publisher | None) -> Result:
-        shop, rows = self._shop, self._clustered()
-        rows.make_missing(shop.survey.inputs)
-        step = DatasetStep(shop, rows, publisher)
+    def _finish(self, publisher: DatasetPublisher | None) -> Result:
+        space, rows = self._space, self._clustered()
+        rows.make_missing(space.survey.inputs)
+        step = DatasetWriter(space, rows, publisher)
         result = step.run()
-        items = [SURVEY, LISTING, clusters_name(shop), *(file.note for file in step.files)]
-        items += (name for found in shop.survey.inputs for name in (scores_name(shop, found), rows.name(found)))
+        items = [SURVEY, LISTING, *(one.decisions_name() for one in rows.last.before), *(f.note for f in step.files)]
+        items += (one.name(found) for found in space.survey.inputs for one in rows.last.before)
+        items += map(rows.name, space.survey.inputs)
         needed = {f"{name}.{suffix}" for name in items for suffix in ("json", "bin")}
-        needed |= {REPORT, *result.files, *(f"{rows.name(found, PIECES)}.json" for found in shop.survey.inputs)}
-        self._store.delete(sorted(self._store.paths() - needed))
+        needed |= {REPORT, *result.files, *(f"{rows.name(found, PIECES)}.json" for found in space.survey.inputs)}
+        measured = {f"{MEASURES}/{found.sha256[:16]}" for found in space.survey.inputs}  # for any later options
+        self._store.delete(
+            sorted(path for path in self._store.paths() - needed if path.partition("-")[0] not in measured)
+        )
         return result
 
     @cached_property
-    def _shop(self) -> Workshop:
+    def _space(self) -> Workspace:
         """With the latest survey, so that the runs of a backfill all see the same files."""
         survey = self._latest_survey()
         if survey and survey.typed == self._plan.inputs:
-            return self._workshop(survey)
+            return self.workspace(survey)
         return self._adopt(self._surveyed())
 
     def _latest_survey(self) -> Survey | None:
         item = self._store.find(SURVEY)
         return Survey.from_json(item.facts) if item else None
 
-    def _surveyed(self) -> Workshop:
-        shop = self._workshop(Survey.take(self._plan.inputs, self._sources, self._latest_survey(), self._plan.out))
-        schema = shop.survey.schema()
-        for found, tables in shop.read(
-            [found for found in shop.survey.inputs if may_lose_values(found.schema, schema)]
+    def listed(self) -> Survey:
+        return Survey.take(self._plan.inputs, self._sources, self._latest_survey(), self._plan.out)
+
+    def _surveyed(self) -> Workspace:
+        space = self.workspace(self.listed())
+        schema = space.survey.schema()
+        for found, tables in space.read(
+            [found for found in space.survey.inputs if may_lose_values(found.schema, schema)]
         ):
             require_exact(tables, schema, found.name)
-        return shop
+        return space
 
-    def _workshop(self, survey: Survey) -> Workshop:
-        return Workshop(self._plan, survey, self._plan.schema(survey), self._store, self._sources, self._watcher)
+    def workspace(self, survey: Survey) -> Workspace:
+        return Workspace(self._plan, survey, self._store, self._sources, self._watcher)
 
-    def _adopt(self, shop: Workshop) -> Workshop:
-        survey, self._shop = shop.survey, shop
+    def _adopt(self, space: Workspace) -> Workspace:
+        survey, self._space = space.survey, space
         with self._store.writing(SURVEY) as draft:
             draft.facts = survey.to_json()
         self._watcher.surveyed(survey)
-        for warning in self._plan.warnings(survey):
+        for warning in (*survey.notices, *(text for step in space.steps for text in step.warnings(survey.inputs))):
             self._watcher.notice(warning)
         version = digest_of([(found.name, found.sha256) for found in survey.inputs])
         figures = {"files": len(survey.inputs), "rows": survey.rows, "inputs": ", ".join(survey.typed)[:1000]}
         self._watcher.made(Made(INPUTS, version, figures, False))
-        return shop
+        return space
 
     def _inputs(self, keys: Sequence[str]) -> list[Input]:
-        by_key = {found.key: found for found in self._shop.survey.inputs}
+        by_key = {found.key: found for found in self._space.survey.inputs}
         if unknown := [key for key in keys if key not in by_key]:
             raise UsageError(f"{unknown[0]} is no file of these inputs. Materialize refine/inputs, and choose again.")
         return [by_key[key] for key in keys]
 
-    def _publisher(self, shop: Workshop) -> Publisher | None:
-        return Publisher(shop, self._retry, self._earlier_names()) if self._plan.repo else None
+    def _publisher(self, space: Workspace) -> DatasetPublisher | None:
+        return DatasetPublisher(space, self._retry, self._earlier_names()) if self._plan.repo else None
 
-    def _protect_output(self, shop: Workshop) -> None:
-        out = self._plan.out
-        files = {str(path): partial(path.open, "rb") for path in out.glob("data/*/refined-*")}
+    def _protect_output(self, space: Workspace) -> None:
+        out = self._plan.output
+        out.fetch(REPORT, self._store.scratch / REPORT)
+        require_replaceable(out.folder / REPORT)
+        files = {str(path): partial(path.open, "rb") for path in out.view.glob("data/*/refined-*")}
         if files and not self._plan.options.overwrite:
             if listed := self._store.find(LISTING):
-                require_listed(shop, str(out), listed.facts)
+                require_listed(space, out.shown(), listed.facts)
             else:
-                require_unlisted(shop, str(out), files, self._earlier_names())
+                require_unlisted(space, out.shown(), files, self._earlier_names())
 
     def _earlier_names(self) -> list[str]:
         """The inputs as version 0.2 noted them."""
@@ -162,7 +189,7 @@ class Flow:
         while True:
             try:
                 return action()
-            except Spoiled as error:
+            except DamagedItem as error:
                 if error.name in mended:
                     raise
                 self._watcher.notice(f"the work file {error.name} is damaged or gone, and is made again")
@@ -176,7 +203,7 @@ class Flow:
             lock.acquire()
         except Timeout:
             raise UsageError(
-                f"Another refine is writing to {self._plan.out}. Wait for it, or choose another --out."
+                f"Another refine is writing to {self._plan.output.shown()}. Wait for it, or choose another --out."
             ) from None
         try:
             yield

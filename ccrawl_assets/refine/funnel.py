@@ -1,15 +1,13 @@
 """How many rows each step removed, by reason and by language."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ccrawl_assets.refine.verdicts import DECONTAMINATE, DEDUP, REWRITE, SELECT
-
-LATE_STEPS = {DECONTAMINATE: 1, DEDUP: 2, REWRITE: 3}
+from ccrawl_assets.engine.step import Step
 
 
-class Step(NamedTuple):
+class Removal(NamedTuple):
     name: str
     rows: int  # that reach it
     reasons: dict[str, int]  # the commonest first
@@ -19,7 +17,7 @@ class Step(NamedTuple):
         return sum(self.reasons.values())
 
 
-class Language(NamedTuple):
+class LanguageTotal(NamedTuple):
     name: str
     kept: int
     removed: Counter[str]  # by step
@@ -32,48 +30,50 @@ class Language(NamedTuple):
 
 
 class Funnel:
-    def __init__(self, steps: Iterable[str]) -> None:
-        self._asked = list(steps)
-        self._fates = Counter[tuple[str, str, str]]()  # by step, reason and language; a kept row has no step
+    def __init__(self, steps: Sequence[Step]) -> None:
+        self._order, self.asked = [step.name for step in steps], {step.name for step in steps if step.filters}
+        self._outcomes = Counter[tuple[str, str, str]]()  # by step, reason and language; a kept row has no step
         self._bytes, self._tokens = Counter[str](), Counter[str]()
 
     def add(self, facts: Mapping[str, Any]) -> None:
-        for step, reason, language, count in facts["fates"]:
-            self._fates[step, reason, language] += count
+        for step, reason, language, count in facts["outcomes"]:
+            self._outcomes[step, reason, language] += count
         self._bytes.update(facts["bytes"])
         self._tokens.update(facts["tokens"])
 
     @property
     def rows(self) -> int:
-        return self._fates.total()
+        return self._outcomes.total()
 
     @property
     def kept(self) -> int:
-        return sum(count for (step, *_), count in self._fates.items() if not step)
+        return sum(count for (step, *_), count in self._outcomes.items() if not step)
 
     @property
     def tokens(self) -> int:
         return self._tokens.total()
 
     @property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[Removal]:
         reasons: dict[str, Counter[str]] = defaultdict(Counter)
-        for (step, reason, _), count in sorted(self._fates.items()):
+        for (step, reason, _), count in sorted(self._outcomes.items()):
             reasons[step][reason] += count
         steps, rows = [], self.rows
-        for name in sorted(dict.fromkeys([SELECT, *self._asked, *reasons]), key=lambda name: LATE_STEPS.get(name, 0)):
-            if name in self._asked or (name and name in reasons):
-                steps.append(Step(name, rows, dict(reasons[name].most_common())))
-                rows -= steps[-1].removed
+        # A worker that dies among several stages is counted under their joined names.
+        for name in sorted(
+            {*self.asked, *reasons} - {""}, key=lambda name: (self._order.index(name.split("+")[0]), name)
+        ):
+            steps.append(Removal(name, rows, dict(reasons[name].most_common())))
+            rows -= steps[-1].removed
         return steps
 
     @property
-    def languages(self) -> list[Language]:
+    def languages(self) -> list[LanguageTotal]:
         by_step: dict[str, Counter[str]] = defaultdict(Counter)
-        for (step, _, language), count in self._fates.items():
+        for (step, _, language), count in self._outcomes.items():
             by_step[language][step] += count
         languages = [
-            Language(name, counts.pop("", 0), counts, self._bytes[name], self._tokens[name])
+            LanguageTotal(name, counts.pop("", 0), counts, self._bytes[name], self._tokens[name])
             for name, counts in by_step.items()
         ]
         return sorted(languages, key=lambda language: (-language.kept, -language.rows, language.name))

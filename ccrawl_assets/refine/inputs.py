@@ -3,26 +3,28 @@
 import base64
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from ccrawl_assets.corpus import seal
 from ccrawl_assets.corpus.folder import REFINE_FOLDER, refined_folder_of
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.refine.provenance import COMMON_CRAWLS, Provenance, combined, stated_in
-from ccrawl_assets.refine.sources import Place, Sources, on_the_hub
+from ccrawl_assets.refine.sources import Place, Sources
 from ccrawl_assets.steps.markup import LINK_SHARES
 from ccrawl_assets.storage.column_types import can_share_a_column, plain
 from ccrawl_assets.storage.hub.repo import Openness
-from ccrawl_assets.storage.work_files import WorkStore, digest_of
+from ccrawl_assets.storage.tables import has, tables_of
+from ccrawl_assets.storage.work_files import WorkStore
 from ccrawl_assets.support.database import naming_damage
+from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import BadContent, Damaged, UsageError
 from ccrawl_assets.support.monitor import Monitor
 from ccrawl_assets.support.retry import Retry
@@ -41,9 +43,9 @@ LIST_COLUMNS = {
     "file",
     "row",
     "cluster_size",
+    "value",
 }
 MAX_ROWS = 2**32 - 2  # rows are numbered in 32 bits
-BATCH_BYTES, BATCH_ROWS = 4 << 20, 4096
 SURVEY_THREADS = 4
 SURVEY, FIRST_SURVEY = "inputs/survey", "inputs/latest"  # work files; version 0.2 wrote the second
 
@@ -75,7 +77,19 @@ class Input(NamedTuple):
 
     @property
     def schema(self) -> pa.Schema:
-        return pa.ipc.read_schema(pa.py_buffer(base64.b64decode(self.columns)))
+        return _decoded(self.columns)
+
+    @property
+    def is_ours(self) -> bool:
+        return bool(self.stated)
+
+    def has(self, column: str) -> bool:
+        return has(self.schema, column) or (column == "crawl_id" and bool(self.crawl))
+
+
+@lru_cache(maxsize=256)
+def _decoded(columns: str) -> pa.Schema:
+    return pa.ipc.read_schema(pa.py_buffer(base64.b64decode(columns)))
 
 
 @dataclass(frozen=True)
@@ -129,16 +143,10 @@ class Survey:
     def openness(self) -> Openness:
         return Openness(min(source.openness for source in self.sources))
 
-    @property
-    def extractors(self) -> list[str]:
-        return sorted({found.extractor for found in self.inputs} - {""})
-
-    @property
-    def rows_without_links(self) -> int:
-        return sum(found.rows for found in self.inputs if found.lacks_links)
-
     def one_of_each_kind(self) -> list[Input]:
-        return list({(found.columns, bool(found.crawl)): found for found in reversed(self.inputs)}.values())
+        return list(
+            {(found.columns, bool(found.crawl), found.extractor): found for found in reversed(self.inputs)}.values()
+        )
 
     def schema(self) -> pa.Schema:
         """Every column that any file has, in a type that holds all its values. The widest file gives the order."""
@@ -177,12 +185,12 @@ def _read(stored: list[Any]) -> tuple[Provenance, ...]:
 
 
 def _real(name: str) -> str:
-    return name if on_the_hub(name) else os.path.realpath(name)
+    return os.path.realpath(name) if name.startswith("/") else name
 
 
 def _without_repeats(files: list[Input], typed: str, notices: list[str]) -> list[Input]:
     """A refined set inside the input is left out where the files that it was made from are there too."""
-    folders = {found.name: None if found.place.revision else refined_folder_of(Path(found.name)) for found in files}
+    folders = {found.name: None if found.place.is_remote else refined_folder_of(Path(found.name)) for found in files}
     hashes = {found.sha256 for found in files}
     repeats = {folder for folder in {*folders.values()} if folder and set() < _made_from(folder) <= hashes}
     notices += (f"left out {folder}, which was refined from other files of {typed}" for folder in sorted(repeats))
@@ -208,7 +216,9 @@ def _examined(place: Place, sources: Sources) -> Input | None:
     with suppress(BadContent):  # the seal tells whether the file is damaged
         summary = Summary.from_metadata(footer, place.size)
     lacks_links = bool(summary and not summary.recipe["links"]) and not {*schema.names} & {*LINK_SHARES}
-    sha256 = place.stamp if place.revision else _checked_sha256(place.name)
+    sha256 = (
+        place.stamp if place.revision else digest_of(*place[1:3]) if place.is_remote else _checked_sha256(place.name)
+    )
     columns = base64.b64encode(schema.serialize()).decode()
     extractor = summary.recipe.extractor if summary else ""
     return Input(place, sha256, footer.num_rows, columns, extractor, lacks_links, stated_in(footer, summary))
@@ -223,24 +233,3 @@ def _checked_sha256(name: str) -> str:
     for _ in tables_of(Path(name), name):  # without a seal, only reading shows damage
         pass
     return sha256
-
-
-def tables_of(path: Path, name: str) -> Iterator[pa.Table]:
-    """A file in pieces of a few megabytes. There is at least one, and the cuts depend on the file alone."""
-    with naming_damage(name), path.open("rb") as opened:
-        file = pq.ParquetFile(opened, pre_buffer=False, buffer_size=1 << 20, page_checksum_verification=True)
-        schema, groups = plain(file.schema_arrow), map(file.metadata.row_group, range(file.num_row_groups))
-        row_bytes = max((group.total_byte_size // max(1, group.num_rows) for group in groups), default=1)
-        for batch in file.iter_batches(max(1, min(BATCH_ROWS, BATCH_BYTES // max(1, row_bytes))), use_threads=False):
-            batch.validate(full=True)
-            yield from _halved(pa.table(batch).cast(schema))
-        if not file.metadata.num_rows:
-            yield schema.empty_table()
-
-
-def _halved(table: pa.Table) -> Iterator[pa.Table]:
-    if len(table) > 1 and table.nbytes > 4 * BATCH_BYTES:
-        yield from _halved(table[: len(table) // 2])
-        yield from _halved(table[len(table) // 2 :])
-    else:
-        yield table

@@ -1,147 +1,212 @@
-"""What a worker does to a batch: the quality rules, users' stages, decontamination, and the keys for duplicates."""
+"""Refine's rows as documents for the steps, and what comes of them as tables again. Most of it runs in the workers."""
 
-from collections.abc import Callable, Sequence
-from itertools import chain
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from operator import is_
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from xxhash import xxh3_64_intdigest, xxh3_128_digest
 
-from ccrawl_assets.engine.plugins import Maker, Plugin
-from ccrawl_assets.refine.rewriting import Rewriting
-from ccrawl_assets.refine.user_stages import UserStages
-from ccrawl_assets.refine.verdicts import CLUSTER_SIZE, DECONTAMINATE, QUALITY, REWRITE, Row, Scores, verdicts_of
-from ccrawl_assets.steps.decontaminate.index import Index
-from ccrawl_assets.steps.language import identify, standard_code
-from ccrawl_assets.steps.markup import LINK_MEASURES
-from ccrawl_assets.steps.quality.judge import Judge
-from ccrawl_assets.steps.quality.rules import Rules
-from ccrawl_assets.storage.tables import OTHER_NAMES, cluster_sizes, strings, unpacked
-from ccrawl_assets.support.dates import seconds_of
-from ccrawl_assets.text.minhash import SKETCH_WORDS, sign
-from ccrawl_assets.text.scan import Scan
+from ccrawl_assets.corpus.parts import arrow_schema
+from ccrawl_assets.document import Document
+from ccrawl_assets.engine.runner import BATCH_DOCUMENTS, Entry, Runner
+from ccrawl_assets.engine.step import AS_READ, CorpusStep, Step, Verdict
+from ccrawl_assets.storage.tables import conformed, strings, unpacked, with_columns
+from ccrawl_assets.support.declare import Column
 
-LEFT_OUT = "left out by select"  # a column that carries the reason to the worker
-FORMER = {"link_text_share": "link_share", **{column.name: name for name, column in LINK_MEASURES.items()}}
-USED_COLUMNS = (*chain(*OTHER_NAMES.items()), "url", "language", "warc_record_id", "extractor", CLUSTER_SIZE, *FORMER)
+ROW, DROPPED, NEW_TEXT, HAS_NOTES = "_row", "_dropped", "_new_text", "_has_notes"
+VERDICTS = pa.schema({"step": pa.string(), "reason": pa.string(), "value": pa.string()})
+Record = dict[str, Any]  # what one step has found in one row
 
 
-class MinHash(NamedTuple):
-    ngram: int
-    bands: int
-    band_size: int
+class Stretch(NamedTuple):
+    """The steps that a row takes in one reading of its file. The last is a corpus step, unless it is `is_final`."""
 
-
-class Judging(NamedTuple):
+    steps: Sequence[Step]
+    replayed: int  # so many of them have judged it before, and only give it their text and columns again
+    is_final: bool
     text_column: str
-    rules: Rules | None
-    stages: Sequence[tuple[Plugin, Maker]]
-    quotations: Index | None
-    minhash: MinHash | None
-    rewriting: Rewriting
+    schema: pa.Schema  # of every column that a step may ask for
 
 
-class Scorer:
+class Judged(NamedTuple):
+    verdicts: pa.Table  # by row number. `step` is null for a row that passes; `reason` may name what it barely passed
+    passing: pa.Table  # for the rows that pass: their keys for the corpus step or, at the end, the changed columns
+    measures: dict[int, pa.Table]  # new ones, by the place of their step
+    warnings: set[str]
+
+
+class Judge:
     """There is one in each worker. `allow` renews the time limit."""
 
-    def __init__(self, judging: Judging, allow: Callable[[float], None]) -> None:
-        self._settings = judging
-        self._judge, self._scan = judging.rules and Judge(judging.rules), Scan(bool(judging.quotations))
-        self._stages = UserStages(judging.stages, judging.text_column, allow) if judging.stages else None
-        self._scanned: bytes | None = None
+    def __init__(self, stretch: Stretch, allow: Callable[[float], None]) -> None:
+        self._stretch, self._allow = stretch, allow
+        for step in stretch.steps[stretch.replayed :]:
+            step.prepare()
 
-    def score(self, batch: pa.Buffer, crawl: str) -> Scores:
-        table = unpacked(batch)
-        texts = strings(table, self._settings.text_column).cast(pa.binary()).to_pylist()
-        rows = list(map(Row, texts, table[LEFT_OUT].to_pylist()))
-        table, changes, warnings = table.drop_columns(LEFT_OUT), pa.table({}), list[str]()
-        languages, extractors = (strings(table, name).to_pylist() for name in ("language", "extractor"))
-        for row, language, extractor, former in zip(rows, languages, extractors, _former_measures(table), strict=True):
-            if not row.step and self._judge:
-                self._apply_rules(row, language, former)
-            if not row.step and not self._stages:
-                self._sign(row, extractor)
-        if self._stages:
-            changes, warnings = self._stages.run(table, rows)
-            for row, extractor in zip(rows, extractors, strict=True):
-                if not row.step:
-                    self._sign(row, extractor)
-        return Scores(verdicts_of(rows), changes, self._keys(table, rows, crawl), warnings)
+    def judged(self, rows: pa.Buffer, stored: Mapping[int, Sequence[pa.Buffer]]) -> Judged:
+        records = {
+            at: {r[ROW]: r for table in tables for r in unpacked(table).to_pylist()} for at, tables in stored.items()
+        }
+        return Rows(self._stretch, unpacked(rows), self._allow, records).judged()
 
-    def _read(self, row: Row) -> Scan:
-        if self._scanned is not row.text:
-            self._scan.read(row.text)
-            self._scanned = row.text
-        return self._scan
 
-    def _apply_rules(self, row: Row, language: str, former: dict[str, float]) -> None:
-        assert self._judge
-        language = standard_code(language) if language else identify(row.text.decode())[0]
-        passes, rule, value = self._judge.judge(self._read(row), language, former if b"](" not in row.text else {})
-        if rule:
-            row.step, row.reason, row.detail = None if passes else QUALITY, rule, f"{value:.3g}"
+def is_measured(step: Step) -> bool:
+    return step.does("measure", "measure_batch") and not step.is_given
 
-    def _sign(self, row: Row, extractor: str) -> None:
-        scan, settings = self._read(row), self._settings
-        if found := settings.quotations and settings.quotations.find(scan):
-            row.remove(DECONTAMINATE, *found)
-            return
-        if settings.rewriting.changes_text:  # duplicates are judged by the text that is published
-            if not (text := settings.rewriting.text(row.text.decode(), extractor)).strip():
-                row.remove(REWRITE, "empty")
-                return
-            scan.read(text.encode())
-            self._scanned = None
-        row.exact = xxh3_128_digest(scan.without_targets().strip())
-        if settings.minhash:
-            # A text without a word is like no other but its exact copies.
-            row.signature = sign(scan, *settings.minhash) or row.exact[:8] * (SKETCH_WORDS + settings.minhash.bands)
 
-    def _keys(self, table: pa.Table, rows: list[Row], crawl: str) -> pa.Table:
-        numbers = pa.array([number for number, row in enumerate(rows) if not row.step], pa.uint32())
-        passing, table = (
-            [row for row in rows if not row.step],
-            table.drop_columns(self._settings.text_column).take(numbers),
-        )
-        names = (strings(table, name).cast(pa.binary()).to_pylist() for name in ("url", "warc_record_id"))
-        ties = [
-            xxh3_64_intdigest(url + record, xxh3_64_intdigest(row.text))
-            for row, url, record in zip(passing, *names, strict=True)
+def loaded_columns(stretch: Stretch, schema: pa.Schema) -> list[str]:
+    names = {name for step in stretch.steps for name in step.loaded(schema, stretch.is_final)}
+    return [name for name in schema.names if name in names and name not in (stretch.text_column, ROW)]
+
+
+class Rows(Runner):
+    """A table of rows that have passed so far. A step measures only those for which `records` has nothing."""
+
+    def __init__(
+        self,
+        stretch: Stretch,
+        table: pa.Table,
+        allow: Callable[[float], None],
+        records: Mapping[int, Mapping[int, Record]],
+    ) -> None:
+        notes = arrow_schema([note for step in stretch.steps for note in step.notes])
+        self._stretch, self._table, self._records, self._numbers = stretch, table, records, table[ROW].to_pylist()
+        self._kinds = {field.name: field.type for field in (*stretch.schema, *table.schema, *notes)}
+        stored = (name for name in self._kinds if name not in (*notes.names, ROW, stretch.text_column))
+        super().__init__({name: Column(name, self._kinds[name], "", nullable=True) for name in stored}, allow)
+        self._as_read = {name: table[name].to_pylist() for name in loaded_columns(stretch, table.schema)}
+        has_text = any(map(is_measured, stretch.steps))
+        self._texts = strings(table, stretch.text_column).to_pylist() if has_text else [""] * len(table)
+        names, urls = (AS_READ, *self._as_read), strings(table, "url").to_pylist()
+        self._entries = [
+            Entry(Document(urls[at], values[0], dict(zip(names, values, strict=True))), at)
+            for at, values in enumerate(zip(self._texts, *self._as_read.values(), strict=True))
         ]
-        crawls = strings(table, "crawl_id", default=crawl).to_pylist()
-        days = list(map(seconds_of, strings(table, "crawl_date").to_pylist(), crawls))
-        width = SKETCH_WORDS + self._settings.minhash.bands if self._settings.minhash else 0
-        return pa.table(
-            {
-                "row": numbers,
-                **self._settings.rewriting.names(table),
-                "day": pa.array([day for day, _ in days], pa.int64()),
-                "other_day": pa.array([day for _, day in days], pa.int64()),
-                "crawl": strings(table, "crawl_id", default=crawl),
-                "extractor": pc.replace_substring_regex(strings(table, "extractor"), "@.*", ""),
-                "size": cluster_sizes(table),
-                "length": pa.array([len(row.text) for row in passing], pa.uint32()),
-                "tie": pa.array(ties, pa.uint64()),
-                **_words("exact", b"".join(row.exact for row in passing), 2),
-                **_words("signature", b"".join(row.signature for row in passing), width),
-            }
+        self._places = {id(step): at for at, step in enumerate(stretch.steps)}
+        self._new: dict[int, list[Record]] = defaultdict(list)
+        self._changed: dict[int, set[str]] = defaultdict(set)
+
+    def judged(self) -> Judged:
+        steps, entries = self._stretch.steps, self._entries
+        size = BATCH_DOCUMENTS if any(map(is_measured, steps)) else len(entries)
+        for start in range(0, len(entries), size):
+            self.run(steps, entries[start : start + size])
+        verdicts = [(self._numbers[e.number], e.step and e.step.name, *e.verdict[:2]) for e in entries if e.verdict]
+        schema = VERDICTS.insert(0, pa.field(ROW, pa.uint32()))
+        table = pa.table(list(zip(*verdicts, strict=True)), schema) if verdicts else schema.empty_table()
+        measures = {at: self._measures(at) for at, records in self._new.items() if records}
+        return Judged(table, self._passing([entry for entry in entries if not entry.step]), measures, self.warnings)
+
+    def measure(self, step: Step, entries: list[Entry]) -> None:
+        if step.is_stored and not step.is_given:
+            self._measure_once(step, entries)
+        elif not step.is_given:
+            super().measure(step, entries)
+
+    def _measure_once(self, step: Step, entries: list[Entry]) -> None:
+        at = self._places[id(step)]
+        entries = [entry for entry in entries if not self._restore(at, entry)] if self._records.get(at) else entries
+        before = [(entry.document.markdown, dict(entry.document.columns)) for entry in entries] if step.rewrites else []
+        super().measure(step, entries)
+        own = [
+            column.name
+            for column in (*step.notes, *step.added())
+            if not isinstance(step, CorpusStep) or column in step.notes
+        ]
+        self._changed[at].update(own)
+        for number, entry in enumerate(entries):
+            record = entry.document.columns | {ROW: self._numbers[entry.number]}
+            record[DROPPED] = entry.verdict.reason if entry.step and entry.verdict else None
+            if before and not entry.step:
+                text, columns = before[number]
+                changed = [
+                    name for name, value in entry.document.columns.items() if columns.get(name, self) is not value
+                ]
+                record[NEW_TEXT] = None if entry.document.markdown == text else entry.document.markdown
+                record[HAS_NOTES] = any(str(name).startswith("_") for name in changed)
+                self._changed[at].update(n for n in changed if n in self.columns and columns.get(n) != record[n])
+            self._new[at] += [record] * (not entry.error)  # the cause of an error may pass
+
+    def _restore(self, at: int, entry: Entry) -> bool:
+        record = self._records[at].get(row := self._numbers[entry.number])
+        if not record or (record.get(HAS_NOTES) and self._is_measured_after(at, row)):
+            return False  # a stage's notes for the next are not stored
+        entry.document.columns |= {name: value for name, value in record.items() if name in self._kinds and name != ROW}
+        entry.document.markdown = record.get(NEW_TEXT) or entry.document.markdown
+        entry.settle(self._stretch.steps[at], record[DROPPED] and Verdict(record[DROPPED]))
+        return True
+
+    def _is_measured_after(self, at: int, row: int) -> bool:
+        later = (
+            self._records.get(n, {}).get(row)
+            for n, s in enumerate(self._stretch.steps)
+            if n > at and s.does("measure_batch")
+        )
+        return next((not record for record in later if not record or record[DROPPED]), False)
+
+    def _measures(self, at: int) -> pa.Table:
+        kinds = {ROW: pa.uint32(), DROPPED: pa.string()} | {
+            name: self._kinds[name] for name in sorted(self._changed[at])
+        }
+        kinds |= {NEW_TEXT: pa.string(), HAS_NOTES: pa.bool_()} if self._stretch.steps[at].rewrites else {}
+        return pa.table({name: pa.array([r.get(name) for r in self._new[at]], kind) for name, kind in kinds.items()})
+
+    def verdicts(self, step: Step, entries: list[Entry]) -> Iterable[Any]:
+        if self._places[id(step)] < self._stretch.replayed:
+            return [None] * len(entries)
+        return (
+            step.judge_table(self._read_by(step, entries))
+            if step.does("judge_table")
+            else super().verdicts(step, entries)
         )
 
+    def _passing(self, entries: list[Entry]) -> pa.Table:
+        last, text = self._stretch.steps[-1], self._stretch.text_column
+        if entries and isinstance(last, CorpusStep) and not self._stretch.is_final:
+            rows = self._read_by(last, entries)
+            return with_columns(
+                last.keys(rows), [("row", pa.array([self._numbers[e.number] for e in entries], pa.uint32()))]
+            )
+        names = [text, *self.columns] if entries and self._stretch.is_final else []
+        changed = {name: column for name in names if (column := self._changed_column(name, entries)) is not None}
+        return pa.table(changed | {ROW: pa.nulls(len(entries) * bool(names))})
 
-def _former_measures(table: pa.Table) -> list[dict[str, float]]:
-    columns = {name: FORMER[name] for name in FORMER if name in table.schema.names and table[name].type == pa.float64()}
-    rows = zip(*(table[name].to_pylist() for name in columns), strict=True) if columns else [()] * len(table)
-    return [
-        {name: value for name, value in zip(columns.values(), row, strict=True) if value is not None} for row in rows
-    ]
+    def _read_by(self, step: Step, entries: list[Entry]) -> pa.Table:
+        """The columns that it reads, as they are by now."""
+        wanted = {"url", *step.reads, *(note.name for note in step.notes)}
+        schema = pa.schema({name: kind for name, kind in self._kinds.items() if name.lower() in wanted})
+        changed = {name: column for name in schema.names if (column := self._changed_column(name, entries)) is not None}
+        table = self._table.select(
+            [name for name in schema.names if name in self._table.schema.names and name not in changed] + [ROW]
+        )
+        table = table if len(entries) == len(table) else table.take(pa.array([entry.number for entry in entries]))
+        return conformed(with_columns(table, changed.items()), schema)
+
+    def _changed_column(self, name: str, entries: list[Entry]) -> pa.Array | None:
+        """None where it is as in the table."""
+        values: list[Any]
+        as_read: list[Any]
+        if name == self._stretch.text_column:
+            values, as_read = [entry.document.markdown for entry in entries], self._texts
+        else:
+            values = [entry.document.columns.get(name) for entry in entries]
+            as_read = self._as_read.get(name) or [None] * len(self._entries)
+        if all(map(is_, values, (as_read[entry.number] for entry in entries))):
+            return None
+        try:
+            return pa.array(values, self._kinds[name])
+        except (pa.ArrowException, OverflowError):  # another tool's column of that name, such as a signed simhash
+            return None
 
 
-def _words(name: str, joined: bytes, width: int) -> dict[str, pa.Array]:
-    """Columns of 64-bit words, from rows of so many."""
-    words = memoryview(joined).cast("Q")
-    columns = (words[number::width].tobytes() for number in range(width))
-    return {
-        f"{name}{number}": pa.Array.from_buffers(pa.uint64(), len(column) // 8, [None, pa.py_buffer(column)])
-        for number, column in enumerate(columns)
-    }
+def with_verdicts(verdicts: pa.Table, new: pa.Table) -> pa.Table:
+    """Both have row numbers. A new value replaces the old one, and null does not."""
+    if not len(new):
+        return verdicts
+    own = new.take(pc.index_in(verdicts[ROW], new[ROW]))
+    had = verdicts.schema.names
+    return with_columns(
+        verdicts, ((n, pc.coalesce(own[n], verdicts[n]) if n in had else own[n]) for n in own.schema.names)
+    )

@@ -14,10 +14,10 @@ from ccrawl_assets.corpus.folder import REFINED_FILE
 from ccrawl_assets.refine.card import unfinished_card
 from ccrawl_assets.refine.earlier_inputs import require_listed, require_unlisted
 from ccrawl_assets.refine.files import OutputFile, Written, language_of
-from ccrawl_assets.refine.workshop import Workshop
+from ccrawl_assets.refine.workspace import Workspace
 from ccrawl_assets.storage.hub.card import Card
 from ccrawl_assets.storage.hub.repo import Change, Repo, Revision, Upload
-from ccrawl_assets.storage.work_files import digest_of
+from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import Failure
 from ccrawl_assets.support.retry import Retry
 from ccrawl_assets.support.units import format_bytes
@@ -60,13 +60,13 @@ class _State(NamedTuple):
         }
 
 
-class Publisher:
-    def __init__(self, shop: Workshop, retry: Retry, earlier_names: list[str]) -> None:
+class DatasetPublisher:
+    def __init__(self, space: Workspace, retry: Retry, earlier_names: list[str]) -> None:
         """Raises unless the repo can take this dataset."""
-        plan, self._shop = shop.plan, shop
+        plan, self._space = space.plan, space
         self._repo = Repo(plan.repo, plan.recipe, plan.account, retry, 2 * plan.options.timeout)
-        self._repo.open(plan.options.private, shop.survey.openness)
-        shop.watcher.inform(self._repo.visibility)
+        self._repo.open(plan.options.private, space.survey.openness)
+        space.watcher.inform(self._repo.visibility)
         self._uploads: dict[str, Upload] = {}
         self._first = self._repo.look(partial(self._checked, earlier_names))
 
@@ -84,7 +84,7 @@ class Publisher:
                 return revision
             self._repo.send(change.uploads)
             self._repo.commit(partial(self._change, edition))
-            self._shop.watcher.inform(f"committed to {self._repo.name}: {change.message}")
+            self._space.watcher.inform(f"committed to {self._repo.name}: {change.message}")
 
     def _state(self, revision: Revision) -> _State:
         record, entries = revision.record(), revision.every_file()
@@ -93,21 +93,21 @@ class Publisher:
         return _State(record or {}, ours)
 
     def _checked(self, earlier_names: list[str], revision: Revision) -> _State:
-        state, shop = self._state(revision), self._shop
-        if shop.plan.options.overwrite:
+        state, space = self._state(revision), self._space
+        if space.plan.options.overwrite:
             return state
         if "inputs" in state.record:
-            require_listed(shop, self._repo.name, state.record["inputs"])
+            require_listed(space, self._repo.name, state.record["inputs"])
         else:
             files = {path: partial(revision.open, e) for path, e in state.entries.items() if path.startswith(DATA)}
-            require_unlisted(shop, self._repo.name, files, earlier_names)
+            require_unlisted(space, self._repo.name, files, earlier_names)
         return state
 
     def _say_storage(self, edition: Edition) -> None:
         kept, name = {written.sha256 for written in edition.files.values()}, self._repo.name
         sizes = [file["size"] for file in self._first.record.get("files", {}).values() if file["sha256"] not in kept]
         if sizes:
-            self._shop.watcher.inform(
+            self._space.watcher.inform(
                 f"this update replaces {len(sizes):,} of the files of {name}. Their {format_bytes(sum(sizes))} go on "
                 "using its storage until you squash its history, which cannot be undone: "
                 f'huggingface_hub.HfApi().super_squash_history("{name}", repo_type="dataset")'
@@ -115,7 +115,7 @@ class Publisher:
 
     def _change(self, edition: Edition, revision: Revision) -> Change | None:
         """The next commit. It goes by the revision alone, so it can follow a kill or another run's commit."""
-        state, most = self._state(revision), self._shop.plan.options.commit_batch
+        state, most = self._state(revision), self._space.plan.options.commit_batch
         versions = {path: written.version for path, written in edition.files.items()}
         if state.shown not in (self._first.shown, versions):
             raise Failure(f"Another refine has published to {self._repo.name} since this one began. Run again.")
@@ -150,9 +150,9 @@ class Publisher:
             card = edition.card(shown).replacing(languages, state.record.get("licence"))
             files = {path: written._asdict() for path, written in edition.files.items()}
             record = {**edition.facts, "files": files, "folder": shown, "complete": True, "licence": card.licence}
-            record |= {"card": digest_of(card.text), "recipe": self._shop.plan.recipe.to_json()}
+            record |= {"card": digest_of(card.text), "recipe": self._space.plan.recipe.to_json()}
         elif not state.entries:
-            record, card = {"files": {}, "complete": False}, unfinished_card(self._shop)
+            record, card = {"files": {}, "complete": False}, unfinished_card(self._space)
         listed = {record.get("folder", DATA) + path.removeprefix(DATA) for path in record.get("files", ())}
         record["other_files"] = {path: file._asdict() for path, file in after.items() if path not in listed}
         if not paths and record.items() <= state.record.items():
@@ -163,7 +163,7 @@ class Publisher:
         return Change(message, uploads, record, card, deletions, copies)
 
     def _upload(self, path: str, folder: str, written: Written) -> Upload:
-        file = self._shop.plan.out / DATA / path.removeprefix(f"{folder}/")
+        file = self._space.plan.out / DATA / path.removeprefix(f"{folder}/")
         if not file.exists():
             raise Failure(f"{self._repo.name} has lost a file since this run began. Run again.")
         return self._uploads.setdefault(path, Upload(path, file, written.sha256))

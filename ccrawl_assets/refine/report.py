@@ -1,48 +1,45 @@
 """The funnel and its examples as one HTML file that runs no script and loads nothing."""
 
+from collections.abc import Callable
+
+from ccrawl_assets.engine.step import Check, shown
 from ccrawl_assets.refine.examples import BARELY_KEPT, LARGEST, Example, Examples
 from ccrawl_assets.refine.funnel import Funnel
-from ccrawl_assets.refine.workshop import Check, Workshop
+from ccrawl_assets.refine.workspace import Workspace
 from ccrawl_assets.steps.language import standard_code
+from ccrawl_assets.steps.quality import Quality
 from ccrawl_assets.steps.quality.rules import meanings
+from ccrawl_assets.steps.user_stages import UserStage
+from ccrawl_assets.support.declare import Use
 from ccrawl_assets.support.html_report import report_template
 from ccrawl_assets.support.units import format_bytes
-from ccrawl_assets.text.masking import mask
 
 LISTED_REASONS = 50
-MEANINGS = {
-    "language": "not one of the chosen languages",
-    "language_confidence": "its language is too uncertain",
-    "blocked_host": "on the block list",
-    "other_host": "not on the list of hosts",
-    "no_host": "its URL has no host to check against the block list",
-    "same_page": "another extractor's row of this page is kept",
-    "opt_out": "the page opts out",
-    "where": "the expression is false or null",
-    "empty": "no text",
-    "too_large": "over 32 MiB of text",
-    "exact": "the same text as a kept row, apart from link targets",
-    "near": "nearly the same text as another row of its cluster",
-}
 
 
-def report(shop: Workshop, funnel: Funnel, examples: Examples, checks: list[Check]) -> str:
-    plan = shop.plan
+def report(space: Workspace, funnel: Funnel, examples: Examples, checks: list[Check]) -> str:
+    plan, chosen = space.plan, space.plan.options.values(Use.REFINE)
+    quality = next((step for step in space.steps if isinstance(step, Quality)), Quality())
 
     def limit_of(example: Example) -> str:
-        rules = plan.rules.of(standard_code(example.language))
+        rules = quality.rules.of(standard_code(example.language))
         return next((f"{rule.limit:g}" for rule in rules if rule.name == example.reason), "")
 
-    filters = {"size": format_bytes, "limit": limit_of, "masked": mask if plan.options.mask_pii else str}
+    filters: dict[str, Callable[..., object]] = {
+        "size": format_bytes,
+        "limit": limit_of,
+        "masked": lambda text: shown(space.steps, {"text": text})["text"],
+    }
     return report_template(__package__, filters | {"share_of": _share}).render(
         funnel=funnel,
-        files=len(shop.survey.inputs),
-        recipe=plan.recipe.settings | ({"where": plan.options.where} if "where" in plan.recipe.settings else {}),
+        files=len(space.survey.inputs),
+        recipe=plan.recipe.settings | ({"where": chosen["where"]} if "where" in plan.recipe.settings else {}),
         warnings=[check.detail for check in checks if not check.passed],
         examples=dict(examples.kinds),
         barely_kept=BARELY_KEPT,
         largest=LARGEST,
-        meanings=MEANINGS | meanings(),
+        meanings={name: text for step in space.steps for name, text in step.reasons.items()} | meanings(),
+        own_steps={step.name for step in space.steps if not isinstance(step, UserStage)},
         listed=LISTED_REASONS,
     )
 

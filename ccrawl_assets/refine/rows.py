@@ -2,109 +2,113 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
-from itertools import groupby
+from itertools import accumulate
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ccrawl_assets.engine.pool import Lost, Pool
+from ccrawl_assets.engine.step import shown
 from ccrawl_assets.refine.examples import Examples
-from ccrawl_assets.refine.fates import KEPT_COPY, Batch, Decisions, batches
 from ccrawl_assets.refine.inputs import Input
-from ccrawl_assets.refine.rewriting import Rewriter
-from ccrawl_assets.refine.scores import scores_name
-from ccrawl_assets.refine.workshop import ROWS, Job, Made, Workshop, answered
-from ccrawl_assets.steps.tokens import TOKEN_COUNT
-from ccrawl_assets.storage.tables import conformed
-from ccrawl_assets.storage.work_files import Draft, Item, digest_of
-from ccrawl_assets.support.errors import Failure
+from ccrawl_assets.refine.passes import Batch, Pass
+from ccrawl_assets.refine.workspace import ROWS, Made, Workspace
+from ccrawl_assets.steps.duplicates import KEPT_COPY
+from ccrawl_assets.steps.language import three_letter_code
+from ccrawl_assets.steps.tokens import TOKEN_COUNT, Tokens
+from ccrawl_assets.storage.tables import conformed, doc_ids, strings, with_columns
+from ccrawl_assets.storage.work_files import Draft
 
 PIECES = "pieces"  # the kept rows themselves. They are as large as the dataset, and are deleted when it is written
-REMOVED, KEPT, EXAMPLES = "removed", "kept", "examples"
-REMOVED_COLUMNS = pa.schema(dict.fromkeys(("doc_id", "url", "crawl_id", "step", "reason", *KEPT_COPY), pa.string()))
+REMOVED, EXAMPLES = "removed", "examples"
+NO_LANGUAGE, FOLDER_NAME = "und", r"^[A-Za-z][A-Za-z0-9_-]{0,31}$"
+REMOVED_COLUMNS = pa.schema(
+    dict.fromkeys(("doc_id", "url", "crawl_id", "step", "reason", *KEPT_COPY, "value"), pa.string())
+)
 CHUNK_BYTES, HELD_BYTES = 8 << 20, 64 << 20
 
 
-class RowsStep:
-    def __init__(self, shop: Workshop, clusters: Item) -> None:
-        self._shop = shop
-        self._decisions: dict[str, Decisions] = defaultdict(lambda: Decisions(clusters.name, []))
-        for chunk in clusters.chunks:
-            self._decisions[chunk.label].chunks.append(chunk)
+class SortedRows:
+    def __init__(self, last: Pass) -> None:
+        self._space, self.last = last.space, last
 
     def name(self, found: Input, kind: str = ROWS) -> str:
-        decided = [chunk.checksum for chunk in self._decisions[found.key].chunks]
-        return f"{kind}/{digest_of(self._shop.plan.rewriting_version, scores_name(self._shop, found), decided)}"
+        return self.last.name(found, kind)
 
     def make_missing(self, inputs: Sequence[Input]) -> None:
-        shop, missing = self._shop, []
+        space, missing = self._space, []
         for found in inputs:
-            if (item := shop.store.find(self.name(found))) and shop.store.find(self.name(found, PIECES)):
-                shop.watcher.made(_made(item.name, item.facts, False, found))
+            if (item := space.store.find(self.name(found))) and space.store.find(self.name(found, PIECES)):
+                space.watcher.made(_made(item.name, item.facts, False, found))
             else:
                 missing.append(found)
         self.make(missing)
 
     def make(self, inputs: Sequence[Input]) -> None:
-        shop = self._shop
-        if not inputs:
-            return
-        shop.watcher.begin(ROWS, len(inputs))
-        jobs = (
-            Job((found, batch.fates), batch.kept)
-            for found, tables in shop.read(inputs)
-            for batch in batches(shop, found, tables, self._decisions[found.key])
-        )
-        with Pool(shop.plan.options.workers, partial(Rewriter, shop.plan.rewriting)) as pool:
-            is_plain = not shop.plan.rewriting.changes_text and not shop.plan.rewriting.tokenizer
-            answers = ((job.subject, [job.table]) for job in jobs) if is_plain else answered(pool, "rewritten", jobs)
-            for found, of_file in groupby(answers, lambda answer: answer[0][0]):
-                self._store(found, (_settled(fates, replies) for (_, fates), replies in of_file))
+        space = self._space
+        if inputs:
+            space.watcher.begin(ROWS, len(inputs))
+            for found, batches in self.last.run(inputs):
+                self._store(found, (_sorted(space, found, batch) for batch in batches))
 
-    def _store(self, found: Input, rewritten: Iterable[Batch]) -> None:
-        shop, name, done = self._shop, self.name(found), 0
-        fates, tokens, sizes = Counter[tuple[str, ...]](), Counter[str](), Counter[str]()
-        examples = Examples()
-        with shop.store.writing(name) as rest, shop.store.writing(self.name(found, PIECES)) as pieces:
+    def _store(self, found: Input, batches: Iterable[tuple[pa.Table, pa.Table]]) -> None:
+        space, name = self._space, self.name(found)
+        outcomes, tokens, sizes = Counter[tuple[str, ...]](), Counter[str](), Counter[str]()
+        examples, counts_tokens = Examples(), any(isinstance(step, Tokens) for step in space.steps)
+        with space.store.writing(name) as rest, space.store.writing(self.name(found, PIECES)) as pieces:
             languages, lists = _Buffers(pieces), _Buffers(rest)
-            for batch in rewritten:
-                is_kept = pc.is_null(batch.fates["step"])
-                lists.add(
-                    REMOVED,
-                    conformed(batch.fates.select(REMOVED_COLUMNS.names), REMOVED_COLUMNS).filter(pc.invert(is_kept)),
-                )
-                lists.add(KEPT, batch.fates.select(["exact", "crawl_id"]).filter(is_kept))
-                for language, table in _by_language(batch.kept, batch.fates["language"].filter(is_kept)):
+            for verdicts, kept in batches:
+                is_kept = verdicts["step"].is_null()
+                lists.add(REMOVED, conformed(verdicts, REMOVED_COLUMNS).filter(pc.invert(is_kept)))
+                for language, table in _by_language(kept, verdicts["language"].filter(is_kept)):
                     languages.add(language, table)
-                    sizes[language] += pc.sum(pc.binary_length(table[shop.plan.options.text_column])).as_py()
-                    tokens[language] += pc.sum(table[TOKEN_COUNT]).as_py() if shop.plan.options.tokenizer else 0
-                steps, reasons, folders = (batch.fates[name].to_pylist() for name in ("step", "reason", "language"))
-                fates.update((s or "", (s and r) or "", f) for s, r, f in zip(steps, reasons, folders, strict=True))
-                examples.offer_rows(batch.fates)
-                done += len(batch.fates)
-                shop.watcher.advance(found.key, len(batch.fates), done / max(1, found.rows))
-                shop.watcher.check_stop()
+                    sizes[language] += pc.sum(pc.binary_length(table[space.text_column])).as_py()
+                    tokens[language] += pc.sum(table[TOKEN_COUNT]).as_py() if counts_tokens else 0
+                steps, reasons, folders = (verdicts[name].to_pylist() for name in ("step", "reason", "language"))
+                outcomes.update((s or "", (s and r) or "", f) for s, r, f in zip(steps, reasons, folders, strict=True))
+                examples.offer_rows(verdicts)
             languages.flush()
             lists.flush()
             rest.add(EXAMPLES, examples.table())
-            counts = [(*fate, count) for fate, count in sorted(fates.items())]
-            rest.facts = {"fates": counts, "bytes": sizes, "tokens": tokens, "examples": examples.summary()}
-        shop.watcher.made(_made(name, rest.facts, True, found))
+            counts = [(*outcome, count) for outcome, count in sorted(outcomes.items())]
+            rest.facts = {"outcomes": counts, "bytes": sizes, "tokens": tokens, "examples": examples.summary()}
+        space.watcher.made(_made(name, rest.facts, True, found))
 
 
 def _made(name: str, facts: dict[str, Any], is_new: bool, found: Input) -> Made:
-    kept = sum(count for step, *_, count in facts["fates"] if not step)
+    kept = sum(count for step, *_, count in facts["outcomes"] if not step)
     return Made(ROWS, name, {"rows": found.rows, "kept": kept, "removed": found.rows - kept}, is_new, found.key)
 
 
-def _settled(fates: pa.Table, replies: list[pa.Table | Lost]) -> Batch:
-    """Each text has been rewritten once already, and other rows may have been removed in its favour."""
-    if lost := next((reply for reply in replies if isinstance(reply, Lost)), None):
-        raise Failure(f"In rewriting, {lost.about()}. Run again, or leave it out with --where.")
-    tables = [reply for reply in replies if len(reply)]
-    return Batch(fates, pa.concat_tables(tables) if tables else pa.table({}))
+def _sorted(space: Workspace, found: Input, batch: Batch) -> tuple[pa.Table, pa.Table]:
+    """The verdicts with each row's names, text and folder, and the kept rows as they are published."""
+    rows, is_kept = batch.rows, batch.verdicts["step"].is_null()
+    kept, language = rows.filter(is_kept), strings(rows, "language").combine_chunks()
+    if batch.passing:
+        starts = accumulate(map(len, batch.passing), initial=0)
+        parts = (
+            with_columns(kept[at : at + len(new)], zip(new.schema.names, new.columns, strict=True))
+            for at, new in zip(starts, batch.passing, strict=False)
+        )
+        kept = pa.concat_tables(conformed(part, space.schema) for part in parts)
+        language = pc.replace_with_mask(language, is_kept.combine_chunks(), strings(kept, "language").combine_chunks())
+    names = pa.table({"doc_id": doc_ids(rows), "url": strings(rows, "url"), "value": strings(batch.verdicts, "value")})
+    if hiding := [step for step in space.steps if step.does("shown")]:
+        names = pa.Table.from_pylist([shown(hiding, row) for row in names.to_pylist()], names.schema)
+    more = {
+        "crawl_id": strings(rows, "crawl_id", found.crawl),
+        "language": _folders(language),
+        "text": strings(rows, space.text_column),
+    }
+    return with_columns(batch.verdicts, [*zip(names.schema.names, names.columns, strict=True), *more.items()]), kept
+
+
+def _folders(languages: pa.Array) -> pa.Array:
+    """A value becomes a path and a Hub config, where `default` has every language."""
+    labels = languages.unique()
+    languages = pa.array(map(three_letter_code, labels.to_pylist()), pa.string()).take(pc.index_in(languages, labels))
+    is_safe = pc.and_(pc.match_substring_regex(languages, FOLDER_NAME), pc.not_equal(languages, "default"))
+    return pc.if_else(is_safe, languages, NO_LANGUAGE)
 
 
 def _by_language(kept: pa.Table, languages: pa.ChunkedArray) -> Iterator[tuple[str, pa.Table]]:

@@ -1,41 +1,46 @@
-"""Where the input files are: on this machine, or in a dataset on the Hub."""
+"""Where the input files are: on this machine, in a bucket, or in a dataset on the Hub."""
 
 import hashlib
 import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-import pyarrow as pa
 import pyarrow.parquet as pq
-from huggingface_hub import RepoFile
 
+from ccrawl_assets.corpus import seal
 from ccrawl_assets.refine.provenance import Provenance
 from ccrawl_assets.refine.splits import header_of, training_files
+from ccrawl_assets.storage.files import StoredFile, StoredFolder
 from ccrawl_assets.storage.hub.account import Account
 from ccrawl_assets.storage.hub.client import Client
 from ccrawl_assets.storage.hub.repo import CARD_PATH, Openness
-from ccrawl_assets.support.errors import Damaged, Failure, Transient, UsageError
+from ccrawl_assets.storage.hub.store import HubStore, listed_as
+from ccrawl_assets.storage.stores import Listed, S3Store, is_bucket
+from ccrawl_assets.support.errors import Damaged, Failure, UsageError
 from ccrawl_assets.support.folders import files_under
 from ccrawl_assets.support.home import typed_path
 from ccrawl_assets.support.retry import Retry
 
 HUB_ADDRESS = re.compile(r"hf://datasets/(?P<repo>[\w.-]+/[\w.-]+)(?:@(?P<branch>[^/]+))?(?:/(?P<path>.*))?", re.I)
-DOWNLOAD_STEP, FOOTER_GUESS = 32 << 20, 1 << 18
 
 
 class Place(NamedTuple):
-    name: str  # an absolute path, or hf://datasets/ORG/NAME/PATH
+    name: str  # an absolute path, s3://BUCKET/KEY or hf://datasets/ORG/NAME/PATH
     size: int
-    stamp: str  # changes with the content: a time, or the Hub's hash
+    stamp: str  # changes with the content: a time, an ETag or the Hub's hash
     revision: str = ""  # on the Hub
 
+    @property
+    def is_remote(self) -> bool:
+        return not self.name.startswith("/")
 
-class Listed(NamedTuple):
+
+class Contents(NamedTuple):
     """What one typed input holds."""
 
     places: list[Place]
@@ -43,17 +48,24 @@ class Listed(NamedTuple):
     left_out: list[Place]  # of other splits and configs
 
 
-def _for_training(places: dict[str, Place], header: dict[str, Any], named: str, provenance: Provenance) -> Listed:
+def _for_training(places: dict[str, Place], header: dict[str, Any], named: str, provenance: Provenance) -> Contents:
     chosen = [places.pop(path) for path in training_files(list(places), header, named)]
-    return Listed(chosen, provenance, list(places.values()))
+    return Contents(chosen, provenance, list(places.values()))
 
 
 def on_the_hub(typed: str) -> re.Match[str] | None:
-    if "://" not in typed:
+    if "://" not in typed or is_bucket(typed):
         return None
     if found := HUB_ADDRESS.fullmatch(typed.strip()):
         return found
-    raise UsageError(f"Cannot read {typed}. Name a folder, a Parquet file or hf://datasets/ORG/NAME.")
+    raise UsageError(f"Cannot read {typed}. Name a folder, a Parquet file, an s3:// prefix or hf://datasets/ORG/NAME.")
+
+
+def settled(typed: str) -> str:
+    """In one spelling."""
+    return (
+        S3Store(typed, 0).base if is_bucket(typed) else typed if on_the_hub(typed) else str(typed_path(typed).resolve())
+    )
 
 
 def local_place(path: Path) -> Place:
@@ -61,12 +73,6 @@ def local_place(path: Path) -> Place:
         raise UsageError(f"{path} is a link to a file that is gone. Remove the link.")
     status = path.stat()
     return Place(str(path), status.st_size, f"{status.st_mtime_ns}-{status.st_ctime_ns}")
-
-
-def _hub_place(repo: str, file: RepoFile, revision: str) -> Place:
-    return Place(
-        f"hf://datasets/{repo}/{file.path}", file.size, file.lfs.sha256 if file.lfs else file.blob_id, revision
-    )
 
 
 def sha256_of(path: Path) -> str:
@@ -77,16 +83,18 @@ def sha256_of(path: Path) -> str:
 class Sources:
     def __init__(self, account: Account, retry: Retry, timeout: float) -> None:
         self._account, self._retry, self._timeout = account, retry, timeout
-        self._clients: dict[str, Client] = {}
+        self._client, self._bucket = cache(self._new_client), cache(partial(S3Store, timeout=timeout))
 
-    def listed(self, typed: str) -> Listed:
+    def listed(self, typed: str) -> Contents:
         if address := on_the_hub(typed):
             return self._on_the_hub(address["repo"], unquote(address["branch"] or "main"), address["path"] or "")
+        if is_bucket(typed):
+            return self._in_a_bucket(typed)
         path = typed_path(typed).resolve()
         if not path.exists():
             raise UsageError(f"There is no file or folder {path}.")
         if not path.is_dir():
-            return Listed([local_place(path)], Provenance(), [])
+            return Contents([local_place(path)], Provenance(), [])
         card = path / CARD_PATH
         header = header_of(card.read_bytes(), str(card)) if card.is_file() else {}
         files = (file for file in files_under(path) if file.suffix.lower() == ".parquet")
@@ -97,35 +105,41 @@ class Sources:
         client = self._client(repo)
         revision = self._retry.call(repo, client.head)
         entry = self._retry.call(repo, partial(client.files, [path], revision)).get(path)
-        return _hub_place(repo, entry, revision) if entry else None
+        return Place(f"hf://datasets/{repo}/{path}", *listed_as(entry)[:2], revision) if entry else None
 
-    def _on_the_hub(self, repo: str, branch: str, folder: str) -> Listed:
+    def _in_a_bucket(self, typed: str) -> Contents:
+        folder, _, name = typed.rpartition("/") if typed.lower().endswith(".parquet") else (typed, "", "")
+        files = StoredFolder(self._bucket(folder), self._retry).files
+        card = None if name else files.get(CARD_PATH)
+        header = header_of(b"".join(card.pieces()), str(card)) if card else {}
+        places = {
+            path: Place(str(file), *file.listed[:2])
+            for path, file in files.items()
+            if (path == name if name else path.lower().endswith(".parquet") and "/." not in f"/{path}")
+        }
+        return _for_training(places, header, "", Provenance.of_card(header, "", Openness.UNKNOWN))
+
+    def _on_the_hub(self, repo: str, branch: str, folder: str) -> Contents:
         client, prefix = self._client(repo), f"{folder.strip('/')}/".lstrip("/")
         revision = self._retry.call(repo, partial(client.head, branch))
         openness = Openness.PUBLIC if self._retry.call(repo, client.is_open_to_all) else Openness.PRIVATE
         card = self._retry.call(repo, lambda: client.read(CARD_PATH, revision) or client.read(CARD_PATH, "main"))
         header = header_of(card or b"", f"the card of {repo}")
         places = {
-            file.path: _hub_place(repo, file, revision)
-            for file in self._retry.call(repo, partial(client.every_file, revision))
-            if file.path.lower().endswith(".parquet") and f"{file.path}/".startswith(prefix)
+            path: Place(str(file), *file.listed[:2], revision)
+            for path, file in StoredFolder(HubStore(client, revision), self._retry).files.items()
+            if path.lower().endswith(".parquet") and f"{path}/".startswith(prefix)
         }
         return _for_training(places, header, prefix, Provenance.of_card(header, repo, openness))
 
     def footer(self, place: Place) -> pq.FileMetaData:
-        if not place.revision:
-            with open(place.name, "rb") as file:
-                return pq.read_metadata(file)
-        tail = self._read(place, place.size - FOOTER_GUESS, place.size)
-        length = int.from_bytes(tail[-8:-4], "little") + 8
-        if tail.endswith(b"PAR1") and len(tail) < length <= place.size:
-            tail = self._read(place, place.size - length, place.size)
-        return pq.read_metadata(pa.BufferReader(tail))
+        with (self._stored(place) if place.is_remote else Path(place.name)).open("rb") as file:
+            return pq.read_metadata(file)
 
     @contextmanager
     def fetched(self, place: Place, sha256: str, scratch: Path) -> Iterator[Path]:
         """The file as it was surveyed. A download is deleted afterwards."""
-        if not place.revision:
+        if not place.is_remote:
             path = Path(place.name)
             if not path.exists() or (local_place(path) != place and sha256_of(path) != sha256):
                 raise Failure(f"{path} has changed or gone since the inputs were listed. Run again from the start.")
@@ -133,30 +147,22 @@ class Sources:
             return
         with tempfile.NamedTemporaryFile(dir=scratch) as file:
             digest = hashlib.sha256() if len(sha256) == 64 else hashlib.sha1(b"blob %d\0" % place.size)
-            for start in range(0, place.size, DOWNLOAD_STEP):
-                digest.update(piece := self._read(place, start, start + DOWNLOAD_STEP))
+            for piece in self._stored(place).pieces():
+                digest.update(piece)
                 file.write(piece)
             file.flush()
-            if digest.hexdigest() != sha256:
-                raise Damaged(f"{place.name} arrived with another hash than the Hub lists. Run again.")
+            if digest.hexdigest() != sha256 if place.revision else seal.is_broken(Path(file.name)):
+                raise Damaged(
+                    f"{place.name} arrived with another hash than it should have. Run again, or export it again."
+                )
             yield Path(file.name)
 
-    def _read(self, place: Place, start: int, stop: int) -> bytes:
-        owner, name, path = place.name.removeprefix("hf://datasets/").split("/", 2)
-        client, span = self._client(f"{owner}/{name}"), range(max(0, start), min(stop, place.size))
+    def _stored(self, place: Place) -> StoredFile:
+        if address := on_the_hub(place.name):
+            store, path = HubStore(self._client(address["repo"]), place.revision), address["path"]
+            return StoredFile(store, path, Listed(place.size, place.stamp), self._retry)
+        bucket, _, path = place.name[5:].partition("/")
+        return StoredFile(self._bucket(f"s3://{bucket}"), path, Listed(place.size, place.stamp), self._retry)
 
-        def read() -> bytes:
-            self._retry.monitor.check_stop()
-            content = client.read(path, place.revision, span) if span else b""
-            if content is None:
-                raise Failure(f"{place.name} has gone since the inputs were listed. Run again from the start.")
-            if len(content) != len(span):
-                raise Transient(f"the Hub sent {len(content)} bytes of {len(span)}")
-            return content
-
-        return self._retry.call(place.name, read)
-
-    def _client(self, repo: str) -> Client:
-        if repo not in self._clients:
-            self._clients[repo] = Client(repo, self._account, 2 * self._timeout, self._retry.monitor, writes=False)
-        return self._clients[repo]
+    def _new_client(self, repo: str) -> Client:
+        return Client(repo, self._account, 2 * self._timeout, self._retry.monitor, writes=False)

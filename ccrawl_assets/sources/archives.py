@@ -10,7 +10,7 @@ from ccrawl_assets.sources.base import Dataset, Reading, shard_name
 from ccrawl_assets.sources.crawl_ids import has_kind
 from ccrawl_assets.sources.places import find_archives
 from ccrawl_assets.sources.reading import Archive, ArchiveReading
-from ccrawl_assets.support.errors import NotFound, UsageError
+from ccrawl_assets.support.errors import Failure, NotFound, UsageError
 from ccrawl_assets.support.retry import Retry
 from ccrawl_assets.support.urls import host_of
 
@@ -46,7 +46,10 @@ class Archives(Dataset):
         short = [origin for origin in by_head.values() if (origin.size or 0) < HEAD_BYTES]  # growing changes their head
         for name in names if by_head else ():
             archive = self._archives[name]
-            now = archive.looked_at(self._retry)
+            try:
+                now = archive.looked_at(self._retry)
+            except Failure:
+                continue  # it fails alone, when its turn comes
             for earlier in filter(None, [by_head.get(now.head), *short]):
                 if earlier.head in by_head and (earlier[1:] == now[1:] or archive.has_grown_from(earlier)):
                     if earlier.name in {other.name for other in self._archives.values()}:

@@ -43,7 +43,7 @@ def find_archives(place: str, retry: Retry, timeout: float) -> list[Archive]:
     elif place.lower().startswith("s3://"):
         store = S3Store(place, timeout)
         found = _archives_among(
-            (Archive(store, p, p, size) for p, size in retry.call(place, store.sizes).items()), retry
+            (Archive(store, p, p, file.st_size) for p, file in retry.call(place, store.files).items()), retry
         )
     elif ADDRESS.match(place):
         raise UsageError(f"A web server cannot be asked what is at {unsigned(place)}. Name a file that lists the URLs.")

@@ -1,19 +1,18 @@
 """Drops a payload that the shard has had before."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ccrawl_assets.steps.base import BuiltInStage, Phase, Screen
+from ccrawl_assets.engine.step import InputFile, Screen, Step
 from ccrawl_assets.support.declare import option
 from ccrawl_assets.warc.capture import Capture
 
 
 @dataclass(frozen=True)
-class DedupDigest(BuiltInStage):
+class DedupDigest(Step):
     dedup_digest: bool = option(False, "skip payloads already seen in the shard")
 
-    phase, is_filter = Phase.CAPTURE, True
-
-    def sentence(self) -> str:
+    def sentence(self, files: Sequence[InputFile] = ()) -> str:
         return "Drop payloads already seen in the same shard."
 
     def screen(self) -> Screen:

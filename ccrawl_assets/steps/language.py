@@ -1,19 +1,22 @@
 """Language identification with CLD2, and the codes that users type."""
 
 import difflib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pycld2
 
 from ccrawl_assets.document import Document
-from ccrawl_assets.steps.base import BuiltInStage
+from ccrawl_assets.engine.step import InputFile, Step, Verdict, require_column
 from ccrawl_assets.support.declare import Column, option
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.text.prose import prose
 
-DROP_REASON = "language"
+if TYPE_CHECKING:
+    import pyarrow as pa
+
 USUAL_CONFIDENCE = 0.8
 MIN_CHARS = 40
 WINDOW_CHARS = 300
@@ -23,7 +26,7 @@ SPECIAL_CODES = {"nob": "nor", "bh": "bih", "un": "", "xxx": "", "zzp": ""}
 
 
 @dataclass(frozen=True)
-class Language(BuiltInStage):
+class Language(Step):
     lang: str = option("", "keep these languages: ISO 639 codes, joined by commas")
     min_lang_confidence: float | None = option(None, "least language_confidence (default: 0.8 with --lang)", most=1)
 
@@ -31,7 +34,8 @@ class Language(BuiltInStage):
         Column("language", "string", "ISO 639-3 code of the prose; empty under 40 characters"),
         Column("language_confidence", "float64", "From 0 to 1"),
     )
-    always_runs, is_filter = True, True
+    always_runs, is_given, reads = True, True, ("language", "language_confidence")
+    reasons = {"language": "not one of the chosen languages", "language_confidence": "its language is too uncertain"}
 
     @cached_property
     def wanted(self) -> list[str]:
@@ -49,17 +53,41 @@ class Language(BuiltInStage):
         is_usual = self.least_confidence == self._usual_confidence
         return {"lang": ",".join(self.wanted), "min_lang_confidence": None if is_usual else self.least_confidence}
 
-    def sentence(self) -> str:
-        which = f"the languages {', '.join(self.wanted)}" if self.wanted else "any language"
-        kept = f" Keep {which} at a confidence of {self.least_confidence} or more."
-        return "Identify the language with CLD2." + (kept if self.wanted or self.least_confidence else "")
+    def sentence(self, files: Sequence[InputFile] = ()) -> str:
+        stated = [file.has("language_confidence") for file in files] or [True]
+        scope = "" if all(stated) else ", in the files that state a confidence"
+        sentences = {
+            "Identify the language with CLD2.": not files,
+            f"Keep the languages {', '.join(self.wanted)}.": self.wanted,
+            f"Keep rows whose language is known with a confidence of {self.least_confidence} or more{scope}.": any(
+                stated
+            )
+            and self.least_confidence,
+        }
+        return " ".join(sentence for sentence, applies in sentences.items() if applies)
 
-    def apply(self, documents: list[Document]) -> None:
-        for document in documents:
-            code, confidence = identify(document.markdown)
-            document.columns |= {"language": code, "language_confidence": confidence}
-            if (self.wanted and code not in self.wanted) or confidence < self.least_confidence:
-                document.drop(DROP_REASON)
+    def require(self, file: InputFile, rows: "pa.Table") -> None:
+        if self.wanted:
+            require_column(file, "language", "--lang")
+        if self.min_lang_confidence:
+            require_column(file, "language_confidence", "--min-lang-confidence")
+
+    def measure(self, document: Document) -> None:
+        document.columns |= language_columns(document.markdown)
+
+    def judge(self, columns: Mapping[str, Any]) -> Verdict | None:
+        if self.wanted and standard_code(code := columns["language"] or "") not in self.wanted:
+            return Verdict("language", code)
+        confidence = columns.get("language_confidence", 1) or 0
+        return (
+            None
+            if confidence >= self.least_confidence or not self.least_confidence
+            else Verdict("language_confidence", f"{confidence:g}")
+        )
+
+
+def language_columns(markdown: str) -> dict[str, Any]:
+    return dict(zip(Language.reads, identify(markdown), strict=True))
 
 
 @cache

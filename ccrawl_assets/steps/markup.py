@@ -1,12 +1,11 @@
 """Leaves out link targets or images."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from ccrawl_assets.document import Document
-from ccrawl_assets.steps.base import BuiltInStage, Phase
-from ccrawl_assets.steps.signals import WITH_LINKS
+from ccrawl_assets.engine.step import REWRITE, Choices, InputFile, Step
 from ccrawl_assets.support.declare import Column, option
 from ccrawl_assets.text.markup import without_markup
 from ccrawl_assets.text.measures import Meter
@@ -17,33 +16,39 @@ LINK_MEASURES = {
     "link_share": Column("former_link_share", "float64", "Share of the words that stood in links", True),
     "teaser_share": Column("former_teaser_share", "float64", "Share of the words in teasers between links", True),
 }
+UNREWRITTEN = "_unrewritten"  # a note: the text before its links were left out or its addresses masked
 LINK_SHARES = ("former_link_share", "link_text_share")  # an export of version 0.2 has the second, with --signals
 
 
 @dataclass(frozen=True)
-class Markup(BuiltInStage):
+class Markup(Step):
     links: bool = option(True, "keep link targets")
     images: bool = option(True, "keep images")
 
-    phase, columns = Phase.MARKUP, tuple(LINK_MEASURES.values())
+    is_judged: bool = False  # by the quality rules already, so that no later refine needs to know of the links
+
+    name, rewrites, is_stored, since = REWRITE, True, False, 2
+    columns = tuple(LINK_MEASURES.values())
+    reads = ("extractor", *(column.name for column in columns))
 
     @classmethod
-    def columns_with(cls, settings: Mapping[str, Any]) -> tuple[Column, ...]:
-        return cls.columns if "links" in settings else ()
+    def of(cls, choices: Choices) -> list[Self]:
+        return [replace(step, is_judged=choices.options.get("quality", False)) for step in super().of(choices)]
 
-    def sentence(self) -> str:
+    def added(self) -> tuple[Column, ...]:
+        return () if self.links or self.is_judged else self.columns
+
+    def sentence(self, files: Sequence[InputFile] = ()) -> str:
         steps = {"Keep the text of links without their targets.": self.links, "Leave out images.": self.images}
         return " ".join(step for step, is_kept in steps.items() if not is_kept)
 
-    def apply(self, documents: list[Document]) -> None:
-        for document in documents:
-            if not self.links:
-                document.columns |= link_measures(document.markdown) | {WITH_LINKS: document.markdown}
-            document.markdown = self.rewritten(document.markdown, document.columns["extractor"])
-
-    def rewritten(self, markdown: str, extractor: str) -> str:
-        """The text of a WET file is no Markdown, whatever it looks like."""
-        return markdown if extractor.startswith("wet@") else without_markup(markdown, self.links, self.images)
+    def measure(self, document: Document) -> None:
+        columns, text = document.columns, document.markdown
+        for name, value in link_measures(text).items() if self.added() else ():
+            columns[name] = value if columns.get(name) is None else max(value or 0, columns[name])
+        columns.setdefault(UNREWRITTEN, text)
+        if not str(columns.get("extractor")).startswith("wet@"):  # that is no Markdown, whatever it looks like
+            document.markdown = without_markup(text, self.links, self.images)
 
 
 def link_measures(markdown: str) -> dict[str, Any]:

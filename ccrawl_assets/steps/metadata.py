@@ -1,10 +1,11 @@
 """The headline, date, author, canonical address and description of a page."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ccrawl_assets.document import Document
-from ccrawl_assets.steps.base import BuiltInStage, Phase
+from ccrawl_assets.engine.step import InputFile, Step
 from ccrawl_assets.support.declare import Column
 
 if TYPE_CHECKING:
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Metadata(BuiltInStage):
+class Metadata(Step):
     columns = (
         Column("headline", "string", "The page's own heading, without the site's name", nullable=True),
         Column("published", "string", "Day of first publication, YYYY-MM-DD", nullable=True),
@@ -20,9 +21,9 @@ class Metadata(BuiltInStage):
         Column("canonical_url", "string", "The absolute address that the page gives as its own", nullable=True),
         Column("description", "string", "The page's own summary", nullable=True),
     )
-    phase, always_runs = Phase.PAGE, True
+    always_runs, since = True, 1
 
-    def sentence(self) -> str:
+    def sentence(self, files: Sequence[InputFile] = ()) -> str:
         return "Read the headline, date, author, canonical address and description."
 
     def read(self, page: "Page", document: Document) -> None:

@@ -1,14 +1,15 @@
 """Cheap measures of a document's quality, read from its Markdown."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ccrawl_assets.document import Document
+from ccrawl_assets.engine.step import InputFile, Step
 from ccrawl_assets.steps import syntax
-from ccrawl_assets.steps.base import BuiltInStage
+from ccrawl_assets.steps.markup import LINK_SHARES, UNREWRITTEN
 from ccrawl_assets.support.declare import Column, option
 
-WITH_LINKS = "_with_links"  # the extracted text as it would be with link targets, where those are left out
 FENCED = re.compile(syntax.FENCED, re.S | re.M)
 CODE_SPAN, IMAGE, LINK = map(re.compile, (syntax.CODE_SPAN, syntax.IMAGE, syntax.LINK))
 TABLE_RULE = re.compile(r"^[> ]*\|(?: --- \|)+$", re.M)
@@ -20,7 +21,7 @@ AFTER_SENTENCE = " *_~\"'”’»)」』"
 
 
 @dataclass(frozen=True)
-class Signals(BuiltInStage):
+class Signals(Step):
     signals: bool = option(False, "append columns of quality signals")
 
     columns = (
@@ -33,14 +34,14 @@ class Signals(BuiltInStage):
         Column("formula_count", "int64", "Formulas"),
     )
 
-    def sentence(self) -> str:
+    def sentence(self, files: Sequence[InputFile] = ()) -> str:
         return "Measure quality signals."
 
-    def apply(self, documents: list[Document]) -> None:
-        for document in documents:
-            document.columns |= signals(document.markdown)
-            if linked := document.columns.pop(WITH_LINKS, None):
-                document.columns["link_text_share"] = signals(linked)["link_text_share"]
+    def measure(self, document: Document) -> None:
+        columns = document.columns
+        columns |= signals(document.markdown)
+        if LINK_SHARES[0] in columns:
+            columns["link_text_share"] = signals(columns[UNREWRITTEN])["link_text_share"]
 
 
 def signals(markdown: str) -> dict[str, int | float]:

@@ -1,21 +1,21 @@
-"""The fingerprint by which `dedup` finds near duplicates."""
+"""A fingerprint of the text, as ccrawl has it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ccrawl_assets.document import Document
-from ccrawl_assets.steps.base import BuiltInStage
+from ccrawl_assets.engine.step import InputFile, Step
 from ccrawl_assets.support.declare import Column
 from ccrawl_assets.text.simhash import simhash
 
 
 @dataclass(frozen=True)
-class Simhash(BuiltInStage):
+class Simhash(Step):
     columns = (Column("simhash", "uint64", "Fingerprint of the Markdown; near duplicates differ in few bits"),)
     always_runs = True
 
-    def sentence(self) -> str:
+    def sentence(self, files: Sequence[InputFile] = ()) -> str:
         return "Compute the simhash."
 
-    def apply(self, documents: list[Document]) -> None:
-        for document in documents:
-            document.columns["simhash"] = simhash(document.markdown)
+    def measure(self, document: Document) -> None:
+        document.columns["simhash"] = simhash(document.markdown)

@@ -1,15 +1,18 @@
 """What a page declares about its reuse: opt-outs and Creative Commons licences."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ccrawl_assets.document import Document
-from ccrawl_assets.steps.base import BuiltInStage, Phase
+from ccrawl_assets.engine.step import InputFile, Step, Verdict, require_column
 from ccrawl_assets.support.declare import Column, option
+from ccrawl_assets.support.errors import UsageError
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from ccrawl_assets.extractors.page import Page
 
 ROBOT_NAMES = ("robots", "ccbot", "x-robots-tag")
@@ -27,16 +30,17 @@ LICENCE_LINK_HEADER = re.compile(r"<([^<>]*)>[^<]{0,200}?rel=\"?[\w ]*license", 
 
 
 @dataclass(frozen=True)
-class Terms(BuiltInStage):
+class Terms(Step):
     respect_opt_out: bool = option(False, "drop pages that declare noai, noindex or a TDM reservation")
 
     columns = (
         Column("opt_out", "string", "Which of noai, noindex and tdm the page declares, joined by commas"),
         Column("license", "string", "A declared Creative Commons licence, such as CC-BY-SA-4.0"),
     )
-    phase, always_runs, is_filter = Phase.PAGE, True, True
+    always_runs, is_given, reads = True, True, ("opt_out", "extractor")
+    reasons = {"opt_out": "the page opts out"}
 
-    def sentence(self) -> str:
+    def sentence(self, files: Sequence[InputFile] = ()) -> str:
         if self.respect_opt_out:
             return "Drop pages that declare `noai`, `noindex` or a text and data mining reservation."
         return "Record the opt-outs and the licence that each page declares."
@@ -44,8 +48,21 @@ class Terms(BuiltInStage):
     def read(self, page: "Page", document: Document) -> None:
         opt_out, licence = declared_terms(page.headers, page.declared.named)
         document.columns |= {"opt_out": opt_out, "license": licence}
-        if opt_out and self.respect_opt_out:
-            document.drop("opt_out")
+
+    def judge(self, columns: Mapping[str, Any]) -> Verdict | None:
+        return Verdict("opt_out", str(columns["opt_out"])) if self.respect_opt_out and columns["opt_out"] else None
+
+    def require(self, file: InputFile, rows: "pa.Table") -> None:
+        require_column(file, "opt_out", "--respect-opt-out")
+        stamps = rows["extractor"].unique().to_pylist() if file.has("extractor") else []
+        # In a refined set, null stands for an input that had no such column.
+        if (file.is_ours and rows["opt_out"].null_count) or "wet" in (
+            str(s).partition("@")[0] for s in (file.extractor, *stamps)
+        ):
+            raise UsageError(
+                f"--respect-opt-out cannot be applied to {file.name}: it has rows whose opt-outs were never read, as "
+                "in WET files. Leave that file out of the input."
+            )
 
 
 def declared_terms(headers: Mapping[str, str], named: Iterable[tuple[str, str]]) -> tuple[str, str]:

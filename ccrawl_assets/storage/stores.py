@@ -1,11 +1,15 @@
-"""One request to the place where archives are: a web server, S3 or a folder."""
+"""The places that hold files, behind one interface: a folder, S3 and a web server. `hub/store.py` adds the Hub."""
 
+import base64
+import hashlib
 import re
+import secrets
+import shutil
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit, urlunsplit
 
 import httpx
@@ -25,6 +29,8 @@ SIGNATURE = re.compile(
     r"|sig|s[eprtv]|spr|sk[a-z]{1,3})=",
     re.I,
 )
+SENT, LARGEST_PUT = "sent-md5", 4 << 30
+EXPIRED = "The AWS credentials have expired or are no longer valid. Renew them, and run the same command again."
 CONTENT_RANGE = re.compile(r"bytes (\d+)-\d+/(\d+|\*)")
 
 
@@ -34,15 +40,40 @@ class Reply(NamedTuple):
     size: int | None  # of the whole file
     etag: str
     media_type: str = ""
+    is_ours: bool = False  # the bytes are still those that `put` sent
 
 
-class Store(Protocol):
+class Listed(NamedTuple):
+    st_size: int
+    stamp: str  # changes with the content
+    st_mtime: float = 0
+
+
+class Store:
+    """Each method makes one attempt, and raises Transient, NotFound or Fatal."""
+
     base: str
-    is_remote: bool
-    gate: Gate | None
+    is_remote = True
+    gate: Gate | None = None
 
     def request(self, path: str, start: int, stop: int | None) -> AbstractContextManager[Reply]:
-        """Raises Transient, NotFound or Fatal, while the chunks are read too."""
+        """It may raise while the chunks are read too."""
+        raise NotImplementedError
+
+    def files(self) -> dict[str, Listed]:
+        """At any depth, by path."""
+        raise NotImplementedError
+
+    def put(self, path: str, file: Path) -> None:
+        """All of it or nothing. A folder takes the file itself, and S3 a copy."""
+        raise NotImplementedError
+
+    def delete(self, path: str) -> None:
+        raise NotImplementedError
+
+
+def is_bucket(typed: str) -> bool:
+    return typed.strip().lower().startswith("s3://")
 
 
 def open_source(name: str, timeout: float, is_crawl_host: bool = True) -> Store:
@@ -95,9 +126,7 @@ def _web_client(timeout: float) -> httpx.Client:
     return httpx.Client(headers=headers, timeout=timeout, limits=limits, follow_redirects=True)
 
 
-class WebStore:
-    is_remote = True
-
+class WebStore(Store):
     def __init__(self, base: str, timeout: float, is_crawl_host: bool) -> None:
         try:
             url = httpx.URL(base.rstrip("/"))
@@ -138,14 +167,11 @@ class WebStore:
         return Reply(response.iter_raw(), *position, headers.get("ETag", ""), headers.get("Content-Type", ""))
 
 
-class S3Store:
+class S3Store(Store):
     """Credentials and endpoint come from the usual AWS variables and files."""
 
-    is_remote = True
-    gate: Gate | None = None
-
     def __init__(self, base: str, timeout: float) -> None:
-        self.base, self._timeout = base.rstrip("/"), timeout
+        self.base, self._timeout = "s3://" + base.strip()[5:].rstrip("/"), timeout
 
     @cached_property
     def _client(self) -> Any:
@@ -156,6 +182,7 @@ class S3Store:
             user_agent_extra=USER_AGENT,
             connect_timeout=self._timeout,
             read_timeout=self._timeout,
+            request_checksum_calculation="when_required",  # not every S3 takes the newer ones, and `put` sends an MD5
             retries={"total_max_attempts": 1},
             max_pool_connections=100,
         )
@@ -169,13 +196,22 @@ class S3Store:
             reply = self._client.get_object(Bucket=bucket, Key=key, **({"Range": span} if span else {}))
             try:
                 position = _position(reply.get("ContentRange"), reply.get("ContentLength"))
-                yield Reply(reply["Body"].iter_chunks(CHUNK_BYTES // 4), *position, reply.get("ETag", ""))
+                etag, sent = reply.get("ETag", ""), {name.lower(): v for name, v in reply["Metadata"].items()}.get(SENT)
+                yield Reply(reply["Body"].iter_chunks(CHUNK_BYTES // 4), *position, etag, "", sent == etag.strip('"'))
             finally:
                 reply["Body"].close()
 
     def put(self, path: str, file: Path) -> None:
+        bucket, key = self._place(path)
         with _s3_failures(f"{self.base}/{path}"), file.open("rb") as content:
-            self._client.upload_fileobj(content, *self._place(path))
+            if file.stat().st_size > LARGEST_PUT:
+                self._client.upload_fileobj(content, bucket, key)
+                return
+            # One request leaves no billed parts behind a kill, and gives an ETag that proves the bytes.
+            md5 = hashlib.file_digest(content, partial(hashlib.md5, usedforsecurity=False))
+            content.seek(0)
+            proof = {"ContentMD5": base64.b64encode(md5.digest()).decode(), "Metadata": {SENT: md5.hexdigest()}}
+            self._client.put_object(Bucket=bucket, Key=key, Body=content, **proof)
 
     def delete(self, path: str) -> None:
         bucket, key = self._place(path)
@@ -186,12 +222,15 @@ class S3Store:
         bucket, _, key = f"{self.base}/{path}"[len("s3://") :].partition("/")
         return bucket, key
 
-    def sizes(self) -> dict[str, int]:
-        """Of every object under the prefix, by its path there."""
+    def files(self) -> dict[str, Listed]:
         bucket, prefix = self._place("")
         with _s3_failures(self.base):
             pages = self._client.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix)
-            return {item["Key"][len(prefix) :]: item["Size"] for page in pages for item in page.get("Contents", ())}
+            items = (item for page in pages for item in page.get("Contents", ()))
+            return {
+                i["Key"][len(prefix) :]: Listed(i["Size"], i.get("ETag", ""), i["LastModified"].timestamp())
+                for i in items
+            }
 
 
 @contextmanager
@@ -199,15 +238,24 @@ def _s3_failures(address: str, start: int = 0) -> Iterator[None]:
     from botocore import exceptions
     from urllib3.exceptions import HTTPError
 
-    advice = "S3 needs AWS credentials that may use it: set AWS_PROFILE. Common Crawl is also at --source https."
+    advice = "S3 needs AWS credentials that may use it: set AWS_PROFILE."
+    advice += " Common Crawl is also at --source https." * address.startswith(COMMON_CRAWL["s3"])
     try:
         yield
     except (exceptions.NoCredentialsError, exceptions.PartialCredentialsError, exceptions.ProfileNotFound) as error:
         raise Fatal(f"{error}. {advice}") from error
+    except (exceptions.CredentialRetrievalError, exceptions.SSOError, exceptions.TokenRetrievalError) as error:
+        raise Fatal(f"{EXPIRED} ({error})") from error
     except exceptions.ParamValidationError as error:
         raise UsageError(f"{address} is no S3 address. Write s3://bucket/prefix.") from error
     except exceptions.ClientError as error:
-        meta = error.response["ResponseMetadata"]
+        meta, code = error.response["ResponseMetadata"], error.response.get("Error", {}).get("Code", "")
+        if re.search("Expired|Token", code):
+            raise Fatal(f"{EXPIRED} ({address} answered {code})") from error
+        if code == "NoSuchBucket":
+            raise UsageError(f"The bucket of {address} does not exist.") from error
+        if meta["HTTPStatusCode"] == 400 and code not in ("RequestTimeout", "BadDigest", "IncompleteBody", "400"):
+            raise Fatal(f"{address} answered 400, {code}: {error.response.get('Error', {}).get('Message')}") from error
         if meta["HTTPStatusCode"] == 416:
             raise BadContent(f"{address} ends before byte {start}.") from error
         if meta["HTTPStatusCode"] in (401, 403):
@@ -217,9 +265,8 @@ def _s3_failures(address: str, start: int = 0) -> Iterator[None]:
         raise Transient(str(error)) from error
 
 
-class FolderStore:
+class FolderStore(Store):
     is_remote = False
-    gate: Gate | None = None
 
     def __init__(self, folder: Path) -> None:
         self.base = str(folder.absolute())
@@ -238,3 +285,19 @@ class FolderStore:
             file.seek(min(start, length))
             size = CHUNK_BYTES if stop is None else min(CHUNK_BYTES, stop - start)
             yield Reply(iter(partial(file.read, size), b""), start, length, "")
+
+    def files(self) -> dict[str, Listed]:
+        found = {}
+        for path in Path(self.base).rglob("*"):
+            with suppress(FileNotFoundError):  # another process may be at work there
+                if path.is_file() and (status := path.stat()):
+                    found[str(path.relative_to(self.base))] = Listed(status.st_size, str(status.st_mtime_ns))
+        return found
+
+    def put(self, path: str, file: Path) -> None:
+        (target := Path(self.base, path)).parent.mkdir(parents=True, exist_ok=True)
+        # To another disk a move is a copy, which a kill could cut short.
+        Path(shutil.move(file, target.with_name(f".{target.name}.{secrets.randbits(48)}"))).replace(target)
+
+    def delete(self, path: str) -> None:
+        Path(self.base, path).unlink(missing_ok=True)

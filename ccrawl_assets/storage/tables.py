@@ -1,13 +1,18 @@
 """What the steps and their workers do with Arrow tables."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
+from ccrawl_assets.storage.column_types import plain
+from ccrawl_assets.support.database import naming_damage
 from ccrawl_assets.support.urls import doc_id
 
+BATCH_BYTES, BATCH_ROWS = 4 << 20, 4096
 # As FineWeb and datatrove call the columns that the steps read.
 OTHER_NAMES = {"doc_id": "id", "crawl_date": "date", "crawl_id": "dump", "language_confidence": "language_score"}
 
@@ -39,8 +44,13 @@ def strings(table: pa.Table, name: str, default: str = "") -> pa.ChunkedArray:
     return pc.fill_null(values(table, name, pa.string()), default)
 
 
-def is_blank(texts: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.or_(pc.equal(pc.binary_length(texts), 0), pc.utf8_is_space(texts))
+def beginnings(column: pa.ChunkedArray, chars: int) -> list[str]:
+    """Of any values, for people to read. Only whole words are shown, since half an address could not be masked."""
+    try:
+        texts = pc.utf8_slice_codeunits(column.cast(pa.string()), 0, chars + 1).fill_null("null").to_pylist()
+    except pa.ArrowException:
+        return ["…"] * len(column)
+    return [text if len(text) <= chars else text.rpartition(" ")[0] + "…" for text in texts]
 
 
 def doc_ids(table: pa.Table) -> pa.ChunkedArray:
@@ -91,3 +101,24 @@ def gathered(tables: Iterable[pa.Table], rows: int, size: int = 64 << 20) -> Ite
             held, held_rows, held_size = [], 0, 0
     if held:
         yield pa.concat_tables(held)
+
+
+def tables_of(path: Path, name: str) -> Iterator[pa.Table]:
+    """A file in pieces of a few megabytes. There is at least one, and the cuts depend on the file alone."""
+    with naming_damage(name), path.open("rb") as opened:
+        file = pq.ParquetFile(opened, pre_buffer=False, buffer_size=1 << 20, page_checksum_verification=True)
+        schema, groups = plain(file.schema_arrow), map(file.metadata.row_group, range(file.num_row_groups))
+        row_bytes = max((group.total_byte_size // max(1, group.num_rows) for group in groups), default=1)
+        for batch in file.iter_batches(max(1, min(BATCH_ROWS, BATCH_BYTES // max(1, row_bytes))), use_threads=False):
+            batch.validate(full=True)
+            yield from _halved(pa.table(batch).cast(schema))
+        if not file.metadata.num_rows:
+            yield schema.empty_table()
+
+
+def _halved(table: pa.Table) -> Iterator[pa.Table]:
+    if len(table) > 1 and table.nbytes > 4 * BATCH_BYTES:
+        yield from _halved(table[: len(table) // 2])
+        yield from _halved(table[len(table) // 2 :])
+    else:
+        yield table

@@ -4,10 +4,9 @@ An item is a row of compressed tables in `NAME.bin`, and an index in `NAME.json`
 a digest of all that it was made from, so an item that exists is finished and current.
 """
 
-import hashlib
 import json
-import os
 import shutil
+import socket
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -19,8 +18,10 @@ import pyarrow as pa
 from filelock import FileLock, Timeout
 from xxhash import xxh3_64_intdigest
 
-from ccrawl_assets.storage.stores import FolderStore, S3Store
+from ccrawl_assets.storage.files import read_range
+from ccrawl_assets.storage.stores import FolderStore, S3Store, is_bucket
 from ccrawl_assets.storage.tables import packed, unpacked
+from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import BadContent, Failure, NotFound
 from ccrawl_assets.support.retry import Retry
 
@@ -29,17 +30,7 @@ SCRATCH = "scratch-"
 READ_GAP, READ_SPAN = 1 << 20, 16 << 20  # chunks this close together are read in one request of up to so many bytes
 
 
-def digest_of(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
-
-
-def move(file: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    # To another disk a move is a copy, which a kill could cut short.
-    Path(shutil.move(file, target.with_name(f".{target.name}.{os.getpid()}"))).replace(target)
-
-
-class Spoiled(Failure):
+class DamagedItem(Failure):
     """An item is damaged or gone, and must be made again."""
 
     def __init__(self, name: str) -> None:
@@ -80,21 +71,9 @@ class Draft:
         self._file.write(small)
 
 
-class _Folder(FolderStore):
-    def put(self, path: str, file: Path) -> None:
-        move(file, Path(self.base, path))
-
-    def delete(self, path: str) -> None:
-        Path(self.base, path).unlink(missing_ok=True)
-
-    def sizes(self) -> dict[str, int]:
-        paths = (path for path in Path(self.base).glob("*/*") if not path.parent.name.startswith(SCRATCH))
-        return {str(path.relative_to(self.base)): path.stat().st_size for path in paths}
-
-
 class WorkStore:
     def __init__(self, place: str, local: Path, retry: Retry, timeout: float) -> None:
-        self._store = S3Store(place, timeout) if place.startswith("s3://") else _Folder(Path(place))
+        self._store = S3Store(place, timeout) if is_bucket(place) else FolderStore(Path(place))
         self._retry, self._local, self._held, self.is_remote = retry, local, ExitStack(), self._store.is_remote
 
     @cached_property
@@ -117,18 +96,18 @@ class WorkStore:
     def get(self, name: str) -> Item:
         if item := self.find(name):
             return item
-        raise Spoiled(name)
+        raise DamagedItem(name)
 
     def tables(self, name: str, chunks: Iterable[Chunk]) -> Iterator[pa.Table]:
         for near in _neighbours(chunks):
             try:
                 span = memoryview(self._read(f"{name}.bin", near[0].start, near[-1].start + near[-1].size))
             except (NotFound, BadContent):
-                raise Spoiled(name) from None
+                raise DamagedItem(name) from None
             for chunk in near:
                 small = span[chunk.start - near[0].start :][: chunk.size]
                 if xxh3_64_intdigest(small) != chunk.checksum:
-                    raise Spoiled(name)
+                    raise DamagedItem(name)
                 yield unpacked(CODEC.decompress(small, chunk.raw_size))
 
     @contextmanager
@@ -144,12 +123,21 @@ class WorkStore:
                 self.put(f"{name}.bin", tables)
             self.put(f"{name}.json", index)
 
+    @contextmanager
+    def extending(self, name: str) -> Iterator[Draft]:
+        """The chunks that it has stay where they are, so the old index holds until the new one is written."""
+        with self.writing(name) as draft:
+            if item := self.find(name):
+                for chunk, table in zip(item.chunks, self.tables(name, item.chunks), strict=True):
+                    draft.add(chunk.label, table)
+            yield draft
+
     def put(self, path: str, file: Path) -> None:
-        """A folder takes the file itself, and S3 a copy."""
         self._retry.call(self._store.base, partial(self._store.put, path, file))
 
     def paths(self) -> set[str]:
-        return set(self._retry.call(self._store.base, self._store.sizes))
+        paths = self._retry.call(self._store.base, self._store.files)
+        return {path for path in paths if "/" in path and not path.startswith(SCRATCH)}
 
     def delete(self, paths: Iterable[str]) -> None:
         for path in paths:
@@ -159,16 +147,7 @@ class WorkStore:
         self.delete([f"{name}.json", f"{name}.bin"])
 
     def _read(self, path: str, start: int, stop: int | None) -> bytes:
-        def read() -> bytes:
-            content = bytearray()
-            with self._store.request(path, start, stop) as reply:
-                for piece in reply.chunks:
-                    content += piece
-                    if stop is not None and len(content) >= stop - start:
-                        break
-            return bytes(content)
-
-        return self._retry.call(self._store.base, read)
+        return read_range(self._store, path, self._retry, start, stop)[0]
 
 
 def _neighbours(chunks: Iterable[Chunk]) -> Iterator[Sequence[Chunk]]:
@@ -185,13 +164,14 @@ def _neighbours(chunks: Iterable[Chunk]) -> Iterator[Sequence[Chunk]]:
 
 @contextmanager
 def _scratch_in(folder: Path) -> Iterator[Path]:
-    """A folder for this process alone. Those of killed processes are removed."""
+    """A folder for this process alone. Those of this machine's killed ones go; locks may not reach another."""
+    prefix = f"{SCRATCH}{digest_of(socket.gethostname())[:8]}-"
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "sweeping"):
-        for other in folder.glob(f"{SCRATCH}*"):
+        for other in folder.glob(f"{prefix}*"):
             with suppress(Timeout, FileNotFoundError), FileLock(other / "lock", blocking=False):
                 shutil.rmtree(other, ignore_errors=True)
-        own = Path(tempfile.mkdtemp(prefix=SCRATCH, dir=folder))
+        own = Path(tempfile.mkdtemp(prefix=prefix, dir=folder))
         lock = FileLock(own / "lock", thread_local=False)
         lock.acquire()
     try:

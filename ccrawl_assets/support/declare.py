@@ -12,6 +12,7 @@ class Use(Flag):
     EXPORT = auto()
     REFETCH = auto()
     CONVERT = auto()
+    REFINE = auto()
     # In the UI these are chosen by picking assets and partitions, so the Launchpad leaves them out.
     SELECTION = auto()
 
@@ -29,10 +30,11 @@ def option(
     most: float = math.inf,
     is_path: bool = False,
     repeatable: bool = False,
+    choices: tuple[str, ...] = (),
 ) -> Any:
-    """A dataclass field. The values of a `repeatable` flag are joined by commas."""
+    """A dataclass field. The values of a `repeatable` flag are joined by commas, unless its default is a tuple."""
     facts = {"use": use, "help": help, "least": least, "most": most, "is_path": is_path, "repeatable": repeatable}
-    return field(default=default, metadata=facts)
+    return field(default=default, metadata=facts | {"choices": choices})
 
 
 def flag_of(declared: "Field[Any]") -> str:

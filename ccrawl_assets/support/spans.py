@@ -31,3 +31,11 @@ def format_spans(numbers: Iterable[int]) -> str:
     """The reverse of `parse_spans`."""
     runs = ([number for _, number in run] for _, run in groupby(enumerate(sorted(numbers)), lambda p: p[1] - p[0]))
     return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+
+
+def parse_task(typed: str) -> slice:
+    """The share of a list that `--task I/N` takes; all of it for no task."""
+    found = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", typed or "0/1", re.A)
+    if not found or int(found[1]) >= int(found[2]):
+        raise UsageError(f"--task is {typed!r}, but must be I/N with I from 0 to N-1, such as 0/8.")
+    return slice(int(found[1]), None, int(found[2]))

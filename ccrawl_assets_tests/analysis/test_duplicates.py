@@ -1,36 +1,10 @@
 import csv
 import json
-import random
-from array import array
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-import pytest
 
-from ccrawl_assets.analysis.neighbours import cluster
-
-
-def flipped(value, bits, chance):
-    return value ^ sum(1 << bit for bit in chance.sample(range(64), bits))
-
-
-def by_brute_force(values, distance):
-    roots = list(range(len(values)))
-    for index, value in enumerate(values):
-        joined = {roots[other] for other in range(index + 1) if (value ^ values[other]).bit_count() <= distance}
-        if len(joined) > 1:
-            roots = [min(joined) if root in joined else root for root in roots]
-    return roots
-
-
-@pytest.mark.parametrize("distance", [0, 1, 3, 6])
-def test_clusters_equal_brute_force(distance):
-    chance = random.Random(distance)
-    centres = [chance.getrandbits(64) for _ in range(100)]
-    values = list(
-        {flipped(chance.choice([centres[0], chance.choice(centres)]), chance.randrange(6), chance) for _ in range(1500)}
-    )
-    assert list(cluster(memoryview(array("Q", values)), distance)) == by_brute_force(values, distance)
+from ccrawl_assets_tests.refine.corpus import text
 
 
 def write(path, *rows, extractor="h2m@1"):
@@ -51,12 +25,12 @@ def write(path, *rows, extractor="h2m@1"):
 
 
 def test_exact_and_near_duplicates_across_files(cli, out):
-    long, top = "x" * 600, 2**63
-    write(out / "a.parquet", ("a", long, top + 1), ("short", "s", 1), ("far", long + "f", 255))
+    long, top = text(1), 2**63
+    write(out / "a.parquet", ("a", long, top + 1), ("short", "s", 1), ("far", text(2), 255))
     write(
         out / "data/crawl=B/it's.parquet",
         ("copy", long, top + 1),
-        ("longer", long + "yy", top + 15),
+        ("longer", long + " More.", top + 15),
         ("short2", "t", 1),
         ("gone", "", 0),
         extractor="h2m@2",
@@ -71,10 +45,7 @@ def test_exact_and_near_duplicates_across_files(cli, out):
         ("a.parquet", "2", "far", "1"),
         ("data/crawl=B/it's.parquet", "1", "longer", "3"),
     ]
-    assert (
-        "near duplicates (distance 2)     0"
-        in cli("dedup", out, "--distance", "2", "--keep-list", out / "keep.parquet").out
-    )
+    assert "near duplicates" in cli("dedup", out, "--keep-list", out / "keep.parquet").out
     assert cli("dedup", out).code == 0
 
 

@@ -2,8 +2,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from ccrawl_assets.corpus.calls import do_here
 from ccrawl_assets.corpus.checks import check_file
-from ccrawl_assets.corpus.errands import do_here
 from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.corpus.repo import CorpusRepo, ShardFile
 from ccrawl_assets.corpus.results import NoRow

@@ -85,7 +85,7 @@ def test_a_list_of_paths_and_urls(mine, warcs, source, out, tmp_path, hub):
     assert "secret" not in repr([run.outcomes, rows_in(out), hub.datasets[REPO].files])
     assert "with files from `127.0.0.1`" in hub.datasets[REPO].card
     listing.write_text(listing.read_text().replace("secret", "signed-again") + f"\n{source.url}/d.warc\ngone.warc")
-    source.fault("d.warc", status(403))
+    source.fault("d.warc", status(403), times=2)
     run = mine(archives=listing, repo=REPO)
     assert (run.counts, "needs no login" in run.said, "gone.warc does not exist" in run.said) == ((0, 3, 2), True, True)
 

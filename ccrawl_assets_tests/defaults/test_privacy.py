@@ -63,7 +63,7 @@ def test_no_literal_of_a_filter_reaches_the_hub_and_another_filter_is_another_re
     where = ["in", "--repo", SET, "--where"]
     refine(*where, "AUTHOR NOT IN ('Perpetua Quillan') AND markdown_length != 31337 -- asked by Mirabel")
     assert not any(word in everything_on(hub.datasets[SET]) for word in ("Quillan", "31337 ", "Mirabel"))
-    assert "filter on `markdown_length`, `author`" in hub.datasets[SET].card
+    assert "filter on `author`, `markdown_length`" in hub.datasets[SET].card
     assert "another recipe" in refine(*where, "author != 'Staff'", code=2).err
 
 

@@ -171,7 +171,7 @@ def test_duplicates_are_judged_by_the_published_text_and_name_a_kept_row(refine,
     write(Path("in/a.parquet"), twins + pictures + again)
     refine("in", "--mask-pii", "--images=false", "--quality=false", "--dedup", "exact")
     kept = {(found["doc_id"], found["url"], found["crawl_id"]) for found in kept_in(out)}
-    named = [(*found.values(),)[-3:] for found in rows_in(out / "removed") if found["step"] == "dedup"]
+    named = [(*found.values(),)[-4:-1] for found in rows_in(out / "removed") if found["step"] == "dedup"]
     assert len(kept) == len(named) == 2 and {*named} == kept
     write(Path("more/a.parquet"), [row("copy", text("again"))])
     refine(out, "more", "--out", "second", "--quality=false")

@@ -6,7 +6,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ccrawl_assets.storage.hub.card import Card, as_text
+from ccrawl_assets.storage.hub.card import Card
+from ccrawl_assets.support.literal import as_text
 from ccrawl_assets_tests.extractors.reading import rendered
 
 CARD = Card("# Ours", {"default": "data/**"}, pa.schema({"url": pa.string()}), licence={"license": "other"})

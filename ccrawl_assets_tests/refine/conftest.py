@@ -1,9 +1,9 @@
 import pytest
 
+from ccrawl_assets.options import DECLARED, Options
 from ccrawl_assets.refine import flow
-from ccrawl_assets.refine.options import DECLARED, RefineOptions
-from ccrawl_assets.refine.plan import Plan
-from ccrawl_assets.refine.workshop import Watcher
+from ccrawl_assets.refine.plan import RefinePlan
+from ccrawl_assets.refine.workspace import Watcher
 from ccrawl_assets_tests.refine.corpus import name_of
 from ccrawl_assets_tests.samples import rows_in
 
@@ -13,7 +13,7 @@ class Refined(Watcher):
 
     def __init__(self, options):
         super().__init__()
-        self.notices, self.new, self.plan = [], [], Plan(options)
+        self.notices, self.new, self.plan = [], [], RefinePlan(options)
         self.result = flow.refine(self.plan, self)
         self.kept = {name_of(row): row for row in rows_in(self.plan.out, "data/*/*.parquet")}
         self.removed = {name_of(row): row for row in rows_in(self.plan.out, "removed/*.parquet")}
@@ -43,6 +43,6 @@ def refine(corpus, out):
             else value
             for name, value in given.items()
         }
-        return Refined(RefineOptions(**typed))
+        return Refined(Options.of(**typed))
 
     return call

@@ -67,7 +67,7 @@ class Material:
         return " ".join(self.some(least, most)).capitalize()
 
     def link(self, text):
-        return f"[{text}](https://shop.example/{self.between(1, 10**6)})"
+        return f"[{text}](https://space.example/{self.between(1, 10**6)})"
 
     def sentence(self):
         return self.random.choice(self.sentences)

@@ -31,7 +31,7 @@ def test_it_prints_the_funnel_and_warns_of_a_step_that_does_nothing(cli, history
         ("", "Name the input"),
         ("absent", "no file or folder"),
         ("empty", "holds no Parquet files"),
-        ("s3://bucket/x", "hf://datasets/ORG/NAME"),
+        ("gs://bucket/x", "hf://datasets/ORG/NAME"),
         ("corpus --out corpus/refined", "inside the input"),
         ("out/data --out out", "where --out"),
         ("corpus --text-column text", "no column 'text'"),

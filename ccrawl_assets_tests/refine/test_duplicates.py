@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ccrawl_assets.refine import clusters, database
+from ccrawl_assets.steps.duplicates import clusters
 from ccrawl_assets.steps.duplicates.components import Components
+from ccrawl_assets.storage import database
 from ccrawl_assets_tests.refine.corpus import HAN, edited, row, sentences, text, words, write
 
 PAIRS = 150

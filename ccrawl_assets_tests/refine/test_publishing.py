@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from ccrawl_assets.demo.crawl import SamplePage, write_crawl
-from ccrawl_assets.refine.sources import Sources
+from ccrawl_assets.storage.files import StoredFile
 from ccrawl_assets.support.errors import Failure, UsageError
 from ccrawl_assets_tests.refine.corpus import row, text, write
 from ccrawl_assets_tests.samples import REPO, SHARED, needs_shared
@@ -92,13 +92,13 @@ def test_a_repo_of_other_content_is_refused_before_any_work(refine, three_langua
 def test_a_public_repo_is_read_without_a_token_two_files_at_a_time(refine, publish, hub, out, monkeypatch):
     publish()
     monkeypatch.delenv("HF_TOKEN")
-    read, held = Sources._read, []
+    read, held = StoredFile.read, []
 
-    def counting(sources, place, start, stop):
+    def counting(file, start, stop):
         held.append(sum(path.is_file() for path in out.glob(".refine/scratch-*/tmp*")))
-        return read(sources, place, start, stop)
+        return read(file, start, stop)
 
-    monkeypatch.setattr(Sources, "_read", counting)
+    monkeypatch.setattr(StoredFile, "read", counting)
     hub.fault("000001.parquet", status(503))
     run = refine(f"hf://datasets/{REPO}", quality=False)
     assert len(run.kept) == 12 and max(held) == 2

@@ -39,7 +39,7 @@ def scanned(document):
 
 
 def verdict(document, language="eng", judge=JUDGE):
-    judgement = judge.judge(scanned(document), language)
+    judgement = judge.judge(judge.measure(scanned(document), language), language)
     return "" if judgement.passes else judgement.rule
 
 

@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 
 from ccrawl_assets.demo.crawl import write_crawl
 from ccrawl_assets.refine import files, rows
-from ccrawl_assets.steps.where_expression import Where
+from ccrawl_assets.steps.expression import Expression
 from ccrawl_assets.support.errors import Failure, UsageError
 from ccrawl_assets.text.simhash import simhash
 from ccrawl_assets_tests.refine.corpus import row, text, write
@@ -65,7 +65,7 @@ def test_selection_gives_each_row_its_first_reason(refine, corpus, tmp_path):
 def test_where_is_one_expression_over_the_row(tmp_path, expression, words):
     (tmp_path / "secret.txt").write_text("x")
     with pytest.raises(UsageError, match=f"Cannot use --where .*({words})") as refusal:
-        Where(expression).holds(pa.table({"url": ["x"]}))
+        Expression(expression).holds(pa.table({"url": ["x"]}))
     assert "\n" not in str(refusal.value) and not (tmp_path / "made.csv").exists()
 
 
@@ -153,7 +153,7 @@ def test_files_of_other_tools_and_releases_make_one_dataset(refine, corpus, out)
 
 
 def test_files_are_cut_by_their_own_size_whatever_the_inputs(refine, corpus, out, monkeypatch):
-    monkeypatch.setattr("ccrawl_assets.refine.inputs.BATCH_ROWS", 20)
+    monkeypatch.setattr("ccrawl_assets.storage.tables.BATCH_ROWS", 20)
     monkeypatch.setattr(rows, "CHUNK_BYTES", 10_000)
     monkeypatch.setattr(files, "FILE_BYTES", 100_000)
     write(corpus / "large.parquet", (row(f"large-{n}") for n in range(600)))

@@ -14,7 +14,7 @@ from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.corpus.totals import Totals
 from ccrawl_assets.demo.crawl import DEMO_CRAWL, demo_pages, write_crawl
 from ccrawl_assets.export.outcomes import Failed
-from ccrawl_assets.steps import STAGES
+from ccrawl_assets.recipes import EXPORT_STEPS
 from ccrawl_assets.steps.simhash import Simhash
 from ccrawl_assets.support.declare import Column
 from ccrawl_assets_tests.released.names import FUNCTIONS, dagster_names, interface
@@ -23,6 +23,7 @@ from ccrawl_assets_tests.samples import REPO
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
 DOCS = "\n".join(path.read_text() for path in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
+REMOVED = {"dedup --distance", "dedup --min-bytes"}  # each has an upgrade step in the changelog
 OTHER_PROGRAMS_FLAGS = {
     "--kills",
     "--rows",
@@ -40,7 +41,7 @@ OTHER_PROGRAMS_FLAGS = {
 def test_names_are_only_ever_added(path):
     promised, now = json.loads(path.read_text()), interface()
     for kind in promised.keys() & {"assets", "flags", "public"}:
-        assert set(promised[kind]) <= set(now[kind])
+        assert set(promised[kind]) - REMOVED <= set(now[kind])
     for function in promised.keys() & FUNCTIONS:
         assert now[function][: len(promised[function])] == promised[function]
     for pipeline, columns in promised["columns"].items():
@@ -57,8 +58,10 @@ def test_dagsters_names_are_only_ever_added(path):
 def test_a_column_that_is_appended_later_rejects_no_earlier_file(export, out, monkeypatch, signals):
     export(shards="0", signals=signals)
     files = [*HERE.glob("*.parquet"), *out.glob("*.parquet")]
-    later = type("Later", (Simhash,), {"columns": (Column("later", "string", "A column of a later release", True),)})
-    monkeypatch.setattr("ccrawl_assets.corpus.recipe.STAGES", (*STAGES, later))
+    later = type(
+        "Later", (Simhash,), {"since": 3, "columns": (Column("later", "string", "A column of a later release", True),)}
+    )
+    monkeypatch.setattr("ccrawl_assets.corpus.recipe.EXPORT_STEPS", (*EXPORT_STEPS, later))
     assert Summary.read(files[0]).recipe.built_in_columns[-1].name == "later"
     assert [check_file(file, Summary.read(file), 0.5).problems for file in files] == ["", ""]
 

@@ -161,9 +161,9 @@ def test_the_share_of_link_text_is_measured_without_link_targets_too(export, own
 @pytest.mark.parametrize(
     ("text", "hosts"),
     [
-        (" ||a.example/ads.js", ""),
-        ("a.example/ads.js$script", ""),
-        ("[Adblock Plus 2.0]\nhttps://a.example/ads.js", ""),
+        (" ||a.example/ads.js\nb.example", "b"),
+        ("a.example/ads.js$script\nb.example", "b"),
+        ("[Adblock Plus 2.0]\nhttps://a.example/ads.js\n||b.example^", "b"),
         ('||a.example^\n.b.example\n"c.example"\n0.0.0.0 d.example#note', "abcd"),
         ("::  a.example # ad\n0.0.0.0  b.example\n.c.example \n::1 localhost.localdomain\n# d.example", "abc"),
     ],

@@ -13,7 +13,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from ccrawl_assets.refine.inputs import tables_of
+from ccrawl_assets.storage.tables import tables_of
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.folders import files_under
 from ccrawl_assets.support.home import typed_path

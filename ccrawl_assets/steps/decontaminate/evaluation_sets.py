@@ -1,16 +1,17 @@
 """The step `decontaminate`: which evaluation file, if any, a document quotes."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from string import ascii_uppercase
+from typing import NamedTuple
 
 from ccrawl_assets.steps.decontaminate.evaluation_files import named_files, records_of
-from ccrawl_assets.steps.decontaminate.index import Index
 from ccrawl_assets.steps.quality.rules import Rules
-from ccrawl_assets.storage.work_files import digest_of
+from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.text.lexicon import Lexicon
 from ccrawl_assets.text.quotations import Quotations, measured
@@ -23,6 +24,20 @@ LONGEST_NAME = 15  # words
 SHOWN_CHARS = 160
 
 Pieces = list[tuple[int, int]]
+
+
+class Index(NamedTuple):
+    """The strings, as a worker holds them."""
+
+    quotations: Quotations
+    files: list[str]
+    ends: list[int]  # of each file's strings
+    openings: list[str]
+
+    def find(self, scan: Scan) -> tuple[str, str] | None:
+        """The file's name, and how the quoted string starts."""
+        number = self.quotations.find(scan)
+        return None if number is None else (self.files[bisect_right(self.ends, number)], self.openings[number])
 
 
 class EvaluationSets:

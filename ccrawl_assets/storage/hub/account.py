@@ -2,7 +2,10 @@
 
 import hashlib
 import os
+import re
 from dataclasses import dataclass, field
+
+REPO_NAME = re.compile(r"(?!.*(?:--|\.\.))\w(?:[\w.-]{0,94}\w)?/\w(?:[\w.-]{0,94}\w)?", re.A)
 
 
 @dataclass(frozen=True)

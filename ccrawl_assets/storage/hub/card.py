@@ -100,15 +100,6 @@ def _globs(config: Node) -> list[str]:
     return [glob for split in splits for glob in _texts(child_of(split, "path") or split)]
 
 
-def as_text(text: str) -> str:
-    """One line in which nothing is Markdown or HTML."""
-    return re.sub(r"([\\`*_\[\]<>|&$~!#])", r"\\\1", " ".join(text.split()))
-
-
-def as_code(text: str) -> str:
-    return "`" + re.sub(r"[^\w@.+:/=<>,()\[\] -]", "?", text).replace("<!", "?").replace("->", "?") + "`"
-
-
 def _fingerprint(line: str) -> str:
     return f"{zlib.crc32(line.strip().encode()):08x}"
 

@@ -1,7 +1,6 @@
 """The calls that publishing and reading make through huggingface_hub."""
 
 import errno
-import io
 import json
 import logging
 from collections.abc import Iterable, Iterator
@@ -156,27 +155,3 @@ class Client:
             return self._api.create_commit(
                 **self._where, operations=operations, commit_message=message, parent_commit=parent
             ).oid
-
-
-class RemoteFile(io.RawIOBase):
-    """A file in the repo, read by ranges."""
-
-    def __init__(self, client: Client, entry: hub.RepoFile, revision: str) -> None:
-        self._client, self._entry, self._revision, self._position = client, entry, revision, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._entry.size)[whence]
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        span = range(self._position, min(self._position + len(buffer), self._entry.size))
-        content = (self._client.read(self._entry.path, self._revision, span) or b"") if span else b""
-        buffer[: len(content)] = content
-        self._position += len(content)
-        return len(content)

@@ -3,8 +3,10 @@
 import hashlib
 import io
 import json
+import math
 import random
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -15,9 +17,10 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from filelock import FileLock
 from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationCopy, CommitOperationDelete, RepoFile
 
+from ccrawl_assets.storage.files import RangeReader
 from ccrawl_assets.storage.hub.account import Account
 from ccrawl_assets.storage.hub.card import Card
-from ccrawl_assets.storage.hub.client import Client, RemoteFile
+from ccrawl_assets.storage.hub.client import Client
 from ccrawl_assets.storage.hub.refusals import Conflict, Throttled
 from ccrawl_assets.support.errors import Failure, Transient, UsageError
 from ccrawl_assets.support.home import state_folder
@@ -34,6 +37,7 @@ DATA_FILE = re.compile(
 )
 # Being told to wait, or losing a race, is the Hub working as it should, so each attempt allows several.
 WAITS_PER_ATTEMPT = 5
+QUOTA_COMMITS, QUOTA_SECONDS = 100, 3600  # the Hub allows about 128
 BYTES_PER_UPLOAD = 512 << 20  # bounds what a failure costs, and how long a hang can go unnoticed
 
 
@@ -122,12 +126,17 @@ class Revision:
             raise UsageError(f"{self._client.repo} holds other data, such as {foreign}. Publish to a repo of its own.")
 
     def open(self, entry: RepoFile) -> io.RawIOBase:
-        return RemoteFile(self._client, entry, self.id)
+        return RangeReader(
+            lambda start, stop: self._client.read(entry.path, self.id, range(start, stop)) or b"", entry.size
+        )
 
 
 class Repo:
-    def __init__(self, name: str, identity: Identity, account: Account, retry: Retry, timeout: float) -> None:
-        self.name, self._identity, self._retry = name, identity, retry
+    def __init__(
+        self, name: str, identity: Identity, account: Account, retry: Retry, timeout: float, is_shared: bool = False
+    ) -> None:
+        """Tasks that share a repo keep to its quota together, by the times of their commits in its record."""
+        self.name, self._identity, self._retry, self._is_shared = name, identity, retry, is_shared
         self._client = Client(name, account, timeout, retry.monitor)
         self.is_private = self.is_private_unasked = False  # known once it is open
 
@@ -184,13 +193,23 @@ class Repo:
         """
         lock = FileLock(state_folder("locks") / hashlib.sha256(self.name.encode()).hexdigest()[:16])
 
-        def attempt() -> str:
+        def attempt() -> str | float:
             with lock:
-                head = self._client.head()
-                change = decide(self._revision(head))
-                return self._apply(change, head) if change else head
+                revision = self._revision(self._client.head())
+                if not (change := decide(revision)):
+                    return revision.id
+                if self._is_shared:
+                    now = time.time()
+                    times = [at for at in (revision.record() or {}).get("commit_times", ()) if now - QUOTA_SECONDS < at]
+                    if len(times) >= QUOTA_COMMITS:
+                        return float(min(min(times) - now, 0) + QUOTA_SECONDS * random.uniform(1, 1.05))
+                    change = change._replace(record={**change.record, "commit_times": [*times, math.ceil(now)]})
+                return self._apply(change, revision.id)
 
-        return self._call(attempt)
+        while isinstance(result := self._call(attempt), float):
+            self._retry.monitor.notice(f"{self.name}: the tasks have used this hour's commits; waiting {result:.0f} s")
+            self._retry.monitor.sleep(result)
+        return result
 
     def _revision(self, id: str) -> Revision:
         return Revision(self._client, self._identity, id)

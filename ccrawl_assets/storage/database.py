@@ -3,12 +3,11 @@
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import duckdb
 import pyarrow as pa
 
-from ccrawl_assets.engine.pool import usable_cores
-from ccrawl_assets.refine.workshop import Workshop
 from ccrawl_assets.storage.tables import gathered
 from ccrawl_assets.support.database import connect
 from ccrawl_assets.support.errors import Failure, Stopped
@@ -18,11 +17,10 @@ BYTES_FOR_A_THREAD = 250_000_000
 
 
 @contextmanager
-def on_disk(shop: Workshop) -> Iterator[duckdb.DuckDBPyConnection]:
-    memory, workers = shop.plan.memory_bytes, shop.plan.options.workers or usable_cores()
+def on_disk(scratch: Path, memory: int, workers: int) -> Iterator[duckdb.DuckDBPyConnection]:
     threads = max(1, min(workers, memory // BYTES_FOR_A_THREAD))
     with (
-        tempfile.TemporaryDirectory(dir=shop.store.scratch) as folder,
+        tempfile.TemporaryDirectory(dir=scratch) as folder,
         connect(memory_limit=f"{memory}B", temp_directory=folder, threads=threads) as database,
     ):
         try:
@@ -32,19 +30,21 @@ def on_disk(shop: Workshop) -> Iterator[duckdb.DuckDBPyConnection]:
             database.execute("SET preserve_insertion_order = false; SET force_compression = 'uncompressed'")
             yield database
         except duckdb.OutOfMemoryException as error:
-            raise Failure(f"Grouping needs more memory, or more disk in {shop.plan.out}. Raise --memory.") from error
+            raise Failure(f"Grouping needs more memory, or more disk in {scratch.parent}. Raise --memory.") from error
         except (duckdb.IOException, duckdb.TransactionException) as error:
-            raise Failure(f"Cannot use the disk of {shop.plan.out}: {str(error).splitlines()[0]}") from error
+            raise Failure(f"Cannot use the disk of {scratch.parent}: {str(error).splitlines()[0]}") from error
         except (duckdb.InterruptException, RuntimeError) as error:
             raise (Stopped() if "nterrupt" in str(error) else error) from None
 
 
 def insert(database: duckdb.DuckDBPyConnection, name: str, tables: Iterable[pa.Table]) -> int:
-    """Makes a table of them, unless they have no row. Returns the rows."""
+    """Into a table that is made if need be, unless they have no row. Returns the rows."""
     total = 0
     for table in gathered(tables, rows=ROWS_AT_ONCE):
         database.register("incoming", table)
-        database.execute(f"INSERT INTO {name} FROM incoming" if total else f"CREATE TABLE {name} AS FROM incoming")
+        database.execute(
+            f"CREATE TABLE IF NOT EXISTS {name} AS FROM incoming LIMIT 0; INSERT INTO {name} FROM incoming"
+        )
         database.unregister("incoming")
         total += len(table)
     return total

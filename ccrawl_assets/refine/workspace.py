@@ -2,24 +2,27 @@
 
 import shutil
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import duckdb
 import pyarrow as pa
 
-from ccrawl_assets.engine.pool import Lost, Pool
-from ccrawl_assets.refine.inputs import Input, Survey, tables_of
-from ccrawl_assets.refine.plan import Plan
+from ccrawl_assets.engine.pool import usable_cores
+from ccrawl_assets.engine.step import Check
+from ccrawl_assets.refine.inputs import Input, Survey
+from ccrawl_assets.refine.plan import RefinePlan, schema_of
 from ccrawl_assets.refine.sources import Sources
-from ccrawl_assets.storage.tables import packed
+from ccrawl_assets.storage.database import on_disk
+from ccrawl_assets.storage.tables import tables_of
 from ccrawl_assets.storage.work_files import WorkStore
 from ccrawl_assets.support.monitor import Monitor
 
 INPUTS, SCORES, CLUSTERS, ROWS, DATASET, HUB_COMMIT = "inputs", "scores", "clusters", "rows", "dataset", "hub_commit"
+MEASURES = "measures"  # work files, for each input file and step
 DISK_CHECK_SECONDS = 10
 
 
@@ -31,13 +34,6 @@ class Made(NamedTuple):
     figures: Mapping[str, Any]
     is_new: bool  # not just found among the work files
     key: str | None = None
-
-
-class Check(NamedTuple):
-    name: str
-    passed: bool
-    detail: str
-    is_warning: bool = False  # the others stop the run
 
 
 class Watcher(Monitor):
@@ -54,14 +50,18 @@ class Watcher(Monitor):
         pass
 
 
-@dataclass(frozen=True)
-class Workshop:
-    plan: Plan
-    survey: Survey
-    schema: pa.Schema  # of the dataset
-    store: WorkStore
-    sources: Sources
-    watcher: Watcher
+class Workspace:
+    def __init__(self, plan: RefinePlan, survey: Survey, store: WorkStore, sources: Sources, watcher: Watcher) -> None:
+        self.plan, self.survey, self.store, self.sources, self.watcher = plan, survey, store, sources, watcher
+        self.steps, self.text_column = plan.steps_for(survey), plan.options.text_column
+        self.schema = schema_of(self.steps, survey.schema())  # of the dataset
+        has_crawl = "crawl_id" in self.schema.names
+        self.every_column = self.schema if has_crawl else self.schema.append(pa.field("crawl_id", pa.string()))
+        for step in (step for step in self.steps if step.does("judge_table")):
+            step.judge_table(self.every_column.empty_table())  # so that a mistake shows before any work
+
+    def database(self) -> AbstractContextManager[duckdb.DuckDBPyConnection]:
+        return on_disk(self.store.scratch, self.plan.memory_bytes, self.plan.options.workers or usable_cores())
 
     def read(self, inputs: Sequence[Input]) -> Iterator[tuple[Input, Iterator[pa.Table]]]:
         """One file is downloaded ahead, so two are held at most."""
@@ -92,34 +92,3 @@ class Workshop:
             )
             self.watcher.sleep(DISK_CHECK_SECONDS)
         self.watcher.check_stop()
-
-
-class Job(NamedTuple):
-    subject: Any
-    table: pa.Table
-    arguments: tuple[object, ...] = ()
-
-
-def answered(pool: Pool, task: str, jobs: Iterable[Job]) -> Iterator[tuple[Any, list[Any]]]:
-    """Each job's subject and replies, in order. A table that ends a worker is cut until single rows are Lost."""
-
-    def ask(job: Job) -> Future[Any]:
-        return pool.submit(task, packed(job.table), *job.arguments)
-
-    def replies(job: Job, future: Future[Any]) -> list[Any]:
-        reply, middle = future.result(), len(job.table) // 2
-        if not isinstance(reply, Lost):
-            return [reply]
-        if reply.waited_seconds or not middle:  # each half would wait as long again
-            urls = enumerate(job.table["url"].to_pylist())
-            return pool.singly(task, [(url or "", packed(job.table[at : at + 1])) for at, url in urls], *job.arguments)
-        halves = [job._replace(table=half) for half in (job.table[:middle], job.table[middle:])]
-        return [reply for half, future in [(half, ask(half)) for half in halves] for reply in replies(half, future)]
-
-    waiting: deque[tuple[Job, Future[Any]]] = deque()
-    for job in jobs:
-        waiting.append((job, ask(job)))
-        while waiting and (pool.is_far_ahead(len(waiting)) or waiting[0][1].done()):
-            yield waiting[0][0].subject, replies(*waiting.popleft())
-    while waiting:
-        yield waiting[0][0].subject, replies(*waiting.popleft())

@@ -1,8 +1,6 @@
-"""`--where`: one SQL expression over a row's columns, which can reach nothing else."""
+"""One SQL expression over a row's columns, which can reach nothing else."""
 
-import hashlib
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,21 +11,12 @@ from ccrawl_assets.support.database import connect
 from ccrawl_assets.support.errors import UsageError
 
 MAX_CHARS = 100_000
-DIGEST = re.compile("scrypt:[0-9a-f]{24}")
 BEYOND_THE_ROW = {"SUBQUERY": "a query", "WINDOW": "a window", "STAR": "* or COLUMNS", "PARAMETER": "a parameter"}
 UNSTABLE = "SELECT function_name FROM duckdb_functions() WHERE stability != 'CONSISTENT' OR function_type = 'aggregate'"
 CLOCKS = {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
 
 
-def digest_of_filter(expression: str) -> str:
-    """What the Hub gets in place of the expression. It is slow to take, so that guessing at a name in it is too."""
-    text = expression.strip().encode(errors="replace")
-    if not text or DIGEST.fullmatch(expression):
-        return expression.strip()
-    return "scrypt:" + hashlib.scrypt(text, salt=b"ccrawl-assets --where", n=1 << 14, r=8, p=1, dklen=12).hex()
-
-
-class Where:
+class Expression:
     def __init__(self, expression: str) -> None:
         self._expression = expression.strip().removesuffix(";")
         self._database = connect(enable_external_access=False, autoload_known_extensions=False, threads=1)

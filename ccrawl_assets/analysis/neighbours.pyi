@@ -1,3 +1,0 @@
-from array import array
-
-def cluster(values: memoryview, distance: int) -> array[int]: ...

@@ -1,0 +1,96 @@
+"""The assets `scores` and `clusters`: each file's verdicts and keys, and what a corpus step decides from all keys."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ccrawl_assets.engine.step import Room
+from ccrawl_assets.refine.earlier_inputs import RowRun
+from ccrawl_assets.refine.inputs import Input
+from ccrawl_assets.refine.judging import ROW
+from ccrawl_assets.refine.passes import Pass
+from ccrawl_assets.refine.workspace import CLUSTERS, SCORES, Made, Workspace
+from ccrawl_assets.storage.database import batches, insert
+from ccrawl_assets.storage.tables import with_columns
+from ccrawl_assets.storage.work_files import Draft
+
+
+def score(current: Pass, files: Sequence[Input]) -> None:
+    """Those that are not scored yet."""
+    space, missing = current.space, []
+    for file in files:
+        if item := space.store.find(current.name(file)):
+            space.watcher.made(Made(SCORES, item.name, item.facts["figures"], False, file.key))
+        else:
+            missing.append(file)
+    if missing:
+        space.watcher.begin(SCORES, len(missing))
+    for file, judged in current.run(missing) if missing else ():
+        run, passed = RowRun(), 0
+        with space.store.writing(current.name(file)) as draft:
+            for rows, verdicts, keys in judged:
+                run.add(rows, space.text_column)
+                draft.add("verdicts", verdicts)
+                passed += verdicts["step"].null_count
+                for table in keys:
+                    draft.add("keys", table)
+            draft.facts = {"figures": {"rows": file.rows, "passed": passed}, "run": [run.first_key, run.key_sum]}
+        space.watcher.made(Made(SCORES, current.name(file), draft.facts["figures"], True, file.key))
+
+
+def decide(current: Pass) -> Pass:
+    """Returns the next pass. The decisions are stored under the key of each input."""
+    space, name = current.space, current.decisions_name()
+    score(current, space.survey.inputs)
+    if is_new := not space.store.find(name):
+        space.watcher.begin(CLUSTERS, 0)
+        with space.store.writing(name) as draft:
+            _decide(current, draft)
+    item = space.store.get(name)
+    space.watcher.made(Made(CLUSTERS, name, item.facts, is_new))
+    return Pass(space, current, item)
+
+
+def open_pass(space: Workspace) -> Pass:
+    """The first whose corpus step has not decided, or else the last."""
+    current = Pass(space)
+    while current.stop and (item := space.store.find(current.decisions_name())):
+        current = Pass(space, current, item)
+    return current
+
+
+def last_pass(space: Workspace) -> Pass:
+    current = Pass(space)
+    while current.stop:
+        current = decide(current)
+    return current
+
+
+def _decide(current: Pass, draft: Draft) -> None:
+    space, step = current.space, current.corpus_step
+    starts = list(accumulate((file.rows for file in space.survey.inputs), initial=0))
+    with space.database() as database:
+        if not insert(database, "keys", _keys(current, starts)):
+            return
+        room = Room(database, starts[-1], space.plan.memory_bytes, space.store.scratch)
+        database.execute(f"CREATE TABLE decisions AS {step.decide(room)}")
+        draft.facts = step.figures(room)
+        for batch in batches(database, "FROM decisions ORDER BY row"):
+            rows, done = batch["row"].to_pylist(), 0
+            while done < len(rows):
+                number = bisect_left(starts, rows[done] + 1) - 1
+                part = pa.table(batch[done : (done := bisect_left(rows, starts[number + 1]))])
+                own = pc.subtract(part["row"], starts[number]).cast(pa.uint32())
+                draft.add(space.survey.inputs[number].key, part.drop_columns("row").append_column(ROW, own))
+
+
+def _keys(current: Pass, starts: list[int]) -> Iterator[pa.Table]:
+    space = current.space
+    for file, start in zip(space.survey.inputs, starts, strict=False):
+        item = space.store.get(current.name(file))
+        for keys in space.store.tables(item.name, item.labelled("keys")):
+            space.watcher.check_stop()
+            yield with_columns(keys, [("row", pc.add(keys["row"], pa.scalar(start, pa.uint32())))])

@@ -1,0 +1,262 @@
+"""One reading of input files through a stretch of the steps, with the measures that are kept on the way."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
+from itertools import groupby, takewhile
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ccrawl_assets.engine.pool import Lost, Pool
+from ccrawl_assets.engine.step import CorpusStep, Step
+from ccrawl_assets.refine.inputs import Input
+from ccrawl_assets.refine.judging import (
+    ROW,
+    VERDICTS,
+    Judge,
+    Judged,
+    Rows,
+    Stretch,
+    is_measured,
+    loaded_columns,
+    with_verdicts,
+)
+from ccrawl_assets.refine.workspace import CLUSTERS, MEASURES, SCORES, Workspace
+from ccrawl_assets.steps.user_stages import UserStage
+from ccrawl_assets.storage.tables import names_of, packed, strings, values, with_columns
+from ccrawl_assets.storage.work_files import Chunk, Draft, Item
+from ccrawl_assets.support.digests import digest_of
+from ccrawl_assets.support.errors import Failure
+
+METHOD = 3  # raise it when the engine gives other verdicts or rows, or cuts files elsewhere; work files are made anew
+FAULTS = re.compile("error:|crashed$|timeout$")  # reasons that blame the code, not the document
+
+
+class Batch(NamedTuple):
+    rows: pa.Table  # as they came, with the columns that corpus steps have given them
+    verdicts: pa.Table  # for each of them
+    passing: list[pa.Table]  # see `Judged`
+
+
+class Pass:
+    """The steps between two corpus steps. Work is named by a digest of all that it was made from."""
+
+    def __init__(self, space: Workspace, earlier: "Pass | None" = None, decisions: Item | None = None) -> None:
+        self.space, self.earlier, self._decisions, steps = space, earlier, decisions, space.steps
+        self._start: int = earlier.stop if earlier else 0
+        self.stop: int = next((at + 1 for at in range(self._start, len(steps)) if isinstance(steps[at], CorpusStep)), 0)
+        self.before: list[Pass] = [*earlier.before, earlier] if earlier else []
+        self._own = steps[self._start : self.stop or None]
+        self._decided = by_label(decisions)
+        measuring = [(type(step).__name__, step.method, step.measured_by()) for step in steps]
+        changes = [[measuring[n] for n in range(at) if steps[n].rewrites] for at in range(len(steps))]
+        self._versions = {
+            id(step): digest_of(METHOD, space.text_column, changes[at], measuring[at]) for at, step in enumerate(steps)
+        }
+        judging = [step.chosen() for step in self._own if not isinstance(step, CorpusStep)]
+        self._version = digest_of(METHOD, space.text_column, [self._versions[id(step)] for step in self._own], judging)
+
+    @property
+    def corpus_step(self) -> CorpusStep:
+        step = self.space.steps[self.stop - 1]
+        assert self.stop and isinstance(step, CorpusStep)
+        return step
+
+    def name(self, file: Input, kind: str = SCORES) -> str:
+        earlier = self.earlier and (self.earlier.name(file), [chunk.checksum for chunk in self._decided[file.key]])
+        return f"{kind}/{digest_of(self._version, file.sha256, file.crawl, earlier)}"
+
+    def decisions_name(self) -> str:
+        scored = [(file.key, self.name(file)) for file in self.space.survey.inputs]
+        return f"{CLUSTERS}/{digest_of(self.corpus_step.chosen(), scored)}"
+
+    def run(self, files: Sequence[Input]) -> Iterator[tuple[Input, Iterator[Batch]]]:
+        space, options = self.space, self.space.plan.options
+        # Steps that only look at columns run here: a list of hosts is large, and rows that they remove need not travel.
+        here = list(takewhile(lambda step: not is_measured(step) and not isinstance(step, CorpusStep), self._own)) * (
+            not self.earlier
+        )
+        replayed = [
+            s
+            for s in space.steps[: self._start]
+            if is_measured(s) and not isinstance(s, CorpusStep) and (s.rewrites or s.follows_text or s.added())
+        ]
+        rest = [step for step in self._own[len(here) :] if replayed or not step.follows_text]
+        stretch = Stretch([*replayed, *rest], len(replayed), not self.stop, space.text_column, space.every_column)
+        sent = stretch._replace(steps=[step.for_workers() for step in stretch.steps])
+        seconds = options.stage_timeout * any(isinstance(step, UserStage) for step in stretch.steps)
+        jobs = self._jobs(files, stretch._replace(steps=here, replayed=0), stretch)
+        with Pool(options.workers, partial(Judge, sent), wall_seconds=seconds, monitor=space.watcher) as pool:
+            answers = pool.in_order(jobs, lambda job: job.ask(pool))
+            for file, of_file in groupby(answers, lambda answer: answer[0].file):
+                yield file, self._batches(file, stretch, ((job, job.replies(pool, reply)) for job, reply in of_file))
+
+    def _measures_name(self, step: Step, file: Input) -> str:
+        return f"{MEASURES}/{file.sha256[:16]}-{digest_of(self._versions[id(step)], file.crawl)}"
+
+    def _jobs(self, files: Sequence[Input], here: Stretch, stretch: Stretch) -> Iterator["_Job"]:
+        store, wanted = (
+            self.space.store,
+            {"url", stretch.text_column.lower(), *(n for s in stretch.steps for n in s.reads)},
+        )
+        for file, tables in self.space.read(files):
+            items = {
+                at: item
+                for at, s in enumerate(stretch.steps)
+                if s.is_stored and (item := store.find(self._measures_name(s, file)))
+            }
+            chunks = {at: by_label(item) for at, item in items.items()}
+            for rows, verdicts in self._so_far(file, tables):
+                for step in self._own:
+                    step.require(file, rows)
+                going = with_columns(_with_usual_names(rows, file), [(ROW, verdicts[ROW])])
+                if here.steps and len(rows):
+                    verdicts = with_verdicts(verdicts, Rows(here, going, lambda _: None, {}).judged().verdicts)
+                names = {ROW, *loaded_columns(stretch, going.schema)}
+                going = going.select([name for name in going.schema.names if name in names or name.lower() in wanted])
+                going = going.filter(verdicts["step"].is_null()) if stretch.steps else going[:0]
+                label = str(verdicts[ROW][0]) if len(going) else ""
+                stored = {at: list(map(packed, store.tables(items[at].name, chunks[at][label]))) for at in items}
+                yield _Job(file, rows, verdicts, going, label, stored)
+
+    def _so_far(self, file: Input, tables: Iterable[pa.Table]) -> Iterator[tuple[pa.Table, pa.Table]]:
+        """Each table with its verdicts, those of the last corpus step included."""
+        if not (self.earlier and self._decisions):
+            start = 0
+            for rows in tables:
+                numbers, start = pa.arange(start, start + len(rows)).cast(pa.uint32()), start + len(rows)
+                yield (
+                    rows,
+                    pa.table({ROW: numbers} | {field.name: pa.nulls(len(rows), field.type) for field in VERDICTS}),
+                )
+            return
+        store, step = self.space.store, self.earlier.corpus_step
+        item, decided = (
+            store.get(self.earlier.name(file)),
+            _Sorted(store.tables(self._decisions.name, self._decided[file.key])),
+        )
+        given = [c.name for s in self.space.steps[: self._start] if isinstance(s, CorpusStep) for c in s.added()]
+        for rows, verdicts in zip(tables, store.tables(item.name, item.labelled("verdicts")), strict=True):
+            verdicts = with_columns(verdicts, step.undecided(rows).items())
+            if len(rows) and (own := decided.through(verdicts[ROW][-1].as_py())):
+                names = pc.if_else(own["reason"].is_valid(), step.name, pa.scalar(None, pa.string()))
+                verdicts = with_verdicts(verdicts, with_columns(own, [("step", names)]))
+            yield (
+                with_columns(rows, ((name, verdicts[name]) for name in given if name in verdicts.schema.names)),
+                verdicts,
+            )
+
+    def _batches(self, file: Input, stretch: Stretch, answers: Iterable[tuple["_Job", list[Any]]]) -> Iterator[Batch]:
+        store, watcher, drafts = self.space.store, self.space.watcher, dict[int, Draft]()
+        stages = [step.name for step in stretch.steps if isinstance(step, UserStage)]
+        done, reached, faults = 0, 0, list[str]()
+        with ExitStack() as writing:
+            for job, replies in answers:
+                verdicts, passing = job.verdicts, list[pa.Table]()
+                for reply in replies:
+                    if not isinstance(reply, Judged):
+                        reply = self._lost(
+                            reply[0], reply[1], "+".join(stages) or stretch.steps[-1].name
+                        )  # a dead worker cannot say where it was
+                    for at, table in reply.measures.items():
+                        if at not in drafts:
+                            drafts[at] = writing.enter_context(
+                                store.extending(self._measures_name(stretch.steps[at], file))
+                            )
+                        drafts[at].add(job.label, table)
+                    verdicts, passing = (
+                        with_verdicts(verdicts, reply.verdicts),
+                        passing + [reply.passing] * bool(len(reply.passing)),
+                    )
+                    removed = reply.verdicts.filter(reply.verdicts["step"].is_valid()).to_pylist()
+                    faults += (
+                        "{step} failed with {reason}: {value}".format(**row)
+                        for row in removed
+                        if FAULTS.match(row["reason"])
+                    )
+                    reached += sum(row["step"] in stages or bool(FAULTS.match(row["reason"])) for row in removed)
+                    for warning in (*reply.warnings, *faults[:1]):
+                        watcher.notice_once(warning, f"warning: {warning}")
+                yield Batch(job.rows, verdicts, passing)
+                done, reached = done + len(verdicts), reached + verdicts["step"].null_count
+                watcher.advance(file.key, len(verdicts), done / max(1, file.rows))
+                watcher.check_stop()
+        if faults and not self.stop:  # other rows may have been removed in favour of that one
+            raise Failure(f"In {file.name}, {faults[0]}. Run again, or leave that row out with --where.")
+        if len(faults) > max(1, reached / 2):
+            raise Failure(f"On {len(faults):,} rows of {file.name}, {faults[0]}. Mend the stage, and run again.")
+
+    def _lost(self, lost: Lost, number: pa.ChunkedArray, step: str) -> Judged:
+        self.space.watcher.notice(f"warning: {step} failed with {lost.reason}: {lost.about()}")
+        return Judged(
+            pa.table({ROW: number, "step": [step], "reason": [lost.reason], "value": [lost.about()]}),
+            pa.table({}),
+            {},
+            set(),
+        )
+
+
+class _Job(NamedTuple):
+    file: Input
+    rows: pa.Table
+    verdicts: pa.Table
+    sent: pa.Table
+    label: str  # of the batch, among the chunks of measures
+    stored: Mapping[int, list[pa.Buffer]]
+
+    def ask(self, pool: Pool) -> Any:
+        return pool.submit("judged", packed(self.sent), self.stored) if len(self.sent) else None
+
+    def replies(self, pool: Pool, reply: Any) -> list[Any]:
+        """A table that ends a worker is cut until single rows are lost. Those come with their numbers."""
+        middle, sent = len(self.sent) // 2, self.sent
+        if not isinstance(reply, Lost):
+            return [reply] * (reply is not None)
+        if reply.waited_seconds or not middle:  # each half would wait as long again
+            pages = [(url, packed(sent[at : at + 1])) for at, url in enumerate(strings(sent, "url").to_pylist())]
+            replies = enumerate(pool.singly("judged", pages, self.stored))
+            return [(one, sent[ROW][at : at + 1]) if isinstance(one, Lost) else one for at, one in replies]
+        halves = [self._replace(sent=half) for half in (sent[:middle], sent[middle:])]
+        return [one for half, asked in [(h, h.ask(pool)) for h in halves] for one in half.replies(pool, asked.result())]
+
+
+class _Sorted:
+    """Tables whose row numbers rise."""
+
+    def __init__(self, tables: Iterator[pa.Table]) -> None:
+        self._tables, self._held = tables, next(tables, None)
+
+    def through(self, last: int) -> pa.Table | None:
+        if self._held is None:
+            return None
+        while (count := bisect_left(self._held[ROW], last + 1, key=lambda value: value.as_py())) == len(self._held):
+            if (more := next(self._tables, None)) is None:
+                break
+            self._held = pa.concat_tables([self._held, more])
+        taken, self._held = self._held[:count], self._held[count:]
+        return taken
+
+
+def by_label(item: Item | None) -> dict[str, list[Chunk]]:
+    chunks = defaultdict(list)
+    for chunk in item.chunks if item else ():
+        chunks[chunk.label].append(chunk)
+    return chunks
+
+
+def _with_usual_names(rows: pa.Table, file: Input) -> pa.Table:
+    """Steps know a column by our name, whatever another tool has called it."""
+    kinds = {"crawl_date": pa.string(), "crawl_id": pa.string(), "language_confidence": pa.float64()}
+    usual = {
+        name: values(rows, name, kind)
+        for name, kind in kinds.items()
+        if names_of(rows.schema, name) not in ([], [name])
+    }
+    return with_columns(
+        rows, (({"crawl_id": strings(rows, "crawl_id", file.crawl)} if file.crawl else {}) | usual).items()
+    )
