@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import jinja2
 
-from ccrawl_assets.corpus.parts import arrow_schema
 from ccrawl_assets.corpus.recipe import FETCH_ONLY
 from ccrawl_assets.corpus.summary import COMMON_CRAWL, Summary
 from ccrawl_assets.corpus.totals import Totals
@@ -15,6 +14,7 @@ from ccrawl_assets.engine.step import Step
 from ccrawl_assets.extractors.registry import Engine
 from ccrawl_assets.steps.user_stages import UserStage, described
 from ccrawl_assets.storage.hub.card import Card
+from ccrawl_assets.storage.tables import arrow_schema
 from ccrawl_assets.support.declare import Column
 from ccrawl_assets.support.literal import as_code, as_text
 from ccrawl_assets.support.units import format_bytes

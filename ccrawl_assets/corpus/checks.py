@@ -9,10 +9,10 @@ import pyarrow.parquet as pq
 
 from ccrawl_assets.corpus.calls import Send, do_here
 from ccrawl_assets.corpus.figures import figures_of
-from ccrawl_assets.corpus.parts import arrow_schema
 from ccrawl_assets.corpus.pipelines import Mode
 from ccrawl_assets.corpus.seal import examine
 from ccrawl_assets.corpus.summary import Summary
+from ccrawl_assets.storage.tables import arrow_schema
 from ccrawl_assets.support.errors import BadContent, Failure
 
 MIN_PAGES_FOR_YIELD = 20

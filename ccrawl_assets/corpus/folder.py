@@ -13,7 +13,6 @@ from ccrawl_assets.corpus.seal import is_broken
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.storage.files import File
 from ccrawl_assets.support.errors import Failure, UsageError
-from ccrawl_assets.support.folders import files_under
 from ccrawl_assets.support.monitor import Monitor
 
 DRAFTS = (".rows", ".skipped")
@@ -111,12 +110,6 @@ def finished_file(path: File, recipe: Recipe) -> Summary | None:
         difference = recipe.difference(summary.recipe.to_json())
         raise UsageError(f"{path} holds another recipe: {difference}. Pass --overwrite, or choose another --out.")
     return summary
-
-
-def parquet_files(folder: Path) -> list[Path]:
-    """At any depth, but for those that `refine` has written inside it, which would repeat its rows."""
-    found = (path for path in files_under(folder) if path.suffix.lower() == ".parquet")
-    return [path for path in found if refined_folder_of(path) in (None, folder)]
 
 
 def refined_folder_of(path: Path) -> Path | None:

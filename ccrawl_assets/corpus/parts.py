@@ -10,6 +10,7 @@ from ccrawl_assets.corpus.columns import SKIPPED
 from ccrawl_assets.corpus.results import NoRow, Result
 from ccrawl_assets.corpus.sample import text_hash
 from ccrawl_assets.engine.step import Step, shown
+from ccrawl_assets.storage.tables import arrow_schema
 from ccrawl_assets.support.declare import Column
 from ccrawl_assets.support.urls import doc_id, url_columns
 from ccrawl_assets.warc.capture import Capture
@@ -31,10 +32,6 @@ class Part(NamedTuple):
     @property
     def pages(self) -> int:
         return len(self.facts) + len(self.without_row)
-
-
-def arrow_schema(columns: Sequence[Column]) -> pa.Schema:
-    return pa.schema([(name, pa.type_for_alias(kind) if isinstance(kind, str) else kind) for name, kind, *_ in columns])
 
 
 class Packer:

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from ccrawl_assets.corpus.calls import Call, Send
 from ccrawl_assets.corpus.columns import SKIPPED
-from ccrawl_assets.corpus.parts import Part, Rows, arrow_schema
+from ccrawl_assets.corpus.parts import Part, Rows
 from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.corpus.results import NoRow
 from ccrawl_assets.corpus.row_groups import JoinedFile, encode
 from ccrawl_assets.corpus.sample import Sampler
 from ccrawl_assets.corpus.seal import seal
 from ccrawl_assets.corpus.summary import MAX_REASONS, Summary
+from ccrawl_assets.storage.tables import arrow_schema
 from ccrawl_assets.support.declare import Column
 
 # The Hub's viewer reads a whole row group to show a page of rows.

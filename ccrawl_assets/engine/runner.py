@@ -33,23 +33,31 @@ class Runner:
     def __init__(self, columns: Mapping[str, Column], allow: Callable[[float], None] = lambda pages: None) -> None:
         """`columns` are those that are stored. `allow` is told how many pages' time the next work may take."""
         self.columns, self._allow, self.warnings = columns, allow, set[str]()
+        self._has_time = False
 
     def run(self, steps: Sequence[Step], entries: list[Entry]) -> None:
-        for step in steps:
+        self._has_time = False  # built-in steps share one allowance
+        for at, step in enumerate(steps):
             if step.does("measure", "measure_batch"):
-                self.measure(step, entries)
+                self.measure(at, step, entries)
                 entries = [entry for entry in entries if not entry.step]
             if entries and step.does("judge", "judge_table"):
-                for entry, verdict in zip(entries, self.verdicts(step, entries), strict=True):
+                for entry, verdict in zip(entries, self.verdicts(at, step, entries), strict=True):
                     entry.settle(step, verdict)
                 entries = [entry for entry in entries if not entry.step]
 
-    def verdicts(self, step: Step, entries: list[Entry]) -> Iterable[Any]:
+    def verdicts(self, at: int, step: Step, entries: list[Entry]) -> Iterable[Any]:
         return [step.judge(entry.document.columns) for entry in entries]
 
-    def measure(self, step: Step, entries: list[Entry]) -> None:
+    def measure(self, at: int, step: Step, entries: list[Entry]) -> None:
+        """`at` is the step's place in the list."""
+        self.measure_now(step, entries)
+
+    def measure_now(self, step: Step, entries: list[Entry]) -> None:
         """An error costs its document alone."""
-        self._allow(max(1, len(entries) / DOCUMENTS_PER_PAGE_LIMIT))
+        if entries and (step.does("measure_batch") or not self._has_time):
+            self._allow(max(1, len(entries) / DOCUMENTS_PER_PAGE_LIMIT))
+        self._has_time = True
         if not step.does("measure_batch"):
             for entry in entries:
                 try:
@@ -63,7 +71,7 @@ class Runner:
                 if len(entries) == 1:
                     _fail(step, entries[0], error)
                 for entry in entries if len(entries) > 1 else ():  # to find the one that it raises on
-                    Runner.measure(self, step, [entry])
+                    self.measure_now(step, [entry])
         for entry in entries:
             document = entry.document
             if not entry.step and document.drop_reason:
@@ -78,4 +86,4 @@ def is_blank(text: str) -> bool:
 
 def _fail(step: Step, entry: Entry, error: BaseException) -> None:
     entry.error = error
-    entry.settle(step, Verdict(f"error:{type(error).__name__}", explained(error)))
+    entry.settle(step, Verdict(f"error:{type(error).__name__}", explained(error), is_fault=True))

@@ -5,6 +5,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import Field, dataclass, fields
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 
@@ -29,6 +30,7 @@ class Verdict(NamedTuple):
     reason: str
     value: str = ""  # that failed
     removes: bool = True  # or else the row has barely passed, which the report shows
+    is_fault: bool = False  # of the code, and not of the document
 
 
 class Check(NamedTuple):
@@ -112,7 +114,9 @@ class Step:
         return [step] * (cls.always_runs or any(getattr(step, own.name) != own.default for own in cls.options()))
 
     @classmethod
+    @cache
     def does(cls, *methods: str) -> bool:
+        """Whether it has its own version of one of these."""
         return any(getattr(cls, method) is not getattr(Step, method) for method in methods)
 
     @property

@@ -43,9 +43,8 @@ class Destination:
             self.folder.sweep(delete_published)
 
     def file(self, name: str) -> File:
-        """In the output folder or, failing that, in the bucket."""
-        local = self._plan.out / name
-        return local if local.exists() else self._plan.output.stored(name) or local
+        """In the bucket or, failing that, in the local folder."""
+        return self._plan.output.stored(name) or self._plan.out / name
 
     def open_repo(self, name: str, extractor: str, is_public: bool) -> None:
         """Fails on a bad token or another recipe, so it comes before any download."""

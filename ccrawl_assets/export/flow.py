@@ -20,7 +20,7 @@ from ccrawl_assets.export.work import Work
 from ccrawl_assets.support.retry import Retry
 from ccrawl_assets.support.spans import parse_task
 
-TASK_GAP_SECONDS, LONGEST_START = 1, 600  # Common Crawl asks for at most one request a second
+TASK_GAP_SECONDS, LONGEST_START = 1, 60  # Common Crawl asks for at most one request a second
 
 
 def run(plan: Plan, ledger: Ledger, observer: Observer, keys: Sequence[str] | None = None) -> Sorted:

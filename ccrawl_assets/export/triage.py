@@ -7,6 +7,8 @@ source is never taken for the work, and never replaced unasked.
 
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
 from pathlib import Path
 
 from ccrawl_assets.corpus.checks import check_file, checked_earlier
@@ -25,7 +27,8 @@ from ccrawl_assets.support.errors import Failure, UsageError
 from ccrawl_assets.support.monitor import Monitor
 
 SOURCE = "source"  # the topic under which the ledger remembers where a crawl was last read
-SAMPLED_SHARDS, SAMPLED_FOOTERS = 100, 20  # each may cost a request
+FOOTER_THREADS = 32
+SAMPLED_SHARDS = 100  # each may cost a request
 
 
 class Triage:
@@ -49,16 +52,12 @@ class Triage:
         return found
 
     def sort(self, works: list[Work]) -> Sorted:
-        """Reads no remote file. Refuses a local one of another recipe or source before any work."""
+        """Reads no file of a repo. Refuses one in `--out` of another recipe or source before any work."""
         recorded = {} if self._overwrites else self.recorded(works)
         present = set() if self._overwrites else self._destination.file_names()
         there = [work for work in works if present and work.file_name in present]
-        if self._plan.output.bucket:  # each footer costs a request, so the rest are read when their turn comes
-            for work in there[:: len(there) // SAMPLED_FOOTERS + 1]:
-                self._is_in_place(work)
-            in_place = {w for w in there if w in recorded and w.out.stored(w.file_name) and _has_origin(w, recorded[w])}
-        else:
-            in_place = set(filter(self._is_in_place, there))
+        with ThreadPoolExecutor(FOOTER_THREADS if self._plan.output.bucket else 1) as threads:
+            in_place = set(compress(there, threads.map(self._is_in_place, there)))
         done = {w for w, entry in recorded.items() if (self._is_published(w, entry) if w.repo else w in in_place)}
         tries_all = self._plan.options.retry_failed or self._overwrites
         failures = {} if tries_all else self._ledger.content_failures(work for work in works if work not in done)
@@ -101,10 +100,11 @@ class Triage:
 
     def _adopt(self, work: Work) -> Outcome | None:
         """A whole file that is already in place is checked like a new one, unless a bucket vouches for it."""
-        if (stored := work.out.stored(work.file_name)) and not work.repo and not work.path.exists():
-            summary = finished_file(stored, work.recipe) if stored.is_as_we_put_it() else None
-            if summary and self._stands(work, summary, stored):
-                return Written(work, checked_earlier(summary))
+        stored = work.out.stored(work.file_name)
+        summary = stored and finished_file(stored, work.recipe)
+        if stored and summary and self._stands(work, summary, stored) and not work.repo and stored.is_as_we_put_it():
+            work.path.unlink(missing_ok=True)
+            return Written(work, checked_earlier(summary))
         work.out.fetch(work.file_name, self._destination.folder.drafts(work.file_name)[0])
         summary = finished_file(work.path, work.recipe)
         try:
@@ -163,6 +163,8 @@ class Triage:
 
     def _is_in_place(self, work: Work) -> bool:
         summary = finished_file(file := self._destination.file(work.file_name), work.recipe)
+        if work.out.bucket and file == work.path:
+            return False  # it has yet to be sent
         if summary:
             self._destination.notice_upgrade(summary.extractor, work.engine.name)
             self._destination.notice_edits(summary, work.engine.name)

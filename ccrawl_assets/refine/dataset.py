@@ -15,7 +15,7 @@ from ccrawl_assets.refine.card import refined_card
 from ccrawl_assets.refine.checks import check
 from ccrawl_assets.refine.earlier_inputs import listing_of
 from ccrawl_assets.refine.examples import Examples
-from ccrawl_assets.refine.files import OutputFile, Written, found_in_out, language_of, planned_files, write
+from ccrawl_assets.refine.files import OutputFile, Written, found_in_out, planned_files, write
 from ccrawl_assets.refine.funnel import Funnel
 from ccrawl_assets.refine.plan import REPORT
 from ccrawl_assets.refine.publisher import DatasetPublisher, Edition
@@ -100,8 +100,6 @@ class DatasetWriter:
             self.files = planned_files(space, self._rows)
             local = {file.path: written for file in self.files if (written := found_in_out(space, file))}
             published = self._publisher.published(self.files) if self._publisher else {}
-            if self._publisher and self._output.bucket:  # an upload needs the file on this machine
-                local = {path: file for path, file in local.items() if path in published or not language_of(path)}
             missing = self._missing(local, published)
             gone = {f"{name}.bin" for file in missing for name, _ in file.parts} - space.store.paths()
             inputs = [found for found in space.survey.inputs if f"{self._rows.name(found, PIECES)}.bin" in gone]
@@ -110,7 +108,10 @@ class DatasetWriter:
             self._rows.make(inputs)
 
     def _missing(self, local: Mapping[str, Written], published: Mapping[str, Written]) -> list[OutputFile]:
-        return [f for f in self.files if f.path not in local and not (self._deletes and f.path in published)]
+        missing = {file.path for file in self.files} - local.keys() - (published.keys() if self._deletes else set())
+        if self._publisher and self._output.bucket:  # an upload needs the file on this machine
+            missing |= {file.path for file in self.files if file.language} - published.keys()
+        return [file for file in self.files if file.path in missing]
 
     def _clear(self, keeping: Mapping[str, Written]) -> None:
         """The report goes first and comes back last, so that it never describes other files than these."""

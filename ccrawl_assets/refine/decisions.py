@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from ccrawl_assets.engine.step import Room
 from ccrawl_assets.refine.earlier_inputs import RowRun
 from ccrawl_assets.refine.inputs import Input
-from ccrawl_assets.refine.judging import ROW
+from ccrawl_assets.refine.measures import ROW
 from ccrawl_assets.refine.passes import Pass
 from ccrawl_assets.refine.workspace import CLUSTERS, SCORES, Made, Workspace
 from ccrawl_assets.storage.database import batches, insert
@@ -57,14 +57,14 @@ def decide(current: Pass) -> Pass:
 def open_pass(space: Workspace) -> Pass:
     """The first whose corpus step has not decided, or else the last."""
     current = Pass(space)
-    while current.stop and (item := space.store.find(current.decisions_name())):
+    while not current.is_final and (item := space.store.find(current.decisions_name())):
         current = Pass(space, current, item)
     return current
 
 
 def last_pass(space: Workspace) -> Pass:
     current = Pass(space)
-    while current.stop:
+    while not current.is_final:
         current = decide(current)
     return current
 

@@ -68,7 +68,7 @@ class Flow:
     def write_rows(self, keys: Sequence[str]) -> None:
         def write() -> None:
             current = open_pass(self._space)
-            (self._clustered() if current.stop else SortedRows(current)).make_missing(self._inputs(keys))
+            (self._clustered() if not current.is_final else SortedRows(current)).make_missing(self._inputs(keys))
 
         self._mending(write)
 
@@ -76,16 +76,18 @@ class Flow:
         """Does one task's share of the work on single files that needs no new decision. Returns its kind and size."""
         self.survey()
         current, files = open_pass(self._space), self._space.survey.inputs[parse_task(self._plan.options.task)]
-        self._mending(lambda: score(current, files) if current.stop else SortedRows(current).make_missing(files))
-        return SCORES if current.stop else ROWS, len(files)
+        self._mending(
+            lambda: score(current, files) if not current.is_final else SortedRows(current).make_missing(files)
+        )
+        return SCORES if not current.is_final else ROWS, len(files)
 
     def decide_for_tasks(self) -> tuple[str, int]:
         """Lists the input, and lets a corpus step decide if all files are scored. Returns what tasks can do next."""
         self.survey()
         current, files = open_pass(self._space), self._space.survey.inputs
-        if current.stop and all(self._store.find(current.name(file)) for file in files):
+        if not current.is_final and all(self._store.find(current.name(file)) for file in files):
             current = self._mending(lambda: decide(current))
-        return SCORES if current.stop else ROWS, len(files)
+        return SCORES if not current.is_final else ROWS, len(files)
 
     def write_dataset(self, publishes: bool) -> Result:
         publisher = self._publisher(self._space) if publishes else None

@@ -17,7 +17,7 @@ from ccrawl_assets.options import Options
 from ccrawl_assets.refine.decisions import last_pass
 from ccrawl_assets.refine.flow import Flow
 from ccrawl_assets.refine.inputs import Input
-from ccrawl_assets.refine.judging import ROW
+from ccrawl_assets.refine.measures import ROW
 from ccrawl_assets.refine.passes import Batch
 from ccrawl_assets.refine.plan import RefinePlan
 from ccrawl_assets.refine.workspace import Watcher, Workspace

@@ -1,6 +1,5 @@
-"""One reading of input files through a stretch of the steps, with the measures that are kept on the way."""
+"""One reading of input files through some of the steps, with the measures that are kept on the way."""
 
-import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,17 +14,8 @@ import pyarrow.compute as pc
 from ccrawl_assets.engine.pool import Lost, Pool
 from ccrawl_assets.engine.step import CorpusStep, Step
 from ccrawl_assets.refine.inputs import Input
-from ccrawl_assets.refine.judging import (
-    ROW,
-    VERDICTS,
-    Judge,
-    Judged,
-    Rows,
-    Stretch,
-    is_measured,
-    loaded_columns,
-    with_verdicts,
-)
+from ccrawl_assets.refine.judging import VERDICTS, Judged, Route, RouteWorker, TableRunner, is_measured, with_verdicts
+from ccrawl_assets.refine.measures import ROW
 from ccrawl_assets.refine.workspace import CLUSTERS, MEASURES, SCORES, Workspace
 from ccrawl_assets.steps.user_stages import UserStage
 from ccrawl_assets.storage.tables import names_of, packed, strings, values, with_columns
@@ -34,7 +24,6 @@ from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import Failure
 
 METHOD = 3  # raise it when the engine gives other verdicts or rows, or cuts files elsewhere; work files are made anew
-FAULTS = re.compile("error:|crashed$|timeout$")  # reasons that blame the code, not the document
 
 
 class Batch(NamedTuple):
@@ -47,24 +36,29 @@ class Pass:
     """The steps between two corpus steps. Work is named by a digest of all that it was made from."""
 
     def __init__(self, space: Workspace, earlier: "Pass | None" = None, decisions: Item | None = None) -> None:
-        self.space, self.earlier, self._decisions, steps = space, earlier, decisions, space.steps
-        self._start: int = earlier.stop if earlier else 0
-        self.stop: int = next((at + 1 for at in range(self._start, len(steps)) if isinstance(steps[at], CorpusStep)), 0)
+        self.space, self.earlier, self._decisions, self._decided = space, earlier, decisions, by_label(decisions)
         self.before: list[Pass] = [*earlier.before, earlier] if earlier else []
-        self._own = steps[self._start : self.stop or None]
-        self._decided = by_label(decisions)
-        measuring = [(type(step).__name__, step.method, step.measured_by()) for step in steps]
-        changes = [[measuring[n] for n in range(at) if steps[n].rewrites] for at in range(len(steps))]
-        self._versions = {
-            id(step): digest_of(METHOD, space.text_column, changes[at], measuring[at]) for at, step in enumerate(steps)
-        }
+        self._passed: list[Step] = [*earlier._passed, *earlier._own] if earlier else []
+        rest = space.steps[len(self._passed) :]
+        ends = [at + 1 for at, step in enumerate(rest) if isinstance(step, CorpusStep)]
+        self._own: list[Step] = rest[: min(ends, default=None)]
+        self.is_final = not ends
         judging = [step.chosen() for step in self._own if not isinstance(step, CorpusStep)]
-        self._version = digest_of(METHOD, space.text_column, [self._versions[id(step)] for step in self._own], judging)
+        self._version = digest_of(list(map(self._measured_by, self._own)), judging)
+
+    def _measured_by(self, step: Step) -> object:
+        """With the steps before it that change the row."""
+        changers = [other for other in takewhile(lambda other: other is not step, self.space.steps) if other.rewrites]
+        return (
+            METHOD,
+            self.space.text_column,
+            [(type(s).__name__, s.method, s.measured_by()) for s in (*changers, step)],
+        )
 
     @property
     def corpus_step(self) -> CorpusStep:
-        step = self.space.steps[self.stop - 1]
-        assert self.stop and isinstance(step, CorpusStep)
+        step = self._own[-1]
+        assert isinstance(step, CorpusStep)
         return step
 
     def name(self, file: Input, kind: str = SCORES) -> str:
@@ -78,37 +72,32 @@ class Pass:
     def run(self, files: Sequence[Input]) -> Iterator[tuple[Input, Iterator[Batch]]]:
         space, options = self.space, self.space.plan.options
         # Steps that only look at columns run here: a list of hosts is large, and rows that they remove need not travel.
-        here = list(takewhile(lambda step: not is_measured(step) and not isinstance(step, CorpusStep), self._own)) * (
-            not self.earlier
-        )
-        replayed = [
-            s
-            for s in space.steps[: self._start]
-            if is_measured(s) and not isinstance(s, CorpusStep) and (s.rewrites or s.follows_text or s.added())
-        ]
-        rest = [step for step in self._own[len(here) :] if replayed or not step.follows_text]
-        stretch = Stretch([*replayed, *rest], len(replayed), not self.stop, space.text_column, space.every_column)
-        sent = stretch._replace(steps=[step.for_workers() for step in stretch.steps])
-        seconds = options.stage_timeout * any(isinstance(step, UserStage) for step in stretch.steps)
-        jobs = self._jobs(files, stretch._replace(steps=here, replayed=0), stretch)
-        with Pool(options.workers, partial(Judge, sent), wall_seconds=seconds, monitor=space.watcher) as pool:
+        here = [] if self.earlier else list(takewhile(_only_judges, self._own))
+        replayed = [step for step in self._passed if _changes_rows(step)]
+        has_new_text = any(step.rewrites for step in (*replayed, *self._own))
+        rest = [step for step in self._own[len(here) :] if has_new_text or not step.follows_text]
+        route = Route([*replayed, *rest], space.text_column, space.every_column, len(replayed), self.is_final)
+        sent = route._replace(steps=[step.for_workers() for step in route.steps])
+        seconds = options.stage_timeout * any(isinstance(step, UserStage) for step in route.steps)
+        jobs = self._jobs(files, Route(here, space.text_column, space.every_column), route)
+        with Pool(options.workers, partial(RouteWorker, sent), wall_seconds=seconds, monitor=space.watcher) as pool:
             answers = pool.in_order(jobs, lambda job: job.ask(pool))
             for file, of_file in groupby(answers, lambda answer: answer[0].file):
-                yield file, self._batches(file, stretch, ((job, job.replies(pool, reply)) for job, reply in of_file))
+                yield file, self._batches(file, route, ((job, job.replies(pool, reply)) for job, reply in of_file))
 
     def _measures_name(self, step: Step, file: Input) -> str:
-        return f"{MEASURES}/{file.sha256[:16]}-{digest_of(self._versions[id(step)], file.crawl)}"
+        return f"{MEASURES}/{file.sha256[:16]}-{digest_of(self._measured_by(step), file.crawl)}"
 
-    def _jobs(self, files: Sequence[Input], here: Stretch, stretch: Stretch) -> Iterator["_Job"]:
+    def _jobs(self, files: Sequence[Input], here: Route, route: Route) -> Iterator["_Job"]:
         store, wanted = (
             self.space.store,
-            {"url", stretch.text_column.lower(), *(n for s in stretch.steps for n in s.reads)},
+            {"url", route.text_column.lower(), *(n for s in route.steps for n in s.reads)},
         )
         for file, tables in self.space.read(files):
             items = {
                 at: item
-                for at, s in enumerate(stretch.steps)
-                if s.is_stored and (item := store.find(self._measures_name(s, file)))
+                for at, s in enumerate(route.steps)
+                if s.is_stored and is_measured(s) and (item := store.find(self._measures_name(s, file)))
             }
             chunks = {at: by_label(item) for at, item in items.items()}
             for rows, verdicts in self._so_far(file, tables):
@@ -116,10 +105,10 @@ class Pass:
                     step.require(file, rows)
                 going = with_columns(_with_usual_names(rows, file), [(ROW, verdicts[ROW])])
                 if here.steps and len(rows):
-                    verdicts = with_verdicts(verdicts, Rows(here, going, lambda _: None, {}).judged().verdicts)
-                names = {ROW, *loaded_columns(stretch, going.schema)}
+                    verdicts = with_verdicts(verdicts, TableRunner(here, going, {}, lambda _: None).judged().verdicts)
+                names = {ROW, *route.loaded(going.schema)}
                 going = going.select([name for name in going.schema.names if name in names or name.lower() in wanted])
-                going = going.filter(verdicts["step"].is_null()) if stretch.steps else going[:0]
+                going = going.filter(verdicts["step"].is_null()) if route.steps else going[:0]
                 label = str(verdicts[ROW][0]) if len(going) else ""
                 stored = {at: list(map(packed, store.tables(items[at].name, chunks[at][label]))) for at in items}
                 yield _Job(file, rows, verdicts, going, label, stored)
@@ -132,7 +121,7 @@ class Pass:
                 numbers, start = pa.arange(start, start + len(rows)).cast(pa.uint32()), start + len(rows)
                 yield (
                     rows,
-                    pa.table({ROW: numbers} | {field.name: pa.nulls(len(rows), field.type) for field in VERDICTS}),
+                    pa.table({field.name: pa.nulls(len(rows), field.type) for field in VERDICTS} | {ROW: numbers}),
                 )
             return
         store, step = self.space.store, self.earlier.corpus_step
@@ -140,7 +129,7 @@ class Pass:
             store.get(self.earlier.name(file)),
             _Sorted(store.tables(self._decisions.name, self._decided[file.key])),
         )
-        given = [c.name for s in self.space.steps[: self._start] if isinstance(s, CorpusStep) for c in s.added()]
+        given = [c.name for s in self._passed if isinstance(s, CorpusStep) for c in s.added()]
         for rows, verdicts in zip(tables, store.tables(item.name, item.labelled("verdicts")), strict=True):
             verdicts = with_columns(verdicts, step.undecided(rows).items())
             if len(rows) and (own := decided.through(verdicts[ROW][-1].as_py())):
@@ -151,9 +140,9 @@ class Pass:
                 verdicts,
             )
 
-    def _batches(self, file: Input, stretch: Stretch, answers: Iterable[tuple["_Job", list[Any]]]) -> Iterator[Batch]:
+    def _batches(self, file: Input, route: Route, answers: Iterable[tuple["_Job", list[Any]]]) -> Iterator[Batch]:
         store, watcher, drafts = self.space.store, self.space.watcher, dict[int, Draft]()
-        stages = [step.name for step in stretch.steps if isinstance(step, UserStage)]
+        stages = [step.name for step in route.steps if isinstance(step, UserStage)]
         done, reached, faults = 0, 0, list[str]()
         with ExitStack() as writing:
             for job, replies in answers:
@@ -161,12 +150,12 @@ class Pass:
                 for reply in replies:
                     if not isinstance(reply, Judged):
                         reply = self._lost(
-                            reply[0], reply[1], "+".join(stages) or stretch.steps[-1].name
+                            reply[0], reply[1], "+".join(stages) or route.steps[-1].name
                         )  # a dead worker cannot say where it was
                     for at, table in reply.measures.items():
                         if at not in drafts:
                             drafts[at] = writing.enter_context(
-                                store.extending(self._measures_name(stretch.steps[at], file))
+                                store.extending(self._measures_name(route.steps[at], file))
                             )
                         drafts[at].add(job.label, table)
                     verdicts, passing = (
@@ -175,26 +164,26 @@ class Pass:
                     )
                     removed = reply.verdicts.filter(reply.verdicts["step"].is_valid()).to_pylist()
                     faults += (
-                        "{step} failed with {reason}: {value}".format(**row)
-                        for row in removed
-                        if FAULTS.match(row["reason"])
+                        "{step} failed with {reason}: {value}".format(**row) for row in removed if row["is_fault"]
                     )
-                    reached += sum(row["step"] in stages or bool(FAULTS.match(row["reason"])) for row in removed)
+                    reached += sum(row["step"] in stages or row["is_fault"] for row in removed)
                     for warning in (*reply.warnings, *faults[:1]):
                         watcher.notice_once(warning, f"warning: {warning}")
                 yield Batch(job.rows, verdicts, passing)
                 done, reached = done + len(verdicts), reached + verdicts["step"].null_count
                 watcher.advance(file.key, len(verdicts), done / max(1, file.rows))
                 watcher.check_stop()
-        if faults and not self.stop:  # other rows may have been removed in favour of that one
-            raise Failure(f"In {file.name}, {faults[0]}. Run again, or leave that row out with --where.")
-        if len(faults) > max(1, reached / 2):
-            raise Failure(f"On {len(faults):,} rows of {file.name}, {faults[0]}. Mend the stage, and run again.")
+            if faults and self.is_final:  # other rows may have been removed in favour of that one
+                raise Failure(f"In {file.name}, {faults[0]}. Run again, or leave that row out with --where.")
+            if len(faults) > max(1, reached / 2):
+                raise Failure(f"On {len(faults):,} rows of {file.name}, {faults[0]}. Mend the stage, and run again.")
 
     def _lost(self, lost: Lost, number: pa.ChunkedArray, step: str) -> Judged:
         self.space.watcher.notice(f"warning: {step} failed with {lost.reason}: {lost.about()}")
         return Judged(
-            pa.table({ROW: number, "step": [step], "reason": [lost.reason], "value": [lost.about()]}),
+            pa.table(
+                {ROW: number, "step": [step], "reason": [lost.reason], "value": [lost.about()], "is_fault": [True]}
+            ),
             pa.table({}),
             {},
             set(),
@@ -240,6 +229,18 @@ class _Sorted:
             self._held = pa.concat_tables([self._held, more])
         taken, self._held = self._held[:count], self._held[count:]
         return taken
+
+
+def _only_judges(step: Step) -> bool:
+    return not is_measured(step) and not isinstance(step, CorpusStep)
+
+
+def _changes_rows(step: Step) -> bool:
+    return (
+        is_measured(step)
+        and not isinstance(step, CorpusStep)
+        and bool(step.rewrites or step.follows_text or step.added())
+    )
 
 
 def by_label(item: Item | None) -> dict[str, list[Chunk]]:

@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from ccrawl_assets.corpus.columns import require_new
 from ccrawl_assets.corpus.folder import REFINE_FOLDER
-from ccrawl_assets.corpus.parts import arrow_schema
 from ccrawl_assets.corpus.recipe import differences
 from ccrawl_assets.engine.describe import describe
 from ccrawl_assets.engine.plugins import STAGE, Maker, Reference, listed
@@ -23,6 +22,7 @@ from ccrawl_assets.steps.where import digest_of_filter
 from ccrawl_assets.storage.hub.account import REPO_NAME, Account
 from ccrawl_assets.storage.output import Output
 from ccrawl_assets.storage.stores import is_bucket
+from ccrawl_assets.storage.tables import arrow_schema
 from ccrawl_assets.support.declare import Use
 from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import UsageError
@@ -90,12 +90,7 @@ class RefinePlan:
                 step.require(file, file.schema.empty_table())
         require_new(steps, schema.names)
         for step in [step for step in steps if step.waits_for_columns]:
-            awaited = {*step.reads} - {*map(str.lower, schema.names)}
-            if givers := [
-                at for at, other in enumerate(steps) if any(c.name.lower() in awaited for c in _added(other))
-            ]:
-                steps.insert(givers[-1] + 1, step.moved())
-                steps.remove(step)
+            _move_behind_its_columns(step, steps, schema)
         return steps
 
     def _chosen_steps(self) -> list[Step]:
@@ -128,6 +123,19 @@ class RefinePlan:
             raise UsageError(f"--memory is {options.memory}, but must be at least 200MB.")
         if options.task and not (options.out or options.work):
             raise UsageError("Tasks share their work files, so give them all the same --out or --work.")
+
+
+def _move_behind_its_columns(step: Step, steps: list[Step], schema: pa.Schema) -> None:
+    awaited = {*step.reads} - {*map(str.lower, schema.names)}
+    if givers := [at for at, other in enumerate(steps) if any(c.name.lower() in awaited for c in _added(other))]:
+        texts = [field.name for field in schema if field.name.lower() in step.reads and "string" in str(field.type)]
+        if texts and any(other.does("shown") for other in steps[: givers[-1]]):
+            raise UsageError(
+                f"A clause of --where needs {min(awaited)}, and by then {texts[0]} is masked. "
+                "Name the two in separate clauses, joined by AND."
+            )
+        steps.insert(givers[-1] + 1, step.moved())
+        steps.remove(step)
 
 
 def schema_of(steps: Sequence[Step], schema: pa.Schema) -> pa.Schema:

@@ -1,6 +1,7 @@
 """One SQL expression over a row's columns, which can reach nothing else."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -23,7 +24,6 @@ class Expression:
         self._database.execute("SET python_enable_replacements = false; SET lock_configuration = true")
         if len(expression) > MAX_CHARS:
             raise UsageError(f"--where is over {MAX_CHARS:,} characters. For a list of hosts, use --only-hosts.")
-        self.names: set[str] = set()  # in lower case; the columns that it reads are among them
         self._require_one_expression()
 
     def holds(self, table: pa.Table) -> pa.ChunkedArray:
@@ -39,6 +39,25 @@ class Expression:
             raise self._refusal(f"it must give true or false for each row, not {result.schema.types[0]}")
         return result[0].fill_null(False)
 
+    def clauses(self) -> dict[tuple[str, ...], str]:
+        """The parts that are joined by AND, by the names that they read, in lower case."""
+        (statement,), found = self._parsed(self._expression), defaultdict(list)
+        (whole,) = statement["node"]["select_list"]
+        for clause in whole["children"] if whole["type"] == "CONJUNCTION_AND" else [whole]:
+            names = {name.lower() for part in _parts(clause) for name in part.get("column_names", ())}
+            found[tuple(sorted(names))].append(clause)
+        if len(found) == 1:
+            return dict.fromkeys(found, self._expression)
+        return {
+            names: self._written(statement, whole | {"children": parts} if parts[1:] else parts[0])
+            for names, parts in found.items()
+        }
+
+    def _written(self, statement: dict[str, Any], clause: dict[str, Any]) -> str:
+        tree = {"error": False, "statements": [statement | {"node": statement["node"] | {"select_list": [clause]}}]}
+        query = self._database.execute("SELECT json_deserialize_sql(?)", [json.dumps(tree)]).fetchall()[0][0]
+        return str(query).removeprefix("SELECT ")
+
     def _require_one_expression(self) -> None:
         try:
             statements, model = self._parsed(self._expression), self._parsed("true")[0]["node"]
@@ -52,7 +71,6 @@ class Expression:
         for part in _parts(node["select_list"]):
             if part.get("class") in BEYOND_THE_ROW:
                 raise self._refusal(f"it holds {BEYOND_THE_ROW[part['class']]}, and may use only the row's own columns")
-            self.names.update(map(str.lower, part.get("column_names", ())))
             name = (part.get("function_name") or "".join(part.get("column_names", ()))).lower()
             if name in (unstable if "function_name" in part else CLOCKS):
                 raise self._refusal(f"{name} does not depend on the row alone. For a sample, write hash(url) % 10 = 0")

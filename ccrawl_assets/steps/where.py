@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
 
 from ccrawl_assets.engine.step import SELECT, Choices, InputFile, Step, Verdict
@@ -22,7 +23,11 @@ SHOWN_CHARS = 60
 
 @dataclass(frozen=True, kw_only=True)
 class Where(Step):
+    """There is one for each group of clauses, so that none waits for a column that another reads."""
+
     where: str = option("", "keep the rows for which this SQL expression is true")
+    clause: str = ""
+    every_name: tuple[str, ...] = ()  # only the first has these and `where`, and speaks for all
     name: str = SELECT  # type: ignore[misc]
     reads: tuple[str, ...] = ()  # type: ignore[misc]
 
@@ -31,7 +36,11 @@ class Where(Step):
     @classmethod
     def of(cls, choices: Choices) -> list[Self]:
         typed = choices.options["where"]
-        return [cls(where=typed, reads=tuple(sorted(_parsed(typed).names)))] if typed.strip() else []
+        clauses = _parsed(typed).clauses() if typed.strip() else {}
+        steps = [cls(clause=clause, reads=names) for names, clause in clauses.items()]
+        return [replace(step, where=typed, every_name=tuple(sorted({*chain(*clauses)}))) for step in steps[:1]] + steps[
+            1:
+        ]
 
     def moved(self) -> Self:
         return replace(self, name="where")
@@ -39,22 +48,25 @@ class Where(Step):
     def settings(self) -> dict[str, Any]:
         return {"where": digest_of_filter(self.where)}
 
+    def measured_by(self) -> object:
+        return self.clause
+
     def sentence(self, files: Sequence[InputFile] = ()) -> str:
         """The expression may hold what it is meant to take down, so only its columns are named."""
-        names = ", ".join(map(as_code, self.reads))
-        return f"Keep the rows that pass the publisher's own filter on {names or 'no column'}."
+        names = ", ".join(map(as_code, self.every_name))
+        return f"Keep the rows that pass the publisher's own filter on {names or 'no column'}." if self.where else ""
 
     def loaded(self, schema: "pa.Schema", is_final: bool) -> Iterable[str]:
         return ()
 
     def judge_table(self, rows: "pa.Table") -> Iterable[Verdict | None]:
-        holds = _parsed(self.where).holds(rows).to_pylist()
+        holds = _parsed(self.clause).holds(rows).to_pylist()
         named = [name for name in rows.schema.names if name.lower() in self.reads]
         failed = iter(_shortened(rows.select(named).filter([not kept for kept in holds])) if holds else ())
         return [None if kept else Verdict("where", next(failed, "")) for kept in holds]
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=64)
 def _parsed(typed: str) -> "Expression":
     from ccrawl_assets.steps.expression import Expression
 

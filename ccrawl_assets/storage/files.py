@@ -12,7 +12,7 @@ from ccrawl_assets.support.home import require_folder, typed_path
 from ccrawl_assets.support.monitor import Monitor
 from ccrawl_assets.support.retry import Retry
 
-DOWNLOAD_STEP, TAIL_BYTES = 32 << 20, 1 << 17
+DOWNLOAD_STEP = 32 << 20
 
 
 def read_range(store: Store, path: str, retry: Retry, start: int = 0, stop: int | None = None) -> tuple[bytes, Reply]:

@@ -246,6 +246,8 @@ def _s3_failures(address: str, start: int = 0) -> Iterator[None]:
         raise Fatal(f"{error}. {advice}") from error
     except (exceptions.CredentialRetrievalError, exceptions.SSOError, exceptions.TokenRetrievalError) as error:
         raise Fatal(f"{EXPIRED} ({error})") from error
+    except RuntimeError as error:  # all that botocore raises when renewing gives expired ones again
+        raise (Fatal(EXPIRED) if "expired" in str(error) else error) from None
     except exceptions.ParamValidationError as error:
         raise UsageError(f"{address} is no S3 address. Write s3://bucket/prefix.") from error
     except exceptions.ClientError as error:

@@ -1,6 +1,6 @@
 """What the steps and their workers do with Arrow tables."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +10,16 @@ import pyarrow.parquet as pq
 
 from ccrawl_assets.storage.column_types import plain
 from ccrawl_assets.support.database import naming_damage
+from ccrawl_assets.support.declare import Column
 from ccrawl_assets.support.urls import doc_id
 
 BATCH_BYTES, BATCH_ROWS = 4 << 20, 4096
 # As FineWeb and datatrove call the columns that the steps read.
 OTHER_NAMES = {"doc_id": "id", "crawl_date": "date", "crawl_id": "dump", "language_confidence": "language_score"}
+
+
+def arrow_schema(columns: Sequence[Column]) -> pa.Schema:
+    return pa.schema([(name, pa.type_for_alias(kind) if isinstance(kind, str) else kind) for name, kind, *_ in columns])
 
 
 def names_of(schema: pa.Schema, name: str) -> list[str]:

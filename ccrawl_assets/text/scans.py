@@ -2,27 +2,31 @@
 
 from ccrawl_assets.text.scan import Scan
 
-HELD, LONGEST_HELD = 64, 1 << 17
+LONGEST_REUSED = 1 << 17  # a scan keeps the memory of the longest text that it has read
 
 
 class Scans:
     def __init__(self) -> None:
-        self._held: dict[int, tuple[str, Scan]] = {}
+        self._held: dict[int, tuple[str, bytes, Scan]] = {}  # by the text's id
+        self._free: list[Scan] = []
         self._with_letters = False
 
     def keep_letters(self) -> None:
-        self._held, self._with_letters = {}, True
+        self._free, self._with_letters = [], True
 
-    def of(self, text: str) -> Scan:
-        if held := self._held.get(id(text)):
-            return held[1]
-        is_held = len(text) <= LONGEST_HELD
-        is_full = is_held and len(self._held) >= HELD
-        scan = self._held.pop(next(iter(self._held)))[1] if is_full else Scan(self._with_letters)
-        scan.read(text.encode())
-        if is_held:
-            self._held[id(text)] = text, scan
-        return scan
+    def of(self, text: str) -> tuple[Scan, bytes]:
+        """With the text's UTF-8."""
+        if id(text) not in self._held:
+            scan, encoded = self._free.pop() if self._free else Scan(self._with_letters), text.encode()
+            scan.read(encoded)
+            self._held[id(text)] = text, encoded, scan
+        _, encoded, scan = self._held[id(text)]
+        return scan, encoded
+
+    def release(self) -> None:
+        """At the end of a batch."""
+        self._free += [scan for _, encoded, scan in self._held.values() if len(encoded) <= LONGEST_REUSED]
+        self._held = {}
 
 
 SCANS = Scans()  # for worker processes, which have one thread

@@ -4,6 +4,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+import boto3
 import pytest
 
 from ccrawl_assets_tests.defaults.conftest import SET, kept_in, names
@@ -54,6 +55,17 @@ def test_refine_reads_and_writes_a_bucket(refine, bucket, out, hub, flags):
     assert "s3://team/jan" in refine("s3://team/feb", *arguments, code=2).err
     refine("s3://team/feb/a.parquet", "--overwrite", *arguments)
     assert names(kept_in(bucket / "set")) == names(hub.datasets[SET].rows() if flags else [row("three")]) == ["three"]
+
+
+@needs_rclone
+def test_a_damaged_file_is_made_again_and_a_leftover_replaces_no_other_recipe(command, bucket, out):
+    command("--out", "s3://team/md", "--mask-pii")
+    whole, first = contents(bucket / "md"), min((bucket / "md").glob("*.parquet"))
+    boto3.client("s3").put_object(Bucket="team", Key=f"md/{first.name}", Body=b"garbage")
+    assert command("--out", "s3://team/md", "--mask-pii").counts == "1 written, 2 skipped, 0 failed of 3"
+    command()
+    shutil.copy(out / first.name, *Path("data").glob("*/buckets/*"))
+    assert command("--out", "s3://team/md", "--shards", "0").code == 2 and contents(bucket / "md") == whole
 
 
 @needs_rclone

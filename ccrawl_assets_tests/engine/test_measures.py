@@ -64,3 +64,25 @@ def test_an_added_stage_gets_the_notes_of_the_one_before(scored, out):
     scored("--stage", "models:Second")
     assert [kept["doubled"] for kept in kept_in(out)] == [0, 0.2, 0.4, 0.6]
     assert scored("--stage", "models:Second", "--keep", "longest", "--bands", 9) == ("", "0123")
+
+
+def test_a_clause_does_not_wait_for_the_columns_of_another(refine, out):
+    write(Path("in/a.parquet"), [row("jane@corp.org", text(1), crawl_date="2026-09-01"), row("copy", text(1))])
+    refine("in", "--mask-pii", "--where", "url NOT LIKE '%jane@%' AND cluster_size < 9 AND url != 'it''s'")
+    assert names(kept_in(out)) == ["copy"]
+    assert "is masked" in refine("in", "--mask-pii", "--where", "url LIKE '%@%' OR cluster_size > 1", code=2).err
+
+
+def test_the_order_of_lists_changes_no_stored_measure(refine, out):
+    write(Path("in/a.parquet"), [row("pears", text(1) + " Pears." * 3), row("apples", text(2) + " Apples." * 3)])
+    for words, lists in ((20, "a = 'apples'\np = 'pears'"), (21, "p = 'pears'\na = 'apples'")):
+        Path("rules.toml").write_text(f"min_words = {words}\nmax_a_share = 0\n[lists]\n{lists}")
+        refine("in", "--quality-rules", "rules.toml")
+        assert names(kept_in(out)) == ["pears"]
+
+
+def test_a_reason_that_reads_like_an_error_is_none(refine, out, own):
+    drop = "document.drop('error: a 404 page')"
+    write(Path("in/a.parquet"), [row(name, title="pass" if name == "a" else drop) for name in "abcd"])
+    refine("in", "--stage", "own:Careless")
+    assert names(kept_in(out)) == ["a"]

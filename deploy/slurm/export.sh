@@ -6,4 +6,8 @@ set -eu
 . "$(dirname "$0")/submit.sh"
 
 tasks=$(submit_tasks "" markdown export "$@")
+for argument; do  # the last job would otherwise convert everything again
+    shift
+    case $argument in --overwrite*) ;; *) set -- "$@" "$argument" ;; esac
+done
 submit_one "$tasks" markdown export "$@"

@@ -48,7 +48,7 @@ class Decontaminate(Step):
         SCANS.keep_letters()
 
     def measure(self, document: Document) -> None:
-        if found := self.index and self.index.find(SCANS.of(document.markdown)):
+        if found := self.index and self.index.find(SCANS.of(document.markdown)[0]):
             document.columns["_quoted_file"], document.columns["_quotation"] = found
 
     def judge(self, columns: Mapping[str, Any]) -> Verdict | None:

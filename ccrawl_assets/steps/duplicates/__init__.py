@@ -51,8 +51,9 @@ class Duplicates(CorpusStep):
         return self.dedup != "none"
 
     def settings(self) -> dict[str, Any]:
-        count = {"none": 1, "exact": 3, "minhash": 6}[self.dedup]  # of the options that have an effect
-        return dict(list(super().settings().items())[:count])
+        idle = {"ngram", "bands", "band_size"} if self.dedup != "minhash" else set()
+        idle |= {"keep", "dedup_across"} if self.dedup == "none" else set()
+        return {name: value for name, value in super().settings().items() if name not in idle}
 
     def measured_by(self) -> object:
         return (self.ngram, self.bands, self.band_size) if self.dedup == "minhash" else ()
@@ -76,10 +77,11 @@ class Duplicates(CorpusStep):
             require_column(file, "crawl_id", "--dedup-across crawl")
 
     def loaded(self, schema: "pa.Schema", is_final: bool) -> Iterable[str]:
-        return self.reads[:4]
+        return "url", "doc_id", "id", "warc_record_id"  # the first three are for masking
 
     def measure(self, document: Document) -> None:
-        scan, text = SCANS.of(document.markdown), document.columns.get(UNREWRITTEN, document.markdown).encode()
+        scan, text = SCANS.of(document.markdown)
+        text = document.columns[UNREWRITTEN].encode() if UNREWRITTEN in document.columns else text
         exact, names = xxh3_128_digest(scan.without_targets().strip()), document.columns.get("warc_record_id") or ""
         hashes = exact + pack(
             "2Q", xxh3_64_intdigest(f"{document.url}{names}".encode(), xxh3_64_intdigest(text)), len(text)
