@@ -49,7 +49,7 @@ def kept_shares(texts):
             *["tables"] * bool(found["table_count"]),
         ]
         for name in names:
-            groups[name].append(judge.judge(scan, text.language).passes)
+            groups[name].append(judge.judge(judge.measure(scan, text.language), text.language)[0])
     return {name: (sum(kept), len(kept)) for name, kept in groups.items()}
 
 
@@ -62,7 +62,7 @@ def removed_shares(sources, count=JUNK_OF_A_KIND):
         for number in range(count):
             junk = make(usable[number * 7919 % len(usable)])
             scan.read(junk.encode())
-            removed += not judge.judge(judge.measure(scan, language := identify(junk)[0]), language).passes
+            removed += not judge.judge(judge.measure(scan, language := identify(junk)[0]), language)[0]
         shares[name] = removed / count
     return shares
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.export.flow import run
-from ccrawl_assets.export.ledger import Entry
+from ccrawl_assets.export.ledger import LedgerEntry
 from ccrawl_assets.export.outcomes import Committed, DoneMeanwhile, Failed, Observer, Written
 from ccrawl_assets.export.plan import Plan
 from ccrawl_assets.options import Options
@@ -27,7 +27,7 @@ class MemoryLedger:
         if isinstance(outcome, Written | Committed):
             recipe = outcome.work.recipe
             stream = self.recorded[recipe.pipeline, recipe.extractor, isinstance(outcome, Committed)]
-            stream[outcome.work.shard.key] = Entry.of(outcome)
+            stream[outcome.work.shard.key] = LedgerEntry.of(outcome)
         elif isinstance(outcome, Failed):
             self.failures[outcome.work.shard.key, outcome.work.recipe, outcome.work.origin] += outcome.is_content
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from ccrawl_assets.demo.crawl import SamplePage, demo_pages, pages_to_remove, write_crawl
+from ccrawl_assets.demo.crawl import DemoPage, demo_pages, pages_to_remove, write_crawl
 
 CRAWL = "CC-MAIN-2026-30"
 REPO = "harbour/notes"
@@ -29,7 +29,7 @@ def page(name, content=None, head="", **headers):
     html = f"<html><head><title>Note {name}</title>{head}</head><body>{content}</body></html>"
     extra = tuple((header.replace("_", "-"), value) for header, value in headers.items())
     url = name if "://" in str(name) else f"https://site.example/{name}"
-    return SamplePage(url, html.encode(), (("Content-Type", "text/html; charset=utf-8"), *extra))
+    return DemoPage(url, html.encode(), (("Content-Type", "text/html; charset=utf-8"), *extra))
 
 
 def shards(count=3, pages=4):

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from ccrawl_assets.corpus.summary import Summary
-from ccrawl_assets.demo.crawl import SamplePage, shard_path, write_crawl
+from ccrawl_assets.demo.crawl import DemoPage, shard_path, write_crawl
 from ccrawl_assets.engine.describe import described
 from ccrawl_assets.export.outcomes import Failed
 from ccrawl_assets.support.errors import Fatal, UsageError
@@ -77,10 +77,10 @@ def test_what_a_stage_does_wrong_costs_one_document(export, source, out):
         "document.columns.clear()": None,
     }
     pages = [
-        SamplePage(f"https://a.example/{n}", f"<title>{escape(code)}</title>Text".encode())
+        DemoPage(f"https://a.example/{n}", f"<title>{escape(code)}</title>Text".encode())
         for n, code in enumerate(faults)
     ]
-    write_crawl(source.root, CRAWL, [pages + [SamplePage(f"https://b.example/{n}", b"Good") for n in range(9)]])
+    write_crawl(source.root, CRAWL, [pages + [DemoPage(f"https://b.example/{n}", b"Good") for n in range(9)]])
     run = export(stage="own:Careless")
     assert [row["reason"] for row in rows_in(out / "skipped")] == list(filter(None, faults.values()))
     assert [(row["markdown"], row["count"]) for row in rows_in(out)[:3]] == [

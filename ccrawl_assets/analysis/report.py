@@ -14,12 +14,12 @@ from ccrawl_assets.support.html_report import report_template
 SHOWN_CHARS = 5000
 
 
-class Page(NamedTuple):
+class DisputedPage(NamedTuple):
     url: str
     texts: dict[str, str]  # by extractor
 
 
-def disputed_pages(comparison: Comparison, folder: Folder) -> list[Page]:
+def disputed_pages(comparison: Comparison, folder: Folder) -> list[DisputedPage]:
     return [_page(folder, doc_id, places) for doc_id, places in comparison.disputed.items()]
 
 
@@ -27,7 +27,7 @@ def write_report(comparison: Comparison, folder: Folder, destination: Path) -> N
     template = report_template(__package__)
     pages, judges = disputed_pages(comparison, folder), judges_among(list(comparison.extractors))
 
-    def pieces(page: Page, name: str) -> list[tuple[str, bool]]:
+    def pieces(page: DisputedPage, name: str) -> list[tuple[str, bool]]:
         return marked(
             page.texts.get(name, ""), (page.texts.get(other, "") for other in judges if other != name), SHOWN_CHARS
         )
@@ -44,7 +44,7 @@ def write_report(comparison: Comparison, folder: Folder, destination: Path) -> N
     destination.write_text(html, "utf-8")
 
 
-def _page(folder: Folder, doc_id: str, places: dict[str, str]) -> Page:
+def _page(folder: Folder, doc_id: str, places: dict[str, str]) -> DisputedPage:
     rows = {}
     for name, file in places.items():
         with naming_damage(folder / file), (folder / file).open("rb") as opened:
@@ -52,4 +52,4 @@ def _page(folder: Folder, doc_id: str, places: dict[str, str]) -> Page:
                 opened, columns=["url", "markdown"], filters=[("doc_id", "=", doc_id)], partitioning=None
             )
             rows[name] = table.to_pylist()[0]
-    return Page(next(iter(rows.values()))["url"], {name: row["markdown"] for name, row in rows.items()})
+    return DisputedPage(next(iter(rows.values()))["url"], {name: row["markdown"] for name, row in rows.items()})

@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps([asdict(status) for status in statuses], indent=1))
     elif not statuses:
-        print(f"The history in {dagster_home()} has no shards yet. Try `ccrawl-assets demo`.")
+        print(f"The history in {dagster_home()} has no exported shards. Try `ccrawl-assets demo`.")
     else:
         print_table(HEADER, map(_row, statuses), labels=2)
         _print_failures(statuses)
@@ -39,7 +39,7 @@ def _report_place(args: argparse.Namespace) -> int:
     elif held:
         print_table(("Crawl", "Mode", "Extractor", "Done", "Failed", "Shards"), map(astuple, held), labels=3)
     else:
-        print(f"{args.out or args.repo} has no shards yet.")
+        print(f"{args.out or args.repo} has no exported shards.")
     return 0
 
 

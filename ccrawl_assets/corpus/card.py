@@ -27,7 +27,7 @@ MARKDOWN.filters |= {"size": format_bytes, "number": "{:,}".format, "code": as_c
 _template = MARKDOWN.from_string(files(__package__).joinpath("card.md.j2").read_text("utf-8"))
 
 
-class Crawl(NamedTuple):
+class CrawlTotal(NamedTuple):
     name: str
     files: int
     total: Summary
@@ -46,7 +46,7 @@ def corpus_card(repo: str, steps: Sequence[Step | Engine], columns: Sequence[Col
     """`steps` is what a page goes through, in order."""
     selections = {crawl for crawl, series in totals.slots if series.startswith("locations-")}
     crawls = [
-        Crawl(name, totals.files_of(name), total, name in selections)
+        CrawlTotal(name, totals.files_of(name), total, name in selections)
         for name, total in sorted(totals.crawls.items(), reverse=True)
     ]
     overall = Summary(totals.recipe, "")
@@ -60,7 +60,7 @@ def corpus_card(repo: str, steps: Sequence[Step | Engine], columns: Sequence[Col
         reads_wet=any(isinstance(step, Engine) and step.source_kind == "wet" for step in steps),
         steps=[_sentence(step, totals, overall.code) for step in steps],
         crawls=crawls,
-        overall=Crawl("", totals.versions.total(), overall, False),
+        overall=CrawlTotal("", totals.versions.total(), overall, False),
         columns=columns,
         terms_of_use=TERMS_OF_USE,
     )

@@ -2,20 +2,21 @@
 
 import contextlib
 import os
-from collections import deque
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-from ccrawl_assets.corpus.calls import Call, Send
+import pyarrow as pa
+
+from ccrawl_assets.corpus.calls import Send
 from ccrawl_assets.corpus.columns import SKIPPED
 from ccrawl_assets.corpus.parts import Part, Rows
 from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.corpus.results import NoRow
-from ccrawl_assets.corpus.row_groups import JoinedFile, encode
 from ccrawl_assets.corpus.sample import Sampler
 from ccrawl_assets.corpus.seal import seal
 from ccrawl_assets.corpus.summary import MAX_REASONS, Summary
-from ccrawl_assets.storage.tables import arrow_schema
+from ccrawl_assets.storage.tables import arrow_schema, parquet_writer
 from ccrawl_assets.support.declare import Column
 
 # The Hub's viewer reads a whole row group to show a page of rows.
@@ -24,40 +25,44 @@ ROW_GROUP_BYTES = 16 << 20
 
 
 class _Table:
-    def __init__(self, path: Path, columns: Sequence[Column], send: Send) -> None:
-        self.path, self._schema, self._send = path, arrow_schema(columns), send
-        self._batches: list[bytes] = []
+    """A thread of its own encodes each row group, so the workers are fed meanwhile."""
+
+    def __init__(self, path: Path, columns: Sequence[Column]) -> None:
+        self.path, self._schema, self._file = path, arrow_schema(columns), path.open("wb")
+        self._writer, self._thread = parquet_writer(self._file, self._schema), ThreadPoolExecutor(1)
+        self._batches: list[pa.RecordBatch] = []
         self._rows = self._bytes = 0
-        self._encoding: deque[Call] = deque()
-        self._file = path.open("wb")
-        self._joined = JoinedFile(self._file, self._schema)
+        self._encoding: Future[None] = self._thread.submit(lambda: None)
 
     def add(self, rows: Rows) -> None:
         if self._rows + rows.number > ROW_GROUP_ROWS or self._bytes + len(rows.arrow) > ROW_GROUP_BYTES:
-            self.end_group()
+            self._end_group()
         if rows.number:
-            self._batches.append(rows.arrow)
+            self._batches.append(pa.ipc.read_record_batch(rows.arrow, self._schema))
             self._rows, self._bytes = self._rows + rows.number, self._bytes + len(rows.arrow)
-        while self._encoding and self._encoding[0].done():
-            self._joined.add(self._encoding.popleft().result())
 
-    def end_group(self) -> None:
+    def _end_group(self) -> None:
+        self._encoding.result()
         if self._batches:
-            self._encoding.append(self._send(encode, self._schema, self._batches))
+            self._encoding = self._thread.submit(
+                self._writer.write_table, pa.Table.from_batches(self._batches), self._rows
+            )
         self._batches, self._rows, self._bytes = [], 0, 0
 
     def finish(self, footer: dict[str, str]) -> None:
-        self.end_group()
-        while self._encoding:
-            self._joined.add(self._encoding.popleft().result())
-        self._joined.finish(footer)
+        self._end_group()
+        self._encoding.result()
+        self._writer.add_key_value_metadata(footer)
+        self._writer.close()
         self._file.flush()
         os.fsync(self._file.fileno())
-        self._file.close()
 
     def discard(self) -> None:
-        with contextlib.suppress(OSError):  # closing writes, and the disk may be full
-            self._file.close()
+        self._thread.shutdown()
+        for close in (self._writer.close, self._file.close):
+            with contextlib.suppress(OSError):  # closing writes, and the disk may be full
+                close()
+        self._writer.is_open = False
         self.path.unlink(missing_ok=True)
 
 
@@ -69,7 +74,7 @@ class ShardWriter:
     ) -> None:
         self.summary = Summary(recipe, stamp, columns=[column.name for column in columns])
         self.path, self.cpu_seconds, self._send = drafts[0], 0.0, send
-        self._rows, self._skipped = _Table(drafts[0], columns, send), _Table(drafts[1], SKIPPED, send)
+        self._rows, self._skipped = _Table(drafts[0], columns), _Table(drafts[1], SKIPPED)
         self._sampler = Sampler()
 
     def add(self, part: Part) -> None:
@@ -100,7 +105,6 @@ class ShardWriter:
 
     def finish(self) -> Summary:
         self.summary.sample = self._sampler.encoded()
-        self._rows.end_group()  # so that it is encoded while the other file is finished
         self._skipped.finish({})
         self._rows.finish(self.summary.footer())
         self._send(seal, self.path).result()

@@ -9,7 +9,7 @@ from dagster._core.events import StepMaterializationData
 
 from ccrawl_assets.corpus.sample import readable
 from ccrawl_assets.defs.keys import file_key, final_key, source_key
-from ccrawl_assets.export.ledger import Entry
+from ccrawl_assets.export.ledger import LedgerEntry
 from ccrawl_assets.export.outcomes import Committed, SourceRead, Written
 
 VERSION_TAG = "dagster/data_version"
@@ -24,7 +24,7 @@ def materialization(outcome: SourceRead | Written | Committed, run_start: float 
         asset, metadata = file_key(outcome.work), _file_metadata(outcome, run_start)
     else:
         asset, metadata = final_key(outcome.work), _commit_metadata(outcome)
-    tags = {VERSION_TAG: str(Entry.of(outcome))}
+    tags = {VERSION_TAG: str(LedgerEntry.of(outcome))}
     return dg.AssetMaterialization(asset, partition=outcome.work.shard.key, metadata=metadata, tags=tags)
 
 

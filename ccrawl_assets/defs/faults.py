@@ -8,7 +8,7 @@ import dagster as dg
 
 from ccrawl_assets.defs.events import VERSION_TAG
 from ccrawl_assets.defs.failures import for_the_ui
-from ccrawl_assets.export.ledger import RUNS_BEFORE_SET_ASIDE, Entry
+from ccrawl_assets.export.ledger import RUNS_BEFORE_SET_ASIDE, LedgerEntry
 from ccrawl_assets.export.outcomes import Failed
 from ccrawl_assets.export.work import Work
 
@@ -51,13 +51,16 @@ class Fault(NamedTuple):
         metadata: dict[str, Any] = {"reason": self.reason, "content_failures": self.content_failures}
         metadata |= {"failed_checks": dict(self.failed_checks)} if self.failed_checks else {}
         metadata |= {} if self.missed_yield is None else {"missed_yield": self.missed_yield}
-        version = Entry(f"failed:{self.file_version}:{self.content_failures}", self.origin)
+        version = LedgerEntry(f"failed:{self.file_version}:{self.content_failures}", self.origin)
         return dg.AssetObservation(asset, "Failed", metadata, key, {VERSION_TAG: str(version)})
 
     @classmethod
     def read(cls, observation: dg.AssetObservation) -> "Fault":
         values: dict[str, Any] = {name: entry.value for name, entry in observation.metadata.items()}
-        reason, (version, origin) = str(values.get("reason", "")), Entry.parse(observation.tags.get(VERSION_TAG, ""))
+        reason, (version, origin) = (
+            str(values.get("reason", "")),
+            LedgerEntry.parse(observation.tags.get(VERSION_TAG, "")),
+        )
         checks = values.get("failed_checks") or dict(CHECKS_IN_REASON.findall(reason) * ("its checks (" in reason))
         missed = values.get("missed_yield", next(map(float, THRESHOLD.findall(checks.get("yield", ""))), None))
         match version.split(":"):

@@ -18,7 +18,7 @@ from ccrawl_assets.defs import events, partitions
 from ccrawl_assets.defs.events import SUMMARY_ENTRY, VERSION_TAG
 from ccrawl_assets.defs.faults import Fault
 from ccrawl_assets.defs.keys import commit_key, failed_keys, parquet_key, source_key
-from ccrawl_assets.export.ledger import Entry, Ledger
+from ccrawl_assets.export.ledger import Ledger, LedgerEntry
 from ccrawl_assets.export.outcomes import Committed, Failed, Outcome, SourceRead, Written
 from ccrawl_assets.export.work import Work
 from ccrawl_assets.sources.crawl_ids import CONVERTED
@@ -38,9 +38,9 @@ class History(Ledger):
         self.instance, self._log_event = instance, log_event or instance.report_runless_asset_event
         self._opened_at = time.time()
 
-    def entries(self, recipe: Recipe, published: bool, keys: Sequence[str] | None = None) -> dict[str, Entry]:
+    def entries(self, recipe: Recipe, published: bool, keys: Sequence[str] | None = None) -> dict[str, LedgerEntry]:
         asset = (commit_key if published else parquet_key)(recipe.pipeline, recipe.extractor)
-        return {key: Entry.parse(version) for key, version in self.versions(asset, keys).items()}
+        return {key: LedgerEntry.parse(version) for key, version in self.versions(asset, keys).items()}
 
     def content_failures(self, works: Iterable[Work]) -> dict[Work, int]:
         groups: dict[Recipe, dict[str, Work]] = defaultdict(dict)

@@ -25,34 +25,34 @@ to the home page and start again from there. If you think that this is our mista
 </main>"""
 
 
-class SamplePage(NamedTuple):
+class DemoPage(NamedTuple):
     url: str
     body: bytes
     headers: tuple[tuple[str, str], ...] = (("Content-Type", "text/html; charset=utf-8"),)
 
 
-def demo_pages() -> list[SamplePage]:
+def demo_pages() -> list[DemoPage]:
     found = sorted(files(__package__).joinpath("pages").iterdir(), key=lambda file: file.name)
     return [_on_the_site(file.name.removesuffix(".html"), file.read_text("utf-8")) for file in found]
 
 
-def pages_to_remove() -> list[SamplePage]:
+def pages_to_remove() -> list[DemoPage]:
     """For `refine`: an error page, and a copy of a page."""
     first = demo_pages()[0]
     return [_on_the_site("moved", NOT_FOUND), first._replace(url=f"{first.url}?utm_source=newsletter")]
 
 
-def _on_the_site(name: str, content: str) -> SamplePage:
+def _on_the_site(name: str, content: str) -> DemoPage:
     """With the menus and the footer of `site.html` around it."""
     site, heading = (
         files(__package__).joinpath("site.html").read_text("utf-8"),
         re.search("<h1[^>]*>(.*?)</h1>", content),
     )
     html = site.replace("{title}", heading[1] if heading else name).replace("{content}", content)
-    return SamplePage(f"https://harbour.example/{name}", html.encode())
+    return DemoPage(f"https://harbour.example/{name}", html.encode())
 
 
-def archive(pages: Iterable[SamplePage], kind: str = "warc") -> bytes:
+def archive(pages: Iterable[DemoPage], kind: str = "warc") -> bytes:
     out = io.BytesIO()
     writer = WARCWriter(out, gzip=True)
     for page in pages:
@@ -88,9 +88,7 @@ def write_manifest(root: Path, crawl: str, kind: str, paths: Iterable[str]) -> N
     (root / "collinfo.json").write_text(json.dumps([{"id": name} for name in crawls]))
 
 
-def write_crawl(
-    root: Path, crawl: str, shards: Sequence[Sequence[SamplePage]], kinds: Iterable[str] = SUFFIXES
-) -> None:
+def write_crawl(root: Path, crawl: str, shards: Sequence[Sequence[DemoPage]], kinds: Iterable[str] = SUFFIXES) -> None:
     for kind in kinds:
         paths = [shard_path(crawl, number, kind) for number in range(len(shards))]
         for path, pages in zip(paths, shards, strict=True):

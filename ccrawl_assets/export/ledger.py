@@ -17,7 +17,7 @@ def version_in(entry: str) -> str:
     return entry.partition("~")[0]
 
 
-class Entry(NamedTuple):
+class LedgerEntry(NamedTuple):
     """What is recorded of a shard."""
 
     version: str  # the recipe and, once published, the repo
@@ -27,12 +27,12 @@ class Entry(NamedTuple):
         return f"{self.version}~{self.origin}" if self.origin else self.version
 
     @classmethod
-    def parse(cls, text: str) -> "Entry":
+    def parse(cls, text: str) -> "LedgerEntry":
         version, _, origin = text.partition("~")
         return cls(version, origin)
 
     @classmethod
-    def of(cls, outcome: Written | Committed) -> "Entry":
+    def of(cls, outcome: Written | Committed) -> "LedgerEntry":
         work = outcome.work
         if isinstance(outcome, Written):
             return cls(work.file_version, outcome.checked.summary.origin.mark or work.origin.mark)
@@ -42,7 +42,7 @@ class Entry(NamedTuple):
 class Ledger:
     """This one forgets everything, so only the files themselves prove what is done."""
 
-    def entries(self, recipe: Recipe, published: bool, keys: Sequence[str] | None = None) -> dict[str, Entry]:
+    def entries(self, recipe: Recipe, published: bool, keys: Sequence[str] | None = None) -> dict[str, LedgerEntry]:
         """The latest file or commit of each shard, for this recipe's pipeline and extractor."""
         return {}
 

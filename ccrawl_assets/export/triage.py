@@ -18,7 +18,7 @@ from ccrawl_assets.corpus.seal import is_broken
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.export.destination import Destination
 from ccrawl_assets.export.files import settle
-from ccrawl_assets.export.ledger import RUNS_BEFORE_SET_ASIDE, Entry, Ledger
+from ccrawl_assets.export.ledger import RUNS_BEFORE_SET_ASIDE, Ledger, LedgerEntry
 from ccrawl_assets.export.outcomes import Committed, DoneMeanwhile, Failed, Outcome, Sorted, Written
 from ccrawl_assets.export.plan import Plan
 from ccrawl_assets.export.work import Work
@@ -40,12 +40,12 @@ class Triage:
     def replaces(self, work: Work) -> bool:
         return self._overwrites or work in self._outdated
 
-    def recorded(self, works: Iterable[Work]) -> dict[Work, Entry]:
+    def recorded(self, works: Iterable[Work]) -> dict[Work, LedgerEntry]:
         """Committed with this recipe to this repo or, unpublished, written with this recipe."""
         groups = defaultdict(list)
         for work in works:
             groups[work.engine.name, bool(work.repo)].append(work)
-        found: dict[Work, Entry] = {}
+        found: dict[Work, LedgerEntry] = {}
         for (_, published), group in groups.items():
             entries = self._ledger.entries(group[0].recipe, published, [work.shard.key for work in group])
             found |= {w: entry for w in group if (entry := entries.get(w.shard.key)) and entry.version == w.version}
@@ -152,12 +152,12 @@ class Triage:
         spread = dict.fromkeys(names[:: len(names) // SAMPLED_SHARDS + 1] + names[-1:])
         yield from (self._plan.work(dataset.shard(name), like.engine.name) for name in spread)
 
-    def _is_published(self, work: Work, entry: Entry) -> bool:
+    def _is_published(self, work: Work, entry: LedgerEntry) -> bool:
         """History outlives a deleted repo, so an open repo must list the shard too."""
         is_listed = work.repo not in self._destination.repos or self._destination.lists(work)
         return is_listed and _has_origin(work, entry)
 
-    def _is_newly_published(self, work: Work, entry: Entry) -> bool:
+    def _is_newly_published(self, work: Work, entry: LedgerEntry) -> bool:
         """The totals that this run has seen cannot know of it, so the repo is asked."""
         return _has_origin(work, entry) and bool(self._destination.repos[work.repo].stored([work.slot]))
 
@@ -195,6 +195,6 @@ def _corpus_name(work: Work) -> str:
     return f"{work.shard.dataset.crawl} in {work.place} with {work.engine.name}"
 
 
-def _has_origin(work: Work, entry: Entry) -> bool:
+def _has_origin(work: Work, entry: LedgerEntry) -> bool:
     """An entry of the first release names no source, so it proves nothing of work that has one."""
     return work.origin.agrees(entry.origin) if entry.origin else not work.origin.mark

@@ -24,7 +24,7 @@ XML_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 @dataclass
-class Item:
+class ViewItem:
     """A run of inline content: the text after the block `after`, or at the start of `parent`, and `elements`."""
 
     parent: Any
@@ -132,7 +132,7 @@ class Views:
         return [number for number, text in short if number not in answers and (text in labels or number + 1 in answers)]
 
 
-def _simplified_item(number: int, item: Item, text: str) -> str:
+def _simplified_item(number: int, item: ViewItem, text: str) -> str:
     tag = FLAT_TAGS.get(item.parent.tag, item.parent.tag if item.parent.tag in ITEM_BLOCKS else "p")
     names = [name for name in ("id", "class", "itemprop") if item.parent.get(name)]
     marks = "".join(f' {name}="{html.escape(item.parent.get(name)[:100])}"' for name in names)
@@ -140,7 +140,7 @@ def _simplified_item(number: int, item: Item, text: str) -> str:
     return f'<{tag} {ITEM_ID}="{number}"{marks}>{html.escape(text[:MAX_ITEM_CHARS], False)}{links}</{tag}>'
 
 
-def _runs(root: Any) -> list[Item]:
+def _runs(root: Any) -> list[ViewItem]:
     holders = set()  # the elements that are blocks or have one inside
     for block in root.iter(*ITEM_BLOCKS):
         while block is not None and block not in holders:
@@ -149,13 +149,13 @@ def _runs(root: Any) -> list[Item]:
     runs, pending = [], [root]
     while pending:
         node = pending.pop()
-        if isinstance(node, Item):
+        if isinstance(node, ViewItem):
             runs.append(node)
         elif node.tag not in UNSEEN:
-            parts = [Item(node)]
+            parts = [ViewItem(node)]
             for child in node:
                 if child in holders:
-                    parts += [child, Item(node, child)]
+                    parts += [child, ViewItem(node, child)]
                 else:
                     parts[-1].elements.append(child)
             pending += reversed(parts)

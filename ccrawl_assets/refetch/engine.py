@@ -21,7 +21,7 @@ MIN_SILENT_HOSTS = 3
 NETWORK_DOWN = "No host answers, so this machine's network seems to be down. Run the same command when it is back."
 
 
-class Engine:
+class FetchEngine:
     def __init__(self, options: Options, monitor: Monitor, is_unwanted: Callable[[str], bool]) -> None:
         self.monitor, self.is_unwanted, self._workers = monitor, is_unwanted, fetch_workers(options)
         if not options.fetch_workers:

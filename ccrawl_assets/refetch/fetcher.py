@@ -12,9 +12,9 @@ from yarl import URL
 from ccrawl_assets.options import Options
 from ccrawl_assets.refetch.addresses import Resolver
 from ccrawl_assets.refetch.failures import SILENCE, FetchError
-from ccrawl_assets.refetch.hosts import MAX_WAIT_SECONDS, MEMORY_SECONDS, STRIKES, Host, Origin
+from ccrawl_assets.refetch.hosts import MAX_WAIT_SECONDS, MEMORY_SECONDS, STRIKES, Host, WebOrigin
 from ccrawl_assets.refetch.robots import Robots
-from ccrawl_assets.refetch.transport import Reply, Transport
+from ccrawl_assets.refetch.transport import Transport, WebReply
 from ccrawl_assets.support.errors import Failure
 from ccrawl_assets.support.retry import retry_after
 
@@ -29,7 +29,7 @@ MAX_IDLE_HOSTS = 100_000
 @dataclass
 class Fetch:
     final_url: str
-    reply: Reply = field(default_factory=Reply)
+    reply: WebReply = field(default_factory=WebReply)
     error: FetchError | None = None
     seconds: float = 0.0
     at: float = field(default_factory=time.time)
@@ -105,7 +105,7 @@ class Fetcher:
             host.users -= 1
 
     async def _request(
-        self, url: URL, fetch: Fetch, host: Host, origin: Origin | None, slots: asyncio.Semaphore
+        self, url: URL, fetch: Fetch, host: Host, origin: WebOrigin | None, slots: asyncio.Semaphore
     ) -> bool:
         """Tells whether the host asked for a short wait. Without an origin, the request is for robots.txt."""
         seconds = self._options.fetch_timeout if origin else min(self._options.fetch_timeout, ROBOTS_SECONDS)
@@ -115,7 +115,7 @@ class Fetcher:
             self.silences += error.kind in SILENCE
             raise
         async with host.turn(slots, origin):
-            reply = fetch.reply = Reply()
+            reply = fetch.reply = WebReply()
             fetch.at = time.time()
             try:
                 keep_alive, cut_at = host.users > 1 or not origin, None if origin else ROBOTS_BYTES
@@ -134,7 +134,7 @@ class Fetcher:
             host.served()
         return wait is not None and host.pause(reply.status, wait)
 
-    def _note_silence(self, origin: Origin | None, error: FetchError) -> None:
+    def _note_silence(self, origin: WebOrigin | None, error: FetchError) -> None:
         self.silences += 1
         if origin:
             origin.silences += 1
@@ -142,7 +142,7 @@ class Fetcher:
             if origin.silences >= 3 * STRIKES:
                 origin.failure = FetchError(error.kind, f"{error.cause}, on {origin.silences} other pages in a row")
 
-    async def _origin(self, url: URL, host: Host, slots: asyncio.Semaphore) -> Origin:
+    async def _origin(self, url: URL, host: Host, slots: asyncio.Semaphore) -> WebOrigin:
         """Reads robots.txt once, which also proves a dead host dead once."""
         origin = host.origin(url.scheme, url.port)
         if not origin.is_known:

@@ -16,7 +16,7 @@ MEMORY_SECONDS = 3600
 
 
 @dataclass
-class Origin:
+class WebOrigin:
     """A scheme and port of a host."""
 
     opening: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -32,7 +32,7 @@ class Origin:
 
 class Host:
     def __init__(self, rate: float) -> None:
-        self.origins: dict[tuple[str, int | None], Origin] = {}
+        self.origins: dict[tuple[str, int | None], WebOrigin] = {}
         self.interval = 1 / rate if rate else 0.0
         self.users = 0  # fetches that are waiting for it or talking to it
         self.last_request = float("-inf")
@@ -41,9 +41,9 @@ class Host:
         self._throttles = 0
         self._refusal: FetchError | None = None
 
-    def origin(self, scheme: str, port: int | None) -> Origin:
+    def origin(self, scheme: str, port: int | None) -> WebOrigin:
         if (scheme, port) not in self.origins:
-            self.origins[scheme, port] = Origin()
+            self.origins[scheme, port] = WebOrigin()
         return self.origins[scheme, port]
 
     def pause(self, status: int, seconds: float) -> bool:
@@ -57,7 +57,7 @@ class Host:
     def served(self) -> None:
         self._throttles = 0
 
-    def _seconds_to_wait(self, origin: Origin | None) -> float:
+    def _seconds_to_wait(self, origin: WebOrigin | None) -> float:
         now = time.monotonic()
         self._refusal = self._refusal if now < self._paused_until else None
         if failure := self._refusal or (origin and origin.failure):
@@ -65,7 +65,7 @@ class Host:
         return max(self.last_request + self.interval, self._paused_until) - now
 
     @asynccontextmanager
-    async def turn(self, slots: asyncio.Semaphore, origin: Origin | None) -> AsyncIterator[None]:
+    async def turn(self, slots: asyncio.Semaphore, origin: WebOrigin | None) -> AsyncIterator[None]:
         """Takes one of the shard's `slots` only once it is this request's turn, so a slow host holds few."""
         async with self._connections:
             async with self._queue:

@@ -23,7 +23,7 @@ MAX_HEADER_BYTES = 32 << 10
 
 
 @dataclass
-class Reply:
+class WebReply:
     status: int = 0
     headers: dict[str, str] | None = None  # names in lower case
     address: str = ""
@@ -71,7 +71,7 @@ class Transport:
     async def close(self) -> None:
         await self._session.close()
 
-    async def get(self, url: URL, reply: Reply, seconds: float, keep_alive: bool, cut_at: int | None = None) -> None:
+    async def get(self, url: URL, reply: WebReply, seconds: float, keep_alive: bool, cut_at: int | None = None) -> None:
         """Fills `reply` as far as it gets. A body longer than `cut_at` is cut there instead of refused."""
         started, headers = time.monotonic(), {} if keep_alive else {"Connection": "close"}
         try:

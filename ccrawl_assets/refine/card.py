@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ccrawl_assets.corpus.card import COMMON_CRAWLS_LICENCE, MARKDOWN, TERMS_OF_USE
 from ccrawl_assets.corpus.columns import EXPORT_COLUMNS
-from ccrawl_assets.refine.files import SUFFIXES, Written, language_of
+from ccrawl_assets.refine.files import SUFFIXES, FileFacts, language_of
 from ccrawl_assets.refine.funnel import Funnel
 from ccrawl_assets.refine.provenance import COMMON_CRAWLS, licence_of
 from ccrawl_assets.refine.workspace import Workspace
@@ -19,7 +19,7 @@ DAYS = ("crawl_date", "published")
 _template = MARKDOWN.from_string(files(__package__).joinpath("card.md.j2").read_text("utf-8"))
 
 
-def refined_card(space: Workspace, files: Mapping[str, Written], funnel: Funnel, folder: str) -> Card:
+def refined_card(space: Workspace, files: Mapping[str, FileFacts], funnel: Funnel, folder: str) -> Card:
     """`folder` is where the files lie in the repo."""
     plan, rows, sizes = space.plan, Counter[str](), Counter[str]()
     for path, written in files.items():

@@ -15,7 +15,7 @@ from ccrawl_assets.refine.card import refined_card
 from ccrawl_assets.refine.checks import check
 from ccrawl_assets.refine.earlier_inputs import listing_of
 from ccrawl_assets.refine.examples import Examples
-from ccrawl_assets.refine.files import OutputFile, Written, found_in_out, planned_files, write
+from ccrawl_assets.refine.files import FileFacts, OutputFile, found_in_out, planned_files, write
 from ccrawl_assets.refine.funnel import Funnel
 from ccrawl_assets.refine.plan import REPORT
 from ccrawl_assets.refine.publisher import DatasetPublisher, Edition
@@ -32,7 +32,7 @@ MAX_WRITERS = 8  # each holds a row group
 class Result(NamedTuple):
     funnel: Funnel
     checks: list[Check]
-    files: dict[str, Written]  # by path
+    files: dict[str, FileFacts]  # by path
     revision: str  # on the Hub
 
 
@@ -93,7 +93,7 @@ class DatasetWriter:
                 examples.offer_table(table)
         return funnel, examples
 
-    def _plan_files(self) -> tuple[dict[str, Written], dict[str, Written]]:
+    def _plan_files(self) -> tuple[dict[str, FileFacts], dict[str, FileFacts]]:
         """Returns the files that are current here and on the Hub. Makes the deleted rows that the others need."""
         space = self._space
         while True:
@@ -107,13 +107,13 @@ class DatasetWriter:
                 return local, published
             self._rows.make(inputs)
 
-    def _missing(self, local: Mapping[str, Written], published: Mapping[str, Written]) -> list[OutputFile]:
+    def _missing(self, local: Mapping[str, FileFacts], published: Mapping[str, FileFacts]) -> list[OutputFile]:
         missing = {file.path for file in self.files} - local.keys() - (published.keys() if self._deletes else set())
         if self._publisher and self._output.bucket:  # an upload needs the file on this machine
             missing |= {file.path for file in self.files if file.language} - published.keys()
         return [file for file in self.files if file.path in missing]
 
-    def _clear(self, keeping: Mapping[str, Written]) -> None:
+    def _clear(self, keeping: Mapping[str, FileFacts]) -> None:
         """The report goes first and comes back last, so that it never describes other files than these."""
         names = {*self._output.paths("data/*/*"), *self._output.paths("removed/*")}
         stale = [name for name in names - keeping.keys() if REFINED_FILE.fullmatch(name)]
@@ -127,7 +127,7 @@ class DatasetWriter:
             with suppress(OSError):  # it has other files
                 (self._out / path).parent.rmdir()
 
-    def _write(self, files: Sequence[OutputFile]) -> dict[str, Written]:
+    def _write(self, files: Sequence[OutputFile]) -> dict[str, FileFacts]:
         space, written = self._space, {}
         threads = ThreadPoolExecutor(min(MAX_WRITERS, space.plan.options.workers or usable_cores()))
         space.wait_for_room()

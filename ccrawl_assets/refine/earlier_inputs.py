@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
@@ -49,8 +50,8 @@ class RowRun:
         self.first_key = self.key_sum = 0
 
     def add(self, table: pa.Table, text_column: str) -> None:
-        for key in _row_keys(table, text_column):
-            self.first_key, self.key_sum = self.first_key or key, (self.key_sum + key) % KEYS
+        if keys := _row_keys(table, text_column):
+            self.first_key, self.key_sum = self.first_key or keys[0] % KEYS, (self.key_sum + sum(keys)) % KEYS
 
 
 def spread(items: Sequence[Any], count: int) -> list[Any]:
@@ -59,8 +60,8 @@ def spread(items: Sequence[Any], count: int) -> list[Any]:
 
 
 def _row_keys(table: pa.Table, text_column: str) -> list[int]:
-    columns = (strings(table, name).cast(pa.binary()).to_pylist() for name in ("url", "crawl_id", text_column))
-    return [xxh3_64_intdigest(b"\0".join(values)) % KEYS for values in zip(*columns, strict=True)]
+    joined = pc.binary_join_element_wise(*(strings(table, name) for name in ("url", "crawl_id", text_column)), "\0")
+    return list(map(xxh3_64_intdigest, joined.cast(pa.binary()).to_pylist()))
 
 
 def listing_of(space: Workspace, run_of: Callable[[Input], list[int]]) -> dict[str, str]:
@@ -98,7 +99,7 @@ def _not_among(space: Workspace, inputs: Sequence[Input], files: set[EarlierFile
         starting[file.first_key].append(file)
     tables = (table for _, of_file in space.read(inputs) for table in of_file)
     for at, key in enumerate(key for table in tables for key in _row_keys(table, space.text_column)):
-        for file in starting.get(key, ()):
+        for file in starting.get(key % KEYS, ()):
             ending[at + file.rows - 1].append((file, total))
         total += key
         files -= {file for file, before in ending.pop(at, ()) if (total - before) % KEYS == file.key_sum}

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ccrawl_assets.steps.duplicates import CLUSTER_SIZE
 
@@ -31,6 +32,7 @@ class Examples:
         self.kinds: dict[tuple[str, str], list[Example]] = defaultdict(list)
 
     def offer_rows(self, verdicts: pa.Table) -> None:
+        verdicts = verdicts.filter(pc.or_(verdicts["reason"].is_valid(), pc.greater(verdicts[CLUSTER_SIZE], 1)))
         columns = (verdicts[name].to_pylist() for name in ("step", "reason", "doc_id", CLUSTER_SIZE))
         for number, (step, reason, doc_id, size) in enumerate(zip(*columns, strict=True)):
             if reason and self._wants(step or BARELY_KEPT, reason, 0, doc_id):

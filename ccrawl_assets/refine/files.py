@@ -16,14 +16,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ccrawl_assets.corpus import seal
-from ccrawl_assets.corpus.row_groups import parquet_writer
 from ccrawl_assets.refine.provenance import FOOTER_KEY
 from ccrawl_assets.refine.rows import PIECES, REMOVED, REMOVED_COLUMNS, SortedRows
 from ccrawl_assets.refine.sources import sha256_of
 from ccrawl_assets.refine.workspace import Workspace
 from ccrawl_assets.storage.files import File
 from ccrawl_assets.storage.stores import FolderStore
-from ccrawl_assets.storage.tables import conformed, gathered
+from ccrawl_assets.storage.tables import conformed, gathered, parquet_writer
 from ccrawl_assets.storage.work_files import Chunk
 from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import Failure
@@ -35,7 +34,7 @@ FORMAT_VERSION = 1
 FILES, ENDING_BYTES = "files", 1 << 18
 
 
-class Written(NamedTuple):
+class FileFacts(NamedTuple):
     version: str
     rows: int
     size: int
@@ -90,11 +89,11 @@ def _cut(parts: Iterable[tuple[str, Chunk]]) -> list[list[tuple[str, Chunk]]]:
     return files
 
 
-def found_in_out(space: Workspace, file: OutputFile) -> Written | None:
+def found_in_out(space: Workspace, file: OutputFile) -> FileFacts | None:
     path, note = space.plan.out / file.path, space.store.find(file.note)
     if not note:
         return None
-    written = Written(**{name: note.facts[name] for name in Written._fields})
+    written = FileFacts(**{name: note.facts[name] for name in FileFacts._fields})
     if space.plan.output.bucket:
         stored = space.plan.output.stored(file.path)
         is_there = stored and stored.listed.st_size == written.size and stored.is_as_we_put_it()
@@ -109,7 +108,7 @@ def _ending(file: File) -> str:
         return hashlib.sha256(opened.read(ENDING_BYTES)).hexdigest()
 
 
-def write(space: Workspace, file: OutputFile) -> Written:
+def write(space: Workspace, file: OutputFile) -> FileFacts:
     space.wait_for_room()
     target, rows = space.plan.out / file.path, sum(chunk.rows for _, chunk in file.parts)
     schema = space.schema if file.language else REMOVED_COLUMNS
@@ -119,7 +118,7 @@ def write(space: Workspace, file: OutputFile) -> Written:
         count = (_write_parquet if draft.suffix == ".parquet" else _write_json_lines)(space, draft, schema, groups)
         if count != rows:
             raise Failure(f"{target} came out with {count:,} rows of {rows:,}, and is not kept. Run again.")
-        written = Written(file.version, rows, draft.stat().st_size, sha256_of(draft))
+        written = FileFacts(file.version, rows, draft.stat().st_size, sha256_of(draft))
         with space.store.writing(file.note) as note:
             note.facts = written._asdict() | {"ending": _ending(draft)}
         FolderStore(space.plan.out).put(file.path, draft)

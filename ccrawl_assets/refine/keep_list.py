@@ -35,7 +35,7 @@ KEPT = "CREATE TABLE kept (file TEXT, row BIGINT, doc_id TEXT, url TEXT, cluster
 
 
 @dataclass(frozen=True)
-class Tally:
+class DuplicateCounts:
     files: int
     rows: int
     exact_duplicates: int
@@ -47,7 +47,7 @@ class Tally:
     largest: list[dict[str, Any]]
 
 
-def find_duplicates(typed: str, keep_list: Path | None, watcher: Watcher) -> Tally:
+def find_duplicates(typed: str, keep_list: Path | None, watcher: Watcher) -> DuplicateCounts:
     if keep_list and _holds_rows(keep_list):
         raise UsageError(f"--keep-list {keep_list} would overwrite a file of the corpus. Name another.")
     with tempfile.TemporaryDirectory() as scratch:
@@ -70,7 +70,7 @@ def find_duplicates(typed: str, keep_list: Path | None, watcher: Watcher) -> Tal
                     _write(database, keep_list)
     exact, near = counts["exact_copies"], counts["duplicates"] - counts["exact_copies"]
     listed, sizes = [{"rows": rows, "url": url} for rows, url in largest], (counts["bytes"], counts["kept"])
-    return Tally(len(files), kept + exact + near, exact, near, kept, counts["clusters"], *sizes, listed)
+    return DuplicateCounts(len(files), kept + exact + near, exact, near, kept, counts["clusters"], *sizes, listed)
 
 
 def _kept(space: Workspace, file: Input, judged: Iterator[Batch], counts: Counter[str]) -> Iterator[pa.Table]:

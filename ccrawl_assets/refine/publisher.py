@@ -13,7 +13,7 @@ from huggingface_hub import RepoFile
 from ccrawl_assets.corpus.folder import REFINED_FILE
 from ccrawl_assets.refine.card import unfinished_card
 from ccrawl_assets.refine.earlier_inputs import require_listed, require_unlisted
-from ccrawl_assets.refine.files import OutputFile, Written, language_of
+from ccrawl_assets.refine.files import FileFacts, OutputFile, language_of
 from ccrawl_assets.refine.workspace import Workspace
 from ccrawl_assets.storage.hub.card import Card
 from ccrawl_assets.storage.hub.repo import Change, Repo, Revision, Upload
@@ -28,11 +28,11 @@ DATA, STAGING = "data", "staging"
 class Edition(NamedTuple):
     """A whole dataset, as it is to be published."""
 
-    files: Mapping[str, Written]  # by their paths under `data/`
+    files: Mapping[str, FileFacts]  # by their paths under `data/`
     facts: Mapping[str, Any]  # for the record
     card: Callable[[str], Card]  # for the folder that holds the files
 
-    def under(self, folder: str) -> dict[str, Written]:
+    def under(self, folder: str) -> dict[str, FileFacts]:
         return {folder + path.removeprefix(DATA): written for path, written in self.files.items()}
 
 
@@ -46,11 +46,11 @@ class _State(NamedTuple):
         return {path: noted["version"] for path, noted in self.record.get("files", {}).items()}
 
     @property
-    def held(self) -> dict[str, Written]:
+    def held(self) -> dict[str, FileFacts]:
         """The files that the record knows, and that nobody has changed since."""
         folder = self.record.get("folder", DATA)
         noted = {folder + path.removeprefix(DATA): file for path, file in self.record.get("files", {}).items()}
-        known = {path: Written(**file) for path, file in (noted | self.record.get("other_files", {})).items()}
+        known = {path: FileFacts(**file) for path, file in (noted | self.record.get("other_files", {})).items()}
         return {
             path: written
             for path, written in known.items()
@@ -70,7 +70,7 @@ class DatasetPublisher:
         self._uploads: dict[str, Upload] = {}
         self._first = self._repo.look(partial(self._checked, earlier_names))
 
-    def published(self, files: Sequence[OutputFile]) -> dict[str, Written]:
+    def published(self, files: Sequence[OutputFile]) -> dict[str, FileFacts]:
         """Those whose bytes the repo has, under whatever path."""
         held = {written.version: written for written in self._repo.look(self._state).held.values()}
         return {file.path: held[file.version] for file in files if file.version in held}
@@ -162,7 +162,7 @@ class DatasetPublisher:
         message = f"Refine: {whole}" if shown == DATA else f"Prepare {len(paths):,} files in {folder}/ for {whole}"
         return Change(message, uploads, record, card, deletions, copies)
 
-    def _upload(self, path: str, folder: str, written: Written) -> Upload:
+    def _upload(self, path: str, folder: str, written: FileFacts) -> Upload:
         file = self._space.plan.out / DATA / path.removeprefix(f"{folder}/")
         if not file.exists():
             raise Failure(f"{self._repo.name} has lost a file since this run began. Run again.")

@@ -64,8 +64,11 @@ class SortedRows:
                     languages.add(language, table)
                     sizes[language] += pc.sum(pc.binary_length(table[space.text_column])).as_py()
                     tokens[language] += pc.sum(table[TOKEN_COUNT]).as_py() if counts_tokens else 0
-                steps, reasons, folders = (verdicts[name].to_pylist() for name in ("step", "reason", "language"))
-                outcomes.update((s or "", (s and r) or "", f) for s, r, f in zip(steps, reasons, folders, strict=True))
+                groups = verdicts.group_by(["step", "reason", "language"], use_threads=False).aggregate(
+                    [([], "count_all")]
+                )
+                for step, reason, folder, count in zip(*groups.to_pydict().values(), strict=True):
+                    outcomes[step or "", reason if step else "", folder] += count
                 examples.offer_rows(verdicts)
             languages.flush()
             lists.flush()

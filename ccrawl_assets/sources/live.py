@@ -19,12 +19,12 @@ from ccrawl_assets.warc.capture import Capture
 from ccrawl_assets.warc.records import UNREADABLE
 
 if TYPE_CHECKING:
-    from ccrawl_assets.refetch.engine import Engine
+    from ccrawl_assets.refetch.engine import FetchEngine
     from ccrawl_assets.refetch.fetcher import Fetch
 
 
 class Live(Dataset):
-    def __init__(self, archived: Dataset, snapshot: str, engine: Callable[[], "Engine"], scratch: Path) -> None:
+    def __init__(self, archived: Dataset, snapshot: str, engine: Callable[[], "FetchEngine"], scratch: Path) -> None:
         self._archived, self._snapshot, self._engine, self._scratch = archived, snapshot, engine, scratch
         self.place, self.may_be_renamed = archived.place, archived.may_be_renamed
         self.crawl, self.default_shards, self.is_numbered = (
@@ -74,7 +74,7 @@ class Live(Dataset):
 class _LiveReading(Reading):
     """Pages arrive in any order and rows keep the archive's, so they wait in a file: a slow host holds no memory."""
 
-    def __init__(self, archive: Reading, key: str, engine: "Engine", scratch: Path) -> None:
+    def __init__(self, archive: Reading, key: str, engine: "FetchEngine", scratch: Path) -> None:
         super().__init__(archive.address)
         self._archive, self._key, self._engine, self._scratch = archive, key, engine, scratch
         self._total, self._steps, self.not_pages = 0, 0, archive.not_pages

@@ -20,7 +20,7 @@ from ccrawl_assets.support.retry import Retry
 from ccrawl_assets.support.units import parse_bytes
 
 if TYPE_CHECKING:
-    from ccrawl_assets.refetch.engine import Engine
+    from ccrawl_assets.refetch.engine import FetchEngine
 
 
 class Datasets:
@@ -38,7 +38,7 @@ class Datasets:
         self._options, self._retry, self._scratch = options, retry, scratch
         self._place_of, self._is_unwanted = place_of, is_unwanted
         self._opened: dict[tuple[str, str], Dataset] = {}
-        self._engine: Engine | None = None
+        self._engine: FetchEngine | None = None
         self._lock = threading.Lock()
 
     def close(self) -> None:
@@ -80,10 +80,10 @@ class Datasets:
             return LocalFiles()
         return Archives(crawl, self._place_of(crawl), self._retry, options.timeout, self._scratch)
 
-    def _fetching(self) -> "Engine":
-        from ccrawl_assets.refetch.engine import Engine  # aiohttp is slow to import
+    def _fetching(self) -> "FetchEngine":
+        from ccrawl_assets.refetch.engine import FetchEngine  # aiohttp is slow to import
 
         with self._lock:
             assert self._is_unwanted
-            self._engine = self._engine or Engine(self._options, self._retry.monitor, self._is_unwanted)
+            self._engine = self._engine or FetchEngine(self._options, self._retry.monitor, self._is_unwanted)
             return self._engine

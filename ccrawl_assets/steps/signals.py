@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from ccrawl_assets.document import Document
 from ccrawl_assets.engine.step import InputFile, Step
-from ccrawl_assets.steps import syntax
 from ccrawl_assets.steps.markup import LINK_SHARES, UNREWRITTEN
 from ccrawl_assets.support.declare import Column, option
+from ccrawl_assets.text.lines import split_at_code
 
-FENCED = re.compile(syntax.FENCED, re.S | re.M)
-CODE_SPAN, IMAGE, LINK = map(re.compile, (syntax.CODE_SPAN, syntax.IMAGE, syntax.LINK))
+TARGET = r"\((?:[^\s()]|\([^\s()]*\))*+(?: \"[^\"\n]*\")?\)"
+IMAGE = re.compile(rf"!\[[^\[\]]*+\]{TARGET}")
+LINK = re.compile(rf"\[(?P<text>(?:[^\[\]]|\[[^\[\]]*+\])*+)\]{TARGET}")
 TABLE_RULE = re.compile(r"^[> ]*\|(?: --- \|)+$", re.M)
 FORMULA = re.compile(r"\$\$[^$\n]+\$\$|(?<![\\$])\$(?=[^\s$])[^$\n]*[^\s$\\]\$(?!\d)")
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
@@ -45,9 +46,10 @@ class Signals(Step):
 
 
 def signals(markdown: str) -> dict[str, int | float]:
-    text, code_blocks = FENCED.subn("", markdown)
-    text, tables = TABLE_RULE.subn("", text)
-    formulas = len(FORMULA.findall(CODE_SPAN.sub("", text))) if "$" in text else 0
+    parts = split_at_code(markdown) if "`" in markdown else [markdown]
+    unfenced = [part for at, part in enumerate(parts) if not (at % 2 and "\n" in part)]
+    text, tables = TABLE_RULE.subn("", "".join(unfenced))
+    code_blocks, formulas = len(parts) - len(unfenced), len(FORMULA.findall("".join(parts[::2]))) if "$" in text else 0
     text = IMAGE.sub("", text)
     link_chars = sum(map(len, LINK.findall(text)))
     text = LINK.sub(r"\1", text)

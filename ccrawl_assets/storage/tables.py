@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,6 +13,7 @@ from ccrawl_assets.support.database import naming_damage
 from ccrawl_assets.support.declare import Column
 from ccrawl_assets.support.urls import doc_id
 
+REPETITIVE_COLUMNS = ["host", "crawl_date", "language", "extractor", "crawl_id", "warc_filename", "opt_out", "license"]
 BATCH_BYTES, BATCH_ROWS = 4 << 20, 4096
 # As FineWeb and datatrove call the columns that the steps read.
 OTHER_NAMES = {"doc_id": "id", "crawl_date": "date", "crawl_id": "dump", "language_confidence": "language_score"}
@@ -106,6 +107,18 @@ def gathered(tables: Iterable[pa.Table], rows: int, size: int = 64 << 20) -> Ite
             held, held_rows, held_size = [], 0, 0
     if held:
         yield pa.concat_tables(held)
+
+
+def parquet_writer(sink: BinaryIO, schema: pa.Schema, text_column: str = "markdown") -> pq.ParquetWriter:
+    return pq.ParquetWriter(
+        sink,
+        schema,
+        compression="zstd",
+        compression_level=3,
+        use_dictionary=REPETITIVE_COLUMNS,
+        write_statistics=[name for name in schema.names if name not in (text_column, "html")],
+        write_page_index=True,
+    )
 
 
 def tables_of(path: Path, name: str) -> Iterator[pa.Table]:

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from ccrawl_assets import read
-from ccrawl_assets.demo.crawl import SamplePage, archive, write_crawl
+from ccrawl_assets.demo.crawl import DemoPage, archive, write_crawl
 from ccrawl_assets_tests.defaults.conftest import SET, kept_in, names
 from ccrawl_assets_tests.refine.corpus import row, text, write
 from ccrawl_assets_tests.samples import CRAWL, REPO, SHARED, by_record, needs_shared, page, record, response, rows_in
@@ -120,7 +120,7 @@ def test_a_renamed_archive_has_its_rows_once_and_may_grow(cli, history, hub, out
 
 
 def crawl_of(pages):
-    samples = [SamplePage(found.address, found.body, (("Content-Type", found.content_type),)) for found in pages]
+    samples = [DemoPage(found.address, found.body, (("Content-Type", found.content_type),)) for found in pages]
     write_crawl(Path("real"), CRAWL, [samples[0::2], samples[1::2]], kinds=["warc"])
     return ["markdown", "export", "--source", "real", "--shards", "all", "--min-free-gb", 0]
 

@@ -10,7 +10,7 @@ import pytest
 
 from ccrawl_assets.options import Options
 from ccrawl_assets.refetch import addresses
-from ccrawl_assets.refetch.engine import Engine
+from ccrawl_assets.refetch.engine import FetchEngine
 from ccrawl_assets.steps.terms import declared_terms
 from ccrawl_assets.support.errors import Failure
 from ccrawl_assets.support.monitor import Monitor
@@ -68,7 +68,7 @@ def fetch(*urls, **options):
     """In the order they ended."""
     results = {}
     with closing(
-        Engine(Options(**{"allow_private": True, "rate": 0} | options), Monitor(), lambda url: False)
+        FetchEngine(Options(**{"allow_private": True, "rate": 0} | options), Monitor(), lambda url: False)
     ) as engine:
         engine.fetch_all(dict(enumerate(urls)), lambda index, result: results.update({urls[index]: result}))
     return results
@@ -200,7 +200,7 @@ def test_silence_from_everyone_is_our_own_network_but_refusals_are_not(site):
 
 
 def test_a_network_that_fails_midway_is_noticed(site):
-    with closing(Engine(Options(allow_private=True, rate=0), Monitor(), lambda url: False)) as engine:
+    with closing(FetchEngine(Options(allow_private=True, rate=0), Monitor(), lambda url: False)) as engine:
         engine.fetch_all({0: site.url}, lambda *_: None)
         site.fault("", lambda exchange: exchange.hang_up(), times=999)
         with pytest.raises(Failure, match="network seems to be down"):
@@ -210,7 +210,7 @@ def test_a_network_that_fails_midway_is_noticed(site):
 
 
 def test_a_resolver_that_fails_midway_is_noticed_while_known_hosts_still_answer(site, monkeypatch):
-    with closing(Engine(Options(allow_private=True, rate=0), Monitor(), lambda url: False)) as engine:
+    with closing(FetchEngine(Options(allow_private=True, rate=0), Monitor(), lambda url: False)) as engine:
         engine.fetch_all({0: f"http://1.test:{site.port}/"}, lambda *_: None)
         monkeypatch.setattr(addresses, "_system_lookup", lambda name: "Temporary failure in name resolution")
         with pytest.raises(Failure, match="network seems to be down"):

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from ccrawl_assets.demo.crawl import SamplePage, write_crawl
+from ccrawl_assets.demo.crawl import DemoPage, write_crawl
 from ccrawl_assets.storage.files import StoredFile
 from ccrawl_assets.support.errors import Failure, UsageError
 from ccrawl_assets_tests.refine.corpus import row, text, write
@@ -112,7 +112,7 @@ def test_a_public_repo_is_read_without_a_token_two_files_at_a_time(refine, publi
 @pytest.mark.slow
 def test_real_pages_go_from_two_overlapping_crawls_to_a_training_set(cli, history, hub, tmp_path):
     pages = [
-        SamplePage(page.address, page.body, (("Content-Type", page.content_type),))
+        DemoPage(page.address, page.body, (("Content-Type", page.content_type),))
         for page in read_pages(SHARED.glob("pages/*"))
     ]
     pages.sort(key=lambda page: len(page.body) % 97)

@@ -39,8 +39,8 @@ def scanned(document):
 
 
 def verdict(document, language="eng", judge=JUDGE):
-    judgement = judge.judge(judge.measure(scanned(document), language), language)
-    return "" if judgement.passes else judgement.rule
+    passes, rule, _ = judge.judge(judge.measure(scanned(document), language), language)
+    return "" if passes else rule
 
 
 @given(markdown)

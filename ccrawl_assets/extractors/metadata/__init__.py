@@ -19,7 +19,7 @@ DESCRIPTIONS = ("description", "og:description", "twitter:description", "dc.desc
 BELOW_A_FOLDER = re.compile(r"(?!index\.|amp\b|[?#]|$)")
 
 
-class Metadata(NamedTuple):
+class PageMetadata(NamedTuple):
     headline: str | None
     published: str | None
     author: str | None
@@ -27,11 +27,11 @@ class Metadata(NamedTuple):
     description: str | None
 
 
-def metadata_of(page: Page, selection: Selection | None = None) -> Metadata:
+def metadata_of(page: Page, selection: Selection | None = None) -> PageMetadata:
     selection = selection or page.once(sifted).selection
     named, linked = page.declared.first, LinkedData(page.declared.linked_data)
     description = next(filter(None, map(named.get, DESCRIPTIONS)), "") or linked.text("description")
-    return Metadata(
+    return PageMetadata(
         headline=_line(selection.headline or linked.text("headline")),
         published=published_on(page, linked, selection),
         author=_line(author_of(page, linked, selection)),

@@ -24,7 +24,7 @@ MAX_NODES = 200
 Rules = tuple[tuple[str, str], ...]
 
 
-class Reading(NamedTuple):
+class ValueReading(NamedTuple):
     """How a field's texts become values."""
 
     kind: str
@@ -32,7 +32,7 @@ class Reading(NamedTuple):
     decimal_mark: str
 
     @classmethod
-    def of(cls, schema: dict[str, Any], decimal_mark: str) -> "Reading":
+    def of(cls, schema: dict[str, Any], decimal_mark: str) -> "ValueReading":
         return cls(type_of(item_schema(schema)), type_of(schema) == "array", decimal_mark)
 
     def one(self, text: str) -> Any:
@@ -114,7 +114,12 @@ def _cuts(text: str, value: str, is_list: bool) -> Iterator[Rules]:
 
 class Proposer:
     def __init__(
-        self, sample: Sample, page: SamplePage, regions: Regions, reading: Reading, texts: Sequence[TextNode] | None
+        self,
+        sample: Sample,
+        page: SamplePage,
+        regions: Regions,
+        reading: ValueReading,
+        texts: Sequence[TextNode] | None,
     ) -> None:
         """`texts` are where a guess saw the value, and none if it was declared. An example's may be anywhere."""
         self._sample, self._page, self._regions, self._reading = sample, page, regions, reading

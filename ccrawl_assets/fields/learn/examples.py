@@ -12,7 +12,7 @@ from typing import Any
 from lxml import etree
 
 from ccrawl_assets.fields.forms import FORMS, TELLING_FORMS, form_of, share_in
-from ccrawl_assets.fields.learn.candidates import Candidate, Proposer, Reading
+from ccrawl_assets.fields.learn.candidates import Candidate, Proposer, ValueReading
 from ccrawl_assets.fields.learn.decimals import decimal_mark_of
 from ccrawl_assets.fields.learn.hints import likeness
 from ccrawl_assets.fields.learn.paths import literal
@@ -78,7 +78,7 @@ class Fit:
 
 class FieldLearner:
     def __init__(
-        self, sample: Sample, regions: list[Regions], reading: Reading, labels: Labels, texts: Places | None
+        self, sample: Sample, regions: list[Regions], reading: ValueReading, labels: Labels, texts: Places | None
     ) -> None:
         self._sample, self._regions, self._reading, self._labels, self._texts = sample, regions, reading, labels, texts
         self._is_list, self._support = reading.is_list, dict[int, Counter[Any]]()
@@ -338,14 +338,14 @@ def fit_field(
 ) -> Fit | None:
     """None where no locator gives the values."""
     marks = [""]
-    if given and Reading.of(schema, "").kind in ("number", "integer"):
+    if given and ValueReading.of(schema, "").kind in ("number", "integer"):
         # Examples overrule what the site seems to use.
         marks = list(dict.fromkeys([decimal_mark_of(sample), *(",." if texts is None else "")]))
     best = None
     for mark in marks:
         labels = {number: typed_labels(values, schema, mark) for number, values in given.items()}
         if any(labels.values()) and not (best and best.f1 == 1):
-            fit = FieldLearner(sample, regions, Reading.of(schema, mark), labels, texts).fit()
+            fit = FieldLearner(sample, regions, ValueReading.of(schema, mark), labels, texts).fit()
             best = fit if fit and (not best or fit.f1 > best.f1) else best
     return best
 
@@ -354,4 +354,4 @@ def typed_labels(given: Any, schema: Json, decimal_mark: str) -> list[Any]:
     """A JSON number is in no site's spelling."""
     is_spelled = all(isinstance(item, str) for item in as_list(given))
     texts = (" ".join(str(item).split()) for item in as_list(given) if item is not None)
-    return Reading.of(schema, decimal_mark if is_spelled else ".").all(filter(None, texts))
+    return ValueReading.of(schema, decimal_mark if is_spelled else ".").all(filter(None, texts))

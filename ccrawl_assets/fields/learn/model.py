@@ -21,7 +21,7 @@ INSTRUCTIONS = (
 
 
 @dataclass(frozen=True)
-class Answer:
+class ModelAnswer:
     values: Json
     ids_record: Json  # RWDE's _ids.json
 
@@ -32,7 +32,7 @@ class Labeller:
     model: str
     retry: Retry
 
-    def label(self, views: Views, schema: Json, query: str) -> Answer:
+    def label(self, views: Views, schema: Json, query: str) -> ModelAnswer:
         """A malformed reply gives no values, and a value that its items do not hold is left out."""
         question = f"Query: {query}\nSchema: {json.dumps(schema)}\nPage:\n{views.simplified()[:MAX_PAGE_CHARS]}"
         output = self.retry.call(self.url, lambda: self._ask(question))
@@ -54,7 +54,7 @@ class Labeller:
         if not values:
             self.retry.monitor.notice(f"{self.model} gave no answer that a seed page bears out")
         reasoning = f"Model-labelled by {self.model}. {reply.get('reasoning', '')}".strip()
-        return Answer(
+        return ModelAnswer(
             values, {"reasoning": reasoning, "output": output, "useful_item_ids": list(map(str, sorted(useful)))}
         )
 

@@ -10,7 +10,7 @@ from ccrawl_assets.fields.forms import form_of, share_in
 from ccrawl_assets.fields.learn.regions import Regions
 from ccrawl_assets.fields.learn.sample import Sample, TextNode
 from ccrawl_assets.fields.learn.spot import Spot
-from ccrawl_assets.fields.learn.survey import Survey
+from ccrawl_assets.fields.learn.survey import SiteSurvey
 from ccrawl_assets.fields.learn.vocabulary import Kind
 from ccrawl_assets.fields.learn.wanted import Reason, Wanted, wanted_fields
 
@@ -23,14 +23,14 @@ SEPARATOR = re.compile(r", |; | [|/·] |、")
 
 
 @dataclass(frozen=True)
-class Column:
+class QueryColumn:
     """One spot on each page that has it."""
 
     spots: dict[int, Spot]
     score: float
     reason: Reason
 
-    def agreement(self, other: "Column") -> float:
+    def agreement(self, other: "QueryColumn") -> float:
         """The share of their common pages on which they have the same text, or one has a part of the other's."""
         pairs = [(spot.values[0], other.spots[n].values[0]) for n, spot in self.spots.items() if n in other.spots]
         return fmean(one in two or two in one for one, two in pairs) if pairs else 0.0
@@ -39,7 +39,7 @@ class Column:
         """As `Tide Press (May 2009)` holds a date and more, and so may answer two fields."""
         return kind is not None and all(0 < share_in(kind.form, spot.values[0]) < 0.8 for spot in self.spots.values())
 
-    def overlaps(self, other: "Column") -> bool:
+    def overlaps(self, other: "QueryColumn") -> bool:
         return (
             sum(n in other.spots and spot.values[0] == other.spots[n].values[0] for n, spot in self.spots.items())
             > len(self.spots) / 2
@@ -56,7 +56,7 @@ class Guess:
 
 def guess_fields(sample: Sample, regions: list[Regions], schema: Json, query: str) -> dict[str, Guess]:
     """The surest field chooses first."""
-    survey = Survey(sample)
+    survey = SiteSurvey(sample)
     options = {field: _columns(field, survey, regions) for field in wanted_fields(schema, query)}
     guesses = {}
     while options := {
@@ -73,7 +73,7 @@ def guess_fields(sample: Sample, regions: list[Regions], schema: Json, query: st
     return guesses
 
 
-def _columns(field: Wanted, survey: Survey, regions: list[Regions]) -> list[Column]:
+def _columns(field: Wanted, survey: SiteSurvey, regions: list[Regions]) -> list[QueryColumn]:
     """The best first."""
     found: dict[tuple[str, ...], dict[int, list[tuple[Reason, Spot]]]] = defaultdict(lambda: defaultdict(list))
     for number, spots in enumerate(survey.spots):
@@ -88,7 +88,7 @@ def _columns(field: Wanted, survey: Survey, regions: list[Regions]) -> list[Colu
     return sorted(columns, key=lambda column: -column.score)[:30]
 
 
-def _column(field: Wanted, by_page: dict[int, list[tuple[Reason, Spot]]], survey: Survey) -> Column:
+def _column(field: Wanted, by_page: dict[int, list[tuple[Reason, Spot]]], survey: SiteSurvey) -> QueryColumn:
     chosen, repeats = {}, []
     for number, judged in by_page.items():
         top = max(reason.strength for reason, _ in judged)
@@ -110,10 +110,10 @@ def _column(field: Wanted, by_page: dict[int, list[tuple[Reason, Spot]]], survey
     # Markup that a page repeats is a list of other things.
     score = strength * (len(chosen) / len(survey.spots)) ** 0.45 * fmean(repeats) ** -0.45
     source, clue = Counter(reason[1:] for reason, _ in chosen.values()).most_common(1)[0][0]
-    return Column({number: spot for number, (_, spot) in chosen.items()}, score, Reason(score, source, clue))
+    return QueryColumn({number: spot for number, (_, spot) in chosen.items()}, score, Reason(score, source, clue))
 
 
-def _guess(field: Wanted, column: Column, rival: float) -> Guess:
+def _guess(field: Wanted, column: QueryColumn, rival: float) -> Guess:
     values = {number: _values(field, spot) for number, spot in column.spots.items()}
     if field.is_list and all(len(held) == 1 and form_of(held[0]) == "text" for held in values.values()):
         values = {number: SEPARATOR.split(held[0]) for number, held in values.items()}

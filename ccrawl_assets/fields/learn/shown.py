@@ -29,7 +29,7 @@ LABEL_TAGS = ("th", "dt", "label")
 JOINERS = ("and", "&")
 
 
-class Item(NamedTuple):
+class ShownItem(NamedTuple):
     """A text with a letter or digit, and what lies between it and the one before."""
 
     node: TextNode
@@ -127,12 +127,12 @@ class Shown:
         return next((whole for whole in wholes if len(whole) < 25 and FORMS["price"].fullmatch(whole)), "")
 
 
-def _items(page: SamplePage) -> Iterator[Item]:
+def _items(page: SamplePage) -> Iterator[ShownItem]:
     shared, starts_line, follows_colon = 0, True, False
     for node in page.texts:
         shared, starts_line = min(shared, node.shared_depth), starts_line or node.starts_line
         if WORDY.search(node.text) or PRICE_PIECE.match(node.text):
-            yield Item(node, shared, starts_line, follows_colon or node.text.startswith(COLONS))
+            yield ShownItem(node, shared, starts_line, follows_colon or node.text.startswith(COLONS))
             shared, starts_line, follows_colon = 1 << 30, False, False
         follows_colon |= node.text.endswith(COLONS)
 

@@ -22,7 +22,7 @@ def _tokens(text: str) -> list[str]:
     return TOKEN.findall(text.casefold())
 
 
-class Survey:
+class SiteSurvey:
     def __init__(self, sample: Sample) -> None:
         size = max(1, round(fmean(len(page.texts) for page in sample.pages)))
         pages = sample.pages[: min(MOST_PAGES, max(LEAST_PAGES, SURVEYED_TEXTS // size))]

@@ -61,7 +61,7 @@ class Quality(Step):
     def measure(self, document: Document) -> None:
         columns, text = document.columns, document.markdown
         language = standard_code(columns["language"]) if columns.get("language") else identify(text)[0]
-        former = {FORMER[name]: columns[name] for name in FORMER if isinstance(columns.get(name), float)}
+        former = {FORMER[name]: columns[name] for name in FORMER.keys() & columns if isinstance(columns[name], float)}
         measures = self._judge.measure(SCANS.of(text)[0], language, {} if former and "](" in text else former)
         columns["_measures"], columns["_language"] = measures, language
 
