@@ -14,15 +14,16 @@ from ccrawl_assets.export.plan import Plan
 from ccrawl_assets.extractors.registry import DEFAULT_EXTRACTOR, ENGINES
 from ccrawl_assets.options import Options
 from ccrawl_assets.refine.plan import RefinePlan
-from ccrawl_assets.support.home import state_folder
+from ccrawl_assets.support.home import state_folder, typed_path
 from ccrawl_assets.support.html_report import require_replaceable
 
 
 def run(args: argparse.Namespace) -> int:
+    folder = str(typed_path(args.out))
     source, pages = state_folder("demo"), demo_pages() + pages_to_remove()
     write_crawl(source, DEMO_CRAWL, [pages[number::DEMO_SHARDS] for number in range(DEMO_SHARDS)])
     options = Options(
-        DEMO_CRAWL, shards="all", extractor=",".join(ENGINES), source=str(source), out=args.out, min_free_gb=0
+        DEMO_CRAWL, shards="all", extractor=",".join(ENGINES), source=str(source), out=folder, min_free_gb=0
     )
     plan = Plan(options, EXPORT)
     require_replaceable(plan.out / "report.html")

@@ -36,7 +36,7 @@ from ccrawl_assets.fields.scraper import (
 from ccrawl_assets.fields.table import first_rows, write_values
 from ccrawl_assets.options import Options
 from ccrawl_assets.support.errors import Failure, UsageError
-from ccrawl_assets.support.home import typed_path
+from ccrawl_assets.support.home import output_folder, typed_path
 from ccrawl_assets.support.monitor import Monitor
 from ccrawl_assets.support.retry import Retry
 
@@ -105,7 +105,7 @@ def fields_assets(defaults: Options) -> list[dg.AssetsDefinition]:
             pages = (page for page in pages_of(captures) if page.site == wanted)
             if (first := next(pages, None)) is None:
                 raise UsageError(f"These shards hold no page of {wanted}.")
-            path = plan.out / "fields" / quote(wanted, safe="") / "pages.sqlite"
+            path = output_folder(plan.options.out, EXPORT.folder) / "fields" / quote(wanted, safe="") / "pages.sqlite"
             path.parent.mkdir(parents=True, exist_ok=True)
             store = PageStore.create(path, chain([first], pages), monitor)
         groups = [
