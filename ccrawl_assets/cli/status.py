@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print(json.dumps([asdict(status) for status in statuses], indent=1))
     elif not statuses:
-        print(f"The history in {dagster_home()} has no exported shards. Try `ccrawl-assets demo`.")
+        print(f"The history in {dagster_home()} has no shards yet. Try `ccrawl-assets demo`.")
     else:
         print_table(HEADER, map(_row, statuses), labels=2)
         _print_failures(statuses)

@@ -152,7 +152,7 @@ class Destination:
         return min(disks, key=lambda disk: disk[0])
 
     def file_names(self) -> set[str]:
-        return set(self._plan.output.paths("*.parquet"))
+        return self._plan.output.paths("*.parquet")
 
     def report_commit(self, committed: Committed, report: Callable[[Outcome], None], is_sent: bool) -> None:
         """The local file is deleted only after that, and only if it was sent or has the repo's bytes."""

@@ -87,7 +87,8 @@ class Converter:
             started = time.process_time()
             runner.run(self._chain.on_text, [draft for draft in batch if not draft.no_row])
             batch[0].cpu_seconds += time.process_time() - started
-        return [Answer(self._result(draft), draft.cpu_seconds, min(runner.warnings, default="")) for draft in drafts]
+        warning = min(runner.warnings, default="")
+        return [Answer(self._result(draft), draft.cpu_seconds, warning) for draft in drafts]
 
     def _decode(self, capture: Capture) -> tuple[Page, Document]:
         """The page, and its document as far as no extractor is needed."""
@@ -131,10 +132,8 @@ class Converter:
             return NoRow(draft.verdict.reason, filtered=draft.verdict is not EMPTY)
         if draft.no_row:
             return draft.no_row
-        markdown, row = (
-            draft.document.markdown.encode(),
-            {name: columns.get(name, empty) for name, empty in self._empty_row.items()},
-        )
+        markdown = draft.document.markdown.encode()
+        row = {name: columns.get(name, empty) for name, empty in self._empty_row.items()}
         return row | {"markdown": markdown, "markdown_length": len(markdown)}
 
     def _failure(self, draft: _Draft, error: BaseException, culprit: Maker | None = None, label: str = "") -> NoRow:

@@ -115,7 +115,7 @@ class DatasetWriter:
 
     def _clear(self, keeping: Mapping[str, FileFacts]) -> None:
         """The report goes first and comes back last, so that it never describes other files than these."""
-        names = {*self._output.paths("data/*/*"), *self._output.paths("removed/*")}
+        names = self._output.paths("data/*/*") | self._output.paths("removed/*")
         stale = [name for name in names - keeping.keys() if REFINED_FILE.fullmatch(name)]
         for path in [REPORT, *stale] if stale else ():
             self._output.delete(path)

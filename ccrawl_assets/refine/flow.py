@@ -12,12 +12,12 @@ from ccrawl_assets.refine.dataset import LISTING, DatasetWriter, Result
 from ccrawl_assets.refine.decisions import decide, last_pass, open_pass, score
 from ccrawl_assets.refine.earlier_inputs import require_listed, require_unlisted
 from ccrawl_assets.refine.inputs import FIRST_SURVEY, SURVEY, Input, Survey
-from ccrawl_assets.refine.passes import Pass
+from ccrawl_assets.refine.passes import Pass, measures_of
 from ccrawl_assets.refine.plan import REPORT, RefinePlan
 from ccrawl_assets.refine.publisher import DatasetPublisher
 from ccrawl_assets.refine.rows import PIECES, SortedRows
 from ccrawl_assets.refine.sources import Sources
-from ccrawl_assets.refine.workspace import INPUTS, MEASURES, ROWS, SCORES, Made, Watcher, Workspace
+from ccrawl_assets.refine.workspace import INPUTS, ROWS, SCORES, Made, Watcher, Workspace
 from ccrawl_assets.storage.column_types import may_lose_values, require_exact
 from ccrawl_assets.storage.work_files import DamagedItem, WorkStore
 from ccrawl_assets.support.digests import digest_of
@@ -68,7 +68,7 @@ class Flow:
     def write_rows(self, keys: Sequence[str]) -> None:
         def write() -> None:
             current = open_pass(self._space)
-            (self._clustered() if not current.is_final else SortedRows(current)).make_missing(self._inputs(keys))
+            (SortedRows(current) if current.is_final else self._clustered()).make_missing(self._inputs(keys))
 
         self._mending(write)
 
@@ -76,10 +76,8 @@ class Flow:
         """Does one task's share of the work on single files that needs no new decision. Returns its kind and size."""
         self.survey()
         current, files = open_pass(self._space), self._space.survey.inputs[parse_task(self._plan.options.task)]
-        self._mending(
-            lambda: score(current, files) if not current.is_final else SortedRows(current).make_missing(files)
-        )
-        return SCORES if not current.is_final else ROWS, len(files)
+        self._mending(lambda: SortedRows(current).make_missing(files) if current.is_final else score(current, files))
+        return ROWS if current.is_final else SCORES, len(files)
 
     def decide_for_tasks(self) -> tuple[str, int]:
         """Lists the input, and lets a corpus step decide if all files are scored. Returns what tasks can do next."""
@@ -87,7 +85,7 @@ class Flow:
         current, files = open_pass(self._space), self._space.survey.inputs
         if not current.is_final and all(self._store.find(current.name(file)) for file in files):
             current = self._mending(lambda: decide(current))
-        return SCORES if not current.is_final else ROWS, len(files)
+        return ROWS if current.is_final else SCORES, len(files)
 
     def write_dataset(self, publishes: bool) -> Result:
         publisher = self._publisher(self._space) if publishes else None
@@ -115,7 +113,7 @@ class Flow:
         items += map(rows.name, space.survey.inputs)
         needed = {f"{name}.{suffix}" for name in items for suffix in ("json", "bin")}
         needed |= {REPORT, *result.files, *(f"{rows.name(found, PIECES)}.json" for found in space.survey.inputs)}
-        measured = {f"{MEASURES}/{found.sha256[:16]}" for found in space.survey.inputs}  # for any later options
+        measured = set(map(measures_of, space.survey.inputs))  # for any later options
         self._store.delete(
             sorted(path for path in self._store.paths() - needed if path.partition("-")[0] not in measured)
         )

@@ -44,7 +44,8 @@ class Pass:
         self._own: list[Step] = rest[: min(ends, default=None)]
         self.is_final = not ends
         judging = [step.chosen() for step in self._own if not isinstance(step, CorpusStep)]
-        self._version = digest_of(list(map(self._measured_by, self._own)), judging)
+        self._measuring = {id(step): digest_of(self._measured_by(step)) for step in (*self._passed, *self._own)}
+        self._version = digest_of([self._measuring[id(step)] for step in self._own], judging)
 
     def _measured_by(self, step: Step) -> object:
         """With the steps before it that change the row."""
@@ -86,13 +87,11 @@ class Pass:
                 yield file, self._batches(file, route, ((job, job.replies(pool, reply)) for job, reply in of_file))
 
     def _measures_name(self, step: Step, file: Input) -> str:
-        return f"{MEASURES}/{file.sha256[:16]}-{digest_of(self._measured_by(step), file.crawl)}"
+        return f"{measures_of(file)}-{digest_of(self._measuring[id(step)], file.crawl)}"
 
     def _jobs(self, files: Sequence[Input], here: Route, route: Route) -> Iterator["_Job"]:
-        store, wanted = (
-            self.space.store,
-            {"url", route.text_column.lower(), *(n for s in route.steps for n in s.reads)},
-        )
+        store = self.space.store
+        wanted = {"url", route.text_column.lower(), *(name for step in route.steps for name in step.reads)}
         for file, tables in self.space.read(files):
             items = {
                 at: item
@@ -125,10 +124,8 @@ class Pass:
                 )
             return
         store, step = self.space.store, self.earlier.corpus_step
-        item, decided = (
-            store.get(self.earlier.name(file)),
-            _Sorted(store.tables(self._decisions.name, self._decided[file.key])),
-        )
+        item = store.get(self.earlier.name(file))
+        decided = _Sorted(store.tables(self._decisions.name, self._decided[file.key]))
         given = [c.name for s in self._passed if isinstance(s, CorpusStep) for c in s.added()]
         for rows, verdicts in zip(tables, store.tables(item.name, item.labelled("verdicts")), strict=True):
             verdicts = with_columns(verdicts, step.undecided(rows).items())
@@ -143,25 +140,23 @@ class Pass:
     def _batches(self, file: Input, route: Route, answers: Iterable[tuple["_Job", list[Any]]]) -> Iterator[Batch]:
         store, watcher, drafts = self.space.store, self.space.watcher, dict[int, Draft]()
         stages = [step.name for step in route.steps if isinstance(step, UserStage)]
+        suspects = "+".join(stages) or "".join(step.name for step in route.steps[-1:])  # a dead worker cannot say
         done, reached, faults = 0, 0, list[str]()
         with ExitStack() as writing:
             for job, replies in answers:
                 verdicts, passing = job.verdicts, list[pa.Table]()
                 for reply in replies:
                     if not isinstance(reply, Judged):
-                        reply = self._lost(
-                            reply[0], reply[1], "+".join(stages) or route.steps[-1].name
-                        )  # a dead worker cannot say where it was
+                        reply = self._lost(reply[0], reply[1], suspects)
                     for at, table in reply.measures.items():
                         if at not in drafts:
                             drafts[at] = writing.enter_context(
                                 store.extending(self._measures_name(route.steps[at], file))
                             )
                         drafts[at].add(job.label, table)
-                    verdicts, passing = (
-                        with_verdicts(verdicts, reply.verdicts),
-                        passing + [reply.passing] * bool(len(reply.passing)),
-                    )
+                    verdicts = with_verdicts(verdicts, reply.verdicts)
+                    if len(reply.passing):
+                        passing.append(reply.passing)
                     removed = reply.verdicts.filter(reply.verdicts["step"].is_valid()).to_pylist()
                     faults += (
                         "{step} failed with {reason}: {value}".format(**row) for row in removed if row["is_fault"]
@@ -229,6 +224,11 @@ class _Sorted:
             self._held = pa.concat_tables([self._held, more])
         taken, self._held = self._held[:count], self._held[count:]
         return taken
+
+
+def measures_of(file: Input) -> str:
+    """How the names of all its stored measures start."""
+    return f"{MEASURES}/{file.sha256[:16]}"
 
 
 def _only_judges(step: Step) -> bool:

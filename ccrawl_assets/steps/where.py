@@ -38,9 +38,9 @@ class Where(Step):
         typed = choices.options["where"]
         clauses = _parsed(typed).clauses() if typed.strip() else {}
         steps = [cls(clause=clause, reads=names) for names, clause in clauses.items()]
-        return [replace(step, where=typed, every_name=tuple(sorted({*chain(*clauses)}))) for step in steps[:1]] + steps[
-            1:
-        ]
+        if steps:
+            steps[0] = replace(steps[0], where=typed, every_name=tuple(sorted({*chain(*clauses)})))
+        return steps
 
     def moved(self) -> Self:
         return replace(self, name="where")

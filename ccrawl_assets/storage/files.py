@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
@@ -107,7 +108,7 @@ class StoredFolder:
 
     def glob(self, pattern: str) -> list[StoredFile]:
         paths = (path for path in self.files if path.count("/") == pattern.count("/"))
-        return [self.files[path] for path in paths if PurePosixPath(path).match(pattern)]
+        return [self.files[path] for path in paths if fnmatchcase(path, pattern)]
 
 
 File = Path | StoredFile

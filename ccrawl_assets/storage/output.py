@@ -2,6 +2,7 @@
 
 import tempfile
 from functools import cached_property, partial
+from glob import glob
 from pathlib import Path
 
 from ccrawl_assets.storage.files import Folder, StoredFile, StoredFolder
@@ -43,10 +44,10 @@ class Output:
         """In the bucket."""
         return self.view.files.get(path) if isinstance(self.view, StoredFolder) else None
 
-    def paths(self, pattern: str) -> list[str]:
+    def paths(self, pattern: str) -> set[str]:
         """Of the local files and the bucket's."""
-        remote = [file.path for file in self.view.glob(pattern) if isinstance(file, StoredFile)] if self.bucket else []
-        return sorted({*remote, *(str(path.relative_to(self.folder)) for path in self.folder.glob(pattern))})
+        remote = self.view.glob(pattern) if isinstance(self.view, StoredFolder) else []
+        return {*(file.path for file in remote), *glob(pattern, root_dir=self.folder, include_hidden=True)}
 
     def send(self, path: str, keeps_local: bool = False) -> None:
         """A file of the local folder."""
