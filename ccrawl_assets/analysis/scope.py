@@ -8,6 +8,8 @@ from itertools import combinations, groupby
 from typing import NamedTuple
 
 from ccrawl_assets.corpus.summary import Summary
+from ccrawl_assets.support.spans import format_spans
+from ccrawl_assets.support.units import some_of
 
 MAX_LISTED_RANGES = 12
 
@@ -54,7 +56,8 @@ def sentences(compared: Mapping[str, Mapping[str, Done]], held: Mapping[str, int
         for options in dict.fromkeys(_options(one.summary) for one in own.values()):
             by_options[options].append(name)
     said += [
-        f"Options{f' of {_and(names)}' * (len(by_options) > 1)}: {options}." for options, names in by_options.items()
+        f"Options{(' of ' + ' and '.join(names)) * (len(by_options) > 1)}: {options}."
+        for options, names in by_options.items()
     ]
     if any(len(own) < len(shards) for own in compared.values()):
         said.append("These have not all done the same shards, so their totals cannot be compared.")
@@ -75,16 +78,8 @@ def _listed(keys: Iterable[str]) -> str:
     parts = []
     for crawl, own in groupby(keys, lambda key: key.partition("/")[0]):
         names = [key.partition("/")[2] for key in own]
-        numbers = [int(name) for name in names if name.isdecimal()]
-        runs = ([number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
-        ranges = [f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs]
-        ranges += [name for name in names if name and not name.isdecimal()]
+        numbers = format_spans(int(name) for name in names if name.isdecimal()).split(",")
+        ranges = [*filter(None, numbers), *(name for name in names if name and not name.isdecimal())]
         noun = ("shards " if len(names) > 1 else "shard ") * bool(ranges)
-        parts.append(
-            f"{crawl} {noun}{', '.join(ranges[:MAX_LISTED_RANGES])}{', …' * (len(ranges) > MAX_LISTED_RANGES)}".strip()
-        )
-    return "; ".join(parts[:MAX_LISTED_RANGES]) + "; …" * (len(parts) > MAX_LISTED_RANGES)
-
-
-def _and(names: list[str]) -> str:
-    return " and ".join(names)
+        parts.append(f"{crawl} {noun}{some_of(ranges, MAX_LISTED_RANGES)}".strip())
+    return some_of(parts, MAX_LISTED_RANGES, "; ")

@@ -38,11 +38,11 @@ class Display(Monitor):
 
     def restart(self) -> None:
         """For another step, with a rate of its own."""
-        self.end()
+        self.close()
         self._shards = self._shards_read = self._pages = 0
         self._in_flight.clear()
 
-    def end(self) -> None:
+    def close(self) -> None:
         if self._bar.live.is_started:
             self._bar.stop()
 

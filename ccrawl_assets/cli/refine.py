@@ -3,7 +3,8 @@
 import argparse
 import json
 import sys
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 from ccrawl_assets.cli.parser import given_options
 from ccrawl_assets.cli.progress import Display
@@ -13,12 +14,13 @@ from ccrawl_assets.defs.refine_history import RefineHistory
 from ccrawl_assets.engine.step import Check
 from ccrawl_assets.options import Options
 from ccrawl_assets.refine.dataset import Result
-from ccrawl_assets.refine.flow import Flow, refine
+from ccrawl_assets.refine.flow import Flow
 from ccrawl_assets.refine.inputs import Survey
 from ccrawl_assets.refine.plan import REPORT, RefinePlan
 from ccrawl_assets.refine.workspace import CLUSTERS, DATASET, ROWS, SCORES, Made, Watcher
 from ccrawl_assets.steps.quality.rules import default_rules
 from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.units import counted, some_of
 
 DOING = {SCORES: "scoring {}", CLUSTERS: "finding duplicates", ROWS: "sorting the rows of {}", DATASET: "writing {}"}
 LISTED_REASONS = 4
@@ -45,50 +47,44 @@ def run(args: argparse.Namespace) -> int:
 def _run_part(plan: RefinePlan, args: argparse.Namespace) -> int:
     if plan.options.task and args.for_tasks:
         raise UsageError("--for-tasks works on all files at once, so it takes no --task.")
-    watcher = _Terminal(None)
-    with closing(Flow(plan, watcher)) as flow, ExitStack() as ending:
-        ending.callback(watcher.end)
+    with _flow(plan, None) as flow:
         kind, files = flow.share() if plan.options.task else flow.decide_for_tasks()
     state = f"task {plan.options.task} has made" if plan.options.task else "tasks can now make"
     print(
         json.dumps({"work": kind, "files": files})
         if args.json
-        else f"refine: {state} the {kind} of {_counted(files, 'file')}"
+        else f"refine: {state} the {kind} of {counted(files, 'file')}"
     )
     return 0
 
 
 def refine_with_history(plan: RefinePlan) -> Result:
-    with history() as instance:
-        watcher = _Terminal(RefineHistory(instance))
-        try:
-            return refine(plan, watcher)
-        finally:
-            watcher.end()
+    with history() as instance, _flow(plan, RefineHistory(instance)) as flow:
+        return flow.everything()
+
+
+@contextmanager
+def _flow(plan: RefinePlan, ledger: "RefineHistory | None") -> Iterator[Flow]:
+    with closing(watcher := _Terminal(ledger)), closing(Flow(plan, watcher)) as flow:
+        yield flow
 
 
 def print_result(plan: RefinePlan, result: Result) -> None:
     funnel = result.funnel
-    rows = [(step.name, _reasons(step.reasons), step.rows, step.removed) for step in funnel.steps]
+    rows = [
+        (step.name, some_of([f"{r} {n:,}" for r, n in step.reasons.items()], LISTED_REASONS), step.rows, step.removed)
+        for step in funnel.steps
+    ]
     if rows:
         print_table(("step", "reasons", "rows in", "removed"), rows, labels=2)
     languages = sum(bool(language.kept) for language in funnel.languages)
     parts = [
-        f"kept {funnel.kept:,} of {funnel.rows:,} rows in {_counted(languages, 'language')}",
+        f"kept {funnel.kept:,} of {funnel.rows:,} rows in {counted(languages, 'language')}",
         f"{funnel.tokens:,} tokens" * bool(funnel.tokens),
         f"published to {plan.repo}" if plan.repo else plan.output.shown("data") * bool(funnel.kept),
         plan.output.shown(REPORT),
     ]
     print(printable(f"refine: {' | '.join(filter(None, parts))}"))
-
-
-def _reasons(reasons: dict[str, int]) -> str:
-    listed = [f"{reason} {count:,}" for reason, count in reasons.items()]
-    return ", ".join(listed[:LISTED_REASONS]) + ", …" * (len(listed) > LISTED_REASONS)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 class _Terminal(Display, Watcher):
@@ -100,7 +96,7 @@ class _Terminal(Display, Watcher):
 
     def surveyed(self, survey: Survey) -> None:
         self._files = len(survey.inputs)
-        self.notice(f"{_counted(survey.rows, 'row')} in {_counted(self._files, 'file')}")
+        self.notice(f"{counted(survey.rows, 'row')} in {counted(self._files, 'file')}")
         if self._ledger:
             self._ledger.register(survey)
 
@@ -108,7 +104,7 @@ class _Terminal(Display, Watcher):
         self.restart()
         if files or asset == CLUSTERS:
             done = f"; {self._files - files:,} were scored before" * (asset == SCORES and files < self._files)
-            self.notice(DOING[asset].format(_counted(files, "file")) + done)
+            self.notice(DOING[asset].format(counted(files, "file")) + done)
             self.expect(files)
 
     def advance(self, shard_key: str, pages: int, share_read: float) -> None:

@@ -17,7 +17,7 @@ from ccrawl_assets.export.work import Work
 from ccrawl_assets.sources.crawl_ids import CONVERTED
 from ccrawl_assets.support.errors import Failure, Stopped, UsageError
 from ccrawl_assets.support.home import dagster_home
-from ccrawl_assets.support.units import format_bytes
+from ccrawl_assets.support.units import format_bytes, some_of
 
 MAX_LISTED = 20
 
@@ -69,7 +69,7 @@ class ShardRun(Display, Observer):
         if done:
             self.notice(f"history in {dagster_home()} already records {len(done)} of {len(everything)} as done")
         if set_aside:
-            names = ", ".join(work.label for work in set_aside[:MAX_LISTED]) + (", …" if set_aside[MAX_LISTED:] else "")
+            names = some_of([work.label for work in set_aside], MAX_LISTED)
             self.notice(
                 f"{len(set_aside)} set aside after failing three runs (`status` says "
                 f"why, --retry-failed tries again): {names}"
@@ -118,7 +118,7 @@ class ShardRun(Display, Observer):
             self._tally.skipped += 1
 
     def _close(self, error: Exception | None) -> int:
-        self.end()
+        self.close()
         for line in self._tally.details():
             print(line, file=sys.stderr)
         if self._uncommitted:

@@ -5,17 +5,13 @@ from collections import Counter
 
 from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.corpus.summary import Summary
-from ccrawl_assets.support.units import format_bytes, format_duration
+from ccrawl_assets.support.units import format_bytes, format_duration, some_of
 
 FAILURE_CLASSES = ("dns", "timeout", "refused", "tls", "http", "robots", "blocked", "too_large", "redirects", "other")
 
 
 def _pairs(counts: Counter[str]) -> str:
     return " ".join(f"{name}={count}" for name, count in counts.most_common())
-
-
-def _listed(counts: Counter[str]) -> str:
-    return ", ".join(f"{name}: {count}" for name, count in counts.most_common(12)) + ", …" * (len(counts) > 12)
 
 
 class Tally:
@@ -42,7 +38,8 @@ class Tally:
             )
             lines.append(f"pages: {total.pages} = {total.rows} rows{''.join(causes)}")
         if total.not_pages:
-            lines.append(f"other records: {total.not_pages.total()} that are not pages ({_listed(total.not_pages)})")
+            kinds = some_of([f"{name}: {count}" for name, count in total.not_pages.most_common()], 12)
+            lines.append(f"other records: {total.not_pages.total()} that are not pages ({kinds})")
         if total.recipe["lang"] and (detected := total.languages + total.filtered_languages):
             mix = ", ".join(
                 f"{code or 'unknown'} {count / detected.total():.1%}" for code, count in detected.most_common(8)

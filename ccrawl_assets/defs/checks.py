@@ -21,6 +21,7 @@ from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.keys import parquet_key
 from ccrawl_assets.options import Options
 from ccrawl_assets.support.literal import as_text
+from ccrawl_assets.support.units import some_of
 
 COMPARED_SHARDS, LISTED_SHARDS, NAMED_SHARDS = 300, 200, 3
 
@@ -215,5 +216,5 @@ class CorpusChecks:
 
 
 def _failing(found: Mapping[str, str], files: int) -> str:
-    named = "; ".join(f"{key}: {why.replace('`', '')}" for key, why in list(found.items())[:NAMED_SHARDS])
-    return f"{len(found):,} of {files:,} files fail. {as_text(named)}{'; and more' * (len(found) > NAMED_SHARDS)}."
+    named = some_of([f"{key}: {why.replace('`', '')}" for key, why in found.items()], NAMED_SHARDS, "; ")
+    return f"{len(found):,} of {files:,} files fail. {as_text(named)}."

@@ -10,7 +10,6 @@ from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.defs import partitions
 from ccrawl_assets.defs.batch_runs import BATCH_TAG, Runs
 from ccrawl_assets.defs.config import run_config
-from ccrawl_assets.defs.findings import some_of
 from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.keys import chain
 from ccrawl_assets.export.destination import Destination
@@ -22,7 +21,7 @@ from ccrawl_assets.sources.base import Dataset, Shard
 from ccrawl_assets.support.errors import Failure
 from ccrawl_assets.support.retry import Retry
 from ccrawl_assets.support.spans import parse_spans
-from ccrawl_assets.support.units import format_duration
+from ccrawl_assets.support.units import format_duration, some_of
 
 EXPORT_TAG = "ccrawl/scheduled"
 FIRST, FINISHED = "schedule_follows", "schedule_finished"  # topics in history

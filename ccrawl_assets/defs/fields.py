@@ -13,7 +13,6 @@ from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.defs.checks import table
 from ccrawl_assets.defs.config import config_class, options_from
 from ccrawl_assets.defs.failures import plain_failures
-from ccrawl_assets.defs.findings import some_of
 from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.keys import source_key
 from ccrawl_assets.defs.resources import Source
@@ -39,6 +38,7 @@ from ccrawl_assets.support.errors import Failure, UsageError
 from ccrawl_assets.support.home import output_folder, typed_path
 from ccrawl_assets.support.monitor import Monitor
 from ccrawl_assets.support.retry import Retry
+from ccrawl_assets.support.units import some_of
 
 GROUPS, SCRAPER, VALUES = (dg.AssetKey(["fields", name]) for name in ("page_groups", "scraper", "values"))
 MAX_LISTED_GROUPS = 100

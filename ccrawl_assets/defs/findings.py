@@ -7,8 +7,9 @@ from ccrawl_assets.defs.keys import failed_keys
 from ccrawl_assets.defs.partition_states import Partition
 from ccrawl_assets.export.outcomes import Failed, Outcome
 from ccrawl_assets.export.work import Work
+from ccrawl_assets.support.units import some_of
 
-NAMED_SHARDS, MAX_REASONS = 5, 5
+MAX_REASONS = 5
 
 
 class Findings:
@@ -29,8 +30,3 @@ class Findings:
             by_reason.setdefault(reason, []).append(label)
         lines = [f"{some_of(labels)}: {reason}" for reason, labels in by_reason.items()][:MAX_REASONS]
         return dg.Failure("\n".join([f"{len(reasons):,} failed.", *lines]), metadata={"reasons": reasons})
-
-
-def some_of(names: list[str]) -> str:
-    more = len(names) - NAMED_SHARDS
-    return ", ".join(names[:NAMED_SHARDS]) + f" and {more:,} more" * (more > 0)

@@ -13,7 +13,6 @@ from ccrawl_assets.defs.checks import CorpusChecks
 from ccrawl_assets.defs.config import config_class, launchpad_options, options_from, shards_from
 from ccrawl_assets.defs.export_run import ExportRun
 from ccrawl_assets.defs.failures import plain_failures
-from ccrawl_assets.defs.findings import some_of
 from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.keys import parquet_key, source_key
 from ccrawl_assets.defs.resources import Hub, Source
@@ -25,6 +24,7 @@ from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.monitor import Monitor
 from ccrawl_assets.support.retry import Retry
 from ccrawl_assets.support.spans import parse_spans
+from ccrawl_assets.support.units import some_of
 
 REGISTER_OPTIONS = ("crawl", "archives", "name", "shards", "source", "source_kind", "retries", "timeout")
 FILLED_IN = ("crawl", "shards", "extractor", "repo")

@@ -90,6 +90,7 @@ class Step:
     """
 
     name: ClassVar[str] = SELECT  # in the funnel and in `removed/`
+    summary: ClassVar[str] = ""  # its `sentence`, if that is the same with any options
     columns: ClassVar[tuple[Column, ...]] = ()  # that it adds
     notes: ClassVar[tuple[Column, ...]] = ()  # columns for its own use, whose names start with `_`
     reads: ClassVar[tuple[str, ...]] = ()  # the columns that refine must load for it
@@ -148,7 +149,7 @@ class Step:
 
     def sentence(self, files: Sequence[InputFile] = ()) -> str:
         """What it does with these options, in Markdown for the card. An export has no `files`."""
-        return ""
+        return self.summary
 
     def warnings(self, files: Sequence[InputFile] = ()) -> list[str]:
         return []

@@ -18,7 +18,6 @@ import pyarrow.parquet as pq
 from ccrawl_assets.corpus import seal
 from ccrawl_assets.refine.provenance import FOOTER_KEY
 from ccrawl_assets.refine.rows import PIECES, REMOVED, REMOVED_COLUMNS, SortedRows
-from ccrawl_assets.refine.sources import sha256_of
 from ccrawl_assets.refine.workspace import Workspace
 from ccrawl_assets.storage.files import File
 from ccrawl_assets.storage.stores import FolderStore
@@ -98,7 +97,7 @@ def found_in_out(space: Workspace, file: OutputFile) -> FileFacts | None:
         stored = space.plan.output.stored(file.path)
         is_there = stored and stored.listed.st_size == written.size and stored.is_as_we_put_it()
         return written if is_there and stored and _ending(stored) == note.facts.get("ending") else None
-    return written if path.is_file() and sha256_of(path) == written.sha256 else None
+    return written if path.is_file() and seal.examine(path)[1] == written.sha256 else None
 
 
 def _ending(file: File) -> str:
@@ -118,7 +117,7 @@ def write(space: Workspace, file: OutputFile) -> FileFacts:
         count = (_write_parquet if draft.suffix == ".parquet" else _write_json_lines)(space, draft, schema, groups)
         if count != rows:
             raise Failure(f"{target} came out with {count:,} rows of {rows:,}, and is not kept. Run again.")
-        written = FileFacts(file.version, rows, draft.stat().st_size, sha256_of(draft))
+        written = FileFacts(file.version, rows, draft.stat().st_size, seal.examine(draft)[1])
         with space.store.writing(file.note) as note:
             note.facts = written._asdict() | {"ending": _ending(draft)}
         FolderStore(space.plan.out).put(file.path, draft)

@@ -1,7 +1,7 @@
 """The steps in order. Each first does what the ones before it have left undone, so any of them resumes a run."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import TypeVar
 
@@ -27,11 +27,6 @@ from ccrawl_assets.support.retry import Retry
 from ccrawl_assets.support.spans import parse_task
 
 T = TypeVar("T")
-
-
-def refine(plan: RefinePlan, watcher: Watcher) -> Result:
-    with closing(Flow(plan, watcher)) as flow:
-        return flow.everything()
 
 
 class Flow:

@@ -75,11 +75,6 @@ def local_place(path: Path) -> Place:
     return Place(str(path), status.st_size, f"{status.st_mtime_ns}-{status.st_ctime_ns}")
 
 
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 class Sources:
     def __init__(self, account: Account, retry: Retry, timeout: float) -> None:
         self._account, self._retry, self._timeout = account, retry, timeout
@@ -141,7 +136,7 @@ class Sources:
         """The file as it was surveyed. A download is deleted afterwards."""
         if not place.is_remote:
             path = Path(place.name)
-            if not path.exists() or (local_place(path) != place and sha256_of(path) != sha256):
+            if not path.exists() or (local_place(path) != place and seal.examine(path)[1] != sha256):
                 raise Failure(f"{path} has changed or gone since the inputs were listed. Run again from the start.")
             yield path
             return

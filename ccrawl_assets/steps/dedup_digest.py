@@ -1,9 +1,8 @@
 """Drops a payload that the shard has had before."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ccrawl_assets.engine.step import InputFile, Screen, Step
+from ccrawl_assets.engine.step import Screen, Step
 from ccrawl_assets.support.declare import option
 from ccrawl_assets.warc.capture import Capture
 
@@ -11,9 +10,7 @@ from ccrawl_assets.warc.capture import Capture
 @dataclass(frozen=True)
 class DedupDigest(Step):
     dedup_digest: bool = option(False, "skip payloads already seen in the shard")
-
-    def sentence(self, files: Sequence[InputFile] = ()) -> str:
-        return "Drop payloads already seen in the same shard."
+    summary = "Drop payloads already seen in the same shard."
 
     def screen(self) -> Screen:
         seen = set()

@@ -1,11 +1,10 @@
 """The headline, date, author, canonical address and description of a page."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ccrawl_assets.document import Document
-from ccrawl_assets.engine.step import InputFile, Step
+from ccrawl_assets.engine.step import Step
 from ccrawl_assets.support.declare import Column
 
 if TYPE_CHECKING:
@@ -22,9 +21,7 @@ class Metadata(Step):
         Column("description", "string", "The page's own summary", nullable=True),
     )
     always_runs, since = True, 1
-
-    def sentence(self, files: Sequence[InputFile] = ()) -> str:
-        return "Read the headline, date, author, canonical address and description."
+    summary = "Read the headline, date, author, canonical address and description."
 
     def read(self, page: "Page", document: Document) -> None:
         from ccrawl_assets.extractors.metadata import metadata_of  # too slow for `--help`

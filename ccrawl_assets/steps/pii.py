@@ -1,12 +1,12 @@
 """Masks e-mail addresses and public IP addresses, in every column of text."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ccrawl_assets.document import Document
-from ccrawl_assets.engine.step import AS_READ, REWRITE, InputFile, Step
+from ccrawl_assets.engine.step import AS_READ, REWRITE, Step
 from ccrawl_assets.steps.markup import UNREWRITTEN
 from ccrawl_assets.support.declare import option
 from ccrawl_assets.support.urls import doc_id
@@ -25,14 +25,12 @@ class MaskPii(Step):
     mask_pii: bool = option(False, "mask e-mail and public IP addresses in every text column, outside code")
 
     name, rewrites, is_stored, method = REWRITE, True, False, "2"
-
-    def sentence(self, files: Sequence[InputFile] = ()) -> str:
-        return (
-            "Mask e-mail addresses and public IP addresses in the text, its link targets and every other column of "
-            "text, `url` included. Not masked are code blocks and code spans in the text, the columns `extractor`, "
-            "`crawl_id` and `warc_filename`, four small numbers that read as a version or a section, addresses spelled "
-            "in plain words, and all other personal data, such as names and telephone numbers."
-        )
+    summary = (
+        "Mask e-mail addresses and public IP addresses in the text, its link targets and every other column of "
+        "text, `url` included. Not masked are code blocks and code spans in the text, the columns `extractor`, "
+        "`crawl_id` and `warc_filename`, four small numbers that read as a version or a section, addresses spelled "
+        "in plain words, and all other personal data, such as names and telephone numbers."
+    )
 
     def loaded(self, schema: "pa.Schema", is_final: bool) -> Iterable[str]:
         return [field.name for field in schema if is_final and re.search("string|json", str(field.type))]

@@ -1,11 +1,10 @@
 """Cheap measures of a document's quality, read from its Markdown."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ccrawl_assets.document import Document
-from ccrawl_assets.engine.step import InputFile, Step
+from ccrawl_assets.engine.step import Step
 from ccrawl_assets.steps.markup import LINK_SHARES, UNREWRITTEN
 from ccrawl_assets.support.declare import Column, option
 from ccrawl_assets.text.lines import split_at_code
@@ -34,9 +33,7 @@ class Signals(Step):
         Column("table_count", "int64", "Tables"),
         Column("formula_count", "int64", "Formulas"),
     )
-
-    def sentence(self, files: Sequence[InputFile] = ()) -> str:
-        return "Measure quality signals."
+    summary = "Measure quality signals."
 
     def measure(self, document: Document) -> None:
         columns = document.columns

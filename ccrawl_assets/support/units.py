@@ -1,6 +1,7 @@
-"""Sizes and durations as people read and type them."""
+"""Sizes, durations, counts and lists as people read and type them."""
 
 import re
+from collections.abc import Sequence
 
 from ccrawl_assets.support.errors import UsageError
 
@@ -27,3 +28,11 @@ def parse_bytes(typed: str, flag: str) -> int:
         raise UsageError(f"{flag} takes a size such as 65536, 500kB or 1MiB, not {typed!r}.")
     power = "kmg".index(found[2].lower()) + 1 if found[2] else 0
     return int(float(found[1]) * (1024 if found[3] else 1000) ** power)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def some_of(names: Sequence[str], most: int = 5, between: str = ", ") -> str:
+    return between.join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -1,3 +1,5 @@
+from contextlib import closing
+
 import pytest
 
 from ccrawl_assets.options import DECLARED, Options
@@ -14,7 +16,8 @@ class Refined(Watcher):
     def __init__(self, options):
         super().__init__()
         self.notices, self.new, self.plan = [], [], RefinePlan(options)
-        self.result = flow.refine(self.plan, self)
+        with closing(flow.Flow(self.plan, self)) as opened:
+            self.result = opened.everything()
         self.kept = {name_of(row): row for row in rows_in(self.plan.out, "data/*/*.parquet")}
         self.removed = {name_of(row): row for row in rows_in(self.plan.out, "removed/*.parquet")}
         self.reasons = {name: f"{row['step']}/{row['reason']}" for name, row in self.removed.items()}
