@@ -10,6 +10,7 @@ from ccrawl_assets.steps.markup import Markup
 from ccrawl_assets.steps.metadata import Metadata
 from ccrawl_assets.steps.pii import MaskPii
 from ccrawl_assets.steps.quality import Quality
+from ccrawl_assets.steps.rating import Rating
 from ccrawl_assets.steps.remeasure import Remeasure
 from ccrawl_assets.steps.signals import Signals
 from ccrawl_assets.steps.simhash import Simhash
@@ -25,6 +26,7 @@ EXPORT_STEPS: list[type[Step]] = [
     DedupDigest,
     Terms,
     Metadata,
+    Rating,
     Extract,
     Markup,
     UserStage,

@@ -28,3 +28,18 @@ def test_a_model_learns_what_a_few_labelled_pages_show():
     unseen = labelled(99)
     page = Page(unseen.body.decode())
     assert markdown_of(page, sifted(page, model)).split("\n\n") == [f"# {unseen.title}", *unseen.reference.split("\n")]
+
+
+def test_the_junk_model_learns_from_labels_and_is_the_same_each_time():
+    from benchmarks.junk import reason
+    from ccrawl_assets.steps.quality.judge import Judge
+    from ccrawl_assets.steps.quality.junk import JunkModel
+    from ccrawl_assets.steps.quality.rules import Rules
+    from training.junk.fit import Trainer, examples_of
+    from training.junk.texts import HERE, written
+
+    texts = list(written(HERE / "written.jsonl"))[::3]
+    first, second = (Trainer(examples_of(texts)).fit(without=0).encode() for _ in range(2))
+    judge = Judge(Rules.read(), JunkModel.decode(first))
+    right = [bool(reason(judge, one.document)) != (one.label == "good") for one in texts if one.fold == 0]
+    assert first == second and sum(right) > 0.7 * len(right)

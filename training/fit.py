@@ -1,20 +1,20 @@
 """Fits the lexicon and the two forests. Each stage learns from scores that the one before gave to unseen hosts."""
 
-import lightgbm
 import numpy as np
-from scipy import optimize, sparse, special
+from scipy import sparse
 
+from ccrawl_assets.extractors.native.forest import Forest
+from ccrawl_assets.extractors.native.weights import Trees
 from ccrawl_assets.extractors.sift.context import add_context
 from ccrawl_assets.extractors.sift.features import Rows, describe
-from ccrawl_assets.extractors.sift.forest import TREE_DEPTH, Forest
-from ccrawl_assets.extractors.sift.model import SECOND_PASS_FROM, Model, Trees
+from ccrawl_assets.extractors.sift.model import SECOND_PASS_FROM, Model
 from ccrawl_assets.extractors.sift.row import FEATURES, FIRST_PASS_WIDTH
+from ccrawl_assets.extractors.sift.scoring import score
 from training.examples import Example
+from training.learners import SEED, boost, logistic
 
 INNER_FOLDS = 4
-SEED = 7
 HEADING_LEVEL = FEATURES.index("first.own.heading_level")
-LEAVES = 2**TREE_DEPTH
 # Blocks lighter than this are sampled, and those drawn stand for the rest.
 SAMPLE_WEIGHT = 0.012
 MIN_PAGES_FOR_TOKEN = 4
@@ -24,21 +24,12 @@ PAGE_KINDS = (("article", "mixed"), ("forum",), ("product",), ("collection", "li
 # Most of the web is in languages that the word weights have never seen, so some pages go without them.
 PAGES_WITHOUT_WORDS = 0.15
 BOOSTING = {
-    "objective": "cross_entropy",
-    "max_depth": TREE_DEPTH,
     "num_leaves": 48,
-    "max_bin": 63,
     "min_data_in_leaf": 60,
     "min_sum_hessian_in_leaf": 25,
     "lambda_l2": 100,
     "feature_fraction": 0.35,
     "extra_trees": True,
-    "boost_from_average": False,
-    "deterministic": True,
-    "force_col_wise": True,
-    "seed": SEED,
-    "verbose": -1,
-    "num_threads": 1,
 }
 FIRST = {"num_iterations": 72, "learning_rate": 0.16}
 SECOND = {"num_iterations": 160, "learning_rate": 0.06, "extra_trees": False, "feature_fraction": 0.15}
@@ -68,7 +59,7 @@ def fit(examples: list[Example]) -> Model:
     lexicons, wordless = [], []
     for fold, chosen in enumerate(selections):
         markup, text = (
-            _logistic(matrices[name][chosen], targets[chosen], flatter[chosen], PENALTIES[name]) for name in PENALTIES
+            logistic(matrices[name][chosen], targets[chosen], flatter[chosen], PENALTIES[name]) for name in PENALTIES
         )
         kinds = _page_kinds([example for example, own in zip(examples, page_folds, strict=True) if own != fold])
         lexicons.append(np.concatenate([markup, text, kinds]).tobytes())
@@ -82,7 +73,7 @@ def fit(examples: list[Example]) -> Model:
     firsts = [_boost(table[chosen], targets[chosen], weights[chosen], FIRST) for chosen in selections]
     forests = [Forest(*trees) for trees in firsts]
     for page_rows, fold in zip(rows, page_folds, strict=True):
-        forests[fold].score(page_rows)
+        score(forests[fold], page_rows)
         add_context(page_rows, SECOND_PASS_FROM)
 
     table = _table(rows)[drawn]
@@ -110,7 +101,7 @@ def _page_kinds(examples: list[Example]) -> np.ndarray:
     matrix = _common_columns([example.page_tokens for example in examples])
     targets = (np.array([example.page.kind in kinds for example in examples], float) for kinds in PAGE_KINDS)
     return np.stack(
-        [_logistic(matrix, is_kind, np.ones(len(examples)), KIND_PENALTY) for is_kind in targets], axis=1
+        [logistic(matrix, is_kind, np.ones(len(examples)), KIND_PENALTY) for is_kind in targets], axis=1
     ).ravel()
 
 
@@ -126,36 +117,5 @@ def _common_columns(matrices: list[sparse.csr_matrix]) -> sparse.csr_matrix:
     return sparse.vstack(matrices, "csr") @ sparse.diags((pages >= MIN_PAGES_FOR_TOKEN).astype(np.float32))
 
 
-def _logistic(matrix: sparse.csr_matrix, targets: np.ndarray, weights: np.ndarray, penalty: float) -> np.ndarray:
-    used, lexicon = np.unique(matrix.indices), np.zeros(matrix.shape[1], np.float32)
-    matrix = matrix[:, used].astype(np.float64)
-
-    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        slopes, margins = parameters[1:], matrix @ parameters[1:] + parameters[0]
-        errors = weights * (special.expit(margins) - targets)
-        value = (weights * (np.logaddexp(0, margins) - targets * margins)).sum() + penalty * (slopes**2).sum() / 2
-        return value, np.concatenate([[errors.sum()], matrix.T @ errors + penalty * slopes])
-
-    best = optimize.minimize(loss, np.zeros(len(used) + 1), jac=True, method="L-BFGS-B", options={"maxiter": 40}).x
-    lexicon[used] = np.round(best[1:] * 256) / 256
-    return lexicon
-
-
 def _boost(table: np.ndarray, targets: np.ndarray, weights: np.ndarray, settings: dict[str, float]) -> Trees:
-    booster = lightgbm.train(BOOSTING | settings, lightgbm.Dataset(table, targets, weight=weights / SAMPLE_WEIGHT))
-    roots = [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]]
-    features = np.zeros((len(roots), LEAVES), np.uint8)
-    thresholds, leaves = np.full(features.shape, np.inf, np.float32), np.zeros(features.shape, np.float32)
-
-    def place(tree: int, node: dict, index: int) -> None:
-        if "leaf_value" in node:
-            # An infinite threshold sends every row left, down to the last level.
-            leaves[tree, (index << TREE_DEPTH + 1 - index.bit_length()) - LEAVES] = node["leaf_value"]
-        else:
-            features[tree, index], thresholds[tree, index] = node["split_feature"], node["threshold"]
-            place(tree, node["left_child"], 2 * index)
-            place(tree, node["right_child"], 2 * index + 1)
-
-    for tree, root in enumerate(roots):
-        place(tree, root, 1)
-    return Trees(features.tobytes(), thresholds.tobytes(), leaves.tobytes())
+    return boost(table, targets, weights / SAMPLE_WEIGHT, BOOSTING | settings)

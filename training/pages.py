@@ -29,6 +29,7 @@ class LabelledPage:
     title: str = ""
     author: str = ""
     published: str = ""
+    label: str = ""  # good, or a kind of junk
     is_altered: bool = False
 
     @property
@@ -71,7 +72,7 @@ def read_pages(folders: Iterable[Path]) -> list[LabelledPage]:
                         tuple(" ".join(snippet.split()) for snippet in truth.get(side) or ())
                         for side in ("with", "without")
                     ),
-                    *(str(truth.get(name) or "") for name in ("title", "author", "publish_date")),
+                    *(str(truth.get(name) or "") for name in ("title", "author", "publish_date", "label")),
                 )
             )
     return pages

@@ -54,6 +54,8 @@ class RefineRecipe(NamedTuple):
         if stored.get("pipeline") != PIPELINE:
             raise UsageError("The repo holds an export, which refine would replace. Publish to a repo of its own.")
         stored = {**stored, "where": digest_of_filter(stored["where"])} if "where" in stored else stored  # as in 0.2
+        if isinstance(stored.get("quality_rules"), str) and "quality_rules" in self.settings:
+            stored = {**stored, "quality_rules": self.settings["quality_rules"]}  # 0.2 hashed its own defaults too
         changes = "" if self.may_be_replaced else differences(stored, self.to_json())
         return changes and f"{changes} (--overwrite replaces it)"
 

@@ -12,17 +12,15 @@ from ccrawl_assets.document import Document
 from ccrawl_assets.engine.step import InputFile, Step, Verdict, require_column
 from ccrawl_assets.support.declare import Column, option
 from ccrawl_assets.support.errors import UsageError
-from ccrawl_assets.text.prose import prose
+from ccrawl_assets.text.prose import sample
+from ccrawl_assets.text.scan import Scan
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 USUAL_CONFIDENCE = 0.8
-MIN_CHARS = 40
-WINDOW_CHARS = 300
-WINDOWS = 4
-# CLD2 calls Bokmål Norwegian and means Bihari as a group; its codes for scripts and Pig Latin name no language.
-SPECIAL_CODES = {"nob": "nor", "bh": "bih", "un": "", "xxx": "", "zzp": ""}
+# CLD2 calls Bokmål Norwegian and Bhojpuri Bihari; its codes for scripts and Pig Latin name no language.
+SPECIAL_CODES = {"nob": "nor", "bh": "bho", "bih": "bho", "un": "", "xxx": "", "zzp": ""}
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,8 @@ class Language(Step):
 
     def settings(self) -> dict[str, Any]:
         is_usual = self.least_confidence == self._usual_confidence
-        return {"lang": ",".join(self.wanted), "min_lang_confidence": None if is_usual else self.least_confidence}
+        codes = sorted(code.replace("bho", "bih") for code in self.wanted)  # as stored recipes spell it
+        return {"lang": ",".join(codes), "min_lang_confidence": None if is_usual else self.least_confidence}
 
     def sentence(self, files: Sequence[InputFile] = ()) -> str:
         stated = [file.has("language_confidence") for file in files] or [True]
@@ -126,14 +125,10 @@ def three_letter_code(label: str) -> str:
 
 def identify(markdown: str) -> tuple[str, float]:
     """The main language, and the share of the sampled prose that is in it: halved when CLD2 is unsure."""
-    text = prose(markdown)
-    if len(text) < MIN_CHARS:
+    (scan := Scan()).read(markdown.encode())
+    text = sample(scan)
+    if not text:
         return "", 0.0
-    if len(text) > WINDOWS * WINDOW_CHARS:
-        # Spread over the document, since menus and notices at its ends are often in another language.
-        step = len(text) // WINDOWS
-        first = (step - WINDOW_CHARS) // 2
-        text = " ".join(text[start : start + WINDOW_CHARS] for start in range(first, WINDOWS * step, step))
     reliable, _, guesses = pycld2.detect(text, isPlainText=True)
     if guesses[0][1] == "un":
         reliable, guesses = False, pycld2.detect(text, isPlainText=True, bestEffort=True)[2]

@@ -7,6 +7,7 @@ from ccrawl_assets.document import Document
 from ccrawl_assets.engine.step import Step
 from ccrawl_assets.steps.markup import LINK_SHARES, UNREWRITTEN
 from ccrawl_assets.support.declare import Column, option
+from ccrawl_assets.text.letters import ends_a_sentence
 from ccrawl_assets.text.lines import split_at_code
 
 TARGET = r"\((?:[^\s()]|\([^\s()]*\))*+(?: \"[^\"\n]*\")?\)"
@@ -16,7 +17,6 @@ TABLE_RULE = re.compile(r"^[> ]*\|(?: --- \|)+$", re.M)
 FORMULA = re.compile(r"\$\$[^$\n]+\$\$|(?<![\\$])\$(?=[^\s$])[^$\n]*[^\s$\\]\$(?!\d)")
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}][^\s{UNSPACED}]*")
-SENTENCE_ENDS = tuple(".!?…。！？؟۔।॥።։")
 AFTER_SENTENCE = " *_~\"'”’»)」』"
 
 
@@ -51,7 +51,7 @@ def signals(markdown: str) -> dict[str, int | float]:
     link_chars = sum(map(len, LINK.findall(text)))
     text = LINK.sub(r"\1", text)
     lines = [line for line in (line.strip("> \t") for line in text.splitlines()) if line and line != "---"]
-    sentences = sum(line.rstrip(AFTER_SENTENCE).endswith(SENTENCE_ENDS) for line in lines)
+    sentences = sum(ends_a_sentence(line.rstrip(AFTER_SENTENCE)[-1:].strip(";")) for line in lines)
     return {
         "word_count": len(WORD.findall(text)),
         "repeated_line_share": _share(len(lines) - len(set(lines)), len(lines)),

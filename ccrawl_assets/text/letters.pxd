@@ -16,10 +16,18 @@ cdef enum:
     UNSPACED_WEIGHT = 2
 
 
+cdef enum:  # traits
+    IS_CAPITAL = 1
+    IS_LATIN = 2
+    IS_STOP = 4  # ends a sentence
+    IS_COMMA = 8  # ends a clause
+    IS_SYMBOL = 16
+
+
 cdef struct Letter:
-    unsigned char kind
+    unsigned char kind, traits
     unsigned char count  # of `folded`
-    unsigned int folded[3]  # without case, width and accents
+    unsigned int folded[3]  # without case, width, accents, strokes and vowel points
 
 
 cdef Letter* LETTERS

@@ -92,7 +92,7 @@ cdef class Meter:
     def measure(self, Scan scan not None):
         """After a Lexicon has marked the words. A measure that the document is too short for is None."""
         cdef double whole = 0, prose = 0, linked = 0, addresses = 0, lettered = 0, stop_words = 0
-        cdef double chars = 0, garbled = 0, spaced = 0, spaced_chars = 0, wordy = 0
+        cdef double chars = 0, garbled = 0, spaced = 0, spaced_chars = 0, wordy = 0, quoted = 0
         cdef Py_ssize_t index
         cdef Word word
         for index in range(scan.words.count):
@@ -106,19 +106,19 @@ cdef class Meter:
             if word.flags & STRUCTURED:
                 wordy += word.weight * (word.flags & HAS_LETTER > 0)
                 continue
-            prose += word.weight
+            prose, quoted = prose + word.weight, quoted + word.weight * (word.flags & QUOTED > 0)
             lettered += word.weight * (word.flags & HAS_LETTER > 0)
             stop_words += word.weight * (word.flags & STOP_WORD > 0)
             if word.weight == WORD_WEIGHT:
                 spaced, spaced_chars = spaced + 1, spaced_chars + word.chars
         cdef double structured = whole - prose
-        cdef Runs runs = Runs(scan, self.table, STRUCTURED | UNREAD)
+        cdef Runs runs = Runs(scan, self.table, STRUCTURED | UNREAD | QUOTED)
         cdef Repeats ones = runs.repeats(1), twos = runs.repeats(2), fives = runs.repeats(5)
-        cdef Runs every_run = Runs(scan, self.table, UNREAD) if structured else runs
+        cdef Runs every_run = Runs(scan, self.table, UNREAD | QUOTED) if structured else runs
         cdef Repeats long_ones = every_run.repeats(20)
         is_spaced, variety = 2 * spaced * WORD_WEIGHT > prose, None
         if 2 * prose > whole and prose >= VARIETY_WINDOW:
-            variety = share(ones.fresh, prose)
+            variety = share(ones.fresh + quoted, prose)
         elif whole >= VARIETY_WINDOW and wordy > 0.9 * whole and 2 * WORD_WEIGHT * scan.structure_signs < wordy:
             variety = share(every_run.repeats(1).fresh, whole)  # words alone in a fence or a table are no code or data
         # Japanese blogs break a sentence into short lines and end it with an emoji, but its particles remain.
@@ -127,7 +127,7 @@ cdef class Meter:
             "words": whole / WORD_WEIGHT,
             "word_length": share(spaced_chars, spaced) if 2 * spaced * WORD_WEIGHT > whole else None,
             "letter_word_share": share(lettered + structured, whole),
-            "garbled_share": min(1, share(garbled + 4 * scan.broken_chars, chars)),
+            "garbled_share": share(garbled, chars),
             "link_share": share(linked + addresses, whole + addresses),
             "sentence_share": share(running + structured, whole),
             "stop_word_share": share(stop_words + structured, whole),
@@ -160,9 +160,10 @@ cdef class Meter:
                     weight += words[index].weight
                     linked += words[index].weight * (words[index].flags & LINKED > 0)
             slot = slot_of(self.table, line.hash)
-            if slot.value and weight and not line.flags & IS_HEADING:
+            if slot.value and weight and not line.flags & (IS_HEADING | IS_QUOTED):
                 repeats, repeated_chars = repeats + 1, repeated_chars + line.chars
-            slot.key, slot.value = line.hash, 1
+            if not line.flags & IS_QUOTED:  # a reply quotes what it answers
+                slot.key, slot.value = line.hash, 1
             stopped += line.flags & ENDS_IN_STOP > 0
             short += line.chars <= SHORT_LINE_CHARS
             cut += weight * (line.flags & IS_CUT_SHORT > 0)
@@ -212,8 +213,10 @@ cdef bint is_dateline(Word* words, Line* line) noexcept:
 
 cdef bint marks_a_teaser(Word* words, Line* line, double linked, double weight) noexcept:
     """Whether the line breaks off, says "read more", is a linked title or is an item that opens with one."""
-    cdef Py_ssize_t first = line.first
-    if line.flags & IS_CUT_SHORT or words[line.stop - 1].flags & TEASES:
+    cdef Py_ssize_t first = line.first, last = line.stop - 1
+    while words[last].flags & UNREAD:
+        last -= 1
+    if line.flags & IS_CUT_SHORT or words[last].flags & TEASES:
         return True
     if linked < 3 * WORD_WEIGHT:
         return line.flags & IS_HEADING and linked == weight

@@ -1,78 +1,74 @@
-"""The running text of a Markdown document, for language identification."""
+"""A sample of a document's running text, for language identification."""
 
-from cpython.mem cimport PyMem_Free, PyMem_Malloc
+import unicodedata
 
-from ccrawl_assets.extractors.native.text cimport is_ascii_letter
+from ccrawl_assets.extractors.native.memory cimport Buffer, item
+from ccrawl_assets.extractors.native.text cimport *
 
-cdef extern from "Python.h":
-    int PyUnicode_KIND(object text)
-    void* PyUnicode_DATA(object text)
-    Py_UCS4 PyUnicode_READ(int kind, void* data, Py_ssize_t index)
-    str PyUnicode_FromKindAndData(int kind, const void* data, Py_ssize_t length)
-
-cdef inline Py_UCS4 char_at(str text, Py_ssize_t index) noexcept:
-    return PyUnicode_READ(PyUnicode_KIND(text), PyUnicode_DATA(text), index)
+from .letters cimport WORD_WEIGHT
+from .scan cimport *
 
 cdef enum:
-    WORD_PART = 1
-    MAY_START_MARKUP = 2
+    FEWEST_CHARS = 40
+    WINDOWS = 4
+    WINDOW_CHARS = 300
+    LATIN_FOR_A_WORD = 5  # names and commands outnumber the words of the prose around them by no more than this
 
-cdef unsigned char LOW_CLASSES[0xA0]
-LOW_CLASSES[:] = [
-    WORD_PART if is_ascii_letter(code) or chr(code) == "'" else MAY_START_MARKUP * (chr(code) in "\\`]:")
-    for code in range(0xA0)
-]
-
-
-cdef inline int class_of(unsigned int code) noexcept:
-    # CLD2 refuses control characters and noncharacters.
-    if code < 0xA0:
-        return LOW_CLASSES[code]
-    return not 0xFDD0 <= code <= 0xFDEF and code & 0xFFFE != 0xFFFE
+# Arabic and Hebrew are nearly always written without them, and so the identifier has learned them.
+VOWEL_POINTS = dict.fromkeys(code for code in range(0x590, 0x700) if 10 <= unicodedata.combining(chr(code)) <= 230)
 
 
-cdef Py_ssize_t after_code(str text, Py_ssize_t start):
-    cdef Py_ssize_t stop = start
-    while char_at(text, stop) == "`":
-        stop += 1
-    cdef Py_ssize_t closing = text.find(text[start:min(stop, start + 64)], stop)
-    return stop if closing < 0 else closing + min(stop - start, 64)
+cdef inline bint is_prose(Word* word) noexcept:
+    return word.flags & (HAS_LETTER | UNREAD | IN_CODE) == HAS_LETTER
 
 
-cdef Py_ssize_t after_address(str text, Py_ssize_t index) noexcept:
-    cdef Py_ssize_t end = len(text)
-    while index < end and char_at(text, index) > 32 and char_at(text, index) != ")":
-        index += 1
-    return index
+cdef bint leave_out_latin(Scan scan, bytearray chosen) except -1:
+    """In prose of another script, Latin words that form no sentences of their own are names and commands."""
+    cdef Py_ssize_t number, index, other = 0, sentences = 0, latin = 0, line_other, line_sentences
+    cdef Word* words = words_of(scan)
+    cdef Line* line
+    for number in range(scan.lines.count):
+        line, line_other, line_sentences = <Line*>item(&scan.lines, number), 0, 0
+        for index in range(line.first, line.stop):
+            if is_prose(&words[index]) and words[index].flags & NOT_LATIN:
+                line_other += words[index].weight
+            elif is_prose(&words[index]):
+                latin += WORD_WEIGHT
+                line_sentences += WORD_WEIGHT * (words[index].flags & (IN_SENTENCE | CAPITALIZED) == IN_SENTENCE)
+        other += line_other
+        if line_sentences > 2 * line_other:
+            sentences += line_sentences
+        else:
+            for index in range(line.first, line.stop):
+                (<char*>chosen)[index] = words[index].flags & NOT_LATIN > 0
+    return other > sentences and LATIN_FOR_A_WORD * other >= latin
 
 
-def prose(str markdown not None):
-    """Without code, link targets, addresses and ASCII punctuation; single spaces between words."""
-    cdef Py_ssize_t index = 0, size = 0, end = len(markdown), word = 0
-    cdef int kind = PyUnicode_KIND(markdown), found, in_word
-    cdef void* data = PyUnicode_DATA(markdown)
-    cdef Py_UCS4 char
-    cdef Py_UCS4* out = <Py_UCS4*>PyMem_Malloc(4 * end + 4)
-    if not out:
-        raise MemoryError
-    try:
-        while index < end:
-            char = PyUnicode_READ(kind, data, index)
-            index, found = index + 1, class_of(char)
-            if found == MAY_START_MARKUP:
-                if char == "\\" and char_at(markdown, index) == "`":
-                    index += 1
-                elif char == "`":
-                    index = after_code(markdown, index - 1)
-                elif char == "]" and char_at(markdown, index) == "(":
-                    index = after_address(markdown, index)
-                elif char == ":" and char_at(markdown, index) == "/" and char_at(markdown, index + 1) == "/":
-                    index, size = after_address(markdown, index), word
-            # Without a branch, since the end of each word would be a wrong guess.
-            in_word = found & WORD_PART
-            out[size] = <unsigned int>char * in_word + 32 * (1 - in_word)
-            size += in_word | (size > word)
-            word += (size - word) * (1 - in_word)
-        return PyUnicode_FromKindAndData(4, out, size - (0 < size == word))
-    finally:
-        PyMem_Free(out)
+def sample(Scan scan not None):
+    """Spread over the document, since menus and notices at its ends are often in another language.
+
+    Empty where there is too little prose.
+    """
+    cdef Py_ssize_t index, total = 0, in_all = 0, size, seen = 0, stride, last_stop = 0
+    cdef bytearray every = bytearray(b"\1") * scan.words.count, chosen = every[:]
+    cdef char* is_chosen = chosen if leave_out_latin(scan, chosen) else every
+    cdef Word* words = words_of(scan)
+    cdef Text text = Text(<unsigned char*><char*>scan.marked, len(scan.marked))
+    cdef Buffer taken = Buffer()
+    for index in range(scan.words.count):
+        size = is_prose(&words[index]) * (words[index].chars + (words[index].weight == WORD_WEIGHT))
+        is_chosen[index] &= size > 0
+        total, in_all = total + is_chosen[index] * size, in_all + size
+    if in_all <= FEWEST_CHARS:
+        return ""
+    stride = max(total // WINDOWS, <int>WINDOW_CHARS)
+    for index in range(scan.words.count):
+        if is_chosen[index]:
+            if 0 <= seen % stride - (stride - WINDOW_CHARS) // 2 < WINDOW_CHARS:
+                taken.write(b"" if words[index].start == last_stop or not taken.size else b" ")
+                taken.add(part(text, words[index].start, words[index].stop))
+                last_stop = words[index].stop
+            seen += words[index].chars + (words[index].weight == WORD_WEIGHT)
+    prose = unicodedata.normalize("NFKC", decoded(taken.text()))
+    unpointed = prose if prose.isascii() else prose.translate(VOWEL_POINTS)
+    return unpointed if 5 * len(unpointed) < 4 * len(prose) else prose  # Yiddish and Urdu spell with a few

@@ -28,16 +28,8 @@ cdef enum:
 cdef double ENOUGH_SHARE = 0.6
 
 
-cdef inline Py_ssize_t letter_at(Scan scan, Py_ssize_t word) noexcept:
-    return words_of(scan)[word].letter if word < scan.words.count else scan.letters.count - 1
-
-
 cdef inline uint64_t hash_from(Scan scan, Py_ssize_t word, Py_ssize_t letters) noexcept:
-    """Zero where the text has not so many letters left."""
-    cdef Py_ssize_t start = letter_at(scan, word)
-    if start + letters >= scan.letters.count:
-        return 0
-    return span_hash(<uint64_t*>scan.letters.items, start, start + letters)
+    return letters_hash(scan, letter_at(scan, word), letters)
 
 
 cdef Py_ssize_t word_after(Scan scan, Py_ssize_t word, Py_ssize_t letters) noexcept:
@@ -61,7 +53,7 @@ cdef bint is_telling(Scan scan, Py_ssize_t first, Py_ssize_t stop) noexcept:
 
 
 cdef inline int telling_weight(Word word) noexcept:
-    return 0 if word.flags & STOP_WORD else word.weight
+    return 0 if word.flags & (STOP_WORD | COUNTS) else word.weight
 
 
 def measured(Scan scan not None):
@@ -142,6 +134,8 @@ cdef class Quotations:
         cdef Slot* slot
         quoted, hits = set(), set()
         for index in range(scan.words.count):
+            if letter_at(scan, index) == letter_at(scan, index + 1):  # a symbol, of which there may be any number
+                continue
             hash = hash_from(scan, index, SEED_LETTERS)
             slot = slot_of(self.seeds, hash)
             while 0 < slot.value < IS_STOCK:

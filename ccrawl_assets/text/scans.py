@@ -9,15 +9,11 @@ class Scans:
     def __init__(self) -> None:
         self._held: dict[int, tuple[str, bytes, Scan]] = {}  # by the text's id
         self._free: list[Scan] = []
-        self._with_letters = False
-
-    def keep_letters(self) -> None:
-        self._free, self._with_letters = [], True
 
     def of(self, text: str) -> tuple[Scan, bytes]:
         """With the text's UTF-8."""
         if id(text) not in self._held:
-            scan, encoded = self._free.pop() if self._free else Scan(self._with_letters), text.encode()
+            scan, encoded = self._free.pop() if self._free else Scan(), text.encode()
             scan.read(encoded)
             self._held[id(text)] = text, encoded, scan
         _, encoded, scan = self._held[id(text)]

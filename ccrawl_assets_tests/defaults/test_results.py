@@ -153,6 +153,9 @@ def test_lists_of_links_are_known_after_their_targets_are_gone(command, refine, 
     if by == "refine":
         refine("md", "--out", "plain", "--links=false", "--quality=false")
     refine("md" if by == "export" else "plain")
+    assert [found["reason"] for found in rows_in(out / "removed")] == ["max_junk_score"] * 2
+    Path("rules.toml").write_text("max_junk_score = false\nmax_link_share = 0.55\nmax_teaser_share = 0.82")
+    refine("md" if by == "export" else "plain", "--quality-rules", "rules.toml")
     assert [found["reason"] for found in rows_in(out / "removed")] == ["max_link_share", "max_teaser_share"]
 
 

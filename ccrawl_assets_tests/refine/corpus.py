@@ -1,7 +1,7 @@
 """Generated documents that pass the quality rules, and files of them."""
 
 import random
-from itertools import product
+from itertools import cycle, product
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -19,7 +19,12 @@ def words(seed, count=120):
 
 
 def sentences(listed):
-    return " ".join(" ".join(listed[at : at + 12]).capitalize() + "." for at in range(0, len(listed), 12))
+    """Of several lengths and with commas, as prose has them."""
+    found, rest, lengths = [], list(listed), cycle((19, 11, 24, 15, 8, 21))
+    while rest:
+        own, rest = rest[: (length := next(lengths))], rest[length:]
+        found.append(", ".join(map(" ".join, [own[:8], own[8:]] if len(own) > 12 else [own])).capitalize() + ".")
+    return " ".join(found)
 
 
 def text(seed, count=120):

@@ -54,7 +54,7 @@ def test_the_card_is_true_at_every_commit_and_no_stale_file_stays(refine, three_
 def test_json_lines_load_with_their_types(refine, corpus, hub, out):
     table = pq.read_table(write(corpus / "a.parquet", [row("a"), row("b")]))
     pq.write_table(table.append_column("simhash", pa.array([2**64 - 1, 5], "uint64")), corpus / "a.parquet")
-    refine(repo=SET, format="jsonl", keep_parquet=True)
+    refine(repo=SET, format="jsonl", keep_parquet=True, quality=False)
     assert load("eng") == [row(name, simhash=value, cluster_size=1) for name, value in (("a", 2**64 - 1), ("b", 5))]
     assert (out / "data/eng/refined-00000.jsonl.zst").exists()
 

@@ -1,20 +1,29 @@
 import importlib.util
+import json
 import random
+from collections import defaultdict
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.rules import good_texts, kept_shares, removed_shares
+import ccrawl_assets
+from benchmarks.junk import is_article, made_junk, reason
+from ccrawl_assets.document import Document
 from ccrawl_assets.steps.quality.judge import Judge
 from ccrawl_assets.steps.quality.rules import Rules, default_rules
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.text.minhash import sign
 from ccrawl_assets.text.scan import Scan
-from ccrawl_assets_tests.refine.corpus import text, words
+from ccrawl_assets_tests.refine.corpus import row, text, words, write
 from ccrawl_assets_tests.samples import SHARED, needs_shared
+from training.junk.altered import MISREAD
+from training.junk.texts import HERE, pages, written
 
 JUDGE = Judge(Rules.read())
+UNSEEN = list(written(Path(__file__).with_name("pages.jsonl")))  # model-written, and not trained on
+MANUAL = Path("/usr/share/doc/python3.11/html")
 PIECES = [
     *"[]()`$|\n #\\>&….港กé\u200b\0",
     "![",
@@ -33,22 +42,27 @@ markdown = st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=60).
 
 
 def scanned(document):
-    scan = Scan(with_letters=True)
+    scan = Scan()
     scan.read(document.encode(errors="replace"))
     return scan
 
 
 def verdict(document, language="eng", judge=JUDGE):
-    passes, rule, _ = judge.judge(judge.measure(scanned(document), language), language)
-    return "" if passes else rule
+    return reason(judge, Document("https://site.example/a", document, {"language": language}))
+
+
+def measured(document):
+    return JUDGE.measures(Document("", document.encode(errors="replace").decode()), "eng", True)
 
 
 @given(markdown)
 def test_any_text_has_measures_in_range_and_loses_only_link_syntax(document):
     scan = scanned(document)
-    measures = JUDGE.measures(scan, "eng")
+    measures = measured(document)
     shares = [
-        value for name, value in measures.items() if name.endswith(("share", "frac", "ratio")) and value is not None
+        value
+        for name, value in measures.items()
+        if name.endswith(("share", "frac", "ratio", "score")) and value is not None
     ]
     assert all(0 <= share <= 1 for share in shares)
     assert len(sign(scan, 5, 14, 8)) in (0, 8 * 18)
@@ -71,23 +85,58 @@ def test_structure_counts_as_content(content):
     assert verdict(f"# Notes\n\n{text(1, 24)}\n\n{content}") == ""
 
 
-def test_a_transcript_needs_no_punctuation_and_a_list_of_keywords_is_no_transcript():
-    assert verdict(" ".join(words(1, 300))) == ""
-    assert verdict(" ".join(word for word in words(1, 300) if len(word) > 4)) == "min_sentence_share"
+def test_good_pages_stay_whatever_their_script_form_or_subject(refine, corpus):
+    rows = [
+        row(str(n), one.document.markdown, **one.document.columns) | {"url": one.name} for n, one in enumerate(UNSEEN)
+    ]
+    write(corpus / "a.parquet", rows)
+    run = refine()
+    assert len(run.kept) >= 0.97 * len(rows) and "quality/max_adult_score" not in run.reasons.values()
+    assert all(0 <= kept[name] <= 0.5 for kept in run.kept.values() for name in ("junk_score", "adult_score"))
 
 
-def test_generated_junk_of_every_kind_is_removed():
-    shares = removed_shares((text(seed, 600) for seed in range(20)), count=20)
-    assert {kind: share for kind, share in shares.items() if share < 0.95} == {}
+def test_walls_lists_and_spam_are_removed_with_their_score(refine, corpus):
+    junk = [one.document for one in written(HERE / "written.jsonl") if one.label != "good"][::5]
+    write(corpus / "a.parquet", [row(str(n), one.markdown, **one.columns) for n, one in enumerate(junk)])
+    run = refine()
+    assert len(run.kept) <= 0.05 * len(junk)
+    assert min(float(one["value"]) for one in run.removed.values() if one["reason"] == "max_junk_score") > 0.5
+    Path("rules.toml").write_text("max_junk_score = false")
+    assert len(refine(quality_rules="rules.toml").kept) > 0.7 * len(junk)
+
+
+@pytest.mark.parametrize(("written_in", "read_as"), [pair for pair in MISREAD if pair[1] != "gb18030"])
+def test_text_in_the_wrong_encoding_is_removed(written_in, read_as):
+    language = {"gb18030": "zho", "cp1256": "ara", "euc-kr": "kor"}.get(written_in, "rus")
+    own = [one.document.markdown for one in UNSEEN if one.document.columns["language"] == language]
+    assert own and all(verdict(one.encode(written_in, "ignore").decode(read_as, "replace"), "") for one in own)
+
+
+@needs_shared
+def test_the_shared_cases_pass(cli):
+    spec = importlib.util.spec_from_file_location("check_refine", SHARED / "tools/check_refine.py")
+    spec.loader.exec_module(checker := importlib.util.module_from_spec(spec))
+    cases = list(map(json.loads, (SHARED / "cases/refine/rows.jsonl").read_bytes().splitlines()))
+    assert checker.failures(cases, lambda *arguments: cli("refine", *arguments, "--workers", 1)) == {}
+
+
+@pytest.mark.skipif(not MANUAL.is_dir(), reason="needs Debian's python3.11-doc")
+@pytest.mark.parametrize("name", ["c-api/object", "c-api/long", "glossary", "library/errno", "whatsnew/3.8"])
+def test_long_reference_pages_stay(name):
+    assert (
+        reason(JUDGE, ccrawl_assets.extract((MANUAL / f"{name}.html").read_bytes(), f"https://a.example/{name}")) == ""
+    )
 
 
 @needs_shared
 @pytest.mark.slow
-def test_labelled_articles_and_documentation_are_kept_and_junk_from_their_words_is_not():
-    texts = list(good_texts(SHARED / folder for folder in ("pages/news", "pages/blogs", "eval-only/daniel")))
-    groups = {name: kept / count for name, (kept, count) in kept_shares(texts).items() if count >= 40}
-    assert {"all", "zho", "rus", "pol"} <= groups.keys() and min(groups.values()) >= 0.95
-    assert min(removed_shares((one.markdown for one in texts), count=60).values()) >= 0.9
+def test_articles_that_were_not_trained_on_stay_and_junk_from_their_words_does_not():
+    articles, kept = list(filter(is_article, pages("daniel", [SHARED / "eval-only/daniel"], {}))), defaultdict(list)
+    for one in (*articles, *made_junk(articles, 40)):
+        kept[one.source, one.document.columns.get("language", one.label)].append(not reason(JUDGE, one.document))
+    shares = {group: sum(own) / len(own) for group, own in kept.items() if len(own) >= 20}
+    assert {("daniel", "zho"), ("daniel", "rus"), ("made", "tag_cloud")} <= shares.keys()
+    assert {group: share for group, share in shares.items() if abs(share - (group[0] == "daniel")) > 0.1} == {}
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("datatrove"), reason="needs the examples extra")
@@ -117,7 +166,7 @@ def test_measures_with_datatroves_names_have_its_values_on_plain_text():
         document = "".join(
             line + chosen.choice(["\n", "\n\n"]) for line in [*lines, *chosen.choices(lines, k=9)]
         ).strip()
-        measures = JUDGE.measures(scanned(document), "eng")
+        measures = measured(document)
         for name, at in filters.items():
             assert [breaks(at(measures[name], margin), name, document) for margin in (1e-9, -1e-9)] == [True, False], (
                 name

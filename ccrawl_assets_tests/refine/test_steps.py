@@ -147,6 +147,8 @@ def test_files_of_other_tools_and_releases_make_one_dataset(refine, corpus, out)
         "size": None,
         "language": "eng",
         "crawl_date": "2026-07-01",
+        "junk_score": pytest.approx(0.25, abs=0.25),
+        "adult_score": 0,
         "cluster_size": 2,
     }
     assert lines.keys() == {"eng", "und"}
@@ -159,7 +161,7 @@ def test_files_are_cut_by_their_own_size_whatever_the_inputs(refine, corpus, out
     write(corpus / "large.parquet", (row(f"large-{n}") for n in range(600)))
     for number in range(20):
         write(corpus / f"small-{number}.parquet", (row(f"{number}-{n}") for n in range(20)))
-    run = refine()
+    run = refine(quality=False)
     *full, last = (path.stat().st_size for path in sorted(out.glob("data/eng/*")))
     assert len(run.kept) == 1000 and len(full) >= 3 and all(60_000 < size < 130_000 for size in full) and last < 130_000
     assert pq.read_metadata(out / "data/eng/refined-00003.parquet").num_row_groups == 1

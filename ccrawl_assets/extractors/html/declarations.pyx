@@ -18,7 +18,7 @@ cdef enum:
 cdef NameTable WORTH_READING = NameTable({
     1: "robots ccbot tdm license licence rights description type title headline site application canonical url "
        "author creator byl byline date time published publish pubdate publishdate datepublished datecreated created "
-       "issued"
+       "issued rating"
 })
 
 

@@ -1,31 +1,23 @@
 """sift's learned weights, and the passes that score a page's blocks with them."""
 
 import hashlib
-import struct
-import zlib
 from functools import cache
 from importlib.resources import files
 from operator import itemgetter
-from typing import NamedTuple
 
+from ccrawl_assets.extractors.native.forest import Forest
+from ccrawl_assets.extractors.native.weights import Trees, packed, unpacked
 from ccrawl_assets.extractors.sift.context import add_context
 from ccrawl_assets.extractors.sift.features import Rows, describe
-from ccrawl_assets.extractors.sift.forest import Forest
 from ccrawl_assets.extractors.sift.layout import Layout
 from ccrawl_assets.extractors.sift.row import LAYOUT_HASH
+from ccrawl_assets.extractors.sift.scoring import probabilities, score
 
 WEIGHTS_FILE = "weights.bin"
 # Menus are most of a page's blocks and the first pass is sure of them, so they skip the larger forest.
 SECOND_PASS_FROM = 0.02
 # What is left of a headline's score in a menu, where a heading is mostly the site's name or the last step of a trail.
 IN_A_MENU = 0.12
-HEADER = struct.Struct("<8s10I")  # the features' hash, and the length of each part
-
-
-class Trees(NamedTuple):
-    features: bytes
-    thresholds: bytes
-    leaves: bytes
 
 
 class Model:
@@ -36,30 +28,24 @@ class Model:
 
     def scored(self, layout: Layout) -> Rows:
         rows = describe(layout, self._lexicon)
-        self._first.score(rows)
+        score(self._first, rows)
         add_context(rows, SECOND_PASS_FROM)
-        self._second.score(rows, SECOND_PASS_FROM)
+        score(self._second, rows, SECOND_PASS_FROM)
         return rows
 
     def headline(self, rows: Rows) -> tuple[float, int]:
         """The probability and the position of the likeliest."""
         positions = rows.headline_candidates()
-        scored = zip(self._headline.probabilities(rows, positions), positions, strict=True)
-        weighed = ((score * IN_A_MENU if rows.is_in_menu(at) else score, at) for score, at in scored)
+        scored = zip(probabilities(self._headline, rows, positions), positions, strict=True)
+        weighed = ((own * IN_A_MENU if rows.is_in_menu(at) else own, at) for own, at in scored)
         return max(weighed, key=itemgetter(0), default=(0.0, -1))
 
     def encode(self) -> bytes:
-        return zlib.compress(HEADER.pack(LAYOUT_HASH, *map(len, self._parts)) + b"".join(self._parts), 9)
+        return packed(LAYOUT_HASH, self._parts)
 
     @classmethod
     def decode(cls, stored: bytes) -> "Model":
-        content, parts, start = zlib.decompress(stored), [], HEADER.size
-        layout_hash, *lengths = HEADER.unpack_from(content)
-        if layout_hash != LAYOUT_HASH:
-            raise ValueError("sift's weights were trained on other features. Train them again: python -m training")
-        for length in lengths:
-            parts.append(content[start : start + length])
-            start += length
+        parts = unpacked(LAYOUT_HASH, stored, 10)
         return cls(parts[0], Trees(*parts[1:4]), Trees(*parts[4:7]), Trees(*parts[7:]))
 
 

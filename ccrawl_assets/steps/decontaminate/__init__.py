@@ -23,7 +23,7 @@ class Decontaminate(Step):
     )
     index: "Index | None" = None
 
-    name = "decontaminate"
+    name, method = "decontaminate", "2"
     notes = (Column("_quoted_file", "string", "", True), Column("_quotation", "string", "How it starts", True))
 
     @cached_property
@@ -43,9 +43,6 @@ class Decontaminate(Step):
 
     def for_workers(self) -> Self:
         return replace(self, index=self._sets.index())
-
-    def prepare(self) -> None:
-        SCANS.keep_letters()
 
     def measure(self, document: Document) -> None:
         if found := self.index and self.index.find(SCANS.of(document.markdown)[0]):

@@ -43,7 +43,7 @@ class Index(NamedTuple):
 class EvaluationSets:
     def __init__(self, typed: Sequence[str], rules: Rules) -> None:
         common = [*(word for words in rules.stop_words.values() for word in words), *rules.lists["stock"]]
-        self._lexicon, self._scan, self._words = Lexicon([common]), Scan(with_letters=True), 0
+        self._lexicon, self._scan, self._words = Lexicon([common]), Scan(), 0
         self._strings: dict[str, dict[bytes, Pieces]] = {}
         self.warnings: list[str] = []
         paths: dict[Path, str] = {}

@@ -1,31 +1,41 @@
-"""Removes junk by the quality rules."""
+"""Removes junk and pornography by the quality rules."""
 
+from array import array
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
+from xxhash import xxh3_64_hexdigest
+
 from ccrawl_assets.document import Document
 from ccrawl_assets.engine.step import Choices, InputFile, Step, Verdict
-from ccrawl_assets.steps.language import identify, standard_code
-from ccrawl_assets.steps.markup import LINK_MEASURES
-from ccrawl_assets.steps.quality.judge import Judge
-from ccrawl_assets.steps.quality.rules import Rules
+from ccrawl_assets.steps.quality.adult import word_lists
+from ccrawl_assets.steps.quality.judge import FORMER, Judge, language_of
+from ccrawl_assets.steps.quality.junk import shipped_weights
+from ccrawl_assets.steps.quality.rules import ADULT_SCORE, JUNK_SCORE, Rules
+from ccrawl_assets.steps.rating import ADULT_RATING
 from ccrawl_assets.support.declare import Column, option
-from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.literal import as_code
-from ccrawl_assets.text.scans import SCANS
 
-FORMER = {"link_text_share": "link_share", **{column.name: name for name, column in LINK_MEASURES.items()}}
+FILTERED = {
+    "max_junk_score": "junk (error pages, login walls, generated lists, spam and garbled text, by a small model)",
+    "max_adult_score": "pornography (by its words, its address and its own rating)",
+}
 
 
 @dataclass(frozen=True)
 class Quality(Step):
-    quality: bool = option(True, "remove junk by the quality rules")
+    quality: bool = option(True, "remove junk and pornography by the quality rules")
     quality_rules: str = option("", "TOML file of the rules that you change")
 
-    name, always_runs, reads = "quality", True, ("language", *FORMER)
+    name, always_runs, method = "quality", True, "2"
+    reads = ("language", "language_confidence", "title", "published", "author", "opt_out", ADULT_RATING, *FORMER)
+    columns = (
+        Column(JUNK_SCORE, "float64", "From 0 to 1: how likely it is a wall, a generated list, spam or garbled"),
+        Column(ADULT_SCORE, "float64", "From 0 to 1: how surely it is pornography"),
+    )
     notes = (Column("_measures", "binary", "As doubles"), Column("_language", "string", "Whose rules apply"))
 
     @classmethod
@@ -43,31 +53,33 @@ class Quality(Step):
         return Judge(self.rules)
 
     def settings(self) -> dict[str, Any]:
-        return {"quality_rules": digest_of(asdict(self.rules))} if self.rules != Rules.read() else {}
+        changes = self.rules.changes_from(Rules.read())
+        return {"quality_rules": changes} if changes else {}
 
     def measured_by(self) -> object:
-        return self.rules.lists, self.rules.stop_words
+        return self.rules.lists, self.rules.stop_words, xxh3_64_hexdigest(shipped_weights() + word_lists().encode())
 
     def sentence(self, files: Sequence[InputFile] = ()) -> str:
         changed = ", ".join(map(as_code, self.rules.changes_from(Rules.read())))
         unseen = f" The rules about links could not judge {_unlinked(files):,} rows that came without them."
         changes = f", with these changes: {changed}" * bool(changed)
-        return f"Remove junk by the quality rules{changes}.{unseen * bool(_unlinked(files))}"
+        active = {rule.name for rule in self.rules.of("")}
+        removed = " and ".join(text for name, text in FILTERED.items() if name in active) or "some junk"
+        caveat = " No filter is complete: some such pages remain, and some good ones are lost."
+        return f"Remove {removed} by the quality rules{changes}.{caveat}{unseen * bool(_unlinked(files))}"
 
     def warnings(self, files: Sequence[InputFile] = ()) -> list[str]:
         unseen = f"{_unlinked(files):,} rows were exported with --links=false by version 0.2, so the rules about links"
         return [f"{unseen} cannot judge them. Export them again with --overwrite"] * bool(_unlinked(files))
 
     def measure(self, document: Document) -> None:
-        columns, text = document.columns, document.markdown
-        language = standard_code(columns["language"]) if columns.get("language") else identify(text)[0]
-        former = {FORMER[name]: columns[name] for name in FORMER.keys() & columns if isinstance(columns[name], float)}
-        measures = self._judge.measure(SCANS.of(text)[0], language, {} if former and "](" in text else former)
-        columns["_measures"], columns["_language"] = measures, language
+        language, is_sure = language_of(document)
+        measures = self._judge.measures(document, language, is_sure)
+        document.columns |= {name: measures[name] for name in (JUNK_SCORE, ADULT_SCORE)}
+        document.columns |= {"_measures": array("d", self._judge.in_order(measures)).tobytes(), "_language": language}
 
     def judge(self, columns: Mapping[str, Any]) -> Verdict | None:
-        passes, rule, value = self._judge.judge(columns["_measures"], columns["_language"])
-        return Verdict(rule, f"{round(value, 4):g}", not passes) if rule else None
+        return self._judge.verdict(array("d", columns["_measures"]), columns["_language"])
 
 
 def _unlinked(files: Sequence[InputFile]) -> int:

@@ -9,6 +9,7 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 from ccrawl_assets.steps.language import standard_code
+from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.home import typed_path
 from ccrawl_assets.support.textfile import read_blocks
@@ -16,7 +17,7 @@ from ccrawl_assets.text.lexicon import MAX_LISTS
 from ccrawl_assets.text.measures import Meter
 from ccrawl_assets.text.scan import Scan
 
-STOP_WORDS, STOP_WORD_SHARE = "stop_words", "stop_word_share"
+STOP_WORDS, JUNK_SCORE, ADULT_SCORE = "stop_words", "junk_score", "adult_score"
 LIST_NAME = re.compile(r"[a-z][a-z0-9_]{0,40}")
 MAX_FILE_BYTES = 16 << 20
 
@@ -61,8 +62,12 @@ class Rules:
 
     def of(self, language: str) -> list[Rule]:
         limits = self.limits[""] | self.limits.get(language, {})
-        rules = (Rule(name, name[4:], limit, name[:3] == "min") for name, limit in limits.items() if limit is not None)
-        return [rule for rule in rules if rule.measure != STOP_WORD_SHARE or self.stop_words.get(language)]
+        return [Rule(name, name[4:], limit, name[:3] == "min") for name, limit in limits.items() if limit is not None]
+
+    @property
+    def measures(self) -> list[str]:
+        of_lists = (f"{name}_{kind}" for name in self.lists for kind in ("share", "density"))
+        return [JUNK_SCORE, ADULT_SCORE, *Meter().measure(Scan()), *of_lists]
 
     def changes_from(self, other: "Rules") -> list[str]:
         limits = [
@@ -71,11 +76,12 @@ class Rules:
             for name, limit in own.items()
             if other.limits.get(language, {}).get(name, -1) != limit
         ]
-        lists = [f"lists.{name}" for name, entries in self.lists.items() if other.lists.get(name) != entries]
-        stops = [
-            f"{name}.{STOP_WORDS}" for name, words in self.stop_words.items() if other.stop_words.get(name) != words
-        ]
-        return limits + lists + stops
+        ours, theirs = self._listed(), other._listed()
+        return limits + [f"{name} ({digest_of(own)[:8]})" for name, own in ours.items() if theirs.get(name) != own]
+
+    def _listed(self) -> dict[str, list[str]]:
+        stop_words = {f"{language}.{STOP_WORDS}": words for language, words in self.stop_words.items()}
+        return {f"lists.{name}": entries for name, entries in self.lists.items()} | stop_words
 
     def _lay_over(self, table: dict[str, Any]) -> None:
         table = _table(table, "the file")
@@ -96,10 +102,7 @@ class Rules:
             self._set(language, own)
 
     def _set(self, language: str, table: dict[str, Any]) -> None:
-        measures = [
-            *Meter().measure(Scan()),
-            *(f"{name}_{kind}" for name in self.lists for kind in ("share", "density")),
-        ]
+        measures = self.measures
         known = [f"{bound}_{measure}" for measure in measures for bound in ("min", "max")]
         for name, limit in table.items():
             if name not in known:
@@ -107,7 +110,7 @@ class Rules:
                 hint = f" Did you mean {close[0]}?" if close else ""
                 hint = f" A language's rules go under [language.{name}]." if isinstance(limit, dict) else hint
                 raise _BadRule(f"There is no rule {name!r}.{hint}")
-            most = 1 if name.endswith(("_share", "_frac", "_ratio", "_variety")) else math.inf
+            most = 1 if name.endswith(("_share", "_frac", "_ratio", "_variety", "_score")) else math.inf
             if limit is not False and not (type(limit) in (int, float) and 0 <= limit <= most and limit < math.inf):
                 wanted = "a number from 0 to 1" if most == 1 else "a number of 0 or more"
                 raise _BadRule(f"{name} is {limit!r:.40}, but must be {wanted}, or false.")

@@ -3,49 +3,21 @@
 cimport cython
 from libc.math cimport exp
 
-from ccrawl_assets.extractors.native.memory cimport Arena, Array, item
-
-from .features cimport Rows, row_at, score_at
-from .row cimport Row
+from .memory cimport item
 
 from array import array
-
-cdef enum:
-    DEPTH = 6
-    LEAVES = 64
-    LANES = 12  # rows that walk a tree together, which hides the wait for each load
 
 TREE_DEPTH = DEPTH
 
 
-cdef struct Split:
-    unsigned int feature
-    float threshold
-
-
-# Split 1 is the root, and split n leads to 2n and 2n + 1.
-cdef struct DecisionTree:
-    Split splits[LEAVES]
-    float leaves[LEAVES]
-
-
-cdef struct Lanes:
-    int count
-    const float* rows[LANES]
-    float* results[LANES]
-
-
 @cython.final
 cdef class Forest:
-    cdef Arena arena
-    cdef Array trees
-
     def __cinit__(self, bytes features not None, bytes thresholds not None, bytes leaves not None):
         """Each has LEAVES entries for a tree: a byte for a feature, and a float for the others."""
         limits, values = array("f", thresholds), array("f", leaves)
-        if not len(features) == len(limits) == len(values) or len(values) % LEAVES or max(features) >= sizeof(Row) // 4:
-            raise ValueError("The trees do not fit the features.")
-        self.arena = Arena()
+        if not len(features) == len(limits) == len(values) or len(values) % LEAVES:
+            raise ValueError("The parts of the trees differ in length.")
+        self.arena, self.width = Arena(), max(features) + 1
         self.trees = self.arena.zeroed(len(values) // LEAVES, sizeof(DecisionTree))
         cdef DecisionTree* tree
         cdef Py_ssize_t index
@@ -54,28 +26,20 @@ cdef class Forest:
             tree.splits[index % LEAVES] = Split(features[index], limits[index])
             tree.leaves[index % LEAVES] = values[index]
 
-    def score(self, Rows rows not None, float least=0):
-        """Replaces each score of at least `least` by the forest's probability for that row."""
+    def probability(self, list row not None):
+        cdef float values[256]
+        cdef float result
         cdef Lanes lanes
-        cdef Py_ssize_t position
+        cdef Py_ssize_t index
+        for index in range(self.width):
+            values[index] = row[index]
         lanes.count = 0
-        for position in range(rows.scores.count):
-            if score_at(rows, position)[0] >= least:
-                self.add(&lanes, row_at(rows, position), score_at(rows, position))
+        self.add(&lanes, values, &result)
         self.finish(&lanes)
+        return result
 
-    def probabilities(self, Rows rows not None, list positions not None):
-        cdef Lanes lanes
-        cdef Arena arena = Arena()
-        cdef Array found = arena.zeroed(len(positions), sizeof(float))
-        lanes.count = 0
-        for index, position in enumerate(positions):
-            self.add(&lanes, row_at(rows, position), <float*>item(&found, index))
-        self.finish(&lanes)
-        return [(<float*>item(&found, index))[0] for index in range(found.count)]
-
-    cdef int add(self, Lanes* lanes, Row* row, float* result) except -1:
-        lanes.rows[lanes.count], lanes.results[lanes.count] = <const float*>row, result
+    cdef int add(self, Lanes* lanes, const float* row, float* result) except -1:
+        lanes.rows[lanes.count], lanes.results[lanes.count] = row, result
         lanes.count += 1
         return self.finish(lanes) if lanes.count == LANES else 0
 

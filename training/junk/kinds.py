@@ -57,6 +57,10 @@ class Material:
         terms = re.findall(r"\w{2,4}", text) if self.is_unspaced else [w for w in WORD.findall(text) if len(w) > 4]
         self.terms = list(dict.fromkeys(term.lower() for term in terms if term.isalpha()))
 
+    @property
+    def is_enough(self):
+        return len(self.sentences) >= 8 and len(self.terms) >= 40
+
     def between(self, least, most):
         return self.random.randint(least, most)
 

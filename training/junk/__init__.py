@@ -1,0 +1,1 @@
+"""Training for the model behind `junk_score`."""
