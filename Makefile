@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TORCH ?= torch==2.13.0
 # pip takes minutes over these dependencies.
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt \
 	--reinstall-package ccrawl-assets --editable
@@ -14,18 +15,18 @@ demo: .venv/installed
 	$(BIN)/ccrawl-assets demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 3 --dist worksteal -m 'not slow'
+	$(BIN)/pytest -n 3 --dist worksteal -m 'not slow and not transformers'
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -n 3 --dist worksteal -m slow
 
-# Users' stages need transformers 5, which brings an older tokenizers with another API.
+# transformers 5 brings an older tokenizers with another API, so it is installed beside the usual packages.
 test-transformers: .venv/installed-dev
 	mkdir -p build
-	echo 'transformers>=5' | $(BIN)/uv pip compile --quiet --python $(BIN)/python pyproject.toml - > build/with-transformers.txt
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps --target build/tokenizers \
-		"$$(grep '^tokenizers==' build/with-transformers.txt)"
-	PYTHONPATH=$(CURDIR)/build/tokenizers $(BIN)/pytest -k counts_tokens ccrawl_assets_tests/refine
+	$(BIN)/uv pip compile --quiet --python $(BIN)/python --extra transformers --no-annotate pyproject.toml \
+		| grep -E '^(transformers|tokenizers|safetensors|sympy|mpmath|networkx|typer)==' > build/transformers.txt
+	$(BIN)/pip install --quiet --no-deps --no-compile --upgrade --target build/transformers -r build/transformers.txt $(TORCH)
+	PYTHONPATH=$(CURDIR)/build/transformers $(BIN)/pytest -k 'transformers or counts_tokens' -n 2
 
 stand-ins: .venv/installed-dev
 	@$(BIN)/python -m ccrawl_assets_tests.servers

@@ -8,8 +8,9 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from ccrawl_assets.steps.language import identify, parse_codes
+from ccrawl_assets.steps.language import identify
 from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.text.language_codes import parse_codes
 
 SAMPLES, SIZES = 50, (100, 1000)
 NOT_PROSE = re.compile(r"[%<>=_/\\{]|--")

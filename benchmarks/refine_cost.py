@@ -53,31 +53,38 @@ def datatrove_seconds(texts, folder):
     return time.process_time() - started
 
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("folder", type=Path)
-parser.add_argument("--variants", type=int, default=30)
-args = parser.parse_args()
-table = pa.concat_tables(map(pq.read_table, sorted(args.folder.glob("*.parquet"))))
-english = [
-    row | {"markdown": without_markup(row["markdown"], False, False)}
-    for row in table.to_pylist()
-    if row["language"] == "eng"
-]
-with tempfile.TemporaryDirectory() as scratch:
-    corpus, texts = Path(scratch, "corpus"), []
+def write_variants(exported, corpus, count):
+    """Of the English pages, without link targets. Returns their texts."""
+    table, texts = pa.concat_tables(map(pq.read_table, sorted(exported.glob("*.parquet")))), []
+    english = [row for row in table.to_pylist() if row["language"] == "eng"]
+    english = [row | {"markdown": without_markup(row["markdown"], False, False)} for row in english]
     corpus.mkdir()
-    for number in range(args.variants):
+    for number in range(count):
         rows = [variant(row, number) for row in english]
         pq.write_table(pa.Table.from_pylist(rows, table.schema), corpus / f"{number}.parquet", compression="zstd")
         texts += (row["markdown"] for row in rows)
-    cost = measure([*COMMAND, "refine", corpus, "--out", f"{scratch}/out"], Path(scratch, "home"))
-    kept = sum(pq.read_metadata(path).num_rows for path in Path(scratch).glob("out/data/*/*"))
-    sample = texts[:: len(texts) // SAMPLE]
-    ours, theirs = (
-        1000 * cost.cpu_seconds / len(texts),
-        1000 * datatrove_seconds(sample, Path(scratch, "signatures")) / len(sample),
-    )
-sizes = [sum(len(text.encode()) for text in some) / len(some) / 1000 for some in (texts, sample)]
-print(f"{len(texts):,} documents of {sizes[0]:.1f} kB; datatrove on {len(sample)} of them, of {sizes[1]:.1f} kB")
-print(f"refine: {ours:.2f} ms each, {cost.peak_mib:.0f} MiB, {kept:,} kept")
-print(f"datatrove: {theirs:.1f} ms each, {theirs / ours:.0f} times as much")
+    return texts
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--variants", type=int, default=30)
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        texts = write_variants(args.folder, corpus := Path(scratch, "corpus"), args.variants)
+        cost = measure([*COMMAND, "refine", corpus, "--out", f"{scratch}/out"], Path(scratch, "home"))
+        kept = sum(pq.read_metadata(path).num_rows for path in Path(scratch).glob("out/data/*/*"))
+        sample = texts[:: len(texts) // SAMPLE]
+        ours, theirs = (
+            1000 * cost.cpu_seconds / len(texts),
+            1000 * datatrove_seconds(sample, Path(scratch, "signatures")) / len(sample),
+        )
+    sizes = [sum(len(text.encode()) for text in some) / len(some) / 1000 for some in (texts, sample)]
+    print(f"{len(texts):,} documents of {sizes[0]:.1f} kB; datatrove on {len(sample)} of them, of {sizes[1]:.1f} kB")
+    print(f"refine: {ours:.2f} ms each, {cost.peak_mib:.0f} MiB, {kept:,} kept")
+    print(f"datatrove: {theirs:.1f} ms each, {theirs / ours:.0f} times as much")
+
+
+if __name__ == "__main__":
+    main()

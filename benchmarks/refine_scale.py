@@ -25,12 +25,14 @@ def rows(start, phrases):
             markdown = " ".join(phrases[:10]) + f" Visitor {number}." * (number % 20 == 0)
         else:
             markdown = f"{markdown} Updated." if number % 10 == 5 else " ".join(chosen.choices(phrases, k=10))
-        yield row(number, markdown)
+        yield row(number, markdown, score=chosen.random(), language=chosen.choice(["eng", "eng", "deu"]))
 
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--rows", type=int, default=1_000_000)
-count, phrases = parser.parse_args().rows, [text(number, 7) for number in range(PHRASES)]
+parser.add_argument("--top", action="store_true", help="then keep a tenth by a random score, and then a fifth")
+args = parser.parse_args()
+count, phrases = args.rows, [text(number, 7) for number in range(PHRASES)]
 with tempfile.TemporaryDirectory() as scratch:
     for start in range(0, count, ROWS_PER_FILE):
         write(Path(scratch, f"corpus/{start:012}.parquet"), rows(start, phrases), compression="zstd")
@@ -45,13 +47,18 @@ with tempfile.TemporaryDirectory() as scratch:
                 disk.append(sum(path.stat().st_size for path in out.rglob("*")))
 
     began = time.time()
-    cost = measure([*COMMAND, "refine", f"{scratch}/corpus", "--out", out], Path(scratch, "home"), watch)
+    Path(scratch, "rules.toml").write_text("max_junk_score = 1")  # it is worked out, and removes no generated text
+    command = [*COMMAND, "refine", f"{scratch}/corpus", "--out", out, "--quality-rules", f"{scratch}/rules.toml"]
+    cost = measure(command, Path(scratch, "home"), watch)
     kept, largest = duckdb.execute(
         "SELECT count(*), max(cluster_size) FROM read_parquet(?)", [f"{out}/data/*/*"]
     ).fetchone()
     sizes = {
         name: sum(path.stat().st_size for path in out.glob(f"{name}/**/*")) / count for name in ("data", ".refine")
     }
+    for share in ("10%", "20%") * args.top:
+        cut = measure([*command, "--top", f"score={share}"], Path(scratch, "home"))
+        print(f"--top {share}: {cut.seconds:.0f} s, {cut.cpu_seconds:.0f} s of CPU, {cut.peak_mib:.0f} MiB")
 print(f"{count:,} rows, {kept:,} kept, largest cluster {largest:,}")
 print(f"{cost.seconds:.0f} s, {cost.cpu_seconds:.0f} s of CPU, {cost.peak_mib:.0f} MiB")
 print("done after:", ", ".join(f"{step} {at - began:.0f} s" for step, at in seen.items()))

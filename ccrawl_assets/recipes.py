@@ -1,6 +1,7 @@
 """Export and refine, each as its list of steps. Flags, Dagster's configuration, recipes, columns and cards follow."""
 
 from ccrawl_assets.engine.step import Extract, Step
+from ccrawl_assets.steps.classifier import Classifier
 from ccrawl_assets.steps.decontaminate import Decontaminate
 from ccrawl_assets.steps.dedup_digest import DedupDigest
 from ccrawl_assets.steps.duplicates import Duplicates
@@ -17,6 +18,7 @@ from ccrawl_assets.steps.simhash import Simhash
 from ccrawl_assets.steps.terms import Terms
 from ccrawl_assets.steps.text_size import TextSize
 from ccrawl_assets.steps.tokens import Tokens
+from ccrawl_assets.steps.top import Top
 from ccrawl_assets.steps.user_stages import UserStage
 from ccrawl_assets.steps.where import Where
 
@@ -37,7 +39,7 @@ EXPORT_STEPS: list[type[Step]] = [
 ]
 
 REFINE_STEPS: list[type[Step]] = [
-    Language,
+    Language,  # with a model, after `TextSize`
     BlockHosts,
     OnlyHosts,
     Terms,
@@ -50,5 +52,7 @@ REFINE_STEPS: list[type[Step]] = [
     MaskPii,
     Duplicates,
     Remeasure,
+    Classifier,
+    Top,  # or later, after a `Where` on `token_count`
     Tokens,
 ]

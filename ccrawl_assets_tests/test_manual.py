@@ -12,6 +12,9 @@ import pytest
 
 from ccrawl_assets import to_markdown
 from ccrawl_assets.demo.crawl import demo_pages, shard_path
+from ccrawl_assets_tests.models.trained import identifier, scorer
+from ccrawl_assets_tests.refine.corpus import row, text, write
+from ccrawl_assets_tests.refine.test_transformers import saved
 from ccrawl_assets_tests.samples import CRAWL, rows_in, write_rehearsal_crawl
 
 ROOT = Path(__file__).parents[1]
@@ -24,14 +27,14 @@ def blocks(page, language):
 
 @pytest.fixture
 def follow(history, source, hub):
-    """Runs a page's `sh` blocks in one shell. Its `console` blocks install or need the network."""
+    """Runs a page's `sh` blocks in one shell. `console` blocks need the network, and `bash` ones an extra."""
     write_rehearsal_crawl(source.root)
     variables = {"SOURCE": source.url, "ORG": "harbour", "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     # `datasets` also asks a second host, and no variable turns that off. The stand-in takes the request as its proxy.
     variables |= {"http_proxy": hub.url, "no_proxy": "127.0.0.1", "NO_PROXY": "127.0.0.1"}
 
-    def run(page):
-        script = "".join(blocks(page, "sh"))
+    def run(page, language="sh"):
+        script = "".join(blocks(page, language))
         ended = subprocess.run(["bash", "-euc", script], env=os.environ | variables, capture_output=True, text=True)
         assert ended.returncode == 0, ended.stderr
         return ended.stdout
@@ -53,8 +56,13 @@ def test_the_tutorial_ends_in_a_published_training_set(follow, source, hub):
 
 
 @pytest.mark.slow
-def test_each_section_of_the_cookbook_makes_its_dataset(follow, source, export, out):
+def test_each_section_of_the_cookbook_makes_its_dataset(follow, source, export, out, hub):
     export(shards="0")
+    scorer(Path("dclm.bin"), ("hq", "cc")), identifier(Path("lid.bin"))
+    dclm = "openhermes_reddit_eli5_vs_rw_v2_bigram_200k_train.bin"
+    hub.holds("mlfoundations/fasttext-oh-eli5", {dclm: Path("dclm.bin").read_bytes()})
+    hub.holds("cis-lmu/glotlid", {"model_v3.bin": Path("lid.bin").read_bytes()})
+    write(Path("examples/a.parquet"), [{"text": text(number)} for number in range(30)])
     names = {"filename": "warc_filename", "offset": "warc_offset", "length": "warc_length"}
     hits = [{name: str(row[column]) for name, column in names.items()} for row in rows_in(out)]
     Path("hits.jsonl").write_text("\n".join(map(json.dumps, hits)))
@@ -65,9 +73,21 @@ def test_each_section_of_the_cookbook_makes_its_dataset(follow, source, export, 
         return {row["url"].rpartition("/")[2] for row in rows_in(Path(folder), "data/*/*.parquet")}
 
     assert kept("vietnamese") == {"cho-ca"}
+    assert Path("asturian/report.html").exists() and kept("dclm-like") and kept("alike")
     assert kept("technical") == {"logger", "tides"}
     assert list(Path("site/data").rglob("*.jsonl.zst"))
     assert kept("intranet") > kept("fineweb-like") > {"lantern"}
+
+
+@pytest.mark.transformers
+def test_the_cookbooks_recipe_for_transformers_runs(follow, hub):
+    model, _ = saved(Path("edu"), num_labels=1)
+    model.classifier.bias.data += 50
+    model.save_pretrained("edu")
+    hub.holds("HuggingFaceFW/fineweb-edu-classifier", {path.name: path.read_bytes() for path in Path("edu").iterdir()})
+    write(Path("md/a.parquet"), [row("a")])
+    follow("docs/cookbook.md", "bash")
+    assert [found["edu"] > 2.5 for found in rows_in(Path("edu-like/data/eng"))] == [True]
 
 
 def test_the_readme_shows_a_bundled_page_and_its_real_markdown():

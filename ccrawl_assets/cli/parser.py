@@ -30,6 +30,8 @@ EXAMPLES = {
     "refine": """refine ./md --out ./refined
                  refine ./md --out ./refined --lang eng --where "table_count > 0" --decontaminate ./benchmarks
                  refine hf://datasets/your-org/crawl --out ./refined --tokenizer gpt2 --repo your-org/training-set""",
+    "train": """classifier train --good ./manuals --other ./md --out manuals.bin
+                refine ./md --out ./best --classifier manual=manuals.bin --top manual=10%""",
     "dedup": "dedup ./md --keep-list keep.parquet",
     "convert": """markdown convert crawl.warc.gz --out ./md
                   markdown convert page.html --url https://example.com/page.html""",
@@ -43,6 +45,7 @@ SECTIONS = {
     "stage": "rows",
     "where": "filters",
     "dedup": "duplicates",
+    "classifier": "scores",
     "tokenizer": "tokens",
     "locations": "index locations",
     "fetch_workers": "fetching",
@@ -138,6 +141,19 @@ def build_parser() -> Parser:
         "--for-tasks", action="store_true", help="do only the steps over all files that --task waits for"
     )
     _add_options(refine, Use.REFINE)
+
+    classifier = _command(commands, "classifier", "", "make a model for refine's --classifier: train")
+    kinds = classifier.add_subparsers(metavar="COMMAND", required=True)
+    train = _command(kinds, "train", "classifier", "train a fastText model that tells good pages from others")
+    for flag, text in (("--good", "examples of what you want"), ("--other", "a sample of other pages")):
+        text += "; any input of refine, and can be repeated"
+        train.add_argument(flag, action="extend", nargs="+", required=True, metavar="INPUT", help=text)
+    train.add_argument("--out", type=Path, required=True, metavar="FILE", help="where to write the model")
+    train.add_argument("--text-column", default="", help="for files that have it (default: markdown, or else text)")
+    train.add_argument(
+        "--seed", type=int, default=0, metavar="N", help="the same seed gives the same file (default: 0)"
+    )
+    train.add_argument("--json", action="store_true", help="print JSON")
 
     doctor = _command(commands, "doctor", "doctor", "check your access to the crawl and to the Hub")
     doctor.add_argument("--source", default="https", help="as for export (default: https)")

@@ -17,12 +17,19 @@ from ccrawl_assets.refine.dataset import Result
 from ccrawl_assets.refine.flow import Flow
 from ccrawl_assets.refine.inputs import Survey
 from ccrawl_assets.refine.plan import REPORT, RefinePlan
-from ccrawl_assets.refine.workspace import CLUSTERS, DATASET, ROWS, SCORES, Made, Watcher
+from ccrawl_assets.refine.workspace import CLUSTERS, CUTS, DATASET, RANKS, ROWS, SCORES, Made, Watcher
 from ccrawl_assets.steps.quality.rules import default_rules
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.units import counted, some_of
 
-DOING = {SCORES: "scoring {}", CLUSTERS: "finding duplicates", ROWS: "sorting the rows of {}", DATASET: "writing {}"}
+DOING = {
+    SCORES: "scoring {}",
+    CLUSTERS: "finding duplicates",
+    RANKS: "ranking the rows of {}",
+    CUTS: "finding the cuts",
+    ROWS: "sorting the rows of {}",
+    DATASET: "writing {}",
+}
 LISTED_REASONS = 4
 
 
@@ -102,7 +109,7 @@ class _Terminal(Display, Watcher):
 
     def begin(self, asset: str, files: int) -> None:
         self.restart()
-        if files or asset == CLUSTERS:
+        if files or asset in (CLUSTERS, CUTS):
             done = f"; {self._files - files:,} were scored before" * (asset == SCORES and files < self._files)
             self.notice(DOING[asset].format(counted(files, "file")) + done)
             self.expect(files)

@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
 from ccrawl_assets.cli.parser import given_options
 from ccrawl_assets.cli.report_server import serve_reports
@@ -98,7 +99,10 @@ def _relay(output: Iterable[bytes]) -> None:
 def _settled(name: str, value: object) -> str:
     text = str(value)
     is_path = DECLARED[name].metadata["is_path"] and text and "://" not in text
-    return str(typed_path(text)) if is_path and not (name == "source" and text.lower() in ("https", "s3")) else text
+    is_name = (
+        text.lower() in ("https", "s3") if name == "source" else name == "language_model" and not Path(text).exists()
+    )
+    return str(typed_path(text)) if is_path and not is_name else text
 
 
 def _serves(server: "subprocess.Popen[bytes]", port: int) -> bool:

@@ -41,13 +41,11 @@ EXPORT_COLUMNS = {
 
 
 def require_new(steps: Iterable[Step], names: Iterable[str]) -> None:
-    """No stage's column may have one of these names, or another step's. DuckDB does not tell them apart by case."""
+    """No column that a user names may have one of these names, or another step's. DuckDB ignores their case."""
     steps = list(steps)
-    taken = {
-        *map(str.lower, names),
-        *(c.name for step in steps if not isinstance(step, UserStage) for c in step.added()),
-    }
-    for step, column in ((one, column) for one in steps if isinstance(one, UserStage) for column in one.columns):
+    taken = {*map(str.lower, names), *(c.name for step in steps if not step.adds_new_columns for c in step.added())}
+    for step, column in ((one, column) for one in steps if one.adds_new_columns for column in one.added()):
         if column.name.lower() in taken:
-            raise UsageError(f"The stage {step.name} adds the column {column.name!r}, which exists. Rename it.")
+            adder = f"The stage {step.name}" if isinstance(step, UserStage) else f"--{step.name}"
+            raise UsageError(f"{adder} adds the column {column.name!r}, which exists. Rename it.")
         taken.add(column.name.lower())

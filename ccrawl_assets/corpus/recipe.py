@@ -54,7 +54,8 @@ class Recipe:
     @property
     def built_in_columns(self) -> tuple[Column, ...]:
         """Those of users' stages follow them."""
-        steps = steps_of((kind for kind in EXPORT_STEPS if kind.columns), Choices(self.settings))
+        choices = Choices({**self.settings, "language_model": ""})  # that is a digest here, and adds no column
+        steps = steps_of((kind for kind in EXPORT_STEPS if kind.columns), choices)
         return columns_of(
             self.pipeline, (c for step in sorted(steps, key=lambda step: step.since) for c in step.added())
         )

@@ -22,7 +22,18 @@ from ccrawl_assets.refine.checks import CHECKS
 from ccrawl_assets.refine.flow import Flow
 from ccrawl_assets.refine.inputs import Survey
 from ccrawl_assets.refine.plan import RefinePlan
-from ccrawl_assets.refine.workspace import CLUSTERS, DATASET, HUB_COMMIT, INPUTS, ROWS, SCORES, Made, Watcher
+from ccrawl_assets.refine.workspace import (
+    CLUSTERS,
+    CUTS,
+    DATASET,
+    HUB_COMMIT,
+    INPUTS,
+    RANKS,
+    ROWS,
+    SCORES,
+    Made,
+    Watcher,
+)
 from ccrawl_assets.support.declare import Use
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.home import default_out
@@ -32,6 +43,8 @@ DESCRIPTIONS = {
     INPUTS: "The list of input files, each checked. They become the partitions of the next steps.",
     SCORES: "For one input file: each row's hashes, and its verdict from all steps but the one for duplicates.",
     CLUSTERS: "Which rows are duplicates across all files, and which row of each cluster is kept.",
+    RANKS: "With `top`, for one input file: the classifiers' scores, and the columns to cut by.",
+    CUTS: "With `top`: which rows are below the cut for their language.",
     ROWS: "For one input file: the kept rows by language, rewritten, and the removed rows with their reasons.",
     DATASET: "The training set's files, the list of removed rows and the report.",
     HUB_COMMIT: "The training set on the Hugging Face Hub, with a config for each language.",
@@ -119,6 +132,12 @@ class _RefineStep(Watcher):
                 self._run.log_event(dg.AssetObservation(asset, "Failed", reason, key))
             yield from self._evaluations()
             raise
+        for key in self._run.selected_asset_keys:
+            if key.path[-1] in (RANKS, CUTS) and not self._done:  # a backfill goes on only after a materialization
+                for partition in [*self.keys] or [""]:
+                    self.made(
+                        Made(key.path[-1], "unused", {"note": "The option `top` is not set."}, False, partition or None)
+                    )
         if self._results and not self.keys:
             # The step may have made partitions that it depends on, and would be shown as older than those.
             self._run.op_execution_context.get_step_execution_context().fetch_external_input_asset_version_info()
@@ -175,7 +194,9 @@ def refine_assets(offered: Extractors) -> list[dg.AssetsDefinition]:
         _step(_spec(INPUTS, *exported), lambda flow, _: flow.survey()),
         _step(_spec(SCORES, INPUTS, **by_file), Flow.score),
         _step(_spec(CLUSTERS, SCORES, INPUTS, kinds={"duckdb"}), lambda flow, _: flow.cluster()),
-        _step(_spec(ROWS, CLUSTERS, **by_file), Flow.write_rows),
+        _step(_spec(RANKS, CLUSTERS, **by_file), Flow.rank),
+        _step(_spec(CUTS, RANKS, CLUSTERS, kinds={"duckdb"}), lambda flow, _: flow.cut()),
+        _step(_spec(ROWS, CLUSTERS, CUTS, **by_file), Flow.write_rows),
         refine_dataset,
     ]
 

@@ -100,6 +100,8 @@ class Step:
     is_stored: ClassVar[bool] = True  # refine keeps what it measures
     is_given: ClassVar[bool] = False  # refine takes its columns from the input, and only judges
     waits_for_columns: ClassVar[bool] = False  # refine moves it behind the steps that add a column of `reads`
+    judges_last: ClassVar[bool] = False  # and also behind every step that removes rows
+    adds_new_columns: ClassVar[bool] = False  # a user names them, so they may replace none
     follows_text: ClassVar[bool] = False  # it has nothing to do unless a step before it `rewrites`
     method: ClassVar[str] = ""  # raised when it gives other results than before
     since: ClassVar[int] = 0  # releases only append columns, so those of a new export step get the next number
@@ -130,6 +132,11 @@ class Step:
         """Whether it has a line in the funnel even where it removes nothing."""
         return self.does("judge", "judge_table", "measure_batch")
 
+    @property
+    def most_workers(self) -> int:
+        """Zero for any number."""
+        return 0
+
     def settings(self) -> dict[str, Any]:
         """The options as the recipe holds them: in one spelling, and with a file's digest in place of its path."""
         return {own.name: getattr(self, own.name) for own in self.options()}
@@ -147,6 +154,10 @@ class Step:
         """Its columns with these options."""
         return self.columns
 
+    def scores(self) -> Sequence[str]:
+        """The columns whose distribution the report shows."""
+        return ()
+
     def sentence(self, files: Sequence[InputFile] = ()) -> str:
         """What it does with these options, in Markdown for the card. An export has no `files`."""
         return self.summary
@@ -156,6 +167,9 @@ class Step:
 
     def require(self, file: InputFile, rows: "pa.Table") -> None:
         """Raises UsageError where it cannot be applied. It is asked with no rows first."""
+
+    def require_columns(self, schema: "pa.Schema") -> None:
+        """Likewise, for all columns of the dataset."""
 
     def loaded(self, schema: "pa.Schema", is_final: bool) -> Iterable[str]:
         """The columns that its documents must have. `is_final` where they are about to be written."""
@@ -207,6 +221,7 @@ class Extract(Step):
 class CorpusStep(Step):
     """Takes keys from each file and decides over all of them. The engine applies the result to each file."""
 
+    assets: ClassVar[tuple[str, str]]  # the names of its work on each file, and of its decision
     checks: ClassVar[Mapping[str, str]] = {}  # what each asserts
 
     @property

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from ccrawl_assets.engine.pool import usable_cores
 from ccrawl_assets.engine.step import Check
 from ccrawl_assets.refine.card import refined_card
 from ccrawl_assets.refine.checks import check
+from ccrawl_assets.refine.distributions import distributions
 from ccrawl_assets.refine.earlier_inputs import listing_of
 from ccrawl_assets.refine.examples import Examples
 from ccrawl_assets.refine.files import FileFacts, OutputFile, found_in_out, planned_files, write
@@ -59,8 +61,12 @@ class DatasetWriter:
         local, published = self._plan_files()
         missing = self._missing(local, published)
         listing = listing_of(space, lambda found: space.store.get(self._rows.last.before[0].name(found)).facts["run"])
+        stored = (
+            space.store.get(self._rows.name(found)) for found in sorted(space.survey.inputs, key=attrgetter("sha256"))
+        )
+        html = report(space, funnel, examples, checks, distributions(space, funnel, stored))
         if self._publisher and not funnel.kept:
-            self._write_report(report(space, funnel, examples, checks))
+            self._write_report(html)
             raise Failure(
                 f"No row is kept, so {space.plan.repo} is left as it was. {self._output.shown(REPORT)} says why."
             )
@@ -69,7 +75,7 @@ class DatasetWriter:
         self._clear(keeping=local)
         space.watcher.begin(DATASET, len(missing))
         written = published | local | self._write(missing)
-        self._write_report(report(space, funnel, examples, checks))
+        self._write_report(html)
         revision = ""
         if self._publisher:
             data = {file.path: written[file.path] for file in self.files if file.language}

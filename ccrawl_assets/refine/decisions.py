@@ -1,4 +1,4 @@
-"""The assets `scores` and `clusters`: each file's verdicts and keys, and what a corpus step decides from all keys."""
+"""The two assets of a corpus step: each file's verdicts and keys, and what it decides from all keys."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from ccrawl_assets.refine.earlier_inputs import RowRun
 from ccrawl_assets.refine.inputs import Input
 from ccrawl_assets.refine.measures import ROW
 from ccrawl_assets.refine.passes import Pass
-from ccrawl_assets.refine.workspace import CLUSTERS, SCORES, Made, Workspace
+from ccrawl_assets.refine.workspace import Made, Workspace
 from ccrawl_assets.storage.database import batches, insert
 from ccrawl_assets.storage.tables import with_columns
 from ccrawl_assets.storage.work_files import Draft
@@ -20,14 +20,14 @@ from ccrawl_assets.storage.work_files import Draft
 
 def score(current: Pass, files: Sequence[Input]) -> None:
     """Those that are not scored yet."""
-    space, missing = current.space, []
+    space, asset, missing = current.space, current.asset, []
     for file in files:
         if item := space.store.find(current.name(file)):
-            space.watcher.made(Made(SCORES, item.name, item.facts["figures"], False, file.key))
+            space.watcher.made(Made(asset, item.name, item.facts["figures"], False, file.key))
         else:
             missing.append(file)
     if missing:
-        space.watcher.begin(SCORES, len(missing))
+        space.watcher.begin(asset, len(missing))
     for file, judged in current.run(missing) if missing else ():
         run, passed = RowRun(), 0
         with space.store.writing(current.name(file)) as draft:
@@ -38,19 +38,19 @@ def score(current: Pass, files: Sequence[Input]) -> None:
                 for table in keys:
                     draft.add("keys", table)
             draft.facts = {"figures": {"rows": file.rows, "passed": passed}, "run": [run.first_key, run.key_sum]}
-        space.watcher.made(Made(SCORES, current.name(file), draft.facts["figures"], True, file.key))
+        space.watcher.made(Made(asset, current.name(file), draft.facts["figures"], True, file.key))
 
 
 def decide(current: Pass) -> Pass:
     """Returns the next pass. The decisions are stored under the key of each input."""
-    space, name = current.space, current.decisions_name()
+    space, asset, name = current.space, current.corpus_step.assets[1], current.decisions_name()
     score(current, space.survey.inputs)
     if is_new := not space.store.find(name):
-        space.watcher.begin(CLUSTERS, 0)
+        space.watcher.begin(asset, 0)
         with space.store.writing(name) as draft:
             _decide(current, draft)
     item = space.store.get(name)
-    space.watcher.made(Made(CLUSTERS, name, item.facts, is_new))
+    space.watcher.made(Made(asset, name, item.facts, is_new))
     return Pass(space, current, item)
 
 

@@ -36,9 +36,9 @@ class Examples:
         columns = (verdicts[name].to_pylist() for name in ("step", "reason", "doc_id", CLUSTER_SIZE))
         for number, (step, reason, doc_id, size) in enumerate(zip(*columns, strict=True)):
             if reason and self._wants(step or BARELY_KEPT, reason, 0, doc_id):
-                self._add(_example(verdicts, number, step or BARELY_KEPT, reason, 0))
+                self._add(example_at(verdicts, number, step or BARELY_KEPT, reason, 0))
             if size > 1 and not step and self._wants(LARGEST, "", -size, doc_id):
-                self._add(_example(verdicts, number, LARGEST, "", -size))
+                self._add(example_at(verdicts, number, LARGEST, "", -size))
 
     def offer_table(self, table: pa.Table) -> None:
         for example in (Example(**row) for row in table.to_pylist()):
@@ -67,7 +67,7 @@ class Examples:
         del held[EXAMPLES_OF_A_KIND:]
 
 
-def _example(verdicts: pa.Table, number: int, step: str, reason: str, rank: int) -> Example:
+def example_at(verdicts: pa.Table, number: int, step: str, reason: str, rank: int, chars: int = SHOWN_CHARS) -> Example:
     doc_id, url, language, value, text = (verdicts[name][number].as_py() for name in Example._fields[3:8])
-    shown = text if len(text) <= SHOWN_CHARS else text[:SHOWN_CHARS].rsplit(" ", 1)[0]  # not half an address
+    shown = text if len(text) <= chars else text[:chars].rsplit(" ", 1)[0]  # not half an address
     return Example(step, reason, rank, doc_id, url[:500], language, value, shown, len(text))

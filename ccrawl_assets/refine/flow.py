@@ -17,7 +17,7 @@ from ccrawl_assets.refine.plan import REPORT, RefinePlan
 from ccrawl_assets.refine.publisher import DatasetPublisher
 from ccrawl_assets.refine.rows import PIECES, SortedRows
 from ccrawl_assets.refine.sources import Sources
-from ccrawl_assets.refine.workspace import INPUTS, ROWS, SCORES, Made, Watcher, Workspace
+from ccrawl_assets.refine.workspace import INPUTS, Made, Watcher, Workspace
 from ccrawl_assets.storage.column_types import may_lose_values, require_exact
 from ccrawl_assets.storage.work_files import DamagedItem, WorkStore
 from ccrawl_assets.support.digests import digest_of
@@ -58,6 +58,18 @@ class Flow:
         self._mending(lambda: score(Pass(self._space), self._inputs(keys)))
 
     def cluster(self) -> None:
+        self._mending(lambda: decide(Pass(self._space)))
+
+    def rank(self, keys: Sequence[str]) -> None:
+        def rank() -> None:
+            current = open_pass(self._space)
+            current = decide(current) if not current.before else (*current.before, current)[1]
+            if not current.is_final:
+                score(current, self._inputs(keys))
+
+        self._mending(rank)
+
+    def cut(self) -> None:
         self._mending(self._clustered)
 
     def write_rows(self, keys: Sequence[str]) -> None:
@@ -72,7 +84,7 @@ class Flow:
         self.survey()
         current, files = open_pass(self._space), self._space.survey.inputs[parse_task(self._plan.options.task)]
         self._mending(lambda: SortedRows(current).make_missing(files) if current.is_final else score(current, files))
-        return ROWS if current.is_final else SCORES, len(files)
+        return current.asset, len(files)
 
     def decide_for_tasks(self) -> tuple[str, int]:
         """Lists the input, and lets a corpus step decide if all files are scored. Returns what tasks can do next."""
@@ -80,7 +92,7 @@ class Flow:
         current, files = open_pass(self._space), self._space.survey.inputs
         if not current.is_final and all(self._store.find(current.name(file)) for file in files):
             current = self._mending(lambda: decide(current))
-        return ROWS if current.is_final else SCORES, len(files)
+        return current.asset, len(files)
 
     def write_dataset(self, publishes: bool) -> Result:
         publisher = self._publisher(self._space) if publishes else None

@@ -100,7 +100,7 @@ class Survey:
     notices: list[str]
 
     @classmethod
-    def take(cls, typed: Sequence[str], reader: Sources, earlier: "Survey | None", out: Path) -> "Survey":
+    def take(cls, typed: Sequence[str], reader: Sources, earlier: "Survey | None", out: Path | None) -> "Survey":
         """Files that have not changed since the earlier survey are not read."""
         known = {found.place[:3]: found for found in earlier.inputs} if earlier else {}
 
@@ -112,7 +112,7 @@ class Survey:
         with ThreadPoolExecutor(SURVEY_THREADS) as threads:
             for text in typed:
                 places, provenance, left_out = reader.listed(text)
-                places = [place for place in places if refined_folder_of(Path(_real(place.name))) != out]
+                places = [place for place in places if not out or refined_folder_of(Path(_real(place.name))) != out]
                 files = [one._replace(typed=text) for one in threads.map(examined, places) if one]
                 if not (files := _without_repeats(files, text, notices)):
                     raise UsageError(

@@ -12,6 +12,7 @@ from ccrawl_assets.document import Document
 from ccrawl_assets.engine.runner import BATCH_DOCUMENTS, Entry, Runner
 from ccrawl_assets.engine.step import AS_READ, CorpusStep, Step
 from ccrawl_assets.refine.measures import ROW, Measures
+from ccrawl_assets.steps.language import ModelLanguage
 from ccrawl_assets.storage.tables import arrow_schema, conformed, strings, unpacked, with_columns
 from ccrawl_assets.support.declare import Column
 from ccrawl_assets.text.scans import SCANS
@@ -19,6 +20,7 @@ from ccrawl_assets.text.scans import SCANS
 VERDICTS = pa.schema(
     {ROW: pa.uint32(), "step": pa.string(), "reason": pa.string(), "value": pa.string(), "is_fault": pa.bool_()}
 )
+REPORTED = "_reported_"  # before the name of a column that the verdicts carry, also for rows that are removed later
 CACHED_DOCUMENTS = 8  # whose words stay in the processor's cache from one step to the next
 
 
@@ -41,6 +43,7 @@ class Judged(NamedTuple):
     passing: pa.Table  # for the rows that pass: their keys for the corpus step or, at the end, the changed columns
     measures: dict[int, pa.Table]  # new ones, by the place of their step
     warnings: set[str]
+    reported: pa.Table | None = None
 
 
 class RouteWorker:
@@ -94,7 +97,17 @@ class TableRunner(Runner):
         found = [(e.number, e.step and e.step.name, *e.verdict[:2], e.verdict.is_fault) for e in entries if e.verdict]
         verdicts = pa.table(list(zip(*found, strict=True)), VERDICTS) if found else VERDICTS.empty_table()
         measures = {at: table for at, own in self._measures.items() if len(table := own.new_table())}
-        return Judged(verdicts, self._passing([entry for entry in entries if not entry.step]), measures, self.warnings)
+        passing = self._passing([entry for entry in entries if not entry.step])
+        return Judged(verdicts, passing, measures, self.warnings, self._reported())
+
+    def _reported(self) -> pa.Table | None:
+        own = self._route.steps[self._route.replayed :]
+        scores = {name.lower() for step in own for name in step.scores()}
+        names = [name for name in self._kinds if name.lower() in scores]
+        names += ["language"] * any(isinstance(step, ModelLanguage) for step in own)
+        found = {name: [entry.document.columns.get(name) for entry in self._entries] for name in names}
+        columns = {REPORTED + name: pa.array(found[name], self._kinds[name]) for name in names}
+        return pa.table({ROW: self._table[ROW]} | columns) if names else None
 
     def measure(self, at: int, step: Step, entries: list[Entry]) -> None:
         if measures := self._measures.get(at):
@@ -157,9 +170,9 @@ class TableRunner(Runner):
         return changed
 
 
-def with_verdicts(verdicts: pa.Table, new: pa.Table) -> pa.Table:
+def with_verdicts(verdicts: pa.Table, new: pa.Table | None) -> pa.Table:
     """Both have row numbers. A new value replaces the old one, and null does not."""
-    if not len(new):
+    if not new:
         return verdicts
     own = new.take(pc.index_in(verdicts[ROW], new[ROW]))
     had = verdicts.schema.names

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ccrawl_assets.engine.pool import Lost, Pool
+from ccrawl_assets.engine.pool import Lost, Pool, usable_cores
 from ccrawl_assets.engine.step import CorpusStep, Step
 from ccrawl_assets.refine.inputs import Input
 from ccrawl_assets.refine.judging import VERDICTS, Judged, Route, RouteWorker, TableRunner, is_measured, with_verdicts
 from ccrawl_assets.refine.measures import ROW
-from ccrawl_assets.refine.workspace import CLUSTERS, MEASURES, SCORES, Workspace
+from ccrawl_assets.refine.workspace import MEASURES, ROWS, Workspace
 from ccrawl_assets.steps.user_stages import UserStage
 from ccrawl_assets.storage.tables import names_of, packed, strings, values, with_columns
 from ccrawl_assets.storage.work_files import Chunk, Draft, Item
@@ -62,13 +62,18 @@ class Pass:
         assert isinstance(step, CorpusStep)
         return step
 
-    def name(self, file: Input, kind: str = SCORES) -> str:
+    @property
+    def asset(self) -> str:
+        """That its work on each file makes."""
+        return ROWS if self.is_final else self.corpus_step.assets[0]
+
+    def name(self, file: Input, kind: str = "") -> str:
         earlier = self.earlier and (self.earlier.name(file), [chunk.checksum for chunk in self._decided[file.key]])
-        return f"{kind}/{digest_of(self._version, file.sha256, file.crawl, earlier)}"
+        return f"{kind or self.asset}/{digest_of(self._version, file.sha256, file.crawl, earlier)}"
 
     def decisions_name(self) -> str:
         scored = [(file.key, self.name(file)) for file in self.space.survey.inputs]
-        return f"{CLUSTERS}/{digest_of(self.corpus_step.chosen(), scored)}"
+        return f"{self.corpus_step.assets[1]}/{digest_of(self.corpus_step.chosen(), scored)}"
 
     def run(self, files: Sequence[Input]) -> Iterator[tuple[Input, Iterator[Batch]]]:
         space, options = self.space, self.space.plan.options
@@ -81,7 +86,9 @@ class Pass:
         sent = route._replace(steps=[step.for_workers() for step in route.steps])
         seconds = options.stage_timeout * any(isinstance(step, UserStage) for step in route.steps)
         jobs = self._jobs(files, Route(here, space.text_column, space.every_column), route)
-        with Pool(options.workers, partial(RouteWorker, sent), wall_seconds=seconds, monitor=space.watcher) as pool:
+        limits = (step.most_workers for step in rest)
+        workers = min(filter(None, (options.workers or usable_cores(), *limits)))
+        with Pool(workers, partial(RouteWorker, sent), wall_seconds=seconds, monitor=space.watcher) as pool:
             answers = pool.in_order(jobs, lambda job: job.ask(pool))
             for file, of_file in groupby(answers, lambda answer: answer[0].file):
                 yield file, self._batches(file, route, ((job, job.replies(pool, reply)) for job, reply in of_file))
@@ -154,7 +161,7 @@ class Pass:
                                 store.extending(self._measures_name(route.steps[at], file))
                             )
                         drafts[at].add(job.label, table)
-                    verdicts = with_verdicts(verdicts, reply.verdicts)
+                    verdicts = with_verdicts(with_verdicts(verdicts, reply.verdicts), reply.reported)
                     if len(reply.passing):
                         passing.append(reply.passing)
                     removed = reply.verdicts.filter(reply.verdicts["step"].is_valid()).to_pylist()

@@ -16,7 +16,8 @@ from ccrawl_assets.options import DECLARED, Options
 from ccrawl_assets.recipes import REFINE_STEPS
 from ccrawl_assets.refine.inputs import Survey
 from ccrawl_assets.refine.sources import on_the_hub, settled
-from ccrawl_assets.steps.language import USUAL_CONFIDENCE
+from ccrawl_assets.steps.language import USUAL_CONFIDENCE, ModelLanguage
+from ccrawl_assets.steps.text_size import TextSize
 from ccrawl_assets.steps.user_stages import UserStage
 from ccrawl_assets.steps.where import digest_of_filter
 from ccrawl_assets.storage.hub.account import REPO_NAME, Account
@@ -91,8 +92,17 @@ class RefinePlan:
             for step in steps:
                 step.require(file, file.schema.empty_table())
         require_new(steps, schema.names)
+        for step in steps:
+            step.require_columns(schema_of(steps, schema))
+        if isinstance(steps[0], ModelLanguage):  # it need not see what is cheaper to remove, and replaces two columns
+            schema = pa.schema(field for field in schema if field.name not in steps[0].reads[:2])
+            steps.insert(steps.index(TextSize()), steps.pop(0))
         for step in [step for step in steps if step.waits_for_columns]:
             _move_behind_its_columns(step, steps, schema)
+        for step in [step for step in steps if step.judges_last]:
+            last = max(at for at, other in enumerate(steps) if other.filters or {*step.reads} & _added_names(other))
+            steps.remove(step)
+            steps.insert(last, step)
         return steps
 
     def _chosen_steps(self) -> list[Step]:
@@ -129,7 +139,7 @@ class RefinePlan:
 
 def _move_behind_its_columns(step: Step, steps: list[Step], schema: pa.Schema) -> None:
     awaited = {*step.reads} - {*map(str.lower, schema.names)}
-    if givers := [at for at, other in enumerate(steps) if any(c.name.lower() in awaited for c in _added(other))]:
+    if givers := [at for at, other in enumerate(steps) if awaited & _added_names(other)]:
         texts = [field.name for field in schema if field.name.lower() in step.reads and "string" in str(field.type)]
         if texts and any(other.does("shown") for other in steps[: givers[-1]]):
             raise UsageError(
@@ -148,6 +158,10 @@ def schema_of(steps: Sequence[Step], schema: pa.Schema) -> pa.Schema:
 
 def _added(step: Step) -> Sequence[Any]:
     return () if step.is_given else step.added()
+
+
+def _added_names(step: Step) -> set[str]:
+    return {column.name.lower() for column in _added(step)}
 
 
 def _require_usable(field: pa.Field, file: str, text_column: str) -> None:

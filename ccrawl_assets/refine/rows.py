@@ -9,19 +9,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ccrawl_assets.engine.step import shown
+from ccrawl_assets.refine.distributions import SAMPLES, Samples
 from ccrawl_assets.refine.examples import Examples
 from ccrawl_assets.refine.inputs import Input
+from ccrawl_assets.refine.judging import REPORTED
 from ccrawl_assets.refine.passes import Batch, Pass
 from ccrawl_assets.refine.workspace import ROWS, Made, Workspace
 from ccrawl_assets.steps.duplicates import KEPT_COPY
-from ccrawl_assets.steps.language import three_letter_code
+from ccrawl_assets.steps.language import folders_of
 from ccrawl_assets.steps.tokens import TOKEN_COUNT, Tokens
-from ccrawl_assets.storage.tables import conformed, doc_ids, strings, with_columns
+from ccrawl_assets.storage.tables import conformed, doc_ids, strings, values, with_columns
 from ccrawl_assets.storage.work_files import Draft
 
 PIECES = "pieces"  # the kept rows themselves. They are as large as the dataset, and are deleted when it is written
 REMOVED, EXAMPLES = "removed", "examples"
-NO_LANGUAGE, FOLDER_NAME = "und", r"^[A-Za-z][A-Za-z0-9_-]{0,31}$"
 REMOVED_COLUMNS = pa.schema(
     dict.fromkeys(("doc_id", "url", "crawl_id", "step", "reason", *KEPT_COPY, "value"), pa.string())
 )
@@ -56,6 +57,7 @@ class SortedRows:
         outcomes, tokens, sizes = Counter[tuple[str, ...]](), Counter[str](), Counter[str]()
         examples, counts_tokens = Examples(), any(isinstance(step, Tokens) for step in space.steps)
         with space.store.writing(name) as rest, space.store.writing(self.name(found, PIECES)) as pieces:
+            samples = Samples(space.scores)
             languages, lists = _Buffers(pieces), _Buffers(rest)
             for verdicts, kept in batches:
                 is_kept = verdicts["step"].is_null()
@@ -70,9 +72,12 @@ class SortedRows:
                 for step, reason, folder, count in zip(*groups.to_pydict().values(), strict=True):
                     outcomes[step or "", reason if step else "", folder] += count
                 examples.offer_rows(verdicts)
+                samples.offer(verdicts)
             languages.flush()
             lists.flush()
             rest.add(EXAMPLES, examples.table())
+            for language, table in samples.tables():
+                rest.add(f"{SAMPLES}/{language}", table)
             counts = [(*outcome, count) for outcome, count in sorted(outcomes.items())]
             rest.facts = {"outcomes": counts, "bytes": sizes, "tokens": tokens, "examples": examples.summary()}
         space.watcher.made(_made(name, rest.facts, True, found))
@@ -86,7 +91,8 @@ def _made(name: str, facts: dict[str, Any], is_new: bool, found: Input) -> Made:
 def _sorted(space: Workspace, found: Input, batch: Batch) -> tuple[pa.Table, pa.Table]:
     """The verdicts with each row's names, text and folder, and the kept rows as they are published."""
     rows, is_kept = batch.rows, batch.verdicts["step"].is_null()
-    kept, language = rows.filter(is_kept), strings(rows, "language").combine_chunks()
+    labels = (values(batch.verdicts, f"{REPORTED}language", pa.string()), strings(rows, "language"))
+    kept, language = rows.filter(is_kept), pc.coalesce(*labels).combine_chunks()
     if batch.passing:
         starts = accumulate(map(len, batch.passing), initial=0)
         parts = (
@@ -100,18 +106,10 @@ def _sorted(space: Workspace, found: Input, batch: Batch) -> tuple[pa.Table, pa.
         names = pa.Table.from_pylist([shown(hiding, row) for row in names.to_pylist()], names.schema)
     more = {
         "crawl_id": strings(rows, "crawl_id", found.crawl),
-        "language": _folders(language),
+        "language": folders_of(language),
         "text": strings(rows, space.text_column),
     }
     return with_columns(batch.verdicts, [*zip(names.schema.names, names.columns, strict=True), *more.items()]), kept
-
-
-def _folders(languages: pa.Array) -> pa.Array:
-    """A value becomes a path and a Hub config, where `default` has every language."""
-    labels = languages.unique()
-    languages = pa.array(map(three_letter_code, labels.to_pylist()), pa.string()).take(pc.index_in(languages, labels))
-    is_safe = pc.and_(pc.match_substring_regex(languages, FOLDER_NAME), pc.not_equal(languages, "default"))
-    return pc.if_else(is_safe, languages, NO_LANGUAGE)
 
 
 def _by_language(kept: pa.Table, languages: pa.ChunkedArray) -> Iterator[tuple[str, pa.Table]]:

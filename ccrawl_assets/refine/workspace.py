@@ -16,12 +16,15 @@ from ccrawl_assets.engine.step import Check
 from ccrawl_assets.refine.inputs import Input, Survey
 from ccrawl_assets.refine.plan import RefinePlan, schema_of
 from ccrawl_assets.refine.sources import Sources
+from ccrawl_assets.steps.duplicates import Duplicates
+from ccrawl_assets.steps.top import Top
 from ccrawl_assets.storage.database import on_disk
 from ccrawl_assets.storage.tables import tables_of
 from ccrawl_assets.storage.work_files import WorkStore
 from ccrawl_assets.support.monitor import Monitor
 
-INPUTS, SCORES, CLUSTERS, ROWS, DATASET, HUB_COMMIT = "inputs", "scores", "clusters", "rows", "dataset", "hub_commit"
+INPUTS, ROWS, DATASET, HUB_COMMIT = "inputs", "rows", "dataset", "hub_commit"
+(SCORES, CLUSTERS), (RANKS, CUTS) = Duplicates.assets, Top.assets
 MEASURES = "measures"  # work files, for each input file and step
 DISK_CHECK_SECONDS = 10
 
@@ -55,6 +58,8 @@ class Workspace:
         self.plan, self.survey, self.store, self.sources, self.watcher = plan, survey, store, sources, watcher
         self.steps, self.text_column = plan.steps_for(survey), plan.options.text_column
         self.schema = schema_of(self.steps, survey.schema())  # of the dataset
+        shown = {name.lower() for step in self.steps for name in step.scores()}
+        self.scores = [name for name in self.schema.names if name.lower() in shown]
         has_crawl = "crawl_id" in self.schema.names
         self.every_column = self.schema if has_crawl else self.schema.append(pa.field("crawl_id", pa.string()))
         for step in (step for step in self.steps if step.does("judge_table")):

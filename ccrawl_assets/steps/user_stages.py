@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 from ccrawl_assets.document import Document
 from ccrawl_assets.engine.plugins import Maker, Plugin, as_markdown
 from ccrawl_assets.engine.step import Choices, InputFile, Step
-from ccrawl_assets.steps.language import Language, language_columns
+from ccrawl_assets.steps.language import Language
 from ccrawl_assets.support.declare import Column
 from ccrawl_assets.support.literal import as_code, as_text
 from ccrawl_assets.support.urls import url_columns
@@ -25,15 +25,17 @@ FIXED = ("doc_id", "url", "host", "markdown_length", "extractor", "markdown")  #
 class UserStage(Step):
     plugin: Plugin
     maker: Maker
+    language: Language  # for a text that the stage has changed
     name: str = ""  # type: ignore[misc]
     columns: tuple[Column, ...] = ()  # type: ignore[misc]
 
-    rewrites = True
+    rewrites = adds_new_columns = True
 
     @classmethod
     def of(cls, choices: Choices) -> list[Self]:
+        (language,) = Language.of(choices)
         return [
-            cls(plugin=plugin, maker=maker, name=plugin.name, columns=plugin.columns)
+            cls(plugin=plugin, maker=maker, language=language, name=plugin.name, columns=plugin.columns)
             for plugin, maker in choices.stages
         ]
 
@@ -60,7 +62,7 @@ class UserStage(Step):
     def measure_batch(self, documents: list[Document], columns: Mapping[str, Column]) -> Iterable[str]:
         """The stage gets copies, so that a batch on which it raises can be tried again as it was."""
         stored = {name: column for name, column in columns.items() if name != "markdown"}
-        originals = [_completed(document, stored) for document in documents]
+        originals = [_completed(document, stored, self.language) for document in documents]
         given = list(copies := deepcopy(originals))
         returned = self._stage.apply(given)
         for listed in (given, returned) if isinstance(returned, list | tuple | Iterator) else (given,):
@@ -68,9 +70,15 @@ class UserStage(Step):
                 raise TypeError("apply must change its documents in place, and remove one with document.drop(reason)")
         for before, after in zip(originals, copies, strict=True):
             _check(before, after, stored)
+            is_new = not after.drop_reason and after.markdown != before.markdown
+            if is_new and after.columns.get("language") == before.columns["language"]:
+                self.language.measure(after)
         kept = [(document, after) for document, after in zip(documents, copies, strict=True) if not after.drop_reason]
         unknown = (
-            name for _, after in kept for name in after.columns if name not in (*stored, *FIXED, *Language.reads)
+            name
+            for _, after in kept
+            for name in after.columns
+            if name not in (*stored, *FIXED, *(c.name for c in Language.columns))
         )
         warnings = [
             f"a stage sets the column {name!r}, which is not stored: declare it in `columns`"
@@ -89,10 +97,10 @@ def described(description: str) -> str:
     return f": {as_text(description.removesuffix('.'))}." if description else "."
 
 
-def _completed(document: Document, stored: Mapping[str, Column]) -> Document:
+def _completed(document: Document, stored: Mapping[str, Column], identifier: Language) -> Document:
     """Stages may count on the columns that an export always has."""
     text, own = document.markdown, {name: value for name, value in document.columns.items() if name != "markdown"}
-    language = {} if "language" in own else language_columns(text)
+    language = {} if "language" in own else identifier.columns_of(text)
     usual = dict.fromkeys(stored) | url_columns(document.url) | language
     return Document(document.url, text, usual | own | {"markdown_length": len(text.encode())})
 
@@ -107,8 +115,6 @@ def _check(before: Document, after: Document, stored: Mapping[str, Column]) -> N
     for name, column in stored.items():
         if name not in after.columns or after.columns[name] is not before.columns[name]:
             after.columns[name] = _typed(after.columns.get(name, column.empty), column)
-    if after.markdown != before.markdown and after.columns.get("language") == before.columns["language"]:
-        after.columns |= language_columns(after.markdown)
 
 
 def _typed(value: Any, column: Column) -> Any:

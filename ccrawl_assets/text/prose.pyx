@@ -44,6 +44,16 @@ cdef bint leave_out_latin(Scan scan, bytearray chosen) except -1:
     return other > sentences and LATIN_FOR_A_WORD * other >= latin
 
 
+cdef int add_gap(Buffer taken, Text gap) except -1:
+    """Apostrophes and hyphens tell close languages apart, so a short gap between two words keeps its signs."""
+    cdef Py_ssize_t at
+    for at in range(gap.size if gap.size <= 4 else 1):
+        if gap.size > 4 or gap.data[at] < 32 or gap.data[at] in b"*#|`>\\\xff" or is_ascii_digit(gap.data[at]):
+            gap = constant(b" ")
+            break
+    return taken.add(gap) if taken.size else 0
+
+
 def sample(Scan scan not None):
     """Spread over the document, since menus and notices at its ends are often in another language.
 
@@ -65,7 +75,7 @@ def sample(Scan scan not None):
     for index in range(scan.words.count):
         if is_chosen[index]:
             if 0 <= seen % stride - (stride - WINDOW_CHARS) // 2 < WINDOW_CHARS:
-                taken.write(b"" if words[index].start == last_stop or not taken.size else b" ")
+                add_gap(taken, part(text, last_stop, words[index].start))
                 taken.add(part(text, words[index].start, words[index].stop))
                 last_stop = words[index].stop
             seen += words[index].chars + (words[index].weight == WORD_WEIGHT)

@@ -64,6 +64,18 @@ def test_a_backfill_goes_step_by_step_and_the_command_shares_its_history(run, cl
     assert [name[0] for name in instance.get_dynamic_partitions("refine_inputs")] == ["b", "c"]
 
 
+@pytest.mark.parametrize("top", [[], ["markdown_length=50%"]])
+def test_a_backfill_of_every_asset_goes_through_with_and_without_a_cut(run, instance, out, top):
+    assert run("inputs", top=top).success
+    keys = instance.get_dynamic_partitions("refine_inputs")
+    for name in ("scores", "clusters", "ranks", "cuts", "rows", "dataset"):
+        span = keys if name in ("scores", "ranks", "rows") else ()
+        result = run(name, span=span, top=top)
+        assert {*materialized(result, f"refine/{name}")} == {*(span or [None])}
+        assert name != "clusters" or not materialized(result, "refine/ranks")
+    assert len(rows_in(out, "data/*/*")) == 2 - len(top)
+
+
 def test_a_warning_does_not_fail_the_run_and_a_bad_setting_says_why(run):
     (warning,) = (check for check in run(lang="fra").get_asset_check_evaluations() if not check.passed)
     assert warning.severity == dg.AssetCheckSeverity.WARN and "select removed 4 of 4" in warning.description

@@ -19,8 +19,8 @@ from ccrawl_assets_tests.servers.base import Server
 
 WRITE_TOKEN, READ_TOKEN = "hf_loopback_write_token", "hf_loopback_read_token"
 FOLDER_ENTRIES, COMMITS_AN_HOUR = 10_000, 128
-API = re.compile(r"/api/datasets/([^/]+/[^/]+)(?:/([\w-]+)/([^/]+)/?(.*))?")
-RESOLVE = re.compile(r"/datasets/([^/]+/[^/]+)/resolve/([^/]+)/(.+)")
+API = re.compile(r"/api/(?:datasets|models)/([^/]+/[^/]+)(?:/([\w-]+)/([^/]+)/?(.*))?")
+RESOLVE = re.compile(r"(?:/datasets)?/([^/]+/[^/]+)/resolve/([^/]+)/(.+)")
 
 
 def sha256(content):
@@ -108,6 +108,10 @@ class HubServer(Server):
         self.closing.set()
         self.closing = threading.Event()
 
+    def holds(self, repo, files):
+        self.datasets[repo] = Dataset(False)
+        self.datasets[repo].advance(files)
+
     def answer(self, exchange):
         route = exchange.route
         if exchange.command == "PUT":
@@ -149,8 +153,9 @@ class HubServer(Server):
                 return exchange.reply(200, {"casUrl": self.url, "exp": int(time.time()) + 3600, "accessToken": "xet"})
             case "tree":
                 return self._tree(exchange, files, found[4])
+        facts = {"id": found[1], "sha": dataset.head, "private": dataset.private, "gated": dataset.gated}
         return exchange.reply(
-            200, {"id": found[1], "sha": dataset.head, "private": dataset.private, "gated": dataset.gated}
+            200, facts | {"siblings": [{"rfilename": path} for path in files] * ("/models/" in route)}
         )
 
     def _xet(self, exchange):

@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ccrawl_assets.steps.language import identify, parse_codes
+from ccrawl_assets.steps.language import identify
 from ccrawl_assets.support.urls import doc_id
+from ccrawl_assets.text.language_codes import parse_codes
 from ccrawl_assets.text.simhash import simhash
 from ccrawl_assets_tests.samples import SHARED, needs_shared, prose
 

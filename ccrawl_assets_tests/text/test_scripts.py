@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from ccrawl_assets.steps.language import identify, standard_code
+from ccrawl_assets.steps.language import identify
+from ccrawl_assets.text.language_codes import standard_code
 from ccrawl_assets.text.lexicon import Lexicon
 from ccrawl_assets.text.measures import Meter
 from ccrawl_assets.text.minhash import sign

@@ -4,8 +4,11 @@
 set -eu
 . "$(dirname "$0")/submit.sh"
 
-listed=$(submit_one "" refine "$@" --for-tasks)
-scored=$(submit_tasks "$listed" refine "$@")
-decided=$(submit_one "$scored" refine "$@" --for-tasks)
-sorted=$(submit_tasks "$decided" refine "$@")
-submit_one "$sorted" refine "$@"
+rounds="scores rows"
+case " $* " in *" --top"*) rounds="scores ranks rows" ;; esac
+last=""
+for _ in $rounds; do
+    last=$(submit_one "$last" refine "$@" --for-tasks)
+    last=$(submit_tasks "$last" refine "$@")
+done
+submit_one "$last" refine "$@"

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import ccrawl_assets
 from ccrawl_assets.document import Document
-from ccrawl_assets.steps.language import standard_code
 from ccrawl_assets.support.urls import host_of
+from ccrawl_assets.text.language_codes import standard_code
 from training.pages import LabelledPage, read_pages
 
 HERE = Path(__file__).parent

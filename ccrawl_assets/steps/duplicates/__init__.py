@@ -31,7 +31,7 @@ class Duplicates(CorpusStep):
     bands: int = option(14, "MinHash: bands; more find less similar pages", least=1, most=128)
     band_size: int = option(8, "MinHash: hashes in a band; more find only closer pages", least=1, most=64)
 
-    name, always_runs, method = "dedup", True, "2"
+    name, assets, always_runs, method = "dedup", ("scores", "clusters"), True, "2"
     columns = (Column(CLUSTER_SIZE, "int64", "This row and its removed duplicates, as a count"),)
     notes = (Column("_hashes", "binary", "In 64-bit words: the exact hash, a tie-break, the length, the signature"),)
     reads = ("url", "doc_id", "id", "warc_record_id", "crawl_date", "crawl_id", "extractor", CLUSTER_SIZE)

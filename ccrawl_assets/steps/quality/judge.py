@@ -7,11 +7,12 @@ from typing import Any
 
 from ccrawl_assets.document import Document
 from ccrawl_assets.engine.step import Verdict
-from ccrawl_assets.steps.language import USUAL_CONFIDENCE, identify, standard_code
+from ccrawl_assets.steps.language import USUAL_CONFIDENCE, identify
 from ccrawl_assets.steps.markup import LINK_MEASURES
 from ccrawl_assets.steps.quality.adult import adult_score
 from ccrawl_assets.steps.quality.junk import JunkModel, Sight, shipped_model
 from ccrawl_assets.steps.quality.rules import ADULT_SCORE, JUNK_SCORE, Rule, Rules
+from ccrawl_assets.text.language_codes import standard_code
 from ccrawl_assets.text.lexicon import Lexicon
 from ccrawl_assets.text.measures import Meter
 from ccrawl_assets.text.mojibake import broken_share

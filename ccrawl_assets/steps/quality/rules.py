@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from ccrawl_assets.steps.language import standard_code
 from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.home import typed_path
 from ccrawl_assets.support.textfile import read_blocks
+from ccrawl_assets.text.language_codes import standard_code
 from ccrawl_assets.text.lexicon import MAX_LISTS
 from ccrawl_assets.text.measures import Meter
 from ccrawl_assets.text.scan import Scan

@@ -1,0 +1,1 @@
+"""`classifier train`: a fastText model from good examples and other pages."""

@@ -1,0 +1,1 @@
+"""Users' classifiers and language identifiers: finding their files, and running them."""

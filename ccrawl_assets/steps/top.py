@@ -1,0 +1,105 @@
+"""Keeps the best share of each language."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from xxhash import xxh3_64_intdigest
+
+from ccrawl_assets.engine.step import CorpusStep, InputFile, Room
+from ccrawl_assets.support.declare import option
+from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.literal import as_code
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+TYPED = re.compile(r"\s*(?P<column>[^=]*[^=\s])\s*=\s*(?P<percent>\d{0,3}[.,]\d{1,6}|\d{1,3})\s*%\s*")
+TOP = "top"
+
+
+@dataclass(frozen=True)
+class Top(CorpusStep):
+    top: tuple[str, ...] = option(
+        (), "COLUMN=10%: keep that share of each language, highest first; a row must pass each", repeatable=True
+    )
+
+    name, assets, judges_last = TOP, ("ranks", "cuts"), True
+    reasons = {TOP: "its score is below the cut for its language"}
+
+    @cached_property
+    def _percents(self) -> dict[str, Decimal]:
+        """By column. As in SQL, its letter case does not matter."""
+        percents: dict[str, Decimal] = {}
+        for text in self.top:
+            typed = TYPED.fullmatch(text)
+            if not typed or not 0 < (percent := Decimal(typed["percent"].replace(",", "."))) <= 100:
+                raise UsageError(f"--top {text} is not a column and a share of up to 100%, as in edu=10%.")
+            if percents.setdefault(typed["column"].lower(), percent) != percent:
+                raise UsageError(f"--top names {typed['column']} twice.")
+        return {column: percent.normalize() for column, percent in sorted(percents.items())}
+
+    @property
+    def reads(self) -> tuple[str, ...]:  # type: ignore[override]
+        return "language", *self._percents
+
+    def settings(self) -> dict[str, Any]:
+        return {TOP: [f"{column}={percent:f}%" for column, percent in self._percents.items()]}
+
+    def measured_by(self) -> object:
+        return self.reads
+
+    def scores(self) -> Sequence[str]:
+        return list(self._percents)
+
+    def sentence(self, files: Sequence[InputFile] = ()) -> str:
+        shares = (f"the best {percent:f}% by {as_code(column)}" for column, percent in self._percents.items())
+        return f"Of each language, keep the rows that are among {' and '.join(shares)}."
+
+    def require_columns(self, schema: "pa.Schema") -> None:
+        from pyarrow import types
+
+        numbers = [
+            f.name for f in schema if types.is_integer(f.type) or types.is_floating(f.type) or types.is_decimal(f.type)
+        ]
+        if odd := self._percents.keys() - map(str.lower, numbers):
+            known = f"These are: {', '.join(numbers)[:300]}"
+            raise UsageError(f"--top needs a column of numbers, and {min(odd)!r} is none. {known}.")
+
+    def loaded(self, schema: "pa.Schema", is_final: bool) -> Iterable[str]:
+        return [name for name in schema.names if name.lower() in self._percents]
+
+    def keys(self, rows: "pa.Table") -> "pa.Table":
+        import pyarrow as pa
+
+        from ccrawl_assets.steps.language import folders_of
+        from ccrawl_assets.storage.tables import strings
+
+        # Equal scores are ordered by the address's hash, so that no file or site is preferred.
+        ties = pa.array([xxh3_64_intdigest(url.encode()) for url in strings(rows, "url").to_pylist()], pa.uint64())
+        scores = {name.lower(): rows[name] for name in rows.schema.names}
+        numbered = {f"score{at}": scores[column] for at, column in enumerate(self._percents)}
+        return pa.table({"language": folders_of(strings(rows, "language")), "tie": ties} | numbered)
+
+    def decide(self, room: Room) -> str:
+        """A share is rounded up, so each language keeps a row. A row without a score is never among the best."""
+        room.database.execute("CREATE TABLE sizes AS SELECT language, count(*) AS size FROM keys GROUP BY ALL")
+        failures = []
+        for at, (column, percent) in enumerate(self._percents.items()):
+            score, (parts, whole) = f"score{at}", (percent / 100).as_integer_ratio()
+            is_scored, name = f"coalesce(NOT isnan({score}::DOUBLE), false)", column.replace("'", "''")
+            room.database.execute(f"""
+                CREATE TABLE cut{at} AS
+                SELECT language, {score} AS least{at}, tie AS tie{at}, row AS row{at}
+                FROM keys JOIN sizes USING (language) WHERE {is_scored}
+                QUALIFY row_number() OVER (PARTITION BY language ORDER BY {score} DESC, tie DESC, row DESC)
+                    = (size::HUGEINT * {parts} + {whole - 1}) // {whole}
+            """)
+            is_below = f"least{at} IS NOT NULL AND ({score}, tie, row) < (least{at}, tie{at}, row{at})"
+            failures.append(f"WHEN NOT {is_scored} OR {is_below} THEN '{name}=' || coalesce({score}::TEXT, 'null')")
+        cuts = "".join(f" LEFT JOIN cut{at} USING (language)" for at in range(len(failures)))
+        value = f"CASE {' '.join(failures)} END"
+        return f"SELECT row, '{TOP}' AS reason, {value} AS value FROM keys {cuts} WHERE value NOT NULL"
