@@ -1,6 +1,9 @@
-"""Time, memory and disk of a default `refine` on generated documents of 70 words.
+"""Time, memory and disk of a default `refine` on generated documents of 80 words, and then of more options.
 
 A tenth are copies of one page, half of them with a word of their own. Another tenth are near copies of the row before.
+Each host has a hundred pages, which end in its own line.
+
+python -m benchmarks.refine_scale --rows N --then='--top score=10%' --then=--shuffle
 """
 
 import argparse
@@ -15,51 +18,49 @@ import duckdb
 from benchmarks.measure import COMMAND, measure
 from ccrawl_assets_tests.refine.corpus import row, text, write
 
-ROWS_PER_FILE, PHRASES = 100_000, 200_000
+ROWS_PER_FILE, PHRASES, PAGES_OF_A_HOST = 100_000, 200_000, 100
 
 
-def rows(start, phrases):
+def rows(start, phrases, hosts):
     chosen, markdown = random.Random(start), ""
     for number in range(start, start + ROWS_PER_FILE):
-        if number % 10 == 0:
-            markdown = " ".join(phrases[:10]) + f" Visitor {number}." * (number % 20 == 0)
+        if number % 10 == 5:
+            markdown += " Updated."
         else:
-            markdown = f"{markdown} Updated." if number % 10 == 5 else " ".join(chosen.choices(phrases, k=10))
-        yield row(number, markdown, score=chosen.random(), language=chosen.choice(["eng", "eng", "deu"]))
+            own = chosen.choices(phrases, k=10) + [phrases[number % hosts % PHRASES]] if number % 10 else phrases[:11]
+            lines = [f"# {own[0]}", *(" ".join(own[at : at + 3]) for at in (1, 4, 7)), own[10]]
+            markdown = "\n\n".join(lines) + f" Visitor {number}." * (number % 20 == 0)
+        more = {
+            "url": f"https://site{number % hosts}.example/{number}",
+            "language": chosen.choice(["eng", "eng", "deu"]),
+        }
+        yield row(number, markdown, score=chosen.random(), **more)
 
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--rows", type=int, default=1_000_000)
-parser.add_argument("--top", action="store_true", help="then keep a tenth by a random score, and then a fifth")
-args = parser.parse_args()
-count, phrases = args.rows, [text(number, 7) for number in range(PHRASES)]
-with tempfile.TemporaryDirectory() as scratch:
-    for start in range(0, count, ROWS_PER_FILE):
-        write(Path(scratch, f"corpus/{start:012}.parquet"), rows(start, phrases), compression="zstd")
-    out, seen, disk = Path(scratch, "out"), {}, [0]
+def run(scratch, flags):
+    out, disk = Path(scratch, "out"), [0]
 
     def watch(mib):
-        for step in ("scores", "clusters", "rows", "files"):
-            with suppress(FileNotFoundError):
-                seen[step] = (out / ".refine" / step).stat().st_mtime
         if int(10 * time.monotonic()) % 10 == 0:
             with suppress(FileNotFoundError):
                 disk.append(sum(path.stat().st_size for path in out.rglob("*")))
 
-    began = time.time()
-    Path(scratch, "rules.toml").write_text("max_junk_score = 1")  # it is worked out, and removes no generated text
     command = [*COMMAND, "refine", f"{scratch}/corpus", "--out", out, "--quality-rules", f"{scratch}/rules.toml"]
-    cost = measure(command, Path(scratch, "home"), watch)
-    kept, largest = duckdb.execute(
-        "SELECT count(*), max(cluster_size) FROM read_parquet(?)", [f"{out}/data/*/*"]
-    ).fetchone()
-    sizes = {
-        name: sum(path.stat().st_size for path in out.glob(f"{name}/**/*")) / count for name in ("data", ".refine")
-    }
-    for share in ("10%", "20%") * args.top:
-        cut = measure([*command, "--top", f"score={share}"], Path(scratch, "home"))
-        print(f"--top {share}: {cut.seconds:.0f} s, {cut.cpu_seconds:.0f} s of CPU, {cut.peak_mib:.0f} MiB")
-print(f"{count:,} rows, {kept:,} kept, largest cluster {largest:,}")
-print(f"{cost.seconds:.0f} s, {cost.cpu_seconds:.0f} s of CPU, {cost.peak_mib:.0f} MiB")
-print("done after:", ", ".join(f"{step} {at - began:.0f} s" for step, at in seen.items()))
-print(f"bytes a row: dataset {sizes['data']:.0f}, work {sizes['.refine']:.0f}, at the peak {max(disk) / count:.0f}")
+    cost = measure([*command, *flags.split()], Path(scratch, "home"), watch)
+    query = "SELECT count(*), max(cluster_size) FROM read_parquet(?)"
+    kept, largest = duckdb.execute(query, [f"{out}/data/*/*"]).fetchone()
+    print(f"{flags or 'default'}: {kept:,} kept, largest cluster {largest:,}; {cost.seconds:.0f} s", end=", ")
+    print(f"{cost.cpu_seconds:.0f} s of CPU, {cost.peak_mib:.0f} MiB, {max(disk) / 1e9:.1f} GB of disk", flush=True)
+
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--rows", type=int, default=1_000_000)
+parser.add_argument("--then", action="append", default=[], help="flags for a further run, into the same folder")
+args, phrases = parser.parse_args(), [text(number, 7) for number in range(PHRASES)]
+with tempfile.TemporaryDirectory() as scratch:
+    for start in range(0, args.rows, ROWS_PER_FILE):
+        own = rows(start, phrases, args.rows // PAGES_OF_A_HOST + 1)
+        write(Path(scratch, f"corpus/{start:012}.parquet"), own, compression="zstd")
+    Path(scratch, "rules.toml").write_text("max_junk_score = 1")  # it is worked out, and removes no generated text
+    for flags in ("", *args.then):
+        run(scratch, flags)

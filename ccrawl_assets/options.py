@@ -36,7 +36,10 @@ class Options:
     source_kind: str = option("", "warc or wet; follows the extractor", RUNS | SELECTION)
     source: str = option("https", "https, s3, or a URL, s3:// prefix or folder with crawl-data/", RUNS, is_path=True)
     inputs: tuple[str, ...] = option(
-        (), "Parquet files, folders of them, s3:// prefixes or hf://datasets/ORG/NAME", REFINE, repeatable=True
+        (),
+        "Parquet files, JSON lines, folders of them, s3:// prefixes or hf://datasets/ORG/NAME",
+        REFINE,
+        repeatable=True,
     )
     text_column: str = option("markdown", "the column that holds the text", REFINE)
     format: str = option("parquet", "parquet, or jsonl for JSON lines in zstd", REFINE, choices=("parquet", "jsonl"))

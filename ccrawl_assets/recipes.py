@@ -1,6 +1,7 @@
 """Export and refine, each as its list of steps. Flags, Dagster's configuration, recipes, columns and cards follow."""
 
 from ccrawl_assets.engine.step import Extract, Step
+from ccrawl_assets.steps.budget import Budget
 from ccrawl_assets.steps.classifier import Classifier
 from ccrawl_assets.steps.decontaminate import Decontaminate
 from ccrawl_assets.steps.dedup_digest import DedupDigest
@@ -13,8 +14,10 @@ from ccrawl_assets.steps.pii import MaskPii
 from ccrawl_assets.steps.quality import Quality
 from ccrawl_assets.steps.rating import Rating
 from ccrawl_assets.steps.remeasure import Remeasure
+from ccrawl_assets.steps.shuffle import Shuffle
 from ccrawl_assets.steps.signals import Signals
 from ccrawl_assets.steps.simhash import Simhash
+from ccrawl_assets.steps.site_lines import SiteLines
 from ccrawl_assets.steps.terms import Terms
 from ccrawl_assets.steps.text_size import TextSize
 from ccrawl_assets.steps.tokens import Tokens
@@ -51,8 +54,11 @@ REFINE_STEPS: list[type[Step]] = [
     Markup,
     MaskPii,
     Duplicates,
+    SiteLines,
     Remeasure,
     Classifier,
     Top,  # or later, after a `Where` on `token_count`
     Tokens,
+    Budget,
+    Shuffle,
 ]

@@ -1,18 +1,18 @@
 """Draws the examples from the two inputs, and holds some out."""
 
 import random
-import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
-from ccrawl_assets.refine.inputs import Input, Survey
+from ccrawl_assets.refine.inputs import OTHER_TEXT, TEXT, Input
 from ccrawl_assets.refine.sources import Sources, settled
-from ccrawl_assets.storage.tables import strings, tables_of
+from ccrawl_assets.refine.surveyor import Surveyor
+from ccrawl_assets.storage.tables import strings
 from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.monitor import Monitor
 from ccrawl_assets.support.urls import host_of
 from ccrawl_assets.text.plain import plain_text
 
@@ -35,9 +35,14 @@ class Split(NamedTuple):
     is_by_host: bool
 
 
-def drawn(typed: Sequence[str], sources: Sources, column: str, most: int, seed: int) -> tuple[list[Example], int]:
+def drawn(
+    typed: Sequence[str], sources: Sources, monitor: Monitor, column: str, most: int, seed: int
+) -> tuple[list[Example], int]:
     """Up to `most` different texts, and how many rows there are."""
-    survey, chance = Survey.take(sorted(set(map(settled, typed))), sources, None, None), random.Random(seed)
+    survey, chance = (
+        Surveyor(sources, monitor, column or TEXT).survey(sorted(set(map(settled, typed)))),
+        random.Random(seed),
+    )
     files = sorted(survey.inputs, key=lambda file: xxh3_64_intdigest(f"{seed}{file.sha256}".encode()))
     columns = [_text_column(file, column) for file in files]
     count = next((n for n in range(FEWEST_FILES, len(files)) if sum(f.rows for f in files[:n]) >= most), len(files))
@@ -55,7 +60,7 @@ def drawn(typed: Sequence[str], sources: Sources, column: str, most: int, seed: 
 
 
 def _text_column(file: Input, typed: str) -> str:
-    for name in (typed, "markdown", "text"):
+    for name in (typed, TEXT, OTHER_TEXT):
         if name in file.schema.names and str(file.schema.field(name).type) == "string":
             return name
     raise UsageError(
@@ -64,8 +69,8 @@ def _text_column(file: Input, typed: str) -> str:
 
 
 def _rows(file: Input, column: str, sources: Sources, share: float, chance: random.Random) -> Iterator[tuple[str, str]]:
-    with tempfile.TemporaryDirectory() as scratch, sources.fetched(file.place, file.sha256, Path(scratch)) as path:
-        for table in tables_of(path, file.name):
+    with sources.fetched(file.place, file.sha256) as path:
+        for table in file.tables(path):
             table = table.filter([chance.random() < share for _ in range(len(table))]) if len(table) else table
             yield from zip(strings(table, "url").to_pylist(), strings(table, column).to_pylist(), strict=True)
 

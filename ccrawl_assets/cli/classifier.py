@@ -3,7 +3,9 @@
 import argparse
 import json
 import shlex
+import tempfile
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from ccrawl_assets.classifier.examples import FEWEST_EXAMPLES, MOST_EXAMPLES, Example, drawn, split
@@ -31,8 +33,8 @@ def run(args: argparse.Namespace) -> int:
     if out.is_dir() or (out.exists() and out.suffix not in (".bin", ".ftz")):
         raise UsageError(f"--out {out} exists, and is no .bin file. Name a file for the model.")
     output_folder(str(out.parent), "").mkdir(parents=True, exist_ok=True)
-    with closing(_Terminal()) as terminal:
-        good, other = split(_examples(args, terminal), args.seed)
+    with closing(_Terminal()) as terminal, tempfile.TemporaryDirectory() as scratch:
+        good, other = split(_examples(args, terminal, Path(scratch)), args.seed)
         for name, own in ((GOOD, good), (OTHER, other)):
             by = "host" if own.is_by_host else "row, since they have too few hosts, so the AUC may be too high"
             terminal.notice(
@@ -69,11 +71,11 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _examples(args: argparse.Namespace, terminal: Display) -> list[list[Example]]:
-    sources = Sources(Account(), Retry(Options.retries, terminal), Options.timeout)
-    good, good_rows = drawn(args.good, sources, args.text_column, MOST_EXAMPLES, args.seed)
+def _examples(args: argparse.Namespace, terminal: Display, scratch: Path) -> list[list[Example]]:
+    sources = Sources(Account(), Retry(Options.retries, terminal), Options.timeout, lambda: scratch)
+    good, good_rows = drawn(args.good, sources, terminal, args.text_column, MOST_EXAMPLES, args.seed)
     most = min(MOST_EXAMPLES, max(FEWEST_OTHERS, OTHERS_FOR_A_GOOD_ONE * len(good)))
-    other, other_rows = drawn(args.other, sources, args.text_column, most, args.seed)
+    other, other_rows = drawn(args.other, sources, terminal, args.text_column, most, args.seed)
     known = {example.digest for example in good}
     other = [example for example in other if example.digest not in known]
     for flag, examples, rows in (("--good", good, good_rows), ("--other", other, other_rows)):

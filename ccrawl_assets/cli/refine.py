@@ -17,14 +17,18 @@ from ccrawl_assets.refine.dataset import Result
 from ccrawl_assets.refine.flow import Flow
 from ccrawl_assets.refine.inputs import Survey
 from ccrawl_assets.refine.plan import REPORT, RefinePlan
-from ccrawl_assets.refine.workspace import CLUSTERS, CUTS, DATASET, RANKS, ROWS, SCORES, Made, Watcher
+from ccrawl_assets.refine.workspace import CLUSTERS, CUTS, DATASET, RANKS, ROWS, SCORES, SIGNATURES, Made, Watcher
 from ccrawl_assets.steps.quality.rules import default_rules
+from ccrawl_assets.steps.site_lines import SiteLines
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.units import counted, some_of
 
 DOING = {
     SCORES: "scoring {}",
     CLUSTERS: "finding duplicates",
+    SIGNATURES: "signing {} of --against",
+    SiteLines.assets[0]: "reading the lines of {}",
+    SiteLines.assets[1]: "finding the sites' lines",
     RANKS: "ranking the rows of {}",
     CUTS: "finding the cuts",
     ROWS: "sorting the rows of {}",
@@ -109,7 +113,7 @@ class _Terminal(Display, Watcher):
 
     def begin(self, asset: str, files: int) -> None:
         self.restart()
-        if files or asset in (CLUSTERS, CUTS):
+        if files or asset != DATASET:
             done = f"; {self._files - files:,} were scored before" * (asset == SCORES and files < self._files)
             self.notice(DOING[asset].format(counted(files, "file")) + done)
             self.expect(files)

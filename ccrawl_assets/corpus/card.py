@@ -18,6 +18,7 @@ from ccrawl_assets.storage.tables import arrow_schema
 from ccrawl_assets.support.declare import Column
 from ccrawl_assets.support.literal import as_code, as_text
 from ccrawl_assets.support.units import format_bytes
+from ccrawl_assets.text.language_codes import hub_codes
 
 TERMS_OF_USE = "https://commoncrawl.org/terms-of-use"
 COMMON_CRAWLS_LICENCE = {"license": "other", "license_name": "common-crawl-terms-of-use", "license_link": TERMS_OF_USE}
@@ -67,10 +68,11 @@ def corpus_card(repo: str, steps: Sequence[Step | Engine], columns: Sequence[Col
     globs = {"default": "*"} | {crawl.name: crawl.name for crawl in crawls}
     return Card(
         text,
-        {name: f"data/crawl={pattern}/**/*.parquet" for name, pattern in globs.items()},
+        {name: {"train": [f"data/crawl={pattern}/**/*.parquet"]} for name, pattern in globs.items()},
         arrow_schema(columns),
         licence=COMMON_CRAWLS_LICENCE if is_common_crawls else {},
         outdated_licence={} if is_common_crawls else COMMON_CRAWLS_LICENCE,
+        languages=hub_codes(sorted(overall.languages, key=lambda name: (-overall.languages[name], name))),
         metadata={"task_categories": ["text-generation"], "tags": ["common-crawl"] * is_common_crawls + ["markdown"]},
     )
 

@@ -17,7 +17,9 @@ from ccrawl_assets.support.monitor import Monitor
 
 DRAFTS = (".rows", ".skipped")
 REFINE_FOLDER = ".refine"  # of work files; it also marks the folder around it as a refined dataset
-REFINED_FILE = re.compile(r"(?:data/[^/]+/\.?refined|removed/\.?removed)-\d+\.(?:parquet|jsonl\.zst)(?:\.\d+)?$")
+REFINED_FILE = re.compile(
+    r"(?:(?:data|validation)/[^/]+/(?:\d+/)?\.?refined|removed/\.?removed)-\d+\.(?:parquet|jsonl\.zst)(?:\.\d+)?$"
+)
 
 
 class OutFolder:

@@ -43,8 +43,8 @@ DESCRIPTIONS = {
     INPUTS: "The list of input files, each checked. They become the partitions of the next steps.",
     SCORES: "For one input file: each row's hashes, and its verdict from all steps but the one for duplicates.",
     CLUSTERS: "Which rows are duplicates across all files, and which row of each cluster is kept.",
-    RANKS: "With `top`, for one input file: the classifiers' scores, and the columns to cut by.",
-    CUTS: "With `top`: which rows are below the cut for their language.",
+    RANKS: "With `top` or `max_tokens`, for one input file: the classifiers' scores, and the columns to cut by.",
+    CUTS: "With `top` or `max_tokens`: which rows are below the cut for their language, or past the budget.",
     ROWS: "For one input file: the kept rows by language, rewritten, and the removed rows with their reasons.",
     DATASET: "The training set's files, the list of removed rows and the report.",
     HUB_COMMIT: "The training set on the Hugging Face Hub, with a config for each language.",
@@ -136,7 +136,13 @@ class _RefineStep(Watcher):
             if key.path[-1] in (RANKS, CUTS) and not self._done:  # a backfill goes on only after a materialization
                 for partition in [*self.keys] or [""]:
                     self.made(
-                        Made(key.path[-1], "unused", {"note": "The option `top` is not set."}, False, partition or None)
+                        Made(
+                            key.path[-1],
+                            "unused",
+                            {"note": "Neither `top` nor `max_tokens` is set."},
+                            False,
+                            partition or None,
+                        )
                     )
         if self._results and not self.keys:
             # The step may have made partitions that it depends on, and would be shown as older than those.

@@ -15,7 +15,7 @@ from ccrawl_assets.defs.report_links import links_to
 from ccrawl_assets.engine.step import Check
 from ccrawl_assets.refine.funnel import Funnel
 from ccrawl_assets.refine.inputs import Survey
-from ccrawl_assets.refine.workspace import DATASET, Made
+from ccrawl_assets.refine.workspace import ASSETS, DATASET, Made
 from ccrawl_assets.support.literal import as_text
 
 
@@ -34,6 +34,8 @@ class RefineHistory:
 
     def record(self, made: Made, always: bool = False) -> None:
         """Work that was found finished is recorded only if history lacks it."""
+        if made.asset not in ASSETS:
+            return
         versions = self._versions(made.asset, made.key is not None)
         if always or made.is_new or versions.get(made.key or "") != made.version:
             versions[made.key or ""] = made.version

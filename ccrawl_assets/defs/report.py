@@ -60,7 +60,7 @@ def report_asset(defaults: Options, offered: Extractors) -> dg.AssetsDefinition:
             output, folder = Plan(options, EXPORT).output, Path(held.enter_context(tempfile.TemporaryDirectory()))
             out = output.folder
             done, counts = _done(history, listed(settings.extractors.lower()))
-            sources = Sources(hub.account(), Retry(options.retries, Monitor()), options.timeout)
+            sources = Sources(hub.account(), Retry(options.retries, Monitor()), options.timeout, lambda: folder)
             files = _Files(history, sources, output, folder, held).of_some(done, settings.files)
             comparison = compare_done(done, counts, files)
             require_replaceable(out / "report.html")
@@ -134,7 +134,7 @@ class _Files:
             elif commit.get(VERSION_TAG, "").startswith(recipe.digest) and (
                 place := self._sources.file(commit["repo"], commit["path"])
             ):
-                yield name, self._held.enter_context(self._sources.fetched(place, place.stamp, self._folder))
+                yield name, self._held.enter_context(self._sources.fetched(place, place.stamp))
             else:
                 return
 

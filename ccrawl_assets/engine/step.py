@@ -79,6 +79,7 @@ class Room(NamedTuple):
     rows: int  # the numbers are below this
     memory_bytes: int
     scratch: Path
+    has_outside: bool = False  # the table `outside`, with the keys of the data of `--against`
 
 
 @dataclass(frozen=True)
@@ -221,7 +222,9 @@ class Extract(Step):
 class CorpusStep(Step):
     """Takes keys from each file and decides over all of them. The engine applies the result to each file."""
 
-    assets: ClassVar[tuple[str, str]]  # the names of its work on each file, and of its decision
+    assets: ClassVar[tuple[str, str]] = ("ranks", "cuts")  # the names of its work on each file, and of its decision
+    decided: ClassVar[tuple[Column, ...]] = ()  # columns of its decision that later steps read, but are not stored
+    changes_text: ClassVar[bool] = False  # through one of those
     checks: ClassVar[Mapping[str, str]] = {}  # what each asserts
 
     @property

@@ -17,12 +17,22 @@ from ccrawl_assets.refine.checks import check
 from ccrawl_assets.refine.distributions import distributions
 from ccrawl_assets.refine.earlier_inputs import listing_of
 from ccrawl_assets.refine.examples import Examples
-from ccrawl_assets.refine.files import FileFacts, OutputFile, found_in_out, planned_files, write
+from ccrawl_assets.refine.files import (
+    DATA,
+    DATA_GLOBS,
+    FileFacts,
+    OutputFile,
+    found_in_out,
+    kept_parts,
+    planned_files,
+    write,
+)
 from ccrawl_assets.refine.funnel import Funnel
 from ccrawl_assets.refine.plan import REPORT
 from ccrawl_assets.refine.publisher import DatasetPublisher, Edition
 from ccrawl_assets.refine.report import report
 from ccrawl_assets.refine.rows import EXAMPLES, PIECES, SortedRows
+from ccrawl_assets.refine.shuffling import Shuffled
 from ccrawl_assets.refine.workspace import DATASET, HUB_COMMIT, INPUTS, Made, Workspace
 from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import Failure
@@ -103,15 +113,24 @@ class DatasetWriter:
         """Returns the files that are current here and on the Hub. Makes the deleted rows that the others need."""
         space = self._space
         while True:
-            self.files = planned_files(space, self._rows)
+            kept = kept_parts(space, self._rows)
+            shuffled = (
+                Shuffled(space, kept, self._require_pieces) if space.plan.options.step_options.get("shuffle") else None
+            )
+            self.files = planned_files(space, self._rows, shuffled.parts() if shuffled else kept)
             local = {file.path: written for file in self.files if (written := found_in_out(space, file))}
             published = self._publisher.published(self.files) if self._publisher else {}
             missing = self._missing(local, published)
-            gone = {f"{name}.bin" for file in missing for name, _ in file.parts} - space.store.paths()
-            inputs = [found for found in space.survey.inputs if f"{self._rows.name(found, PIECES)}.bin" in gone]
-            if not inputs:
+            needed = {name for file in missing for name, _ in file.parts}
+            if not (shuffled.make_again(needed) if shuffled else self._require_pieces(needed)):
                 return local, published
-            self._rows.make(inputs)
+
+    def _require_pieces(self, names: set[str]) -> bool:
+        """Whether any had to be made again."""
+        gone = {f"{name}.bin" for name in names} - self._space.store.paths()
+        inputs = [found for found in self._space.survey.inputs if f"{self._rows.name(found, PIECES)}.bin" in gone]
+        self._rows.make(inputs)
+        return bool(inputs)
 
     def _missing(self, local: Mapping[str, FileFacts], published: Mapping[str, FileFacts]) -> list[OutputFile]:
         missing = {file.path for file in self.files} - local.keys() - (published.keys() if self._deletes else set())
@@ -121,7 +140,7 @@ class DatasetWriter:
 
     def _clear(self, keeping: Mapping[str, FileFacts]) -> None:
         """The report goes first and comes back last, so that it never describes other files than these."""
-        names = self._output.paths("data/*/*") | self._output.paths("removed/*")
+        names = {name for glob in (*DATA_GLOBS, "removed/*") for name in self._output.paths(glob)}
         stale = [name for name in names - keeping.keys() if REFINED_FILE.fullmatch(name)]
         for path in [REPORT, *stale] if stale else ():
             self._output.delete(path)
@@ -131,7 +150,8 @@ class DatasetWriter:
         for path in paths:
             (self._out / path).unlink(missing_ok=True)
             with suppress(OSError):  # it has other files
-                (self._out / path).parent.rmdir()
+                for folder in Path(path).parents[: -1 - path.startswith(DATA)]:
+                    (self._out / folder).rmdir()
 
     def _write(self, files: Sequence[OutputFile]) -> dict[str, FileFacts]:
         space, written = self._space, {}

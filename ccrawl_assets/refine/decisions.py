@@ -1,8 +1,8 @@
 """The two assets of a corpus step: each file's verdicts and keys, and what it decides from all keys."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, repeat
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,9 +21,10 @@ from ccrawl_assets.storage.work_files import Draft
 def score(current: Pass, files: Sequence[Input]) -> None:
     """Those that are not scored yet."""
     space, asset, missing = current.space, current.asset, []
+    report = space.watcher.made if current.is_an_asset else lambda made: None
     for file in files:
         if item := space.store.find(current.name(file)):
-            space.watcher.made(Made(asset, item.name, item.facts["figures"], False, file.key))
+            report(Made(asset, item.name, item.facts["figures"], False, file.key))
         else:
             missing.append(file)
     if missing:
@@ -38,7 +39,7 @@ def score(current: Pass, files: Sequence[Input]) -> None:
                 for table in keys:
                     draft.add("keys", table)
             draft.facts = {"figures": {"rows": file.rows, "passed": passed}, "run": [run.first_key, run.key_sum]}
-        space.watcher.made(Made(asset, current.name(file), draft.facts["figures"], True, file.key))
+        report(Made(asset, current.name(file), draft.facts["figures"], True, file.key))
 
 
 def decide(current: Pass) -> Pass:
@@ -46,11 +47,14 @@ def decide(current: Pass) -> Pass:
     space, asset, name = current.space, current.corpus_step.assets[1], current.decisions_name()
     score(current, space.survey.inputs)
     if is_new := not space.store.find(name):
+        if current.outside:
+            score(current.outside, current.outside.space.survey.inputs)
         space.watcher.begin(asset, 0)
         with space.store.writing(name) as draft:
             _decide(current, draft)
     item = space.store.get(name)
-    space.watcher.made(Made(asset, name, item.facts, is_new))
+    if current.is_an_asset:
+        space.watcher.made(Made(asset, name, item.facts, is_new))
     return Pass(space, current, item)
 
 
@@ -75,7 +79,8 @@ def _decide(current: Pass, draft: Draft) -> None:
     with space.database() as database:
         if not insert(database, "keys", _keys(current, starts)):
             return
-        room = Room(database, starts[-1], space.plan.memory_bytes, space.store.scratch)
+        has_outside = bool(current.outside and insert(database, "outside", _keys(current.outside, repeat(0))))
+        room = Room(database, starts[-1], space.plan.memory_bytes, space.store.scratch, has_outside)
         database.execute(f"CREATE TABLE decisions AS {step.decide(room)}")
         draft.facts = step.figures(room)
         for batch in batches(database, "FROM decisions ORDER BY row"):
@@ -87,7 +92,7 @@ def _decide(current: Pass, draft: Draft) -> None:
                 draft.add(space.survey.inputs[number].key, part.drop_columns("row").append_column(ROW, own))
 
 
-def _keys(current: Pass, starts: list[int]) -> Iterator[pa.Table]:
+def _keys(current: Pass, starts: Iterable[int]) -> Iterator[pa.Table]:
     space = current.space
     for file, start in zip(space.survey.inputs, starts, strict=False):
         item = space.store.get(current.name(file))

@@ -63,7 +63,7 @@ class Samples:
                 held[place] = (
                     name,
                     value,
-                    example_at(verdicts, page, "", "", 0, SHOWN_CHARS)._replace(value=f"{value:.4g}"),
+                    example_at(verdicts, page, 0, SHOWN_CHARS)._replace(step="", reason="", value=f"{value:.4g}"),
                 )
             elif page is not None and place >= SAMPLED_PAGES:
                 held[place] = name, value, None

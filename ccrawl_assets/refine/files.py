@@ -6,7 +6,7 @@ import json
 import os
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 
 from ccrawl_assets.corpus import seal
 from ccrawl_assets.refine.provenance import FOOTER_KEY
-from ccrawl_assets.refine.rows import PIECES, REMOVED, REMOVED_COLUMNS, SortedRows
+from ccrawl_assets.refine.rows import PIECES, REMOVED, REMOVED_COLUMNS, VALIDATION, SortedRows
 from ccrawl_assets.refine.workspace import Workspace
 from ccrawl_assets.storage.files import File
 from ccrawl_assets.storage.stores import FolderStore
@@ -30,6 +30,8 @@ FILE_BYTES = 550_000_000  # of chunks, which are packed a tenth less tightly tha
 GROUP_ROWS, GROUP_BYTES = 100_000, 32 << 20
 SUFFIXES = {"parquet": "parquet", "jsonl": "jsonl.zst"}
 FORMAT_VERSION = 1
+DATA, STAGING, FLAT_FILES = "data", "staging", 9000
+DATA_GLOBS = [f"{folder}/*/{below}*" for folder in (DATA, VALIDATION) for below in ("", "*/")]
 FILES, ENDING_BYTES = "files", 1 << 18
 
 
@@ -57,22 +59,54 @@ class OutputFile(NamedTuple):
 
 
 def language_of(path: str) -> str:
-    return "" if path.startswith("removed/") else path.split("/")[-2]
+    return "" if path.startswith("removed/") else unplaced(path).split("/")[1]
 
 
-def planned_files(space: Workspace, rows: SortedRows) -> list[OutputFile]:
-    suffix, layout = SUFFIXES[space.plan.options.format], (str(space.schema), space.plan.recipe.to_json())
-    removed = "removed/removed-{:05}.parquet"
-    series: dict[str, list[tuple[str, Chunk]]] = defaultdict(list, {removed: []})
-    for found in space.survey.inputs:
-        rest, pieces = space.store.get(rows.name(found)), space.store.get(rows.name(found, PIECES))
-        series[removed] += ((rest.name, chunk) for chunk in rest.labelled(REMOVED))
+def path_of(label: str, number: int, suffix: str) -> str:
+    """A folder on the Hub takes 10,000 entries, so later files go into folders of a thousand."""
+    folder = label if label.startswith(f"{VALIDATION}/") else f"{DATA}/{label}"
+    return f"{folder}/{f'{number // 1000:03}/' * (number >= FLAT_FILES)}refined-{number:05}.{suffix}"
+
+
+def placed(path: str, folder: str) -> str:
+    """Where a file of the dataset lies while `folder` stands in for `data`."""
+    return path if folder == DATA else f"{folder}/{path.removeprefix(f'{DATA}/')}"
+
+
+def unplaced(path: str) -> str:
+    rest = path.split("/", 2)[-1]
+    return (
+        path if not path.startswith(f"{STAGING}/") else rest if rest.startswith(f"{VALIDATION}/") else f"{DATA}/{rest}"
+    )
+
+
+Parts = list[tuple[str, Chunk]]
+
+
+def kept_parts(space: Workspace, rows: SortedRows) -> dict[str, Parts]:
+    """By label, in the order of the inputs."""
+    parts: dict[str, Parts] = defaultdict(list)
+    for pieces in (space.store.get(rows.name(found, PIECES)) for found in space.survey.inputs):
         for chunk in pieces.chunks:
-            series[f"data/{chunk.label}/refined-{{:05}}.{suffix}"].append((pieces.name, chunk))
+            parts[chunk.label].append((pieces.name, chunk))
+    return parts
+
+
+def planned_files(space: Workspace, rows: SortedRows, kept: Mapping[str, Parts]) -> list[OutputFile]:
+    suffix, layout = SUFFIXES[space.plan.options.format], (str(space.schema), space.plan.recipe.to_json())
+    items = (space.store.get(rows.name(found)) for found in space.survey.inputs)
+    series = {
+        **dict(sorted(kept.items())),
+        "": [(item.name, chunk) for item in items for chunk in item.labelled(REMOVED)],
+    }
     return [
-        OutputFile(pattern.format(number), digest_of(pattern, layout, [chunk.checksum for _, chunk in parts]), parts)
-        for pattern in sorted(series)
-        for number, parts in enumerate(_cut(series[pattern]))
+        OutputFile(
+            path_of(label, number, suffix) if label else f"removed/removed-{number:05}.parquet",
+            digest_of(label, layout, [chunk.checksum for _, chunk in parts]),
+            parts,
+        )
+        for label, own in series.items()
+        for number, parts in enumerate(_cut(own))
     ]
 
 
@@ -111,7 +145,7 @@ def write(space: Workspace, file: OutputFile) -> FileFacts:
     space.wait_for_room()
     target, rows = space.plan.out / file.path, sum(chunk.rows for _, chunk in file.parts)
     schema = space.schema if file.language else REMOVED_COLUMNS
-    groups = gathered((conformed(table, schema) for table in _tables(space, file)), GROUP_ROWS, GROUP_BYTES)
+    groups = gathered((conformed(table, schema) for table in tables_in(space, file.parts)), GROUP_ROWS, GROUP_BYTES)
     with tempfile.TemporaryDirectory(dir=space.store.scratch) as folder:
         draft = Path(folder, target.name)
         count = (_write_parquet if draft.suffix == ".parquet" else _write_json_lines)(space, draft, schema, groups)
@@ -125,10 +159,10 @@ def write(space: Workspace, file: OutputFile) -> FileFacts:
     return written
 
 
-def _tables(space: Workspace, file: OutputFile) -> Iterator[pa.Table]:
-    for name, parts in groupby(file.parts, itemgetter(0)):
+def tables_in(space: Workspace, parts: Parts) -> Iterator[pa.Table]:
+    for name, own in groupby(parts, itemgetter(0)):
         space.watcher.check_stop()
-        yield from space.store.tables(name, (chunk for _, chunk in parts))
+        yield from space.store.tables(name, (chunk for _, chunk in own))
 
 
 def _write_parquet(space: Workspace, path: Path, schema: pa.Schema, groups: Iterable[pa.Table]) -> int:

@@ -7,18 +7,21 @@ from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
-from ccrawl_assets.corpus.folder import REFINE_FOLDER
+from ccrawl_assets.corpus.folder import REFINE_FOLDER, REFINED_FILE
 from ccrawl_assets.refine.dataset import LISTING, DatasetWriter, Result
 from ccrawl_assets.refine.decisions import decide, last_pass, open_pass, score
 from ccrawl_assets.refine.earlier_inputs import require_listed, require_unlisted
+from ccrawl_assets.refine.files import DATA_GLOBS
 from ccrawl_assets.refine.inputs import FIRST_SURVEY, SURVEY, Input, Survey
 from ccrawl_assets.refine.passes import Pass, measures_of
 from ccrawl_assets.refine.plan import REPORT, RefinePlan
 from ccrawl_assets.refine.publisher import DatasetPublisher
 from ccrawl_assets.refine.rows import PIECES, SortedRows
 from ccrawl_assets.refine.sources import Sources
-from ccrawl_assets.refine.workspace import INPUTS, Made, Watcher, Workspace
+from ccrawl_assets.refine.surveyor import Surveyor
+from ccrawl_assets.refine.workspace import INPUTS, RANKS, ROWS, Made, Watcher, Workspace
 from ccrawl_assets.storage.column_types import may_lose_values, require_exact
+from ccrawl_assets.storage.hub.repo import require_write_token
 from ccrawl_assets.storage.work_files import DamagedItem, WorkStore
 from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import UsageError
@@ -35,7 +38,7 @@ class Flow:
         self._plan, self._watcher, self._retry = plan, watcher, Retry(options.retries, watcher)
         self._store = WorkStore(plan.work_place, plan.out / REFINE_FOLDER, self._retry, options.timeout)
         plan.output.open(self._retry)
-        self._sources = Sources(plan.account, self._retry, options.timeout)
+        self._sources = Sources(plan.account, self._retry, options.timeout, lambda: self._store.scratch)
 
     def close(self) -> None:
         self._store.close()
@@ -58,13 +61,11 @@ class Flow:
         self._mending(lambda: score(Pass(self._space), self._inputs(keys)))
 
     def cluster(self) -> None:
-        self._mending(lambda: decide(Pass(self._space)))
+        self._mending(self._before_ranking)
 
     def rank(self, keys: Sequence[str]) -> None:
         def rank() -> None:
-            current = open_pass(self._space)
-            current = decide(current) if not current.before else (*current.before, current)[1]
-            if not current.is_final:
+            if not (current := self._before_ranking()).is_final:
                 score(current, self._inputs(keys))
 
         self._mending(rank)
@@ -84,6 +85,8 @@ class Flow:
         self.survey()
         current, files = open_pass(self._space), self._space.survey.inputs[parse_task(self._plan.options.task)]
         self._mending(lambda: SortedRows(current).make_missing(files) if current.is_final else score(current, files))
+        if outside := current.outside:
+            score(outside, outside.space.survey.inputs[parse_task(self._plan.options.task)])
         return current.asset, len(files)
 
     def decide_for_tasks(self) -> tuple[str, int]:
@@ -107,6 +110,12 @@ class Flow:
 
         self._mending(check)
 
+    def _before_ranking(self) -> Pass:
+        current = Pass(self._space)
+        while current.asset not in (RANKS, ROWS):
+            current = decide(current)
+        return current
+
     def _clustered(self) -> SortedRows:
         return SortedRows(last_pass(self._space))
 
@@ -120,6 +129,7 @@ class Flow:
         items += map(rows.name, space.survey.inputs)
         needed = {f"{name}.{suffix}" for name in items for suffix in ("json", "bin")}
         needed |= {REPORT, *result.files, *(f"{rows.name(found, PIECES)}.json" for found in space.survey.inputs)}
+        needed |= {f"{name}.json" for file in step.files for name, _ in file.parts}
         measured = set(map(measures_of, space.survey.inputs))  # for any later options
         self._store.delete(
             sorted(path for path in self._store.paths() - needed if path.partition("-")[0] not in measured)
@@ -139,10 +149,17 @@ class Flow:
         return Survey.from_json(item.facts) if item else None
 
     def listed(self) -> Survey:
-        return Survey.take(self._plan.inputs, self._sources, self._latest_survey(), self._plan.out)
+        plan = self._plan
+        if plan.repo:
+            require_write_token(plan.repo, plan.account, self._retry, plan.options.timeout)
+        return Surveyor(
+            self._sources, self._watcher, plan.options.text_column, self._store, self._latest_survey()
+        ).survey(plan.inputs, plan.out)
 
     def _surveyed(self) -> Workspace:
         space = self.workspace(self.listed())
+        if space.outside:
+            self._watcher.inform(f"comparing with {space.outside.survey.rows:,} rows of --against")
         schema = space.survey.schema()
         for found, tables in space.read(
             [found for found in space.survey.inputs if may_lose_values(found.schema, schema)]
@@ -178,7 +195,12 @@ class Flow:
         out = self._plan.output
         out.fetch(REPORT, self._store.scratch / REPORT)
         require_replaceable(out.folder / REPORT)
-        files = {str(path): partial(path.open, "rb") for path in out.view.glob("data/*/refined-*")}
+        files = {
+            str(path): partial(path.open, "rb")
+            for glob in DATA_GLOBS
+            for path in out.view.glob(glob)
+            if REFINED_FILE.search(str(path))
+        }
         if files and not self._plan.options.overwrite:
             if listed := self._store.find(LISTING):
                 require_listed(space, out.shown(), listed.facts)
@@ -202,6 +224,8 @@ class Flow:
                 self._watcher.notice(f"the work file {error.name} is damaged or gone, and is made again")
                 mended.add(error.name)
                 self._store.discard(error.name)
+                if self._space.outside:
+                    self._space.outside.store.discard(error.name)
 
     @contextmanager
     def _alone(self) -> Iterator[None]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ccrawl_assets.engine.step import Step
+from ccrawl_assets.refine.totals import Total, Totals
 
 
 class Removal(NamedTuple):
@@ -33,13 +34,12 @@ class Funnel:
     def __init__(self, steps: Sequence[Step]) -> None:
         self._order, self.asked = [step.name for step in steps], {step.name for step in steps if step.filters}
         self._outcomes = Counter[tuple[str, str, str]]()  # by step, reason and language; a kept row has no step
-        self._bytes, self._tokens = Counter[str](), Counter[str]()
+        self.totals = Totals()
 
     def add(self, facts: Mapping[str, Any]) -> None:
         for step, reason, language, count in facts["outcomes"]:
             self._outcomes[step, reason, language] += count
-        self._bytes.update(facts["bytes"])
-        self._tokens.update(facts["tokens"])
+        self.totals.add(facts["totals"])
 
     @property
     def rows(self) -> int:
@@ -51,7 +51,7 @@ class Funnel:
 
     @property
     def tokens(self) -> int:
-        return self._tokens.total()
+        return sum(total.tokens for total in self.totals.by["language"].values())
 
     @property
     def steps(self) -> list[Removal]:
@@ -73,7 +73,7 @@ class Funnel:
         for (step, _, language), count in self._outcomes.items():
             by_step[language][step] += count
         languages = [
-            LanguageTotal(name, counts.pop("", 0), counts, self._bytes[name], self._tokens[name])
+            LanguageTotal(name, counts.pop("", 0), counts, *self.totals.by["language"].get(name, Total())[1:])
             for name, counts in by_step.items()
         ]
         return sorted(languages, key=lambda language: (-language.kept, -language.rows, language.name))

@@ -54,7 +54,11 @@ def find_duplicates(typed: str, keep_list: Path | None, watcher: Watcher) -> Dup
         plan, counts = RefinePlan(Options(inputs=(typed,), out=scratch, min_free_gb=0), steps=STEPS), Counter[str]()
         with closing(Flow(plan, watcher)) as flow:
             survey = flow.listed()
-            if not (files := [file for file in survey.inputs if file.has("markdown") and file.has("url")]):
+            if not (
+                files := [
+                    file for file in survey.inputs if file.has("markdown") and not file.takes_text and file.has("url")
+                ]
+            ):
                 raise UsageError(f"{typed} holds no Markdown Parquet files.")
             last = last_pass(space := flow.workspace(replace(survey, inputs=files)))
             with space.database() as database:

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from functools import partial
+from functools import cached_property, partial
 from itertools import groupby, takewhile
 from typing import Any, NamedTuple
 
@@ -12,18 +12,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ccrawl_assets.engine.pool import Lost, Pool, usable_cores
-from ccrawl_assets.engine.step import CorpusStep, Step
+from ccrawl_assets.engine.step import SELECT, CorpusStep, Step
 from ccrawl_assets.refine.inputs import Input
 from ccrawl_assets.refine.judging import VERDICTS, Judged, Route, RouteWorker, TableRunner, is_measured, with_verdicts
 from ccrawl_assets.refine.measures import ROW
 from ccrawl_assets.refine.workspace import MEASURES, ROWS, Workspace
 from ccrawl_assets.steps.user_stages import UserStage
+from ccrawl_assets.storage.json_lines import FAULT
 from ccrawl_assets.storage.tables import names_of, packed, strings, values, with_columns
 from ccrawl_assets.storage.work_files import Chunk, Draft, Item
 from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import Failure
 
-METHOD = 3  # raise it when the engine gives other verdicts or rows, or cuts files elsewhere; work files are made anew
+METHOD = 4  # raise it when the engine gives other verdicts or rows, or cuts files elsewhere; work files are made anew
+BAD_LINE = (("step", SELECT), ("reason", "bad_line"))
 
 
 class Batch(NamedTuple):
@@ -67,13 +69,24 @@ class Pass:
         """That its work on each file makes."""
         return ROWS if self.is_final else self.corpus_step.assets[0]
 
+    @cached_property
+    def outside(self) -> "Pass | None":
+        """The one that gives the data of `--against` the keys of this one's step."""
+        return Pass(self.space.outside) if not self.earlier and self.space.outside else None
+
+    @property
+    def is_an_asset(self) -> bool:
+        """Dagster has one pair of assets for all the steps that share their names."""
+        return all(self.asset != other.asset for other in self.before)
+
     def name(self, file: Input, kind: str = "") -> str:
         earlier = self.earlier and (self.earlier.name(file), [chunk.checksum for chunk in self._decided[file.key]])
         return f"{kind or self.asset}/{digest_of(self._version, file.sha256, file.crawl, earlier)}"
 
     def decisions_name(self) -> str:
         scored = [(file.key, self.name(file)) for file in self.space.survey.inputs]
-        return f"{self.corpus_step.assets[1]}/{digest_of(self.corpus_step.chosen(), scored)}"
+        outside = self.outside and sorted(found.sha256 for found in self.outside.space.survey.inputs)
+        return f"{self.corpus_step.assets[1]}/{digest_of(self.corpus_step.chosen(), scored, outside)}"
 
     def run(self, files: Sequence[Input]) -> Iterator[tuple[Input, Iterator[Batch]]]:
         space, options = self.space, self.space.plan.options
@@ -94,7 +107,11 @@ class Pass:
                 yield file, self._batches(file, route, ((job, job.replies(pool, reply)) for job, reply in of_file))
 
     def _measures_name(self, step: Step, file: Input) -> str:
-        return f"{measures_of(file)}-{digest_of(self._measuring[id(step)], file.crawl)}"
+        after = (one for one in (*self.before, self) if one.earlier and one.earlier.corpus_step.changes_text)
+        changes = [
+            [c.checksum for c in one._decided[file.key]] for one in after if all(step is not s for s in one._passed)
+        ]
+        return f"{measures_of(file)}-{digest_of(self._measuring[id(step)], file.crawl, changes)}"
 
     def _jobs(self, files: Sequence[Input], here: Route, route: Route) -> Iterator["_Job"]:
         store = self.space.store
@@ -109,9 +126,15 @@ class Pass:
             for rows, verdicts in self._so_far(file, tables):
                 for step in self._own:
                     step.require(file, rows)
+                rows = rows.drop_columns([FAULT] * (FAULT in rows.schema.names))
                 going = with_columns(_with_usual_names(rows, file), [(ROW, verdicts[ROW])])
-                if here.steps and len(rows):
-                    verdicts = with_verdicts(verdicts, TableRunner(here, going, {}, lambda _: None).judged().verdicts)
+                if here.steps and verdicts["step"].null_count:
+                    verdicts = with_verdicts(
+                        verdicts,
+                        TableRunner(here, going.filter(verdicts["step"].is_null()), {}, lambda _: None)
+                        .judged()
+                        .verdicts,
+                    )
                 names = {ROW, *route.loaded(going.schema)}
                 going = going.select([name for name in going.schema.names if name in names or name.lower() in wanted])
                 going = going.filter(verdicts["step"].is_null()) if route.steps else going[:0]
@@ -125,15 +148,20 @@ class Pass:
             start = 0
             for rows in tables:
                 numbers, start = pa.arange(start, start + len(rows)).cast(pa.uint32()), start + len(rows)
-                yield (
-                    rows,
-                    pa.table({field.name: pa.nulls(len(rows), field.type) for field in VERDICTS} | {ROW: numbers}),
+                verdicts = pa.table(
+                    {field.name: pa.nulls(len(rows), field.type) for field in VERDICTS} | {ROW: numbers}
                 )
+                if FAULT in rows.schema.names:
+                    named = (
+                        (name, pc.if_else(rows[FAULT].is_valid(), text, verdicts[name])) for name, text in BAD_LINE
+                    )
+                    verdicts = with_columns(verdicts, [*named, ("value", rows[FAULT])])
+                yield rows, verdicts
             return
         store, step = self.space.store, self.earlier.corpus_step
         item = store.get(self.earlier.name(file))
         decided = _Sorted(store.tables(self._decisions.name, self._decided[file.key]))
-        given = [c.name for s in self._passed if isinstance(s, CorpusStep) for c in s.added()]
+        given = [c.name for s in self._passed if isinstance(s, CorpusStep) for c in (*s.added(), *s.decided)]
         for rows, verdicts in zip(tables, store.tables(item.name, item.labelled("verdicts")), strict=True):
             verdicts = with_columns(verdicts, step.undecided(rows).items())
             if len(rows) and (own := decided.through(verdicts[ROW][-1].as_py())):

@@ -1,6 +1,8 @@
 """The options, checked and loaded: all that can be refused before the input is looked at, and what it must have."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +18,8 @@ from ccrawl_assets.options import DECLARED, Options
 from ccrawl_assets.recipes import REFINE_STEPS
 from ccrawl_assets.refine.inputs import Survey
 from ccrawl_assets.refine.sources import on_the_hub, settled
+from ccrawl_assets.refine.surveyor import require_text
+from ccrawl_assets.steps.duplicates import Duplicates
 from ccrawl_assets.steps.language import USUAL_CONFIDENCE, ModelLanguage
 from ccrawl_assets.steps.text_size import TextSize
 from ccrawl_assets.steps.user_stages import UserStage
@@ -27,6 +31,7 @@ from ccrawl_assets.storage.tables import arrow_schema
 from ccrawl_assets.support.declare import Use
 from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.home import state_folder
 from ccrawl_assets.support.html_report import require_replaceable
 from ccrawl_assets.support.units import parse_bytes
 
@@ -68,6 +73,8 @@ class RefinePlan:
         self.out, self.repo = self.output.folder.resolve(), options.repo if options.push else ""
         self.inputs = sorted(set(map(settled, options.inputs)))
         self.memory_bytes = parse_bytes(options.memory, "--memory")
+        self.against = sorted(set(map(settled, options.step_options.get("against", ()))))
+        self._needs_urls = True
         self._check()
         self._steps = steps or self._chosen_steps()
         self.recipe = RefineRecipe.of(self._steps, options)
@@ -80,13 +87,25 @@ class RefinePlan:
             return f"{place}/{REFINE_FOLDER}"
         return f"{settled(self.options.work)}/refine-{digest_of(self.options.repo or place)[:12]}"
 
+    @property
+    def signatures_place(self) -> str:
+        """Of the data of `--against`, which runs with another `--out` use again."""
+        return f"{settled(self.options.work)}/signatures" if self.options.work else str(state_folder("signatures"))
+
+    def for_signing(self, text_column: str) -> "RefinePlan":
+        """With only the steps that give the data of `--against` its keys."""
+        plan, step = copy(self), next(step for step in self._steps if isinstance(step, Duplicates))
+        plan._steps, plan.against, plan._needs_urls = [TextSize(), replace(step, dedup_across="all")], [], False
+        plan.options = replace(self.options, text_column=text_column)
+        return plan
+
     def steps_for(self, survey: Survey) -> list[Step]:
         """In order. Raises where the input lacks what they need."""
         steps, schema, text = list(self._steps), survey.schema(), self.options.text_column
         for file in survey.one_of_each_kind():
-            has = f" It has {', '.join(file.schema.names)[:300]}."
-            require_column(file, text, "refine", f"{has} Name the text's column with --text-column.")
-            require_column(file, "url", "refine", has)
+            require_text(file, text)
+            if self._needs_urls:
+                require_column(file, "url", "refine", f" It has {', '.join(file.schema.names)[:300]}.")
             for field in file.schema:
                 _require_usable(field, file.name, text)
             for step in steps:
@@ -100,7 +119,8 @@ class RefinePlan:
         for step in [step for step in steps if step.waits_for_columns]:
             _move_behind_its_columns(step, steps, schema)
         for step in [step for step in steps if step.judges_last]:
-            last = max(at for at, other in enumerate(steps) if other.filters or {*step.reads} & _added_names(other))
+            waiting = [other for other in steps[steps.index(step) + 1 :] if not other.judges_last]
+            last = max(steps.index(one) for one in (step, *waiting) if one.filters or {*step.reads} & _added_names(one))
             steps.remove(step)
             steps.insert(last, step)
         return steps
@@ -125,8 +145,15 @@ class RefinePlan:
                 raise UsageError(f"--repo {self.repo} is also the input. Publish to a repo of its own.")
             if Path(out).is_relative_to(text):
                 raise UsageError(f"The output {out} is inside the input {text}. Choose an --out beside it.")
-            if any(Path(text).is_relative_to(Path(out, name)) for name in ("data", "removed", REFINE_FOLDER)):
+            if any(
+                Path(text).is_relative_to(Path(out, name)) for name in ("data", "validation", "removed", REFINE_FOLDER)
+            ):
                 raise UsageError(f"The input {text} is where --out {out} writes. Choose another --out.")
+        for text in self.against:
+            if text in self.inputs or ((address := on_the_hub(text)) and address["repo"].lower() == self.repo.lower()):
+                raise UsageError(f"--against {text} is also the input or --repo, so it would remove every row.")
+            if Path(text).is_relative_to(out):
+                raise UsageError(f"--against {text} is where --out writes. Choose another --out.")
         if self.repo and not REPO_NAME.fullmatch(self.repo):
             raise UsageError(f"{self.repo!r} is no repo name. Write owner/name.")
         if "://" in options.work and not is_bucket(options.work):

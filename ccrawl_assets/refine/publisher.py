@@ -13,7 +13,7 @@ from huggingface_hub import RepoFile
 from ccrawl_assets.corpus.folder import REFINED_FILE
 from ccrawl_assets.refine.card import unfinished_card
 from ccrawl_assets.refine.earlier_inputs import require_listed, require_unlisted
-from ccrawl_assets.refine.files import FileFacts, OutputFile, language_of
+from ccrawl_assets.refine.files import DATA, STAGING, FileFacts, OutputFile, language_of, placed, unplaced
 from ccrawl_assets.refine.workspace import Workspace
 from ccrawl_assets.storage.hub.card import Card
 from ccrawl_assets.storage.hub.repo import Change, Repo, Revision, Upload
@@ -22,18 +22,16 @@ from ccrawl_assets.support.errors import Failure
 from ccrawl_assets.support.retry import Retry
 from ccrawl_assets.support.units import format_bytes
 
-DATA, STAGING = "data", "staging"
-
 
 class Edition(NamedTuple):
     """A whole dataset, as it is to be published."""
 
-    files: Mapping[str, FileFacts]  # by their paths under `data/`
+    files: Mapping[str, FileFacts]  # by their paths
     facts: Mapping[str, Any]  # for the record
     card: Callable[[str], Card]  # for the folder that holds the files
 
     def under(self, folder: str) -> dict[str, FileFacts]:
-        return {folder + path.removeprefix(DATA): written for path, written in self.files.items()}
+        return {placed(path, folder): written for path, written in self.files.items()}
 
 
 class _State(NamedTuple):
@@ -49,7 +47,7 @@ class _State(NamedTuple):
     def held(self) -> dict[str, FileFacts]:
         """The files that the record knows, and that nobody has changed since."""
         folder = self.record.get("folder", DATA)
-        noted = {folder + path.removeprefix(DATA): file for path, file in self.record.get("files", {}).items()}
+        noted = {placed(path, folder): file for path, file in self.record.get("files", {}).items()}
         known = {path: FileFacts(**file) for path, file in (noted | self.record.get("other_files", {})).items()}
         return {
             path: written
@@ -99,7 +97,7 @@ class DatasetPublisher:
         if "inputs" in state.record:
             require_listed(space, self._repo.name, state.record["inputs"])
         else:
-            files = {path: partial(revision.open, e) for path, e in state.entries.items() if path.startswith(DATA)}
+            files = {path: partial(revision.open, e) for path, e in state.entries.items() if not _is_staged(path)}
             require_unlisted(space, self._repo.name, files, earlier_names)
         return state
 
@@ -125,8 +123,8 @@ class DatasetPublisher:
             wanted = edition.under(folder).items()
             return [path for path, file in wanted if path not in held or held[path].version != file.version]
 
-        outdated = sorted(state.entries.keys() - edition.files.keys())  # those of `data/` come first
-        to_do = lacking(DATA) + [path for path in outdated if path.startswith(DATA)]
+        outdated = sorted(state.entries.keys() - edition.files.keys(), key=lambda path: (_is_staged(path), path))
+        to_do = lacking(DATA) + [path for path in outdated if not _is_staged(path)]
         if len(to_do) <= most:
             return self._commit_of(edition, state, (lacking(DATA) + outdated)[:most], DATA, shown=DATA)
         if state.record.get("folder") == staging and not lacking(staging):
@@ -142,7 +140,7 @@ class DatasetPublisher:
         sources = {written.version: path for path, written in held.items()}
         puts, deletions = [path for path in paths if path in wanted], [path for path in paths if path not in wanted]
         copies = {path: sources[wanted[path].version] for path in puts if wanted[path].version in sources}
-        uploads = [self._upload(path, folder, wanted[path]) for path in puts if path not in copies]
+        uploads = [self._upload(path, wanted[path]) for path in puts if path not in copies]
         after = {path: file for path, file in held.items() if path not in deletions} | {p: wanted[p] for p in puts}
         record, card = dict(state.record), None
         if shown:
@@ -153,7 +151,7 @@ class DatasetPublisher:
             record |= {"card": digest_of(card.text), "recipe": self._space.plan.recipe.to_json()}
         elif not state.entries:
             record, card = {"files": {}, "complete": False}, unfinished_card(self._space)
-        listed = {record.get("folder", DATA) + path.removeprefix(DATA) for path in record.get("files", ())}
+        listed = {placed(path, record.get("folder", DATA)) for path in record.get("files", ())}
         record["other_files"] = {path: file._asdict() for path, file in after.items() if path not in listed}
         if not paths and record.items() <= state.record.items():
             return None
@@ -162,12 +160,16 @@ class DatasetPublisher:
         message = f"Refine: {whole}" if shown == DATA else f"Prepare {len(paths):,} files in {folder}/ for {whole}"
         return Change(message, uploads, record, card, deletions, copies)
 
-    def _upload(self, path: str, folder: str, written: FileFacts) -> Upload:
-        file = self._space.plan.out / DATA / path.removeprefix(f"{folder}/")
+    def _upload(self, path: str, written: FileFacts) -> Upload:
+        file = self._space.plan.out / unplaced(path)
         if not file.exists():
             raise Failure(f"{self._repo.name} has lost a file since this run began. Run again.")
         return self._uploads.setdefault(path, Upload(path, file, written.sha256))
 
 
 def _is_ours(path: str) -> bool:
-    return bool(REFINED_FILE.fullmatch(f"{DATA}/{path.split('/', 2)[-1]}" if path.startswith(STAGING) else path))
+    return bool(REFINED_FILE.fullmatch(unplaced(path)))
+
+
+def _is_staged(path: str) -> bool:
+    return path.startswith(f"{STAGING}/")

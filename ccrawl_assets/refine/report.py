@@ -1,14 +1,19 @@
-"""The funnel and its examples as one HTML file that runs no script and loads nothing."""
+"""The funnel and its examples as one HTML file that loads nothing. Its one script searches the sample."""
 
+import base64
+import hashlib
 from collections.abc import Callable
+from importlib.resources import files
+
+from markupsafe import Markup
 
 from ccrawl_assets.engine.step import Check, shown
 from ccrawl_assets.refine.distributions import Distribution
-from ccrawl_assets.refine.examples import BARELY_KEPT, LARGEST, Example, Examples
+from ccrawl_assets.refine.examples import BARELY_KEPT, LARGEST, ORIGINAL, SAMPLE, Example, Examples, rank_of
 from ccrawl_assets.refine.funnel import Funnel
 from ccrawl_assets.refine.workspace import Workspace
 from ccrawl_assets.steps.quality import Quality
-from ccrawl_assets.steps.quality.rules import meanings
+from ccrawl_assets.steps.quality.rules import Rules, meanings
 from ccrawl_assets.steps.user_stages import UserStage
 from ccrawl_assets.support.declare import Use
 from ccrawl_assets.support.html_report import report_template
@@ -28,18 +33,47 @@ def report(
         rules = quality.rules.of(standard_code(example.language))
         return next((f"{rule.limit:g}" for rule in rules if rule.name == example.reason), "")
 
+    def masked(text: str) -> str:
+        return str(shown(space.steps, {"text": text})["text"])
+
+    originals = {example.rank: example for example in examples.kinds.get((ORIGINAL, ""), ())}
+    sample = sorted(example for fate in ("kept", "removed") for example in examples.kinds.get((SAMPLE, fate), ()))
+    script = files(__package__).joinpath("report.js").read_text("utf-8")
     filters: dict[str, Callable[..., object]] = {
         "size": format_bytes,
         "limit": limit_of,
-        "masked": lambda text: shown(space.steps, {"text": text})["text"],
+        "masked": masked,
+        "original": lambda one: originals.get(rank_of(one.duplicate_of, one.duplicate_of_crawl_id)),
     }
     return report_template(__package__, filters | {"share_of": _share}).render(
         funnel=funnel,
         files=len(space.survey.inputs),
-        recipe=plan.recipe.settings | ({"where": chosen["where"]} if "where" in plan.recipe.settings else {}),
+        recipe={name: value for name, value in plan.recipe.settings.items() if name != "quality_rules"}
+        | ({"where": chosen["where"]} if "where" in plan.recipe.settings else {}),
         warnings=[check.detail for check in checks if not check.passed],
         examples=dict(examples.kinds),
         distributions=scores,
+        sample=[
+            [
+                f"{one.step}: {one.reason}" if one.step else "kept",
+                one.value * bool(one.step),
+                one.language,
+                one.crawl_id,
+                one.url,
+                one.chars,
+                masked(one.text),
+            ]
+            for one in sample
+        ],
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        rules=quality.rules.limits[""],
+        default_rules=Rules.read().limits[""],
+        changes=quality.rules.changes_from(Rules.read()),
+        lengths=[
+            (f"under {format_bytes(2 << int(power))}", total)
+            for power, total in sorted(funnel.totals.by["length"].items(), key=lambda entry: int(entry[0]))
+        ],
         barely_kept=BARELY_KEPT,
         largest=LARGEST,
         meanings={name: text for step in space.steps for name, text in step.reasons.items()} | meanings(),

@@ -14,15 +14,16 @@ from ccrawl_assets.refine.examples import Examples
 from ccrawl_assets.refine.inputs import Input
 from ccrawl_assets.refine.judging import REPORTED
 from ccrawl_assets.refine.passes import Batch, Pass
+from ccrawl_assets.refine.totals import Totals
 from ccrawl_assets.refine.workspace import ROWS, Made, Workspace
-from ccrawl_assets.steps.duplicates import KEPT_COPY
+from ccrawl_assets.steps.duplicates import HELD_OUT, KEPT_COPY
 from ccrawl_assets.steps.language import folders_of
 from ccrawl_assets.steps.tokens import TOKEN_COUNT, Tokens
 from ccrawl_assets.storage.tables import conformed, doc_ids, strings, values, with_columns
 from ccrawl_assets.storage.work_files import Draft
 
 PIECES = "pieces"  # the kept rows themselves. They are as large as the dataset, and are deleted when it is written
-REMOVED, EXAMPLES = "removed", "examples"
+REMOVED, EXAMPLES, VALIDATION = "removed", "examples", "validation"
 REMOVED_COLUMNS = pa.schema(
     dict.fromkeys(("doc_id", "url", "crawl_id", "step", "reason", *KEPT_COPY, "value"), pa.string())
 )
@@ -54,18 +55,21 @@ class SortedRows:
 
     def _store(self, found: Input, batches: Iterable[tuple[pa.Table, pa.Table]]) -> None:
         space, name = self._space, self.name(found)
-        outcomes, tokens, sizes = Counter[tuple[str, ...]](), Counter[str](), Counter[str]()
-        examples, counts_tokens = Examples(), any(isinstance(step, Tokens) for step in space.steps)
+        outcomes, totals = Counter[tuple[str, ...]](), Totals()
+        examples, counts_tokens = (
+            Examples(found.rows / max(1, space.survey.rows)),
+            any(isinstance(step, Tokens) for step in space.steps),
+        )
         with space.store.writing(name) as rest, space.store.writing(self.name(found, PIECES)) as pieces:
             samples = Samples(space.scores)
             languages, lists = _Buffers(pieces), _Buffers(rest)
             for verdicts, kept in batches:
                 is_kept = verdicts["step"].is_null()
                 lists.add(REMOVED, conformed(verdicts, REMOVED_COLUMNS).filter(pc.invert(is_kept)))
-                for language, table in _by_language(kept, verdicts["language"].filter(is_kept)):
-                    languages.add(language, table)
-                    sizes[language] += pc.sum(pc.binary_length(table[space.text_column])).as_py()
-                    tokens[language] += pc.sum(table[TOKEN_COUNT]).as_py() if counts_tokens else 0
+                if len(own := verdicts.filter(is_kept)):
+                    totals.add_rows(own, kept[space.text_column], kept[TOKEN_COUNT] if counts_tokens else None)
+                    for label, table in _by_label(kept, own):
+                        languages.add(label, table)
                 groups = verdicts.group_by(["step", "reason", "language"], use_threads=False).aggregate(
                     [([], "count_all")]
                 )
@@ -79,7 +83,7 @@ class SortedRows:
             for language, table in samples.tables():
                 rest.add(f"{SAMPLES}/{language}", table)
             counts = [(*outcome, count) for outcome, count in sorted(outcomes.items())]
-            rest.facts = {"outcomes": counts, "bytes": sizes, "tokens": tokens, "examples": examples.summary()}
+            rest.facts = {"outcomes": counts, "totals": totals.to_json(), "examples": examples.summary()}
         space.watcher.made(_made(name, rest.facts, True, found))
 
 
@@ -101,7 +105,12 @@ def _sorted(space: Workspace, found: Input, batch: Batch) -> tuple[pa.Table, pa.
         )
         kept = pa.concat_tables(conformed(part, space.schema) for part in parts)
         language = pc.replace_with_mask(language, is_kept.combine_chunks(), strings(kept, "language").combine_chunks())
-    names = pa.table({"doc_id": doc_ids(rows), "url": strings(rows, "url"), "value": strings(batch.verdicts, "value")})
+    own = {
+        name: values(batch.verdicts, name, pa.string()) for name in KEPT_COPY[1:2]
+    }  # that of --against is not masked yet
+    names = pa.table(
+        {"doc_id": doc_ids(rows), "url": strings(rows, "url"), "value": strings(batch.verdicts, "value")} | own
+    )
     if hiding := [step for step in space.steps if step.does("shown")]:
         names = pa.Table.from_pylist([shown(hiding, row) for row in names.to_pylist()], names.schema)
     more = {
@@ -112,9 +121,12 @@ def _sorted(space: Workspace, found: Input, batch: Batch) -> tuple[pa.Table, pa.
     return with_columns(batch.verdicts, [*zip(names.schema.names, names.columns, strict=True), *more.items()]), kept
 
 
-def _by_language(kept: pa.Table, languages: pa.ChunkedArray) -> Iterator[tuple[str, pa.Table]]:
-    names = languages.unique().to_pylist()
-    return ((name, kept.filter(pc.equal(languages, name)) if len(names) > 1 else kept) for name in names)
+def _by_label(kept: pa.Table, verdicts: pa.Table) -> Iterator[tuple[str, pa.Table]]:
+    """A label is a language's folder, under `validation/` for the held-out rows."""
+    is_held_out = values(verdicts, HELD_OUT, pa.bool_()).fill_null(False)
+    labels = pc.binary_join_element_wise(pc.if_else(is_held_out, f"{VALIDATION}/", ""), verdicts["language"], "")
+    names = labels.unique().to_pylist()
+    return ((name, kept.filter(pc.equal(labels, name)) if len(names) > 1 else kept) for name in names)
 
 
 class _Buffers:

@@ -2,9 +2,10 @@
 
 import hashlib
 import re
+import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +15,8 @@ import pyarrow.parquet as pq
 
 from ccrawl_assets.corpus import seal
 from ccrawl_assets.refine.provenance import Provenance
-from ccrawl_assets.refine.splits import header_of, training_files
+from ccrawl_assets.refine.splits import header_of, matching, training_files
+from ccrawl_assets.storage import json_lines
 from ccrawl_assets.storage.files import StoredFile, StoredFolder
 from ccrawl_assets.storage.hub.account import Account
 from ccrawl_assets.storage.hub.client import Client
@@ -26,7 +28,12 @@ from ccrawl_assets.support.folders import files_under
 from ccrawl_assets.support.home import typed_path
 from ccrawl_assets.support.retry import Retry
 
-HUB_ADDRESS = re.compile(r"hf://datasets/(?P<repo>[\w.-]+/[\w.-]+)(?:@(?P<branch>[^/]+))?(?:/(?P<path>.*))?", re.I)
+HUB_ADDRESS = re.compile(
+    r"hf://datasets/(?P<repo>[\w.-]+/[\w.-]+)(?:@(?P<branch>refs/(?:convert|pr)/\w+|[^/]+))?(?:/(?P<path>.*))?", re.I
+)
+BRANCHES = {"": "main", "~parquet": "refs/convert/parquet"}  # the second as DuckDB writes it
+BEFORE_A_GLOB = re.compile(r"(?:[^*?\[]*/)?(?=[^/]*[*?\[])")
+KEPT_BYTES = 20 << 30  # of downloads, or a quarter of the free disk if that is less
 
 
 class Place(NamedTuple):
@@ -53,12 +60,16 @@ def _for_training(places: dict[str, Place], header: dict[str, Any], named: str, 
     return Contents(chosen, provenance, list(places.values()))
 
 
+def is_data(name: str) -> bool:
+    return name.lower().endswith(".parquet") or bool(json_lines.NAME.search(name))
+
+
 def on_the_hub(typed: str) -> re.Match[str] | None:
     if "://" not in typed or is_bucket(typed):
         return None
     if found := HUB_ADDRESS.fullmatch(typed.strip()):
         return found
-    raise UsageError(f"Cannot read {typed}. Name a folder, a Parquet file, an s3:// prefix or hf://datasets/ORG/NAME.")
+    raise UsageError(f"Cannot read {typed}. Name a folder, a file, an s3:// prefix or hf://datasets/ORG/NAME.")
 
 
 def settled(typed: str) -> str:
@@ -76,13 +87,15 @@ def local_place(path: Path) -> Place:
 
 
 class Sources:
-    def __init__(self, account: Account, retry: Retry, timeout: float) -> None:
+    def __init__(self, account: Account, retry: Retry, timeout: float, scratch: Callable[[], Path]) -> None:
+        self._scratch, self._kept, self._kept_bytes = scratch, dict[str, Path](), 0
         self._account, self._retry, self._timeout = account, retry, timeout
         self._client, self._bucket = cache(self._new_client), cache(partial(S3Store, timeout=timeout))
 
     def listed(self, typed: str) -> Contents:
         if address := on_the_hub(typed):
-            return self._on_the_hub(address["repo"], unquote(address["branch"] or "main"), address["path"] or "")
+            branch = unquote(address["branch"] or "")
+            return self._on_the_hub(address["repo"], BRANCHES.get(branch, branch), (address["path"] or "").strip("/"))
         if is_bucket(typed):
             return self._in_a_bucket(typed)
         path = typed_path(typed).resolve()
@@ -92,7 +105,7 @@ class Sources:
             return Contents([local_place(path)], Provenance(), [])
         card = path / CARD_PATH
         header = header_of(card.read_bytes(), str(card)) if card.is_file() else {}
-        files = (file for file in files_under(path) if file.suffix.lower() == ".parquet")
+        files = (file for file in files_under(path) if is_data(file.name))
         places = {str(file.relative_to(path)): local_place(file) for file in files}
         return _for_training(places, header, "", Provenance.of_card(header, "", Openness.UNKNOWN))
 
@@ -103,44 +116,60 @@ class Sources:
         return Place(f"hf://datasets/{repo}/{path}", *listed_as(entry)[:2], revision) if entry else None
 
     def _in_a_bucket(self, typed: str) -> Contents:
-        folder, _, name = typed.rpartition("/") if typed.lower().endswith(".parquet") else (typed, "", "")
+        folder, _, name = typed.rpartition("/") if is_data(typed) else (typed, "", "")
         files = StoredFolder(self._bucket(folder), self._retry).files
         card = None if name else files.get(CARD_PATH)
         header = header_of(b"".join(card.pieces()), str(card)) if card else {}
         places = {
             path: Place(str(file), *file.listed[:2])
             for path, file in files.items()
-            if (path == name if name else path.lower().endswith(".parquet") and "/." not in f"/{path}")
+            if (path == name if name else is_data(path) and "/." not in f"/{path}")
         }
         return _for_training(places, header, "", Provenance.of_card(header, "", Openness.UNKNOWN))
 
-    def _on_the_hub(self, repo: str, branch: str, folder: str) -> Contents:
-        client, prefix = self._client(repo), f"{folder.strip('/')}/".lstrip("/")
+    def _on_the_hub(self, repo: str, branch: str, named: str) -> Contents:
+        """`named` is a folder, a file or a glob."""
+        client, glob = self._client(repo), BEFORE_A_GLOB.match(named)
+        folder = glob[0].rstrip("/") if glob else named
         revision = self._retry.call(repo, partial(client.head, branch))
         openness = Openness.PUBLIC if self._retry.call(repo, client.is_open_to_all) else Openness.PRIVATE
         card = self._retry.call(repo, lambda: client.read(CARD_PATH, revision) or client.read(CARD_PATH, "main"))
         header = header_of(card or b"", f"the card of {repo}")
+        if (
+            not glob
+            and is_data(named)
+            and (entries := self._retry.call(repo, partial(client.files, [named], revision)))
+        ):
+            folder = ""
+        else:
+            entries = {one.path: one for one in self._retry.call(repo, partial(client.every_file, revision, folder))}
+        paths = matching(sorted(entries), [named, f"{named}/**"]) if glob else sorted(entries)
         places = {
-            path: Place(str(file), *file.listed[:2], revision)
-            for path, file in StoredFolder(HubStore(client, revision), self._retry).files.items()
-            if path.lower().endswith(".parquet") and f"{path}/".startswith(prefix)
+            path: Place(f"hf://datasets/{repo}/{path}", *listed_as(entries[path])[:2], revision)
+            for path in paths
+            if is_data(path)
         }
-        return _for_training(places, header, prefix, Provenance.of_card(header, repo, openness))
+        return _for_training(
+            places, header, f"{folder or named * (not glob)}/".lstrip("/"), Provenance.of_card(header, repo, openness)
+        )
 
     def footer(self, place: Place) -> pq.FileMetaData:
         with (self._stored(place) if place.is_remote else Path(place.name)).open("rb") as file:
             return pq.read_metadata(file)
 
     @contextmanager
-    def fetched(self, place: Place, sha256: str, scratch: Path) -> Iterator[Path]:
-        """The file as it was surveyed. A download is deleted afterwards."""
+    def fetched(self, place: Place, sha256: str) -> Iterator[Path]:
+        """The file as it was surveyed. Downloads are kept for the next pass while they take little room."""
         if not place.is_remote:
             path = Path(place.name)
             if not path.exists() or (local_place(path) != place and seal.examine(path)[1] != sha256):
                 raise Failure(f"{path} has changed or gone since the inputs were listed. Run again from the start.")
             yield path
             return
-        with tempfile.NamedTemporaryFile(dir=scratch) as file:
+        if sha256 in self._kept:
+            yield self._kept[sha256]
+            return
+        with tempfile.NamedTemporaryFile(dir=(scratch := self._scratch())) as file:
             digest = hashlib.sha256() if len(sha256) == 64 else hashlib.sha1(b"blob %d\0" % place.size)
             for piece in self._stored(place).pieces():
                 digest.update(piece)
@@ -150,6 +179,12 @@ class Sources:
                 raise Damaged(
                     f"{place.name} arrived with another hash than it should have. Run again, or export it again."
                 )
+            if self._kept_bytes + place.size <= min(
+                KEPT_BYTES, (shutil.disk_usage(scratch).free + self._kept_bytes) / 4
+            ):
+                with suppress(OSError):  # not every file system has links
+                    (kept := Path(f"{file.name}-kept")).hardlink_to(file.name)
+                    self._kept[sha256], self._kept_bytes = kept, self._kept_bytes + place.size
             yield Path(file.name)
 
     def _stored(self, place: Place) -> StoredFile:

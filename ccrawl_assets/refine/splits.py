@@ -12,7 +12,10 @@ from ccrawl_assets.support.errors import UsageError
 
 HELD_OUT = r"test(?:ing|mini)?|eval(?:uation)?|val(?:id(?:ation)?)?|dev(?:test)?|h[eo]ld[_-]?out"
 SPLIT = re.compile(rf"(?<![a-z])(?:(train(?:ing)?)|{HELD_OUT})(?![a-z])", re.I)
-HELD_OUT_FILE = re.compile(rf"(?:^|/)(?:{HELD_OUT})(?:[-_]\d+(?:-of-\d+)?(?:-[0-9a-f]+)?)?\.parquet$", re.I)
+HELD_OUT_FILE = re.compile(
+    rf"(?:^|/)(?:{HELD_OUT})(?:[-_]\d+(?:-of-\d+)?(?:-[0-9a-f]+)?)?\.(?:parquet|json[\w.]*)$", re.I
+)
+OUR_HELD_OUT_FILE = re.compile(r"(?:^|/)validation/.+/refined-\d+\.")
 REJECTED = re.compile(r"[_-]removed(?:/|$)|^removed$", re.I)
 GLOB_SIGN = re.compile(r"(\*\*/?|\*|\?|\[[\w-]+\])")
 GLOB_SIGNS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
@@ -38,7 +41,7 @@ def training_files(paths: Sequence[str], header: Mapping[str, Any], named: str =
         chosen = {path for config in group for path in _training_files_of(config, paths, named)}
         if kept := [path for path in paths if path in chosen and not REJECTED.search(path.removeprefix(named))]:
             return kept
-    if not named and any(_matching(paths, globs) for config in configs for globs in _splits(config).values()):
+    if not named and any(matching(paths, globs) for config in configs for globs in _splits(config).values()):
         raise UsageError(f"The input has no training split. To use {paths[0]} all the same, name it or its folder.")
     return _by_name(paths, named) or list(paths)
 
@@ -47,9 +50,9 @@ def _training_files_of(config: Mapping[str, Any], paths: Sequence[str], named: s
     if REJECTED.search(str(config.get("config_name"))):
         return []
     if not (splits := _splits(config)):
-        return _by_name(_matching(paths, [f"{_folder(config)}**"]), named)
+        return _by_name(matching(paths, [f"{_folder(config)}**"]), named)
     names = [name for name in splits if _is_training(name)] or [name for name in splits if _is_training(name) is None]
-    return _matching(paths, [glob for name in names if not REJECTED.search(name) for glob in splits[name]])
+    return matching(paths, [glob for name in names if not REJECTED.search(name) for glob in splits[name]])
 
 
 def _splits(config: Mapping[str, Any]) -> dict[str, list[str]]:
@@ -71,7 +74,7 @@ def _is_training(name: str) -> bool | None:
     return bool(found[-1]) if found else None
 
 
-def _matching(paths: Sequence[str], globs: list[str]) -> list[str]:
+def matching(paths: Sequence[str], globs: list[str]) -> list[str]:
     def pattern(glob: str) -> str:
         parts = GLOB_SIGN.split(glob)
         return "".join(GLOB_SIGNS.get(part, part) if n % 2 else re.escape(part) for n, part in enumerate(parts))
@@ -87,7 +90,12 @@ def _by_name(paths: Sequence[str], named: str) -> list[str]:
     return [
         path
         for path, name in own.items()
-        if not (REJECTED.search(name) or HELD_OUT_FILE.search(name) or (has_splits and _is_training(name) is False))
+        if not (
+            REJECTED.search(name)
+            or HELD_OUT_FILE.search(name)
+            or OUR_HELD_OUT_FILE.search(name)
+            or (has_splits and _is_training(name) is False)
+        )
     ]
 
 

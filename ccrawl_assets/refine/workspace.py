@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,19 +13,21 @@ import duckdb
 import pyarrow as pa
 
 from ccrawl_assets.engine.pool import usable_cores
-from ccrawl_assets.engine.step import Check
-from ccrawl_assets.refine.inputs import Input, Survey
+from ccrawl_assets.engine.step import Check, CorpusStep
+from ccrawl_assets.refine.inputs import TEXT, Input, Survey
 from ccrawl_assets.refine.plan import RefinePlan, schema_of
 from ccrawl_assets.refine.sources import Sources
+from ccrawl_assets.refine.surveyor import Surveyor
 from ccrawl_assets.steps.duplicates import Duplicates
-from ccrawl_assets.steps.top import Top
 from ccrawl_assets.storage.database import on_disk
-from ccrawl_assets.storage.tables import tables_of
 from ccrawl_assets.storage.work_files import WorkStore
+from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.monitor import Monitor
 
 INPUTS, ROWS, DATASET, HUB_COMMIT = "inputs", "rows", "dataset", "hub_commit"
-(SCORES, CLUSTERS), (RANKS, CUTS) = Duplicates.assets, Top.assets
+(SCORES, CLUSTERS), (RANKS, CUTS) = Duplicates.assets, CorpusStep.assets
+ASSETS = (INPUTS, SCORES, CLUSTERS, RANKS, CUTS, ROWS, DATASET, HUB_COMMIT)
+SIGNATURES = "signatures"  # of the data of `--against`
 MEASURES = "measures"  # work files, for each input file and step
 DISK_CHECK_SECONDS = 10
 
@@ -53,8 +56,26 @@ class Watcher(Monitor):
         pass
 
 
+class _Quiet(Watcher):
+    """Passes on progress, but no results: they are not those of the assets."""
+
+    def __init__(self, watcher: Watcher) -> None:
+        super().__init__()
+        self.stop, self._watcher = watcher.stop, watcher
+
+    def notice(self, message: str) -> None:
+        self._watcher.notice(message)
+
+    def begin(self, asset: str, files: int) -> None:
+        self._watcher.begin(SIGNATURES, files)
+
+    def advance(self, shard_key: str, pages: int, share_read: float) -> None:
+        self._watcher.advance(shard_key, pages, share_read)
+
+
 class Workspace:
     def __init__(self, plan: RefinePlan, survey: Survey, store: WorkStore, sources: Sources, watcher: Watcher) -> None:
+        survey = survey.with_text_in(plan.options.text_column)
         self.plan, self.survey, self.store, self.sources, self.watcher = plan, survey, store, sources, watcher
         self.steps, self.text_column = plan.steps_for(survey), plan.options.text_column
         self.schema = schema_of(self.steps, survey.schema())  # of the dataset
@@ -65,6 +86,21 @@ class Workspace:
         for step in (step for step in self.steps if step.does("judge_table")):
             step.judge_table(self.every_column.empty_table())  # so that a mistake shows before any work
 
+    @cached_property
+    def outside(self) -> "Workspace | None":
+        """For the data of `--against`."""
+        if not (plan := self.plan).against:
+            return None
+        store = self.store.beside(plan.signatures_place)
+        survey = Surveyor(self.sources, self.watcher, self.text_column, store).survey(
+            plan.against, plan.out, for_training=False
+        )
+        if own := next(iter({one.name for one in survey.inputs} & {one.name for one in self.survey.inputs}), ""):
+            raise UsageError(f"{own} is both an input and under --against, so all its rows would be removed.")
+        is_alike = all(found.with_text_in(self.text_column).has(self.text_column) for found in survey.inputs)
+        signing = plan.for_signing(self.text_column if is_alike else TEXT)
+        return Workspace(signing, survey, store, self.sources, _Quiet(self.watcher))
+
     def database(self) -> AbstractContextManager[duckdb.DuckDBPyConnection]:
         return on_disk(self.store.scratch, self.plan.memory_bytes, self.plan.options.workers or usable_cores())
 
@@ -72,11 +108,11 @@ class Workspace:
         """One file is downloaded ahead, so two are held at most."""
         if not inputs:
             return
-        thread, scratch = ThreadPoolExecutor(1), self.store.scratch
+        thread = ThreadPoolExecutor(1)
 
         def fetch(found: Input) -> tuple[ExitStack, Path]:
             held = ExitStack()
-            return held, held.enter_context(self.sources.fetched(found.place, found.sha256, scratch))
+            return held, held.enter_context(self.sources.fetched(found.place, found.sha256))
 
         coming = deque(thread.submit(fetch, found) for found in inputs[:1])
         try:
@@ -85,7 +121,7 @@ class Workspace:
                 with held:
                     self.wait_for_room()
                     coming.extend(thread.submit(fetch, later) for later in inputs[number + 1 : number + 2])
-                    yield found, tables_of(path, found.name)
+                    yield found, found.tables(path)
         finally:
             thread.shutdown(wait=False, cancel_futures=True)
 

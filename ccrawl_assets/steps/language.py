@@ -158,7 +158,10 @@ def folders_of(labels: "pa.Array") -> "pa.Array":
 
     own = labels.unique()
     folders = pa.array(map(three_letter_code, own.to_pylist()), pa.string()).take(pc.index_in(labels, own))
-    is_safe = pc.and_(pc.match_substring_regex(folders, FOLDER_NAME), pc.not_equal(folders, "default"))
+    is_safe = pc.and_(
+        pc.match_substring_regex(folders, FOLDER_NAME),
+        pc.invert(pc.is_in(folders, pa.array(["default", "validation"]))),
+    )
     return pc.if_else(is_safe, folders, NO_LANGUAGE)
 
 

@@ -9,7 +9,7 @@ MAX_TEXT_BYTES = 32 << 20
 
 class TextSize(Step):
     always_runs, is_stored = True, False
-    reasons = {"empty": "no text", "too_large": "over 32 MiB of text"}
+    reasons = {"empty": "no text", "too_large": "over 32 MiB of text", "bad_line": "a line that is no JSON document"}
 
     def measure(self, document: Document) -> None:
         if is_blank(text := document.markdown):

@@ -1,6 +1,5 @@
 """Keeps the best share of each language."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -13,11 +12,11 @@ from ccrawl_assets.engine.step import CorpusStep, InputFile, Room
 from ccrawl_assets.support.declare import option
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.literal import as_code
+from ccrawl_assets.support.units import parse_percent
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-TYPED = re.compile(r"\s*(?P<column>[^=]*[^=\s])\s*=\s*(?P<percent>\d{0,3}[.,]\d{1,6}|\d{1,3})\s*%\s*")
 TOP = "top"
 
 
@@ -27,7 +26,7 @@ class Top(CorpusStep):
         (), "COLUMN=10%: keep that share of each language, highest first; a row must pass each", repeatable=True
     )
 
-    name, assets, judges_last = TOP, ("ranks", "cuts"), True
+    name, judges_last = TOP, True
     reasons = {TOP: "its score is below the cut for its language"}
 
     @cached_property
@@ -35,12 +34,13 @@ class Top(CorpusStep):
         """By column. As in SQL, its letter case does not matter."""
         percents: dict[str, Decimal] = {}
         for text in self.top:
-            typed = TYPED.fullmatch(text)
-            if not typed or not 0 < (percent := Decimal(typed["percent"].replace(",", "."))) <= 100:
-                raise UsageError(f"--top {text} is not a column and a share of up to 100%, as in edu=10%.")
-            if percents.setdefault(typed["column"].lower(), percent) != percent:
-                raise UsageError(f"--top names {typed['column']} twice.")
-        return {column: percent.normalize() for column, percent in sorted(percents.items())}
+            column, _, share = map(str.strip, text.rpartition("="))
+            if not column:
+                raise UsageError(f"--top takes a column and a share, as in edu=10%, not {text!r}.")
+            percent = parse_percent(share, "--top", "edu=10%")
+            if percents.setdefault(column.lower(), percent) != percent:
+                raise UsageError(f"--top names {column} twice.")
+        return dict(sorted(percents.items()))
 
     @property
     def reads(self) -> tuple[str, ...]:  # type: ignore[override]

@@ -52,7 +52,7 @@ def may_lose_values(own: pa.Schema, merged: pa.Schema) -> bool:
 
 def require_exact(tables: Iterable[pa.Table], merged: pa.Schema, file: str) -> None:
     for table in tables:
-        for field in table.schema:
+        for field in (field for field in table.schema if field.name in merged.names):
             try:
                 table[field.name].cast(wanted := merged.field(field.name).type)
             except pa.ArrowException as error:

@@ -74,11 +74,18 @@ class Draft:
 class WorkStore:
     def __init__(self, place: str, local: Path, retry: Retry, timeout: float) -> None:
         self._store = S3Store(place, timeout) if is_bucket(place) else FolderStore(Path(place))
+        self._timeout = timeout
         self._retry, self._local, self._held, self.is_remote = retry, local, ExitStack(), self._store.is_remote
 
     @cached_property
     def scratch(self) -> Path:
         return self._held.enter_context(_scratch_in(self._local))
+
+    def beside(self, place: str) -> "WorkStore":
+        """Another store, with this one's scratch folder."""
+        other = WorkStore(place, self._local, self._retry, self._timeout)
+        other.scratch = self.scratch
+        return other
 
     def close(self) -> None:
         self._held.close()

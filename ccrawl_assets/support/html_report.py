@@ -28,5 +28,6 @@ def report_template(package: str, filters: Mapping[str, Callable[..., object]] =
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
     environment.filters |= {"number": "{:,}".format, **filters}
     return environment.from_string(files(package).joinpath("report.html.j2").read_text("utf-8"))

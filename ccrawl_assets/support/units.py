@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 
 from ccrawl_assets.support.errors import UsageError
 
+PERCENT = re.compile(r"\s*(\d{0,3}[.,]\d{1,6}|\d{1,3})\s*%\s*")
 SIZE = re.compile(r"\s*(\d+(?:\.\d+)?)\s*(?:([kmg])(i?))?b?\s*", re.I | re.A)
 
 
@@ -28,6 +30,13 @@ def parse_bytes(typed: str, flag: str) -> int:
         raise UsageError(f"{flag} takes a size such as 65536, 500kB or 1MiB, not {typed!r}.")
     power = "kmg".index(found[2].lower()) + 1 if found[2] else 0
     return int(float(found[1]) * (1024 if found[3] else 1000) ** power)
+
+
+def parse_percent(typed: str, flag: str, example: str) -> Decimal:
+    found = PERCENT.fullmatch(typed)
+    if not found or not 0 < (percent := Decimal(found[1].replace(",", "."))) <= 100:
+        raise UsageError(f"{flag} takes a share of up to 100%, as in {example}, not {typed!r}.")
+    return percent.normalize()
 
 
 def counted(count: int, noun: str) -> str:

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cache
 
 import pycld2
@@ -67,6 +67,19 @@ def cld2_codes() -> dict[str, str]:
     """By their English names."""
     codes = dict(pycld2.LANGUAGES)
     return {name.lower(): code for name in pycld2.DETECTED_LANGUAGES if (code := standard_code(codes[name]))}
+
+
+def hub_codes(labels: Iterable[str]) -> list[str]:
+    """For a card's `language`, which takes two letters where a language has them, and no script."""
+    import langcodes
+
+    short = {
+        three: two
+        for two, three in langcodes.data_dicts.LANGUAGE_ALPHA3.items()
+        if two not in ("in", "iw", "ji", "jw", "mo")
+    }
+    codes = (three_letter_code(label).partition("_")[0] for label in labels if is_a_language(label))
+    return list(dict.fromkeys(short.get(code, code) for code in codes))
 
 
 def selector(label: str) -> str:

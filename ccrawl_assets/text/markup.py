@@ -1,7 +1,7 @@
-"""Markdown without its link targets or images. Blocks that have none stay as they are, byte for byte."""
+"""Markdown without its link targets, images or chosen lines. Blocks that have none stay as they are, byte for byte."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from ccrawl_assets.extractors.markdown import pipe_table
@@ -47,6 +47,11 @@ def without_markup(markdown: str, links: bool, images: bool) -> str:
     if any(line.kind == "gone" for line in lines):
         lines = _closed_up(lines)
     return "\n".join(line.marks + line.text for line in lines) + "\n" * (bool(lines) and markdown.endswith("\n"))
+
+
+def without_lines(markdown: str, numbers: Collection[int]) -> str:
+    lines = [Line("gone" if at in numbers else kind, *rest) for at, (kind, *rest) in enumerate(split_lines(markdown))]
+    return "\n".join(line.marks + line.text for line in _closed_up(lines)) + "\n" * markdown.endswith("\n")
 
 
 def _with_plain_targets(markdown: str) -> str:

@@ -49,7 +49,7 @@ def test_finewebs_columns_are_read(refine, hub, out):
     assert [config["config_name"] for config in header(hub.datasets[SET])["configs"]] == ["default", "eng"]
     assert [*rows_in(out / "removed")[0].values()] == [
         *(old["id"], old["url"], old["dump"], "dedup", "near"),
-        *(new["id"], new["url"], new["dump"], new["id"]),
+        *(new["id"], new["url"], new["dump"], "0.99"),
     ]
 
 

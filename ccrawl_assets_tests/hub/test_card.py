@@ -10,7 +10,9 @@ from ccrawl_assets.storage.hub.card import Card
 from ccrawl_assets.support.literal import as_text
 from ccrawl_assets_tests.extractors.reading import rendered
 
-CARD = Card("# Ours", {"default": "data/**"}, pa.schema({"url": pa.string()}), licence={"license": "other"})
+CARD = Card(
+    "# Ours", {"default": {"train": ["data/**"]}}, pa.schema({"url": pa.string()}), licence={"license": "other"}
+)
 THEIRS = [
     "language: [no, en]",
     "version: 1.10",

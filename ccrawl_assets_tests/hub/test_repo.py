@@ -44,7 +44,11 @@ def put(path, file, unit="m", deletions=()):
     def decide(revision):
         commits = (revision.record() or {}).get("commits", 0) + 1
         return Change(
-            "Tides", uploads, {"commits": commits}, Card("# Tides", {"all": "data/*.parquet"}, TABLE.schema), deletions
+            "Tides",
+            uploads,
+            {"commits": commits},
+            Card("# Tides", {"all": {"train": ["data/*.parquet"]}}, TABLE.schema),
+            deletions,
         )
 
     repo.commit(decide)

@@ -1,4 +1,6 @@
 import json
+import re
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -79,7 +81,27 @@ def test_page_text_stays_text_in_the_report(refine, corpus, out):
     with sync_playwright() as playwright:
         page = launch(playwright).new_page(viewport={"width": 400, "height": 800})
         page.goto((out / "report.html").as_uri())
-        assert page.title() == "What refine kept and removed" and page.locator("img, script").count() == 0
+        assert page.title() == "What refine kept and removed" and page.locator("img, pre *").count() == 0
         shown = page.locator("pre").all_text_contents()
         assert HOSTILE in shown and barely in shown and "54 against a limit of 50" in page.inner_text("body")
         assert page.evaluate("document.documentElement.scrollWidth") <= 400
+        assert page.inner_text("#count") == "4 of 4 pages"
+        page.get_by_label("Words to find").fill("ONERROR script")
+        page.get_by_label("Kept or removed").select_option("removed")
+        assert page.inner_text("#count") == "2 of 4 pages" and HOSTILE in page.locator("#found pre").all_text_contents()
+        page.get_by_label("Kept or removed").select_option("dedup: exact")
+        assert page.inner_text("#count") == "1 of 4 pages"
+
+
+def test_the_report_shows_both_pages_of_a_pair_and_the_rules_that_were_changed(refine, corpus, out):
+    near = row("old", text(1) + " It is older.", crawl_id="CC-MAIN-2026-21", crawl_date="2026-05-01")
+    write(corpus / "a.parquet", [near, row("short", "Home")]), write(corpus / "b.parquet", [row("new", text(1))])
+    Path("rules.toml").write_text("min_words = 20\nmax_junk_score = false")
+    refine(quality_rules="rules.toml")
+    shown = " ".join(re.sub(r"<script.*|<[^>]*>", " ", (out / "report.html").read_text(), flags=re.S).split())
+    assert re.search(
+        r"Similarity: about 0\.9\d \S+/old eng · CC-MAIN-2026-21 .* older\. \S+/new eng · CC-MAIN-2026-30", shown
+    )
+    assert "you changed min_words = 20 , max_junk_score = false" in shown and "max_junk_score off 0.5" in shown
+    assert "min_words : 1 removed. What it measures: words" in shown
+    assert all(f"{name} 1 100.0%" in shown for name in ("CC-MAIN-2026-30", "site.example", "under 1.0 KiB"))

@@ -99,6 +99,7 @@ def test_a_public_repo_is_read_without_a_token_two_files_at_a_time(refine, publi
         return read(file, start, stop)
 
     monkeypatch.setattr(StoredFile, "read", counting)
+    monkeypatch.setattr("ccrawl_assets.refine.sources.KEPT_BYTES", 0)  # as for a large input
     hub.fault("000001.parquet", status(503))
     run = refine(f"hf://datasets/{REPO}", quality=False)
     assert len(run.kept) == 12 and max(held) == 2

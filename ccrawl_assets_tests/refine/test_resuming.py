@@ -87,7 +87,7 @@ def test_rows_that_do_not_add_up_stop_the_run_before_any_file(refine, out, monke
 
 
 def test_a_kept_duplicate_stops_the_run(refine, monkeypatch):
-    monkeypatch.setattr("ccrawl_assets.steps.duplicates.clusters._link_queries", lambda *_: [])
+    monkeypatch.setattr("ccrawl_assets.steps.duplicates.clusters._slices", lambda room: 0)
     with pytest.raises(Failure, match="no_kept_duplicates failed: 1 texts"):
         refine()
 

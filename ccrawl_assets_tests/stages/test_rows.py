@@ -7,9 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ccrawl_assets.steps.language import identify
+from ccrawl_assets.steps.language import Language, identify
 from ccrawl_assets.support.urls import doc_id
-from ccrawl_assets.text.language_codes import parse_codes
 from ccrawl_assets.text.simhash import simhash
 from ccrawl_assets_tests.samples import SHARED, needs_shared, prose
 
@@ -54,4 +53,4 @@ def test_confidence_is_the_share_of_the_main_language():
     ("typed", "codes"), [("vie,DE", "deu,vie"), ("cmn, zho;zh", "zho"), ("nb", "nor"), ("ger tl", "deu,fil")]
 )
 def test_language_codes(typed, codes):
-    assert parse_codes(typed) == codes
+    assert ",".join(Language(typed).wanted) == codes

@@ -5,7 +5,9 @@ set -eu
 . "$(dirname "$0")/submit.sh"
 
 rounds="scores rows"
-case " $* " in *" --top"*) rounds="scores ranks rows" ;; esac
+for flag in --strip-site-lines --top --max-tokens; do
+    case " $* " in *" $flag"*) rounds="$rounds $flag" ;; esac
+done
 last=""
 for _ in $rounds; do
     last=$(submit_one "$last" refine "$@" --for-tasks)

@@ -1,17 +1,19 @@
 """Removes exact and near duplicates, across all files."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from decimal import Decimal
 from struct import pack
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from xxhash import xxh3_64_intdigest, xxh3_128_digest
 
 from ccrawl_assets.document import Document
-from ccrawl_assets.engine.step import Check, CorpusStep, InputFile, Room, require_column
+from ccrawl_assets.engine.step import Check, Choices, CorpusStep, InputFile, Room, require_column
 from ccrawl_assets.steps.markup import UNREWRITTEN
 from ccrawl_assets.support.declare import Column, option
 from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.units import parse_percent
 from ccrawl_assets.text.minhash import MAX_HASHES, SKETCH_WORDS, sign
 from ccrawl_assets.text.scans import SCANS
 
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 CLUSTER_SIZE, NO_KEPT_DUPLICATES = "cluster_size", "no_kept_duplicates"
+HELD_OUT, HAS_NEAR_COPY = "_held_out", "_has_near_copy"  # columns of the verdicts
 KEPT_COPY = ("duplicate_of", "duplicate_of_url", "duplicate_of_crawl_id")
 
 
@@ -30,6 +33,11 @@ class Duplicates(CorpusStep):
     ngram: int = option(5, "MinHash: words in a run", least=1, most=64)
     bands: int = option(14, "MinHash: bands; more find less similar pages", least=1, most=128)
     band_size: int = option(8, "MinHash: hashes in a band; more find only closer pages", least=1, most=64)
+    against: tuple[str, ...] = option(
+        (), "also remove duplicates of this data, which is not published", repeatable=True
+    )
+    validation: str = option("", "hold out about this share, such as 1%, as the split `validation`")
+    seed: int = 0
 
     name, assets, always_runs, method = "dedup", ("scores", "clusters"), True, "2"
     columns = (Column(CLUSTER_SIZE, "int64", "This row and its removed duplicates, as a count"),)
@@ -38,11 +46,18 @@ class Duplicates(CorpusStep):
     checks = {NO_KEPT_DUPLICATES: "No two kept rows have the same text apart from link targets."}
     reasons = {
         "exact": "the same text as a kept row, apart from link targets",
-        "near": "nearly the same text as another row of its cluster",
+        "near": "nearly the same text as a kept row",
+        "against": "the same text, or nearly, as a row of --against",
         "same_page": "another extractor's row of this page is kept",
     }
 
+    @classmethod
+    def of(cls, choices: Choices) -> list[Self]:
+        return [replace(step, seed=choices.options["seed"]) for step in super().of(choices)]
+
     def __post_init__(self) -> None:
+        if self.against and self.dedup == "none":
+            raise UsageError("--against removes duplicates, so it cannot be used with --dedup none.")
         if self.bands * self.band_size > MAX_HASHES:
             raise UsageError(f"--bands times --band-size is {self.bands * self.band_size}, above {MAX_HASHES}.")
 
@@ -50,13 +65,27 @@ class Duplicates(CorpusStep):
     def filters(self) -> bool:
         return self.dedup != "none"
 
+    @property
+    def held_out(self) -> Decimal:
+        """In percent."""
+        return parse_percent(self.validation, "--validation", "1%") if self.validation else Decimal(0)
+
+    @property
+    def _signs(self) -> bool:
+        return self.dedup == "minhash" or bool(self.validation)
+
     def settings(self) -> dict[str, Any]:
-        idle = {"ngram", "bands", "band_size"} if self.dedup != "minhash" else set()
+        idle = {"ngram", "bands", "band_size"} if not self._signs else set()
         idle |= {"keep", "dedup_across"} if self.dedup == "none" else set()
-        return {name: value for name, value in super().settings().items() if name not in idle}
+        # What the set is compared with may be private and may grow, so the recipe has only the fact.
+        own = {
+            "against": bool(self.against) or (),
+            "validation": f"{self.held_out:f}% seed {self.seed}" * bool(self.validation),
+        }
+        return {name: value for name, value in (super().settings() | own).items() if name not in idle}
 
     def measured_by(self) -> object:
-        return (self.ngram, self.bands, self.band_size) if self.dedup == "minhash" else ()
+        return (self.ngram, self.bands, self.band_size) if self._signs else ()
 
     def sentence(self, files: Sequence[InputFile] = ()) -> str:
         near = f" and near ones (MinHash on runs of {self.ngram} words, {self.bands} bands of {self.band_size})"
@@ -64,7 +93,12 @@ class Duplicates(CorpusStep):
         keep = self.keep if any(file.has("crawl_date") or file.has("crawl_id") for file in files) else "longest"
         pages = " Keep one row of a page that several extractors have read." * (len(_extractors(files)) > 1)
         text = f"Remove exact duplicates{near * (self.dedup == 'minhash')} {scope}, and keep the {keep} copy.{pages}"
-        return text * (self.dedup != "none")
+        sentences = {
+            text: self.dedup != "none",
+            "Remove duplicates of other data, which is not published here.": self.against,
+            f"Hold out about {self.held_out:f}% for validation, with all their near duplicates.": self.validation,
+        }
+        return " ".join(sentence for sentence, applies in sentences.items() if applies)
 
     def warnings(self, files: Sequence[InputFile] = ()) -> list[str]:
         effect = (
@@ -86,7 +120,7 @@ class Duplicates(CorpusStep):
         hashes = exact + pack(
             "2Q", xxh3_64_intdigest(f"{document.url}{names}".encode(), xxh3_64_intdigest(text)), len(text)
         )
-        if self.dedup == "minhash":  # a text without a word is like no other but its exact copies
+        if self._signs:  # a text without a word is like no other but its exact copies
             hashes += sign(scan, self.ngram, self.bands, self.band_size) or exact[:8] * (SKETCH_WORDS + self.bands)
         document.columns["_hashes"] = hashes
 
@@ -98,7 +132,7 @@ class Duplicates(CorpusStep):
     def decide(self, room: Room) -> str:
         from ccrawl_assets.steps.duplicates.clusters import decisions
 
-        return decisions(room, self.dedup, self.keep, self.dedup_across, self.bands, self.band_size)
+        return decisions(room, self)
 
     def undecided(self, rows: "pa.Table") -> Mapping[str, Any]:
         from ccrawl_assets.storage.tables import cluster_sizes

@@ -1,20 +1,26 @@
 """Which rows are duplicates, and which row of each cluster is kept.
 
 Rows that share a hash form a group, and each is linked to the group's first, so a million copies make a million
-links. The first is chosen by its content, so the order of the files changes nothing.
+links. The first is chosen by its content, so the order of the files changes nothing. Links can
+form chains, so `Leaders` then cuts each connected set into clusters whose rows all resemble the one that is kept.
 """
 
 import math
 import mmap
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable
+from itertools import product
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ccrawl_assets.engine.step import Room
+from ccrawl_assets.steps.duplicates import HAS_NEAR_COPY, HELD_OUT, Duplicates
+from ccrawl_assets.steps.duplicates import queries as sql
 from ccrawl_assets.steps.duplicates.components import Components
+from ccrawl_assets.steps.duplicates.leaders import Leaders
 from ccrawl_assets.storage.database import ROWS_AT_ONCE, batches, insert
 from ccrawl_assets.storage.tables import cluster_sizes, doc_ids, strings
 from ccrawl_assets.support.dates import UNREADABLE, seconds_of
@@ -25,71 +31,6 @@ BYTES_TO_GROUP_A_ROW = 40
 # Pages that share a band by chance, or for their template, are told apart by their sketches. They must reach this
 # share of the similarity from which the bands begin to find pairs.
 VERIFIED_SHARE = 0.8
-RANKS = {
-    "newest": "{day} DESC, crawl DESC, {extractor}, length DESC, tie, row",
-    "longest": "length DESC, {day} DESC, crawl DESC, tie, row",
-    "longest, then first": "length DESC, row",
-}
-SCOPES = {"all": "", "crawl": ", crawl", "extractor": ", extractor"}
-# The cleanest first. A user's own comes before those that keep the whole page.
-EXTRACTOR_RANK = "coalesce(list_position(['sift', 'h2m', 'readability', '?', 'raw', 'wet'], extractor), 4)"
-# The rows are grouped in slices, by their hash, to bound the memory.
-LINKS = """
-    WITH members AS MATERIALIZED (
-        SELECT {group}, row, exact0, signature0, signature1, signature2, signature3 FROM keys
-        SEMI JOIN (SELECT {group} FROM keys WHERE {in_slice} GROUP BY ALL HAVING count(*) > 1) USING ({group})
-        WHERE {in_slice}
-    ), firsts AS (
-        SELECT {group}, arg_min(row, exact0) AS first, min(exact0) AS first_exact,
-               arg_min(signature0, exact0) AS s0, arg_min(signature1, exact0) AS s1,
-               arg_min(signature2, exact0) AS s2, arg_min(signature3, exact0) AS s3
-        FROM members GROUP BY ALL
-    )
-    SELECT row, first FROM members JOIN firsts USING ({group})
-    WHERE exact0 != first_exact
-      AND bit_count(xor(signature0, s0) | xor(signature1, s1))::INT
-        + bit_count(xor(signature2, s2) | xor(signature3, s3)) <= {most}
-"""
-EXACT_LINKS = """
-    SELECT row, first FROM keys
-    JOIN (SELECT {group}, min(row) AS first FROM keys WHERE {in_slice} GROUP BY ALL HAVING count(*) > 1) USING ({group})
-    WHERE row != first
-"""
-SAME_PAGE_LINKS = """
-    SELECT row, first FROM keys JOIN (
-        SELECT url, day, crawl, min(row) AS first FROM keys WHERE url != '' AND hash(url) % {slices} = {part}
-        GROUP BY ALL HAVING min(extractor) != max(extractor)
-    ) USING (url, day, crawl)
-    WHERE row != first
-"""
-# A cluster whose newest row depends on how a date is read, or on one that cannot be read.
-UNDATED = """
-    SELECT min(url) FROM linked JOIN keys USING (row) GROUP BY root
-    HAVING min(day) = {unreadable} OR first(row ORDER BY {rank}) != first(row ORDER BY {other_rank}) LIMIT 1
-"""
-DECISIONS = """
-    SELECT row, cluster_size, CASE WHEN is_copy THEN COLUMNS('reason|value|duplicate_of.*') END AS '\\0' FROM (
-        SELECT row, (sum(size) OVER whole)::BIGINT AS cluster_size, row != first(row) OVER whole AS is_copy,
-               first(doc_id) OVER whole AS duplicate_of, duplicate_of AS value,
-               first(url) OVER whole AS duplicate_of_url, first(crawl) OVER whole AS duplicate_of_crawl_id,
-               CASE WHEN exact0 = first(exact0) OVER whole THEN 'exact'
-                    WHEN url = first(url) OVER whole AND extractor != first(extractor) OVER whole THEN 'same_page'
-                    ELSE 'near' END AS reason
-        FROM linked JOIN keys USING (row)
-        WINDOW whole AS (PARTITION BY root ORDER BY {rank} ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
-    )
-"""
-FIGURES = {
-    "clusters": "SELECT count(*) - count(reason) FROM decisions",
-    "duplicates": "SELECT count(reason) FROM decisions",
-    "exact_copies": "SELECT count(*) - count(DISTINCT (exact0, exact1{scope})) FROM linked JOIN keys USING (row)",
-    "kept_twice": """
-        SELECT count(*) FROM (
-            SELECT 1 FROM keys ANTI JOIN (FROM decisions WHERE reason IS NOT NULL) USING (row)
-            GROUP BY exact0, exact1{scope} HAVING count(*) > 1
-        )
-    """,
-}
 
 
 def keys_of(rows: pa.Table) -> pa.Table:
@@ -111,57 +52,140 @@ def keys_of(rows: pa.Table) -> pa.Table:
     )
 
 
-def decisions(room: Room, method: str, keep: str, across: str, bands: int, band_size: int) -> str:
+def decisions(room: Room, step: Duplicates) -> str:
     """Links the rows, and returns the query that chooses among them."""
-    database = room.database
-    database.execute("CREATE TABLE linked (row UINTEGER, root UINTEGER)")
-    with tempfile.TemporaryFile(dir=room.scratch) as file:
-        file.truncate(4 * room.rows)
-        components = Components(memoryview(mmap.mmap(file.fileno(), 0)).cast("I"))
-        for query in _link_queries(room, across, bands * (method == "minhash"), band_size) if method != "none" else ():
-            for links in batches(database, query):
-                components.link(*map(_numbers, links.columns))
-        linked = (components.linked(start, start + ROWS_AT_ONCE) for start in range(0, room.rows, ROWS_AT_ONCE))
-        insert(
-            database,
-            "linked",
-            (pa.table([_array(side, pa.uint32()) for side in pair], ["row", "root"]) for pair in linked),
-        )
-    rank, other_rank = (RANKS[keep].format(day=day, extractor=EXTRACTOR_RANK) for day in ("day", "other_day"))
+    database, is_near = room.database, step.dedup == "minhash"
+    rank, other_rank = (
+        sql.RANKS[step.keep].format(day=day, extractor=sql.EXTRACTOR_RANK) for day in ("day", "other_day")
+    )
+    is_usual = is_near and step.dedup_across == "all" and not room.has_outside
+    if step.validation:
+        _hold_out(room, step, rank)
+    if room.has_outside:
+        _match_outside(room, step, is_near)
+    if not (step.validation and is_usual):
+        _cluster(room, step, step.dedup, step.dedup_across, rank)
     is_doubtful = database.execute(f"FROM keys WHERE day != other_day OR day = {UNREADABLE} LIMIT 1").fetchall()
-    query = UNDATED.format(unreadable=UNREADABLE, rank=rank, other_rank=other_rank)
-    for (url,) in database.execute(query).fetchall() if is_doubtful and keep == "newest" else ():
+    query = sql.UNDATED.format(unreadable=UNREADABLE, rank=rank, other_rank=other_rank)
+    for (url,) in database.execute(query).fetchall() if is_doubtful and step.keep == "newest" else ():
         raise UsageError(
             f"Cannot tell which copy of {url[:200]} is the newest: a date is unreadable, or may have its day or its "
             "month first. Write the dates as YYYY-MM-DD, or pass --keep longest."
         )
-    return DECISIONS.format(rank=rank)
+    sketch = "".join(f"first(signature{n}) OVER whole AS s{n}, " for n in range(SKETCH_WORDS * is_near))
+    similarity = (
+        sql.SIMILARITY.format(sql.MISMATCHES) if is_near else "if(exact0 = first(exact0) OVER whole, '1.00', '')"
+    )
+    query = sql.DECISIONS.format(rank=rank, sketch=sketch, similarity=similarity, has_near=HAS_NEAR_COPY)
+    if room.has_outside:
+        query += f"""UNION ALL BY NAME SELECT row, 'against' AS reason, {sql.SIMILARITY.format("mismatches")} AS value,
+            doc_id AS duplicate_of, url AS duplicate_of_url, crawl AS duplicate_of_crawl_id FROM matches"""
+    if step.validation:
+        query = f"FROM ({query}) FULL JOIN (SELECT row, true AS {HELD_OUT} FROM held) USING (row)"
+    return query
+
+
+def _cluster(room: Room, step: Duplicates, method: str, across: str, rank: str) -> None:
+    """Makes the table `linked`, with the cluster of each row that has a duplicate."""
+    database, scope = room.database, sql.SCOPES[across]
+    ((extractors,),) = database.execute("SELECT count(DISTINCT nullif(extractor, '')) FROM keys").fetchall()
+    slices = _slices(room)
+    same = [
+        sql.EXACT_LINKS.format(group=f"exact0, exact1{scope}", in_slice=f"exact0 % {slices} = {n}")
+        for n in range(slices)
+    ]
+    if extractors > 1 and across != "extractor":
+        same += [sql.SAME_PAGE_LINKS.format(slices=slices, part=part) for part in range(slices)]
+    near = [
+        sql.LINKS.format(
+            group=band + scope,
+            in_slice=f"{band} % {slices} = {part}",
+            most=_most_mismatches(step),
+            mismatches=sql.MISMATCHES,
+        )
+        for part in range(slices)
+        for band in _bands(step)
+    ]
+    with tempfile.TemporaryFile(dir=room.scratch) as file:
+        file.truncate(4 * room.rows)
+        components = Components(memoryview(mmap.mmap(file.fileno(), 0)).cast("I"))
+        for name, queries in (("pages", same * (method != "none")), ("linked", near * (method == "minhash"))):
+            for links in (links for query in queries for links in batches(database, query)):
+                components.link(*map(_numbers, links.columns))
+            linked = (components.linked(start, start + ROWS_AT_ONCE) for start in range(0, room.rows, ROWS_AT_ONCE))
+            _fill(room, name, ("row", "root"), linked)
+    if method == "minhash":
+        _cut_chains(room, step, rank)
+
+
+def _cut_chains(room: Room, step: Duplicates, rank: str) -> None:
+    room.database.execute(sql.HEADS.format(rank=rank))
+    leaders, signature = Leaders(_most_mismatches(step)), [f"signature{n}" for n in range(SKETCH_WORDS + step.bands)]
+    # The query must end before the connection can take its results, so they wait in a file.
+    with tempfile.TemporaryFile(dir=room.scratch) as file:
+        for batch in batches(room.database, sql.CHAINS.format(signature=", ".join(signature), rank=rank)):
+            roots, pages = map(_numbers, batch.columns[:2])
+            signatures = np.column_stack([column.to_numpy() for column in batch.columns[2:]])
+            np.column_stack([pages, leaders.of(roots, pages, signatures)]).tofile(file)
+        file.seek(0)
+        pieces = (np.frombuffer(piece, np.uint32) for piece in iter(lambda: file.read(8 * ROWS_AT_ONCE), b""))
+        _fill(room, "led", ("page", "leader"), ((piece[::2].copy(), piece[1::2].copy()) for piece in pieces))
+    room.database.execute(sql.CUT)
+
+
+def _hold_out(room: Room, step: Duplicates, rank: str) -> None:
+    """By the first band, which copies share. So a page's chance hardly grows with its copies."""
+    _cluster(room, step, "minhash", "all", rank)
+    draw = f"('0x' || md5({_bands(step)[0]} || ' {step.seed}')[:8])::UINTEGER"
+    room.database.execute(sql.HELD.format(is_drawn=f"{draw} < {int(step.held_out / 100 * 2**32)}"))
+
+
+def _match_outside(room: Room, step: Duplicates, is_near: bool) -> None:
+    """Moves the rows that resemble one of the outside data from `keys` to `matches`."""
+    database, slices = room.database, _slices(room)
+    database.execute(
+        "CREATE TABLE matches (row UINTEGER, is_near BOOL, mismatches INT, doc_id TEXT, url TEXT, crawl TEXT)"
+    )
+    sketch = "".join(f", s{n} := signature{n}" for n in range(SKETCH_WORDS * is_near))
+    for part, group in product(range(slices), ["exact0, exact1", *_bands(step) * is_near]):
+        in_slice, mismatches = f"{group.partition(',')[0]} % {slices} = {part}", sql.MISMATCHES if is_near else "0"
+        database.execute(
+            sql.MATCHES.format(
+                group=group, in_slice=in_slice, sketch=sketch, mismatches=mismatches, most=_most_mismatches(step)
+            )
+        )
+    database.execute("""
+        CREATE OR REPLACE TABLE matches AS FROM matches
+        QUALIFY row_number() OVER (PARTITION BY row ORDER BY is_near, mismatches, doc_id, url, crawl) = 1;
+        DELETE FROM keys WHERE row IN (SELECT row FROM matches)
+    """)
+
+
+def _fill(room: Room, name: str, columns: tuple[str, str], pairs: Iterable[tuple[Any, Any]]) -> None:
+    room.database.execute(f"CREATE OR REPLACE TABLE {name} ({columns[0]} UINTEGER, {columns[1]} UINTEGER)")
+    insert(room.database, name, (pa.table([_array(side, pa.uint32()) for side in pair], columns) for pair in pairs))
 
 
 def figures(room: Room, across: str) -> dict[str, int]:
     return {
-        name: room.database.execute(query.format(scope=SCOPES[across])).fetchall()[0][0]
-        for name, query in FIGURES.items()
+        name: room.database.execute(query.format(scope=sql.SCOPES[across])).fetchall()[0][0]
+        for name, query in sql.FIGURES.items()
     }
 
 
-def _link_queries(room: Room, across: str, bands: int, band_size: int) -> Iterator[str]:
-    rows, extractors = room.database.execute(
-        "SELECT count(*), count(DISTINCT nullif(extractor, '')) FROM keys"
-    ).fetchall()[0]
-    slices, scope = math.ceil(rows * BYTES_TO_GROUP_A_ROW / room.memory_bytes), SCOPES[across]
-    for part in range(slices):
-        yield EXACT_LINKS.format(group=f"exact0, exact1{scope}", in_slice=f"exact0 % {slices} = {part}")
-        if extractors > 1 and across != "extractor":
-            yield SAME_PAGE_LINKS.format(slices=slices, part=part)
-        for band in (f"signature{SKETCH_WORDS + number}" for number in range(bands)):
-            most = _most_mismatches(bands, band_size)
-            yield LINKS.format(group=band + scope, in_slice=f"{band} % {slices} = {part}", most=most)
+def _slices(room: Room) -> int:
+    return math.ceil(
+        room.database.execute("SELECT count(*) FROM keys").fetchall()[0][0] * BYTES_TO_GROUP_A_ROW / room.memory_bytes
+    )
 
 
-def _most_mismatches(bands: int, band_size: int) -> int:
+def _bands(step: Duplicates) -> list[str]:
+    return [f"signature{SKETCH_WORDS + number}" for number in range(step.bands)]
+
+
+def _most_mismatches(step: Duplicates) -> int:
     """A sketch has two bits of each hash, so a quarter of the hashes that differ look the same."""
-    similarity: float = VERIFIED_SHARE * (1 / bands) ** (1 / band_size)
+    similarity: float = VERIFIED_SHARE * (1 / step.bands) ** (1 / step.band_size)
     return round(SKETCH_HASHES * (1 - similarity) * 0.75)
 
 

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,7 +14,7 @@ from ccrawl_assets.storage.hub.front_matter import FrontMatter, child_of, field_
 BEGIN = re.compile(r"<!-- ccrawl-assets rewrites [^>]*?lines: ([0-9a-f ]*)-->")
 END = "<!-- ccrawl-assets: end -->"
 FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)", re.S)
-OUR_GLOB = re.compile(r"data/(?:crawl=|\*|[^/]+/refined-)|staging/")
+OUR_GLOB = re.compile(r"data/crawl=|(?:data|validation)/(?:\*|[^/]+/(?:\*/)?refined-)|staging/")
 DTYPES = {
     "halffloat": "float16",
     "float": "float32",
@@ -22,16 +22,20 @@ DTYPES = {
     "date32[day]": "date32",
     "extension<arrow.json>": "json",
 }
+MOST_DESCRIBED = 20  # further configs are written briefly; with ten times as many, their types come from the files
+
+Splits = Mapping[str, Sequence[str]]  # the globs of each
 
 
 @dataclass(frozen=True)
 class Card:
     text: str
-    configs: Mapping[str, str]  # a glob of files for each name; the first is the default
+    configs: Mapping[str, Splits]  # the first is the default
     schema: pa.Schema
     licence: Mapping[str, Any] = field(default_factory=dict)  # metadata, unless the user has chosen a licence
     outdated_licence: Mapping[str, Any] = field(default_factory=dict)  # removed, if the card still has exactly this
     metadata: Mapping[str, Any] = field(default_factory=dict)  # for a new card
+    languages: Sequence[str] = ()  # unless the user has set them
     outdated_configs: Collection[str] = ()
 
     def replacing(self, configs: Collection[str], licence: Mapping[str, Any] | None) -> "Card":
@@ -46,11 +50,15 @@ class Card:
         # A line inside our part that we did not write is a user's, and moves below it.
         ours = fingerprints.split()
         edits = "\n".join(line for line in inside.splitlines() if not line.strip() or _fingerprint(line) not in ours)
-        lines = " ".join(sorted({_fingerprint(line) for line in self.text.splitlines() if line.strip()}))
+        own_lines = [*self.text.splitlines(), _language_line(self.languages) * bool(self.languages)]
+        lines = " ".join(sorted({_fingerprint(line) for line in own_lines if line.strip()}))
         begin = (
             f"<!-- ccrawl-assets rewrites this part at every commit. Write above or below it. Its lines: {lines} -->"
         )
         self._describe(front, is_new=len(ours) < 2)  # one line is the note of a first upload
+        stated = _texts(front.get("language"))
+        if self.languages and (not stated or _fingerprint(_language_line(stated)) in ours):
+            front.set("language", _on_one_line(list(self.languages)))
         parts = (f"---\n{front.text}---", above, begin, self.text, END, re.sub(r"\n{3,}", "\n\n", edits), below)
         return "\n\n".join(part.strip("\n") for part in parts if part.strip()) + "\n"
 
@@ -65,12 +73,13 @@ class Card:
             if not front.get(key):
                 front.set(key, node_of(value))
         # A config under one of our names that leads to other files is the user's, and stays.
+        our_globs = {glob for splits in self.configs.values() for globs in splits.values() for glob in globs}
         taken = {
             field_of(item, "config_name")
             for item in items_of(front.get("configs"))
-            if any(not OUR_GLOB.match(glob) and glob not in self.configs.values() for glob in _globs(item))
+            if any(not OUR_GLOB.match(glob) and glob not in our_globs for glob in _globs(item))
         }
-        own = {name: glob for name, glob in self.configs.items() if name not in taken}
+        own = {name: splits for name, splits in self.configs.items() if name not in taken}
         not_theirs = ("", *({*own, *self.outdated_configs} - taken))
         theirs = {
             key: [item for item in items_of(front.get(key)) if field_of(item, "config_name") not in not_theirs]
@@ -78,17 +87,37 @@ class Card:
         }
         theirs["configs"] += [item for item in items_of(front.get("configs")) if not field_of(item, "config_name")]
         configs: list[dict[str, Any]] = [
-            {"config_name": name, "data_files": [{"split": "train", "path": glob}]} for name, glob in own.items()
+            {
+                "config_name": name,
+                "data_files": [
+                    {"split": split, "path": globs[0] if len(globs) == 1 else list(globs)}
+                    for split, globs in splits.items()
+                ],
+            }
+            for name, splits in own.items()
         ]
         if next(iter(self.configs), None) in own and not any(
             field_of(config, "default").lower() == "true" for config in theirs["configs"]
         ):
             configs[0]["default"] = True
         # Declared, so that files from before a column was appended load beside newer ones.
-        info = [{"config_name": name, "features": _features(self.schema)} for name in own]
+        info = [
+            {"config_name": name, "features": _features(self.schema)}
+            for name in list(own)[: None if len(own) <= 10 * MOST_DESCRIBED else MOST_DESCRIBED]
+        ]
         for key, ours in (("configs", configs), ("dataset_info", info)):
-            items = [*map(node_of, ours), *theirs[key]]
+            items = [*map(node_of, ours[:MOST_DESCRIBED]), *map(_on_one_line, ours[MOST_DESCRIBED:]), *theirs[key]]
             front.set(key, SequenceNode("tag:yaml.org,2002:seq", items, flow_style=False))
+
+
+def _on_one_line(value: Any) -> Node:
+    node: Any = node_of(value)
+    node.flow_style = True
+    return node
+
+
+def _language_line(codes: Sequence[str]) -> str:
+    return f"language: {','.join(codes)}"
 
 
 def _texts(node: Node | None) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any
 
 import httpx2
 import huggingface_hub as hub
-from huggingface_hub.errors import HfHubHTTPError
+from huggingface_hub.errors import HfHubHTTPError, RemoteEntryNotFoundError
 from huggingface_hub.utils import build_hf_headers, disable_progress_bars
 from huggingface_hub.utils._http import default_client_factory
 
@@ -132,10 +132,15 @@ class Client:
                 found += self._api.get_paths_info(**self._where, paths=chunk, revision=revision)
         return {entry.path: entry for entry in found if isinstance(entry, hub.RepoFile)}
 
-    def every_file(self, revision: str) -> list[hub.RepoFile]:
+    def every_file(self, revision: str, folder: str = "") -> list[hub.RepoFile]:
         with self._sorted_failures():
-            tree = self._api.list_repo_tree(**self._where, recursive=True, revision=revision)
-            return [entry for entry in tree if isinstance(entry, hub.RepoFile)]
+            tree = self._api.list_repo_tree(
+                **self._where, path_in_repo=folder or None, recursive=True, revision=revision
+            )
+            try:
+                return [entry for entry in tree if isinstance(entry, hub.RepoFile)]
+            except RemoteEntryNotFoundError:
+                return []
 
     def upload(self, additions: list[hub.CommitOperationAdd]) -> None:
         def send() -> None:

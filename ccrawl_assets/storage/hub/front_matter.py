@@ -1,13 +1,14 @@
 """A card's YAML header, edited as text. Loading and dumping it would turn `no` into false and `1.10` into 1.1."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 DOCUMENT_END = re.compile(r"^\.\.\.(?:[ \t].*)?\n", re.M)
-MAX_CHARS = 1 << 20
+MAX_CHARS = 8 << 20
 
 
 class FrontMatter:
@@ -27,7 +28,7 @@ class FrontMatter:
         self._has_aliases = any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text))
 
     def _entries(self, key: str) -> list[tuple[Node, Node]]:
-        root = yaml.compose(self.text, yaml.SafeLoader)
+        root = _composed(self.text)
         return [(name, value) for name, value in (root.value if root else ()) if name.value == key]
 
     def get(self, key: str) -> Node | None:
@@ -53,6 +54,11 @@ class FrontMatter:
         self.remove(key)
         entry = MappingNode("tag:yaml.org,2002:map", [(node_of(key), value)], flow_style=False)
         self.text += yaml.serialize(entry, allow_unicode=True)
+
+
+@lru_cache(maxsize=1)
+def _composed(text: str) -> Any:
+    return yaml.compose(text, yaml.SafeLoader)
 
 
 def node_of(value: Any) -> Node:

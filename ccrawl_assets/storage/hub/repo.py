@@ -131,6 +131,15 @@ class Revision:
         )
 
 
+def require_write_token(name: str, account: Account, retry: Retry, timeout: float) -> None:
+    """For before slow work. It changes nothing, and `Repo.open` has the last word."""
+    client = Client(name, account, 2 * timeout, retry.monitor)
+    if retry.call(name, client.is_private) is not None:
+        retry.call(name, client.prove_write_access)
+    elif retry.call(name, client.token_role) == "read":
+        raise UsageError(f"The token may only read, so it cannot create {name}. Set HF_TOKEN to one that may write.")
+
+
 class Repo:
     def __init__(
         self, name: str, identity: Identity, account: Account, retry: Retry, timeout: float, is_shared: bool = False

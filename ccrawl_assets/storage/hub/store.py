@@ -21,9 +21,6 @@ class HubStore(Store):
             raise NotFound(f"{self.base}/{path} has gone since it was listed. Run again from the start.")
         yield Reply(iter([content]), start, None, "")
 
-    def files(self) -> dict[str, Listed]:
-        return {entry.path: listed_as(entry) for entry in self._client.every_file(self._revision)}
-
 
 def listed_as(entry: RepoFile) -> Listed:
     """The stamp is the SHA-256 or, for a small file, git's hash."""

@@ -1,0 +1,6 @@
+from array import array
+from typing import Any
+
+class Leaders:
+    def __init__(self, most_mismatches: int) -> None: ...
+    def of(self, roots: Any, rows: Any, signatures: Any) -> array[int]: ...
