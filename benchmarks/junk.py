@@ -70,6 +70,10 @@ def groups_of(text):
         return ["made: all kinds", f"made: {text.label}"]
     own = [f"{text.source}: {label}"] * (text.source != "daniel")
     articles = ["articles: all", f"articles: {language}"] * is_article(text)
+    # How far a model that reads each excerpt agrees with people, which bounds what can be learned from their labels.
+    own += [
+        f"people: {label}, and a model says {'junk' if text.second_label not in (GOOD, UNSURE) else 'otherwise'}"
+    ] * (text.source == "people")
     return [
         *own,
         *articles,

@@ -27,7 +27,7 @@ def rows(start, phrases, hosts):
         if number % 10 == 5:
             markdown += " Updated."
         else:
-            own = chosen.choices(phrases, k=10) + [phrases[number % hosts % PHRASES]] if number % 10 else phrases[:11]
+            own = [*chosen.choices(phrases, k=10), phrases[number % hosts % PHRASES]] if number % 10 else phrases[:11]
             lines = [f"# {own[0]}", *(" ".join(own[at : at + 3]) for at in (1, 4, 7)), own[10]]
             markdown = "\n\n".join(lines) + f" Visitor {number}." * (number % 20 == 0)
         more = {
@@ -45,7 +45,8 @@ def run(scratch, flags):
             with suppress(FileNotFoundError):
                 disk.append(sum(path.stat().st_size for path in out.rglob("*")))
 
-    command = [*COMMAND, "refine", f"{scratch}/corpus", "--out", out, "--quality-rules", f"{scratch}/rules.toml"]
+    command = [*COMMAND, "refine", f"{scratch}/corpus", "--out", out]
+    command += ["--quality-rules", f"{scratch}/rules.toml"] if args.quality else ["--quality=false"]
     cost = measure([*command, *flags.split()], Path(scratch, "home"), watch)
     query = "SELECT count(*), max(cluster_size) FROM read_parquet(?)"
     kept, largest = duckdb.execute(query, [f"{out}/data/*/*"]).fetchone()
@@ -55,6 +56,7 @@ def run(scratch, flags):
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--rows", type=int, default=1_000_000)
+parser.add_argument("--quality", action=argparse.BooleanOptionalAction, default=True)
 parser.add_argument("--then", action="append", default=[], help="flags for a further run, into the same folder")
 args, phrases = parser.parse_args(), [text(number, 7) for number in range(PHRASES)]
 with tempfile.TemporaryDirectory() as scratch:

@@ -48,7 +48,8 @@ cdef class Vectors:
         cdef uint32_t number
         cdef Py_ssize_t slot
         self.mapped, self.words, self.buckets, self.dimensions = mapped, header.words, header.buckets, header.dimensions
-        self.word_run, self.fewest_letters, self.most_letters = header.word_run, header.fewest_letters, header.most_letters
+        self.word_run = header.word_run
+        self.fewest_letters, self.most_letters = header.fewest_letters, header.most_letters
         self.file, self.rows, self.hashes, self.token = Text(&self.mapped[0], len(mapped)), Buffer(), Buffer(), Buffer()
         self.starts = array("q", [at]) * (self.words + 1)
         self.slots = array("i", [0]) * (2 << header.words.bit_length())

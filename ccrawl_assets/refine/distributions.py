@@ -63,7 +63,7 @@ class Samples:
                 held[place] = (
                     name,
                     value,
-                    example_at(verdicts, page, 0, SHOWN_CHARS)._replace(step="", reason="", value=f"{value:.4g}"),
+                    example_at(verdicts, page, 0, SHOWN_CHARS)._replace(step="", reason="", value=figure(value)),
                 )
             elif page is not None and place >= SAMPLED_PAGES:
                 held[place] = name, value, None
@@ -73,6 +73,11 @@ class Samples:
             weight = self._counts[language, score] / max(1, len(held))
             rows = [{"score": score, "value": v, "weight": weight, "page": p and p._asdict()} for _, v, p in held]
             yield from [(language, pa.Table.from_pylist(rows))] * bool(rows)
+
+
+def figure(value: float) -> str:
+    """Probabilities crowd below 1, so they get more digits there."""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.8g}" if 0.999 < value < 1 else f"{value:.4g}"
 
 
 def distributions(space: Workspace, funnel: Funnel, stored: Iterable[Item]) -> list[Distribution]:

@@ -1,6 +1,7 @@
 """Rows for the report: a few of each kind, and a sample to search. The lowest hashes are fair in any file order."""
 
 import math
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -15,6 +16,7 @@ EXAMPLES_OF_A_KIND, SHOWN_CHARS = 3, 1200
 MAX_KINDS = 200  # a stage may give each row a reason of its own
 BARELY_KEPT, LARGEST, ORIGINAL, SAMPLE = "(barely kept)", "(largest clusters)", "(kept for a near copy)", "(sample)"
 LIMITS = {(SAMPLE, "kept"): 2000, (SAMPLE, "removed"): 2000, (LARGEST, ""): 6, (ORIGINAL, ""): 30}
+LINK_TARGET = re.compile(r"\]\(https?:[^\s()]*\)")  # they would crowd out the words
 Kind = tuple[str, str]  # a step and a reason, or one of those names
 
 
@@ -103,10 +105,10 @@ def rank_of(doc_id: str, crawl: str) -> int:
 def example_at(verdicts: pa.Table, number: int, rank: int, chars: int) -> Example:
     had = verdicts.schema.names
     row: Any = {name: (name in had and verdicts[name][number].as_py()) or "" for name in Example._fields[1:-1]}
-    text = row["text"]
+    text = LINK_TARGET.sub("]", row["text"][: 10 * chars])
     shown = text if len(text) <= chars else text[:chars].rsplit(" ", 1)[0]  # not half an address
     return Example(
         rank,
         **row | {"url": row["url"][:500], "text": shown, "cluster_size": row["cluster_size"] or 1},
-        chars=len(text),
+        chars=len(row["text"]),
     )

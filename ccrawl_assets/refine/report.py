@@ -8,7 +8,7 @@ from importlib.resources import files
 from markupsafe import Markup
 
 from ccrawl_assets.engine.step import Check, shown
-from ccrawl_assets.refine.distributions import Distribution
+from ccrawl_assets.refine.distributions import Distribution, figure
 from ccrawl_assets.refine.examples import BARELY_KEPT, LARGEST, ORIGINAL, SAMPLE, Example, Examples, rank_of
 from ccrawl_assets.refine.funnel import Funnel
 from ccrawl_assets.refine.workspace import Workspace
@@ -41,6 +41,7 @@ def report(
     script = files(__package__).joinpath("report.js").read_text("utf-8")
     filters: dict[str, Callable[..., object]] = {
         "size": format_bytes,
+        "figure": figure,
         "limit": limit_of,
         "masked": masked,
         "original": lambda one: originals.get(rank_of(one.duplicate_of, one.duplicate_of_crawl_id)),
@@ -71,7 +72,7 @@ def report(
         default_rules=Rules.read().limits[""],
         changes=quality.rules.changes_from(Rules.read()),
         lengths=[
-            (f"under {format_bytes(2 << int(power))}", total)
+            (f"{format_bytes(1 << int(power))} to {format_bytes(2 << int(power))}", total)
             for power, total in sorted(funnel.totals.by["length"].items(), key=lambda entry: int(entry[0]))
         ],
         barely_kept=BARELY_KEPT,

@@ -86,4 +86,5 @@ cdef inline Py_ssize_t letter_at(Scan scan, Py_ssize_t word) noexcept:
 
 cdef inline uint64_t letters_hash(Scan scan, Py_ssize_t start, Py_ssize_t letters) noexcept:
     """Zero where the text has not so many letters left."""
-    return span_hash(<uint64_t*>scan.letters.items, start, start + letters) if start + letters < scan.letters.count else 0
+    cdef Py_ssize_t stop = start + letters
+    return span_hash(<uint64_t*>scan.letters.items, start, stop) if stop < scan.letters.count else 0

@@ -240,14 +240,15 @@ cdef class Scan:
             words_of(self)[self.words.count - 1].start = self.offset + start
             words_of(self)[self.words.count - 1].stop = self.offset + at
         if (name == b"begin" or name == b"end") and byte_at(text, at) == c"{":
-            return find(part(text, 0, at + LONGEST_WORD), c"}", at) if contains(part(text, at, at + LONGEST_WORD), b"}") else at
+            return find(text, c"}", at) if contains(part(text, at, at + LONGEST_WORD), b"}") else at
         return at
 
     cdef int add_symbol(self, uint64_t symbol, Py_ssize_t at, int flags) except -1:
         """It has no letters and no weight, but tells one page from another, as the ticks of a table do."""
         at += self.offset
         self.arena.make_room(&self.words, 1)
-        (<Word*>push(&self.words, sizeof(Word)))[0] = Word(mixed(~symbol), self.letters.count - 1, at, at, flags | UNREAD, 0, 0)
+        cdef Word word = Word(mixed(~symbol), self.letters.count - 1, at, at, flags | UNREAD, 0, 0)
+        (<Word*>push(&self.words, sizeof(Word)))[0] = word
         return 0
 
     cdef void flag(self, Py_ssize_t first, int flags) noexcept:

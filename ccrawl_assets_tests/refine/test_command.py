@@ -104,4 +104,4 @@ def test_the_report_shows_both_pages_of_a_pair_and_the_rules_that_were_changed(r
     )
     assert "you changed min_words = 20 , max_junk_score = false" in shown and "max_junk_score off 0.5" in shown
     assert "min_words : 1 removed. What it measures: words" in shown
-    assert all(f"{name} 1 100.0%" in shown for name in ("CC-MAIN-2026-30", "site.example", "under 1.0 KiB"))
+    assert all(f"{name} 1 100.0%" in shown for name in ("CC-MAIN-2026-30", "site.example", "to 1.0 KiB"))

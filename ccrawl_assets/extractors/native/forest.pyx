@@ -28,15 +28,19 @@ cdef class Forest:
 
     def probability(self, list row not None):
         cdef float values[256]
-        cdef float result
-        cdef Lanes lanes
+        cdef float total = 0
+        cdef DecisionTree* tree
         cdef Py_ssize_t index
+        cdef size_t at
+        cdef int _level
         for index in range(self.width):
             values[index] = row[index]
-        lanes.count = 0
-        self.add(&lanes, values, &result)
-        self.finish(&lanes)
-        return result
+        for index in range(self.trees.count):
+            tree, at = <DecisionTree*>item(&self.trees, index), 1
+            for _level in range(DEPTH):
+                at = 2 * at + (values[tree.splits[at].feature] > tree.splits[at].threshold)
+            total += tree.leaves[at - LEAVES]
+        return <float>(1 / (1 + exp(-total)))
 
     cdef int add(self, Lanes* lanes, const float* row, float* result) except -1:
         lanes.rows[lanes.count], lanes.results[lanes.count] = row, result

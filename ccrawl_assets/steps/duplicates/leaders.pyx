@@ -59,5 +59,6 @@ cdef class Leaders:
     cdef inline bint resembles(self, Leader* one, Leader* other) noexcept:
         cdef uint64_t* a = one.sketch
         cdef uint64_t* b = other.sketch
-        cdef int first = __builtin_popcountll(a[0] ^ b[0] | a[1] ^ b[1])
-        return one.root == other.root and first + __builtin_popcountll(a[2] ^ b[2] | a[3] ^ b[3]) <= self.most_mismatches
+        cdef int differing = __builtin_popcountll(a[0] ^ b[0] | a[1] ^ b[1])
+        differing += __builtin_popcountll(a[2] ^ b[2] | a[3] ^ b[3])
+        return one.root == other.root and differing <= self.most_mismatches

@@ -146,7 +146,8 @@ def form_of(Scan scan not None):
                 short += word.weight * (word.chars <= 3 and word.weight == WORD_WEIGHT and word.flags & HAS_LETTER > 0)
                 other += word.weight * (word.flags & NOT_LATIN > 0)
                 in_sentences += word.weight * (word.flags & (IN_SENTENCE | LINKED) == IN_SENTENCE)
-        whole, longest, linked_lines = whole + weight, max(longest, weight - linked), linked_lines + (2 * linked > weight)
+        whole, longest = whole + weight, max(longest, weight - linked)
+        linked_lines += 2 * linked > weight
         in_headings += weight * (line.flags & IS_HEADING > 0)
         linked_headings += line.flags & IS_HEADING and 2 * linked > weight
         in_items += weight * (line.flags & IS_ITEM > 0)
