@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from statistics import median
+from statistics import fmean
 
 import fasttext
 
@@ -24,7 +24,7 @@ from training.pages import read_pages
 
 # The first has DCLM's shape and takes 1 GB. The second is like those of `classifier train`.
 MODELS = {"large": {"dim": 100, "bucket": 2_500_000}, "small": {"dim": 16, "bucket": 500_000}}
-RUNS, FOLDS = 3, 5
+RUNS, FOLDS = 2, 5
 
 
 def cost(scratch, exported):
@@ -51,7 +51,7 @@ def cost(scratch, exported):
             seconds.append(
                 [own, *(refine(*more)[0].cpu_seconds for more in ((), flags, (*flags, "--top", "score=10%")))]
             )
-        own, without, scored, cut = map(median, zip(*seconds, strict=True))
+        own, without, scored, cut = map(fmean, zip(*seconds, strict=True))
         print(f"{name}, {Path(path).stat().st_size / 1e6:.0f} MB, {len(plain):,} texts: the library takes {own:.1f} s")
         print(f"  refine {without:.1f} s; with the model {(scored - without) / own:.2f} times the library's more")
         print(f"  with --top too, {(cut - without) / own:.2f} times")

@@ -53,8 +53,8 @@ REFINE_STEPS: list[type[Step]] = [
     Decontaminate,
     Markup,
     MaskPii,
-    Duplicates,
     SiteLines,
+    Duplicates,
     Remeasure,
     Classifier,
     Top,  # or later, after a `Where` on `token_count`

@@ -52,10 +52,8 @@ def drawn(
         for url, text in _rows(file, own, sources, share, chance):
             line = " ".join(plain_text(text).split()).encode()
             if len(line) >= FEWEST_BYTES:
-                digest, start = xxh3_64_intdigest(line), chance.randint(0, max(0, len(line) - KEPT_BYTES))
-                examples[digest] = Example(
-                    line[start : start + KEPT_BYTES], url, host_of(url).removeprefix("www."), digest
-                )
+                digest = xxh3_64_intdigest(line)
+                examples[digest] = Example(line[:KEPT_BYTES], url, host_of(url).removeprefix("www."), digest)
     return list(examples.values()), survey.rows
 
 

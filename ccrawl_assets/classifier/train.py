@@ -55,14 +55,14 @@ def _settings(good: Sequence[Example], other: Sequence[Example], pairs: int) -> 
 
 
 def _lines(good: Sequence[Example], other: Sequence[Example], chance: random.Random) -> Iterator[str]:
-    """One of each kind by turns, both cut to one length. So neither their numbers nor their lengths can be learned."""
+    """One of each kind by turns, both cut at the same places. So neither their numbers nor lengths can be learned."""
     for pair in zip(*(cycle(chance.sample(own, len(own))) for own in (good, other)), strict=False):
         length = min(
             chance.randint(SHORTEST_CUT, LONGEST_CUT),
             *(chance.randint(len(one.text) // 2, len(one.text)) for one in pair),
         )
+        start = chance.randint(0, min(len(one.text) for one in pair) - length)
         for label, one in zip((GOOD, OTHER), pair, strict=True):
-            start = chance.randint(0, len(one.text) - length)
             text = one.text[start : start + length].decode(errors="ignore")
             text = text.partition(" ")[2].rpartition(" ")[0] if text.count(" ") > 10 else text  # without half words
             yield f"{PREFIX}{label} {text.replace(PREFIX, '').replace('</s>', '')}\n"

@@ -27,7 +27,6 @@ DOING = {
     SCORES: "scoring {}",
     CLUSTERS: "finding duplicates",
     SIGNATURES: "signing {} of --against",
-    SiteLines.assets[0]: "reading the lines of {}",
     SiteLines.assets[1]: "finding the sites' lines",
     RANKS: "ranking the rows of {}",
     CUTS: "finding the cuts",

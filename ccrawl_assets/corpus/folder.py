@@ -114,6 +114,14 @@ def finished_file(path: File, recipe: Recipe) -> Summary | None:
     return summary
 
 
+def published_sets(folder: Path) -> Iterator[Path]:
+    """The refined sets in or under it whose rows are no longer there. Each written file has a note."""
+    for work in sorted(folder.glob(f"**/{REFINE_FOLDER}")) if folder.is_dir() else ():
+        has_rows = any(work.parent.glob("data/*/refined-*")) or any(work.parent.glob("validation/*/refined-*"))
+        if not has_rows and len([*work.glob("files/*.json")]) > len([*work.parent.glob("removed/*")]):
+            yield work.parent
+
+
 def refined_folder_of(path: Path) -> Path | None:
     """The `--out` of the refine that wrote this file, if its work files are still there."""
     found = REFINED_FILE.search(str(path))

@@ -17,6 +17,7 @@ from ccrawl_assets.support.home import typed_path
 from ccrawl_assets.support.literal import as_code
 
 ON_THE_HUB = re.compile(r"(?:hf://)?(?P<repo>\w[\w.-]*/[\w.-]+)(?:@(?P<revision>[^/]+))?(?:/(?P<file>.+))?")
+PICKLE = re.compile("pytorch_model|training_args")
 CONFIG, FAST_TEXT_SUFFIXES = "config.json", (".bin", ".ftz")
 TRANSFORMER_SUFFIXES = (".json", ".safetensors", ".txt", ".model")  # neither code nor pickles
 
@@ -113,14 +114,21 @@ def _downloaded(repo: str, revision: str | None, file: str | None, account: Any)
     try:
         if not file:
             own: Any = {"allow_patterns": [f"*{suffix}" for suffix in TRANSFORMER_SUFFIXES], "ignore_patterns": "*/*"}
-            if ((folder := Path(api.snapshot_download(repo, revision=revision, **own))) / CONFIG).exists():
+            folder = Path(api.snapshot_download(repo, revision=revision, **own))
+            if any(folder.glob("*.safetensors")):
                 return folder
-            files = [name for name in api.list_repo_files(repo, revision=revision) if name.endswith(FAST_TEXT_SUFFIXES)]
+            try:
+                names = api.list_repo_files(repo, revision=revision)
+            except httpx2.TransportError:
+                names = [path.name for path in folder.iterdir()]
+            files = [name for name in names if name.endswith(FAST_TEXT_SUFFIXES) and not PICKLE.match(name)]
+            if not files and (folder / CONFIG).exists():
+                return folder
             if len(files) != 1:
                 raise ValueError(f"name one of its files: {', '.join(files)}" if files else "the repo holds no model")
             (file,) = files
         return Path(api.hf_hub_download(repo, file, revision=revision))
     except (hub.errors.RepositoryNotFoundError, hub.errors.RemoteEntryNotFoundError, hub.errors.RevisionNotFoundError):
         raise ValueError("it is neither on this machine nor on the Hub, or your token may not read it") from None
-    except httpx2.HTTPError as error:
-        raise ValueError(f"the Hub cannot be reached: {error}") from None
+    except (httpx2.HTTPError, hub.errors.LocalEntryNotFoundError) as error:
+        raise ValueError(f"it is not on this machine, and the Hub fails ({str(error).splitlines()[0]})") from None

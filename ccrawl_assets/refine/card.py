@@ -64,7 +64,7 @@ def _configs(paths: Iterable[str], names: list[str], folder: str) -> dict[str, S
     for path in sorted(paths):
         top, language, *below, file = path.split("/")
         for name, own in (("default", "*"), (language, language)):
-            glob = placed(f"{top}/{own}/{'*/' * len(below)}refined-*.{file.partition('.')[2]}", folder)
+            glob = placed(f"{top}/{own}/{'[0-9]*/' * len(below)}refined-*.{file.partition('.')[2]}", folder)
             globs = configs[name].setdefault("train" if top == DATA else top, [])
             globs += [glob] * (glob not in globs)
     return dict(configs)

@@ -21,7 +21,7 @@ from ccrawl_assets.storage.work_files import Draft
 def score(current: Pass, files: Sequence[Input]) -> None:
     """Those that are not scored yet."""
     space, asset, missing = current.space, current.asset, []
-    report = space.watcher.made if current.is_an_asset else lambda made: None
+    report = space.watcher.made if current.stands_for(asset) else lambda made: None
     for file in files:
         if item := space.store.find(current.name(file)):
             report(Made(asset, item.name, item.facts["figures"], False, file.key))
@@ -53,7 +53,7 @@ def decide(current: Pass) -> Pass:
         with space.store.writing(name) as draft:
             _decide(current, draft)
     item = space.store.get(name)
-    if current.is_an_asset:
+    if current.stands_for(asset):
         space.watcher.made(Made(asset, name, item.facts, is_new))
     return Pass(space, current, item)
 

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ccrawl_assets.refine.provenance import Provenance
 from ccrawl_assets.refine.sources import Place
 from ccrawl_assets.storage import json_lines
 from ccrawl_assets.storage.column_types import can_share_a_column
 from ccrawl_assets.storage.hub.repo import Openness
-from ccrawl_assets.storage.tables import has, tables_of
+from ccrawl_assets.storage.tables import has, tables_of, with_columns
 from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import UsageError
 
@@ -60,6 +61,10 @@ class Input(NamedTuple):
         for table in (
             json_lines.tables(path, self.name, _decoded(self.columns)) if is_lines else tables_of(path, self.name)
         ):
+            if is_lines and TEXT in table.schema.names and OTHER_TEXT in table.schema.names:  # each line has its own
+                table = with_columns(
+                    table, [(TEXT, pc.coalesce(*(table[n].cast(pa.string()) for n in (TEXT, OTHER_TEXT))))]
+                )
             yield table.rename_columns({OTHER_TEXT: TEXT}) if self.takes_text else table
 
     def with_text_in(self, column: str) -> "Input":

@@ -17,6 +17,7 @@ from ccrawl_assets.refine.inputs import Input
 from ccrawl_assets.refine.judging import VERDICTS, Judged, Route, RouteWorker, TableRunner, is_measured, with_verdicts
 from ccrawl_assets.refine.measures import ROW
 from ccrawl_assets.refine.workspace import MEASURES, ROWS, Workspace
+from ccrawl_assets.steps.duplicates import Duplicates
 from ccrawl_assets.steps.user_stages import UserStage
 from ccrawl_assets.storage.json_lines import FAULT
 from ccrawl_assets.storage.tables import names_of, packed, strings, values, with_columns
@@ -72,12 +73,12 @@ class Pass:
     @cached_property
     def outside(self) -> "Pass | None":
         """The one that gives the data of `--against` the keys of this one's step."""
-        return Pass(self.space.outside) if not self.earlier and self.space.outside else None
+        is_for_duplicates = not self.is_final and isinstance(self.corpus_step, Duplicates)
+        return Pass(self.space.outside) if is_for_duplicates and self.space.outside else None
 
-    @property
-    def is_an_asset(self) -> bool:
-        """Dagster has one pair of assets for all the steps that share their names."""
-        return all(self.asset != other.asset for other in self.before)
+    def stands_for(self, asset: str) -> bool:
+        """Steps may share an asset's name, and Dagster then shows the work of the first."""
+        return all(asset not in other.corpus_step.assets for other in self.before)
 
     def name(self, file: Input, kind: str = "") -> str:
         earlier = self.earlier and (self.earlier.name(file), [chunk.checksum for chunk in self._decided[file.key]])

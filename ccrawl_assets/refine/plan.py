@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from ccrawl_assets.corpus.columns import require_new
-from ccrawl_assets.corpus.folder import REFINE_FOLDER
+from ccrawl_assets.corpus.folder import REFINE_FOLDER, published_sets
 from ccrawl_assets.corpus.recipe import differences
 from ccrawl_assets.engine.describe import describe
 from ccrawl_assets.engine.plugins import STAGE, Maker, Reference, listed
@@ -21,6 +21,8 @@ from ccrawl_assets.refine.sources import on_the_hub, settled
 from ccrawl_assets.refine.surveyor import require_text
 from ccrawl_assets.steps.duplicates import Duplicates
 from ccrawl_assets.steps.language import USUAL_CONFIDENCE, ModelLanguage
+from ccrawl_assets.steps.markup import Markup
+from ccrawl_assets.steps.pii import MaskPii
 from ccrawl_assets.steps.text_size import TextSize
 from ccrawl_assets.steps.user_stages import UserStage
 from ccrawl_assets.steps.where import digest_of_filter
@@ -76,6 +78,7 @@ class RefinePlan:
         self.against = sorted(set(map(settled, options.step_options.get("against", ()))))
         self._needs_urls = True
         self._check()
+        self.against = [text for text in self.against if Path(text).exists() or not self.out.is_relative_to(text)]
         self._steps = steps or self._chosen_steps()
         self.recipe = RefineRecipe.of(self._steps, options)
 
@@ -95,7 +98,12 @@ class RefinePlan:
     def for_signing(self, text_column: str) -> "RefinePlan":
         """With only the steps that give the data of `--against` its keys."""
         plan, step = copy(self), next(step for step in self._steps if isinstance(step, Duplicates))
-        plan._steps, plan.against, plan._needs_urls = [TextSize(), replace(step, dedup_across="all")], [], False
+        rewriting = [step for step in self._steps if isinstance(step, Markup | MaskPii)]
+        plan._steps, plan.against, plan._needs_urls = (
+            [TextSize(), *rewriting, replace(step, dedup_across="all")],
+            [],
+            False,
+        )
         plan.options = replace(self.options, text_column=text_column)
         return plan
 
@@ -113,8 +121,7 @@ class RefinePlan:
         require_new(steps, schema.names)
         for step in steps:
             step.require_columns(schema_of(steps, schema))
-        if isinstance(steps[0], ModelLanguage):  # it need not see what is cheaper to remove, and replaces two columns
-            schema = pa.schema(field for field in schema if field.name not in steps[0].reads[:2])
+        if isinstance(steps[0], ModelLanguage):  # it need not see what is cheaper to remove
             steps.insert(steps.index(TextSize()), steps.pop(0))
         for step in [step for step in steps if step.waits_for_columns]:
             _move_behind_its_columns(step, steps, schema)
@@ -154,6 +161,11 @@ class RefinePlan:
                 raise UsageError(f"--against {text} is also the input or --repo, so it would remove every row.")
             if Path(text).is_relative_to(out):
                 raise UsageError(f"--against {text} is where --out writes. Choose another --out.")
+            if published := next((one for one in published_sets(Path(text)) if one != self.out), None):
+                raise UsageError(
+                    f"The rows of {published} were deleted when they were published, so --against {text} would miss "
+                    "them. Name their repo and the other sets one by one."
+                )
         if self.repo and not REPO_NAME.fullmatch(self.repo):
             raise UsageError(f"{self.repo!r} is no repo name. Write owner/name.")
         if "://" in options.work and not is_bucket(options.work):
@@ -165,9 +177,13 @@ class RefinePlan:
 
 
 def _move_behind_its_columns(step: Step, steps: list[Step], schema: pa.Schema) -> None:
-    awaited = {*step.reads} - {*map(str.lower, schema.names)}
+    awaited = {*step.reads} & {name for other in steps for name in _added_names(other)}  # also if the input has them
     if givers := [at for at, other in enumerate(steps) if awaited & _added_names(other)]:
-        texts = [field.name for field in schema if field.name.lower() in step.reads and "string" in str(field.type)]
+        texts = [
+            field.name
+            for field in schema
+            if field.name.lower() in {*step.reads} - awaited and "string" in str(field.type)
+        ]
         if texts and any(other.does("shown") for other in steps[: givers[-1]]):
             raise UsageError(
                 f"A clause of --where needs {min(awaited)}, and by then {texts[0]} is masked. "

@@ -15,7 +15,7 @@ from ccrawl_assets.steps.shuffle import Shuffle
 from ccrawl_assets.storage.tables import conformed, gathered, strings
 from ccrawl_assets.support.digests import digest_of
 
-SHUFFLED, KEY = "shuffled", "_order"
+SHUFFLED, KEY = "shuffled", "(the order of the shuffle)"
 HEAP_BITS, CHUNK_BYTES = 6, 8 << 20
 COPIES_WHILE_SORTING = 4
 PACKING = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", 1))

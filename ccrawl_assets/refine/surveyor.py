@@ -3,6 +3,7 @@
 import base64
 import os
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -76,6 +77,8 @@ class Surveyor:
                 [one.with_text_in(self._text_column) for one in self._examined(text, places, for_training)], notices
             )
             if not (files := _without_repeats(files, text, notices)):
+                if not for_training and out and out.is_relative_to(text):
+                    continue  # the first of the sets that this folder is for
                 raise UsageError(
                     f"{text} holds no Parquet files or JSON lines of documents. If they were published, name "
                     "hf://datasets/ORG/NAME."
@@ -87,7 +90,7 @@ class Surveyor:
                 )
             inputs |= {_real(one.name): one for one in files}
             sources |= {source for one in files for source in _provenance_of(one, provenance)}
-        survey = Survey(list(typed), sorted(inputs.values()), sorted(sources), notices)
+        survey = Survey(list(typed), _agreeing(sorted(inputs.values())), sorted(sources), notices)
         if survey.rows > MAX_ROWS and for_training:
             raise UsageError(f"The input has {survey.rows:,} rows, and the limit is {MAX_ROWS:,}. Refine it in parts.")
         return survey
@@ -102,7 +105,9 @@ class Surveyor:
         if len(others) == len(files):
             return files
         notices += (
-            [f"left out {len(others):,} files of JSON lines without text, such as {min(others).name}"] if others else []
+            [f"left out {len(others):,} files that are not JSON lines with text, such as {min(others).name}"]
+            if others
+            else []
         )
         return [file for file in files if file not in others]
 
@@ -147,6 +152,20 @@ class Surveyor:
         if self._store and (files := [known[place[:3]] for place in places if place[:3] in known]):
             with self._store.writing(name) as draft:
                 draft.facts = Survey([], files, [], []).to_json()
+
+
+def _agreeing(files: list[Input]) -> list[Input]:
+    """A field of JSON lines is text in all files where it is in one, as it would be within a file."""
+    texts = {
+        f.name for one in {file.columns: file for file in files}.values() for f in one.schema if f.type == pa.string()
+    }
+
+    def widened(file: Input) -> Input:
+        own = file._replace(takes_text=False).schema
+        schema = pa.schema(field.with_type(pa.string()) if field.name in texts else field for field in own)
+        return file._replace(columns=_encoded(schema, file.place))
+
+    return [widened(file) if json_lines.is_json_lines(file.name) else file for file in files]
 
 
 def require_text(file: Input, column: str) -> None:
@@ -209,8 +228,8 @@ def _remote_digest(place: Place) -> str:
 
 
 def _encoded(schema: pa.Schema, place: Place) -> str:
-    if len({name.lower() for name in schema.names}) < len(schema):
-        raise UsageError(f"{place.name} has two columns of the same name. Rename one.")
+    if twice := [name for name, count in Counter(map(str.lower, schema.names)).items() if count > 1]:
+        raise UsageError(f"{place.name} has two columns of the same name, {twice[0]!r}. Rename one.")
     return base64.b64encode(schema.serialize()).decode()
 
 

@@ -95,9 +95,15 @@ class Workspace:
         survey = Surveyor(self.sources, self.watcher, self.text_column, store).survey(
             plan.against, plan.out, for_training=False
         )
+        for notice in survey.notices:
+            self.watcher.notice(f"--against: {notice}")
+        if not survey.inputs:
+            return None
         if own := next(iter({one.name for one in survey.inputs} & {one.name for one in self.survey.inputs}), ""):
             raise UsageError(f"{own} is both an input and under --against, so all its rows would be removed.")
         is_alike = all(found.with_text_in(self.text_column).has(self.text_column) for found in survey.inputs)
+        if odd := next((one for one in survey.inputs if not (is_alike or one.with_text_in(TEXT).has(TEXT))), None):
+            raise UsageError(f"{odd.name} has no column `markdown` or `text`, which --against needs. Rename its text.")
         signing = plan.for_signing(self.text_column if is_alike else TEXT)
         return Workspace(signing, survey, store, self.sources, _Quiet(self.watcher))
 

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 USUAL_CONFIDENCE = 0.8
-SCRIPT = "language_script"  # as FineWeb-2 has it
+SCRIPT, SCORE = "language_script", "language_score"  # as FineWeb-2 has them
 NO_LANGUAGE, FOLDER_NAME = "und", r"^[A-Za-z][A-Za-z0-9_-]{0,31}$"
 
 
@@ -44,7 +44,7 @@ class Language(Step):
         Column("language", "string", "ISO 639-3 code of the prose; empty under 40 characters"),
         Column("language_confidence", "float64", "From 0 to 1"),
     )
-    always_runs, is_given, reads = True, True, ("language", "language_confidence", SCRIPT)
+    always_runs, is_given, reads = True, True, ("language", "language_confidence", SCRIPT, SCORE)
     reasons = {"language": "not one of the chosen languages", "language_confidence": "its language is too uncertain"}
 
     @classmethod
@@ -57,7 +57,11 @@ class Language(Step):
 
     @cached_property
     def wanted(self) -> list[str]:
-        return parse_codes(self.lang, self._labels(), "The language identifier") if self.lang else []
+        return (
+            parse_codes(self.lang, self._labels(), f"The language identifier {self.language_model}".strip())
+            if self.lang
+            else []
+        )
 
     def _labels(self) -> Collection[str] | None:
         return None if self.takes_labels else cld2_codes().values()
@@ -143,6 +147,12 @@ class ModelLanguage(Language):
 
     def prepare(self) -> None:
         self.model.probabilities([""])
+
+    def measure(self, document: Document) -> None:
+        """FineWeb's own columns must not go on telling of the old label."""
+        super().measure(document)
+        own = {SCRIPT: script_of(document.columns["language"]), SCORE: document.columns["language_confidence"]}
+        document.columns |= {name: new for name, new in own.items() if type(document.columns.get(name)) is type(new)}
 
     def _identified(self, markdown: str) -> tuple[str, float]:
         if not (text := _prose(markdown)):

@@ -62,7 +62,7 @@ class SiteLines(CorpusStep):
 
     strip_site_lines: bool = option(False, "remove lines that repeat across a host's pages, such as disclaimers")
 
-    name, assets, changes_text = REWRITE, ("lines", "site_lines"), True
+    name, assets, changes_text = REWRITE, ("scores", "site_lines"), True
     notes = (Column("_lines", "binary", "In 64-bit words: host and headline, then each line's hash and place"),)
     decided = (STRIPPED,)
 

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from xxhash import xxh3_64_intdigest
 
+from ccrawl_assets.document import Document
 from ccrawl_assets.engine.step import CorpusStep, InputFile, Room
-from ccrawl_assets.support.declare import option
+from ccrawl_assets.support.declare import Column, option
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.literal import as_code
 from ccrawl_assets.support.units import parse_percent
@@ -26,7 +27,8 @@ class Top(CorpusStep):
         (), "COLUMN=10%: keep that share of each language, highest first; a row must pass each", repeatable=True
     )
 
-    name, judges_last = TOP, True
+    name, judges_last, is_stored = TOP, True, False
+    notes = (Column("_tie", "uint64", "Orders equal scores, so that no file or site is preferred"),)
     reasons = {TOP: "its score is below the cut for its language"}
 
     @cached_property
@@ -72,17 +74,18 @@ class Top(CorpusStep):
     def loaded(self, schema: "pa.Schema", is_final: bool) -> Iterable[str]:
         return [name for name in schema.names if name.lower() in self._percents]
 
+    def measure(self, document: Document) -> None:
+        document.columns["_tie"] = xxh3_64_intdigest(f"{document.url} {document.markdown}".encode())
+
     def keys(self, rows: "pa.Table") -> "pa.Table":
         import pyarrow as pa
 
         from ccrawl_assets.steps.language import folders_of
         from ccrawl_assets.storage.tables import strings
 
-        # Equal scores are ordered by the address's hash, so that no file or site is preferred.
-        ties = pa.array([xxh3_64_intdigest(url.encode()) for url in strings(rows, "url").to_pylist()], pa.uint64())
         scores = {name.lower(): rows[name] for name in rows.schema.names}
         numbered = {f"score{at}": scores[column] for at, column in enumerate(self._percents)}
-        return pa.table({"language": folders_of(strings(rows, "language")), "tie": ties} | numbered)
+        return pa.table({"language": folders_of(strings(rows, "language")), "tie": rows["_tie"]} | numbered)
 
     def decide(self, room: Room) -> str:
         """A share is rounded up, so each language keeps a row. A row without a score is never among the best."""

@@ -16,6 +16,7 @@ from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.textfile import open_text
 
 FAULT = "_fault"  # a column, which is null for a good line
+TEXTS = ("markdown", "text")
 NAME = re.compile(r"\.(?:jsonl|ndjson|json(?=\.))(?:\.(gz|zstd?))?$", re.I)
 CODECS = {"gz": "gzip", "zst": "zstd", "zstd": "zstd"}
 MAX_LINE_CHARS, MAX_COLUMNS = 256 << 20, 1000
@@ -89,11 +90,12 @@ def _record(line: str) -> dict[str, Any]:
     whole = json.dumps(record, ensure_ascii=False) if ESCAPED_SURROGATE.search(line) else line
     if not whole.isascii() and SURROGATE.search(whole):
         raise ValueError("it is not UTF-8")
-    if any(not isinstance(record.get(key), str | None) for key in ("markdown", "text")):
+    if any(not isinstance(record.get(key), str | None) for key in TEXTS):
         raise ValueError("its text is no string")
     record.pop(FAULT, None)
     for key, value in (record.pop("metadata") if isinstance(record.get("metadata"), dict) else {}).items():
-        record[key if record.get(key) in (None, value) else f"metadata_{key}"] = value
+        is_free = record.get(key) in (None, value) and key not in (*TEXTS, FAULT)
+        record[key if is_free else f"metadata_{key}"] = value
     return record
 
 

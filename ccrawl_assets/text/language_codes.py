@@ -96,7 +96,7 @@ def parse_codes(typed: str, labels: Collection[str] | None, identifier: str) -> 
             continue
         if is_a_language(word):
             own = sorted(name for name in known if name.startswith(standard_code(word)))
-            advice = f"It has {', '.join(own)}." if own else "Name an identifier that does with --language-model."
+            advice = f"It has {', '.join(own)}." if own else "Name one that does with --language-model."
             raise UsageError(f"{identifier} does not know {word!r}. {advice}")
         spellings = cld2_codes() | {code: code for code in cld2_codes().values()}
         close = difflib.get_close_matches(word.lower(), spellings, 1, cutoff=0.5)

@@ -93,6 +93,13 @@ def test_the_cut_is_exact_in_each_language_whatever_the_files(refine, corpus, tm
     assert min(values[int(name)] for name in run.kept if int(name) < 333) >= max(lost)
 
 
+def test_ties_among_rows_without_an_address_favour_no_file(refine, corpus, out):
+    for name in "ab":
+        write(corpus / f"{name}.parquet", [{"url": "", "markdown": f"{name}{n}", "score": 3} for n in range(100)])
+    refine(top=["score=50%"], quality=False)
+    assert 30 < sum(found["markdown"][0] == "a" for found in rows_in(out, "data/*/*")) < 70
+
+
 def test_several_cuts_are_made_among_the_same_rows(refine, corpus):
     write(corpus / "a.parquet", [row(str(n), a=n, b=n % 10) for n in range(100)])
     run = refine(top=["a=30%", "b=20%"], quality=False)
@@ -104,7 +111,9 @@ def test_tokens_are_counted_before_a_cut_or_a_filter_that_needs_them(refine, cor
     from ccrawl_assets_tests.refine.test_steps import TOKENIZER
 
     Path("words.json").write_text(json.dumps(TOKENIZER))
-    write(corpus / "a.parquet", [row(str(n), "word " * n, rank=n) for n in range(1, 21)])
+    write(
+        corpus / "a.parquet", [row(str(n), "word " * n, rank=n, token_count=None if n % 2 else 0) for n in range(1, 21)]
+    )
     usual = {"tokenizer": "words.json", "quality": False, "dedup": "none"}
     assert {*refine(**usual, top=["token_count=10%"]).kept} == {"19", "20"}
     assert {*refine(**usual, top=["rank=20%"], where="token_count <= 10").kept} == {"9", "10"}

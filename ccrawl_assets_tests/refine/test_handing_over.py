@@ -114,6 +114,25 @@ def test_a_chain_is_cut_so_that_each_removed_row_resembles_the_kept_one(refine, 
     assert refine(in_files(tmp_path / "b", rows, 5, 2), out=tmp_path / "b-out", quality=False).kept == run.kept
 
 
+@pytest.mark.parametrize("dedup", ["minhash", "none"])
+@pytest.mark.parametrize("length", [6, 1100])
+def test_a_chain_is_never_on_both_sides_and_a_long_one_is_not_held_out(refine, corpus, out, dedup, length):
+    chains = {name: words(f"chain{name}", 200 + 4 * length) for name in range(240 // length or 1)}
+    rows = [row(f"{name}-{n}", " ".join(own[4 * n :][:200])) for name, own in chains.items() for n in range(length)]
+    write(corpus / "a.parquet", rows)
+    refine(validation="10%", quality=False, dedup=dedup)
+    held, trained = ({name.partition("-")[0] for name in names(out, split)} for split in ("validation", "data"))
+    assert trained and not held & trained and bool(held) == (length == 6)
+
+
+def test_duplicates_are_judged_without_their_sites_lines(refine, corpus, tmp_path):
+    rows = [article(str(n), text(n, 30), text(host, 60), host=host) for n in range(5) for host in ("site", "other")]
+    write(corpus / "a.parquet", rows)
+    usual = {"strip_site_lines": True, "quality": False}
+    assert len(refine(**usual, out=tmp_path / "sets/one", against=[tmp_path / "sets"]).kept) == 5
+    assert not refine(**usual, out=tmp_path / "sets/two", against=[tmp_path / "sets"]).kept
+
+
 def article(name, *parts, host="site"):
     return row(name, "\n\n".join([f"# {text(f'{name}h', 5)}", *parts])) | {"url": f"https://{host}.example/{name}"}
 

@@ -62,6 +62,25 @@ def test_a_bad_line_is_counted_and_a_cut_file_is_refused(refine, corpus, out):
         refine()
 
 
+def test_lines_and_files_may_differ_in_their_fields(refine, corpus):
+    corpus.mkdir()
+    own = json.dumps({"url": "https://site.example/c", "markdown": text("c")})
+    (corpus / "a.jsonl").write_text("\n".join([line("a", year=2020), line("b", markdown="yes"), own]))
+    (corpus / "b.jsonl").write_text(line("d", year="unknown", _order=1))
+    run = refine(shuffle=True)
+    assert {name: found["markdown"] for name, found in run.kept.items()} == {name: text(name) for name in "abcd"}
+    assert [run.kept[name]["year"] for name in "ad"] == ["2020", "unknown"]
+
+
+def test_the_other_data_is_rewritten_alike_and_none_of_it_is_missed(refine, corpus, tmp_path, hub):
+    page = f"{text(1)} Ask [us](https://a.example) at ann@port.example. ![map](m.png)"
+    write(corpus / "a.parquet", [row("a", page)]), write(tmp_path / "have/a.parquet", [row("b", page)])
+    assert not refine(against=[tmp_path / "have"], mask_pii=True, images=False, dedup="exact").kept
+    refine(out=tmp_path / "have/june", repo=SET)
+    with pytest.raises(UsageError, match="june were deleted when they were published"):
+        refine(against=[tmp_path / "have"])
+
+
 def test_our_own_json_lines_are_read_back(refine, corpus, tmp_path):
     write(corpus / "a.parquet", [row("a", simhash=5, flag=True), row("b", language="deu", simhash=6, flag=None)])
     refine(out=tmp_path / "lines", format="jsonl")

@@ -56,6 +56,8 @@ class Duplicates(CorpusStep):
         return [replace(step, seed=choices.options["seed"]) for step in super().of(choices)]
 
     def __post_init__(self) -> None:
+        if self.held_out == 100:
+            raise UsageError("--validation 100% would leave nothing to train on.")
         if self.against and self.dedup == "none":
             raise UsageError("--against removes duplicates, so it cannot be used with --dedup none.")
         if self.bands * self.band_size > MAX_HASHES:

@@ -60,11 +60,13 @@ def decisions(room: Room, step: Duplicates) -> str:
     )
     is_usual = is_near and step.dedup_across == "all" and not room.has_outside
     if step.validation:
-        _hold_out(room, step, rank)
+        _hold_out(room, step)
     if room.has_outside:
         _match_outside(room, step, is_near)
     if not (step.validation and is_usual):
-        _cluster(room, step, step.dedup, step.dedup_across, rank)
+        _link(room, step, step.dedup, step.dedup_across)
+    if is_near:
+        _cut_chains(room, step, rank)
     is_doubtful = database.execute(f"FROM keys WHERE day != other_day OR day = {UNREADABLE} LIMIT 1").fetchall()
     query = sql.UNDATED.format(unreadable=UNREADABLE, rank=rank, other_rank=other_rank)
     for (url,) in database.execute(query).fetchall() if is_doubtful and step.keep == "newest" else ():
@@ -85,8 +87,8 @@ def decisions(room: Room, step: Duplicates) -> str:
     return query
 
 
-def _cluster(room: Room, step: Duplicates, method: str, across: str, rank: str) -> None:
-    """Makes the table `linked`, with the cluster of each row that has a duplicate."""
+def _link(room: Room, step: Duplicates, method: str, across: str) -> None:
+    """Makes the table `linked`, with the connected set of each row that has a duplicate."""
     database, scope = room.database, sql.SCOPES[across]
     ((extractors,),) = database.execute("SELECT count(DISTINCT nullif(extractor, '')) FROM keys").fetchall()
     slices = _slices(room)
@@ -114,8 +116,6 @@ def _cluster(room: Room, step: Duplicates, method: str, across: str, rank: str) 
                 components.link(*map(_numbers, links.columns))
             linked = (components.linked(start, start + ROWS_AT_ONCE) for start in range(0, room.rows, ROWS_AT_ONCE))
             _fill(room, name, ("row", "root"), linked)
-    if method == "minhash":
-        _cut_chains(room, step, rank)
 
 
 def _cut_chains(room: Room, step: Duplicates, rank: str) -> None:
@@ -133,9 +133,9 @@ def _cut_chains(room: Room, step: Duplicates, rank: str) -> None:
     room.database.execute(sql.CUT)
 
 
-def _hold_out(room: Room, step: Duplicates, rank: str) -> None:
+def _hold_out(room: Room, step: Duplicates) -> None:
     """By the first band, which copies share. So a page's chance hardly grows with its copies."""
-    _cluster(room, step, "minhash", "all", rank)
+    _link(room, step, "minhash", "all")
     draw = f"('0x' || md5({_bands(step)[0]} || ' {step.seed}')[:8])::UINTEGER"
     room.database.execute(sql.HELD.format(is_drawn=f"{draw} < {int(step.held_out / 100 * 2**32)}"))
 

@@ -68,10 +68,15 @@ CUT = """
     CREATE OR REPLACE TABLE linked AS SELECT row, coalesce(leader, linked.root) AS root
     FROM linked LEFT JOIN pages USING (row) LEFT JOIN led ON page = coalesce(pages.root, row)
 """
-# One draw holds out a whole cluster, so a row that is added later cannot bring a held-out one back.
-HELD = """
-    CREATE TABLE held AS WITH drawn AS MATERIALIZED (SELECT row FROM keys WHERE {is_drawn})
-    FROM drawn UNION SELECT row FROM linked WHERE root IN (SELECT root FROM linked SEMI JOIN drawn USING (row))
+# One draw holds out a whole connected set, and added rows only join sets. A long chain would be drawn for certain.
+LONGEST_HELD_CHAIN = 1000  # different texts
+HELD = f"""
+    CREATE TABLE held AS WITH drawn AS MATERIALIZED (SELECT row FROM keys WHERE {{is_drawn}})
+    SELECT row FROM drawn ANTI JOIN linked USING (row) UNION ALL SELECT row FROM linked WHERE root IN (
+        SELECT root FROM linked JOIN keys USING (row)
+        WHERE root IN (SELECT root FROM linked SEMI JOIN drawn USING (row))
+        GROUP BY root HAVING count(DISTINCT exact0) <= {LONGEST_HELD_CHAIN}
+    )
 """
 # A cluster whose newest row depends on how a date is read, or on one that cannot be read.
 UNDATED = """

@@ -14,7 +14,7 @@ from ccrawl_assets.storage.hub.front_matter import FrontMatter, child_of, field_
 BEGIN = re.compile(r"<!-- ccrawl-assets rewrites [^>]*?lines: ([0-9a-f ]*)-->")
 END = "<!-- ccrawl-assets: end -->"
 FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|$)", re.S)
-OUR_GLOB = re.compile(r"data/crawl=|(?:data|validation)/(?:\*|[^/]+/(?:\*/)?refined-)|staging/")
+OUR_GLOB = re.compile(r"data/crawl=|(?:data|validation)/(?:\*|[^/]+/(?:[^/]+/)?refined-)|staging/")
 DTYPES = {
     "halffloat": "float16",
     "float": "float32",
