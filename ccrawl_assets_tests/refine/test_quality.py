@@ -136,7 +136,8 @@ def test_articles_that_were_not_trained_on_stay_and_junk_from_their_words_does_n
         kept[one.source, one.document.columns.get("language", one.label)].append(not reason(JUDGE, one.document))
     shares = {group: sum(own) / len(own) for group, own in kept.items() if len(own) >= 20}
     assert {("daniel", "zho"), ("daniel", "rus"), ("made", "tag_cloud")} <= shares.keys()
-    assert {group: share for group, share in shares.items() if abs(share - (group[0] == "daniel")) > 0.1} == {}
+    articles, made = ([share for (source, _), share in shares.items() if source == name] for name in ("daniel", "made"))
+    assert min(articles) >= 0.95 and max(made) <= 0.25 and sum(made) / len(made) <= 0.03
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("datatrove"), reason="needs the examples extra")
