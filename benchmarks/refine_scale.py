@@ -3,7 +3,7 @@
 A tenth are copies of one page, half of them with a word of their own. Another tenth are near copies of the row before.
 Each host has a hundred pages, which end in its own line.
 
-python -m benchmarks.refine_scale --rows N --then='--top score=10%' --then=--shuffle
+python -m benchmarks.refine_scale --rows N --run= --run='--top score=10%'
 """
 
 import argparse
@@ -57,12 +57,12 @@ def run(scratch, flags):
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--rows", type=int, default=1_000_000)
 parser.add_argument("--quality", action=argparse.BooleanOptionalAction, default=True)
-parser.add_argument("--then", action="append", default=[], help="flags for a further run, into the same folder")
+parser.add_argument("--run", action="append", default=[], help="flags for a run; all go into one folder")
 args, phrases = parser.parse_args(), [text(number, 7) for number in range(PHRASES)]
 with tempfile.TemporaryDirectory() as scratch:
     for start in range(0, args.rows, ROWS_PER_FILE):
         own = rows(start, phrases, args.rows // PAGES_OF_A_HOST + 1)
         write(Path(scratch, f"corpus/{start:012}.parquet"), own, compression="zstd")
     Path(scratch, "rules.toml").write_text("max_junk_score = 1")  # it is worked out, and removes no generated text
-    for flags in ("", *args.then):
+    for flags in args.run or [""]:
         run(scratch, flags)
