@@ -25,6 +25,8 @@ ROOT = HERE.parents[1]
 DOCS = "\n".join(path.read_text() for path in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
 REMOVED = {"dedup --distance", "dedup --min-bytes"}  # each has an upgrade step in the changelog
 OTHER_PROGRAMS_FLAGS = {
+    "--run",
+    "--no-quality",
     "--kills",
     "--rows",
     "--seconds",
