@@ -13,7 +13,6 @@ from benchmarks.measure import Cost, export, measure, peer
 from benchmarks.peers import PEERS
 from benchmarks.sources import write_sources
 from ccrawl_assets.extractors.registry import ENGINES
-from training.examples import examples_of
 from training.pages import read_pages
 from training.quality import quality
 from training.validate import held_out_markdown
@@ -51,7 +50,7 @@ def main() -> None:
             if name in FAST:
                 cost, count = run(name, "full"), count * repeats
             if name == "sift":
-                texts = held_out_markdown(examples_of(pages))
+                texts = held_out_markdown(pages)
             else:
                 found = texts_in(root / f"{name} once")
                 texts = [found.get(page.address, "") for page in pages]

@@ -9,7 +9,6 @@ from trafilatura import extract_metadata
 
 from ccrawl_assets.extractors.metadata import metadata_of
 from ccrawl_assets.extractors.sift import markdown_of
-from training.examples import examples_of
 from training.pages import read_pages, word_f1
 from training.quality import shown_letters, shows_title
 from training.validate import held_out
@@ -28,7 +27,7 @@ def main() -> None:
     parser.add_argument("folders", type=Path, nargs="+", help="labelled pages in WCXB's layout")
     pages = read_pages(parser.parse_args().folders)
     results = defaultdict(list)
-    for labelled, (page, main_content) in zip(pages, held_out(examples_of(pages)), strict=True):
+    for labelled, (page, main_content) in zip(pages, held_out(pages), strict=True):
         labels = {
             "headline": shows_title(labelled, shown_letters(labelled)) and labelled.title,
             "published": labelled.published[:10] if len(labelled.published) >= 10 else "",

@@ -17,6 +17,7 @@ from ccrawl_assets.export.chain import Chain
 from ccrawl_assets.export.rows import Converter, Job
 from ccrawl_assets.extractors.page import Page
 from ccrawl_assets.extractors.registry import DEFAULT_EXTRACTOR, ENGINES, built_in
+from ccrawl_assets.steps.media import types_in
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.monitor import Monitor
 from ccrawl_assets.text.markup import without_markup
@@ -40,7 +41,7 @@ def extract(
     Bytes are decoded as a browser would. Relative links are resolved against `url`. Raises ValueError for an
     unknown extractor or a page past a limit, and whatever your own extractor or stage raises.
     """
-    chain = _chain(EXPORT, _html_extractor(extractor), stages, links, images)
+    chain = _chain(EXPORT, _html_extractor(extractor), stages, links=links, images=images)
     if isinstance(html, str):
         capture = Capture(url, html.encode(errors="replace"), {"content-type": "text/html; charset=utf-8"})
     else:
@@ -58,6 +59,7 @@ def read(
     links: bool = True,
     images: bool = True,
     on_skip: Callable[[str, str], object] | None = None,
+    media: str = "html",
 ) -> Iterator[Document]:
     """The documents of a WARC, WET, ARC or WACZ file, in order and as `markdown convert` would write them.
 
@@ -68,15 +70,14 @@ def read(
     from ccrawl_assets.sources.local import LocalFile  # it loads pyarrow, which `extract` does without
 
     file = LocalFile(Path(os.path.expanduser(path)))
-    chain = _chain(
-        file.pipeline, _extractor(file.default_extractor if extractor is None else extractor), stages, links, images
-    )
+    chosen = _extractor(file.default_extractor if extractor is None else extractor)
+    chain = _chain(file.pipeline, chosen, stages, links=links, images=images, media=media)
     (engine,) = file.engines_for(chain.engines.values())
     converter, stamps = Converter(chain), [engine.stamp(file.crawl)]
 
     def documents() -> Iterator[Document]:
         monitor = Monitor()
-        with closing(file.open().captures()) as captures:
+        with closing(file.open(types_in(media)).captures()) as captures:
             for batch in batches(captures, file.crawl, chain.screen()):
                 for capture, (answer,) in answered(batch, stamps, converter):
                     for notice in answer.notices():
@@ -110,9 +111,9 @@ def _document(row: dict[str, Any]) -> Document:
     return Document(row["url"], row.pop("markdown").decode(), row)
 
 
-def _chain(pipeline: Mode, extractor: str | Maker, stages: Sequence[StageChoice], links: bool, images: bool) -> Chain:
+def _chain(pipeline: Mode, extractor: str | Maker, stages: Sequence[StageChoice], **options: object) -> Chain:
     makers = [_maker(STAGE, stage) for stage in (stages if isinstance(stages, list | tuple) else [stages])]
-    return Chain(pipeline, [extractor], makers, {"links": links, "images": images}, _describe)
+    return Chain(pipeline, [extractor], makers, options, _describe)
 
 
 def _describe(makers: list[Maker]) -> list[Plugin]:

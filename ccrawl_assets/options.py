@@ -135,9 +135,14 @@ DECLARED: dict[str, "Field[Any]"] = {
     for own in fields(Options)
     for declared in (STEP_OPTIONS.values() if own.name == "step_options" else [own])
 }
-USES = {name: Use(0) if name in STEP_OPTIONS else declared.metadata["use"] for name, declared in DECLARED.items()}
-for use, steps in ((ALL, EXPORT_STEPS), (REFINE, REFINE_STEPS)):
-    USES |= {declared.name: USES[declared.name] | use for step in steps for declared in step.options()}
+OF_EXPORT, OF_REFINE = (
+    {own.name for step in steps for own in step.options()} for steps in (EXPORT_STEPS, REFINE_STEPS)
+)
+USES = {
+    name: declared.metadata["use"] if name in OF_EXPORT or name not in OF_REFINE else Use(0)
+    for name, declared in DECLARED.items()
+}
+USES |= {name: USES[name] | REFINE for name in OF_REFINE}
 
 
 def options_for(use: Use) -> list["Field[Any]"]:

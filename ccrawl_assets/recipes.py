@@ -9,6 +9,7 @@ from ccrawl_assets.steps.duplicates import Duplicates
 from ccrawl_assets.steps.hosts import BlockHosts, OnlyHosts
 from ccrawl_assets.steps.language import Language
 from ccrawl_assets.steps.markup import Markup
+from ccrawl_assets.steps.media import Media
 from ccrawl_assets.steps.metadata import Metadata
 from ccrawl_assets.steps.pii import MaskPii
 from ccrawl_assets.steps.quality import Quality
@@ -26,6 +27,7 @@ from ccrawl_assets.steps.user_stages import UserStage
 from ccrawl_assets.steps.where import Where
 
 EXPORT_STEPS: list[type[Step]] = [
+    Media,
     BlockHosts,
     OnlyHosts,
     DedupDigest,

@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 
 from ccrawl_assets.extractors.page import Page
 from ccrawl_assets.extractors.sift import markdown_of, sifted
-from ccrawl_assets.extractors.sift.model import Model
+from ccrawl_assets.extractors.sift.model import Model, shipped_model
+from ccrawl_assets.extractors.sift.network import NETWORK_SHARE, Network
 from ccrawl_assets_tests.samples import prose
 from training.pages import LabelledPage
 
@@ -28,6 +30,42 @@ def test_a_model_learns_what_a_few_labelled_pages_show():
     unseen = labelled(99)
     page = Page(unseen.body.decode())
     assert markdown_of(page, sifted(page, model)).split("\n\n") == [f"# {unseen.title}", *unseen.reference.split("\n")]
+
+
+def network_and_page():
+    from training.examples import examples_of
+    from training.network import Batch, Pages, initial_layers
+
+    example = examples_of([labelled(1)])[0]
+    rows, _ = shipped_model().scored(example.layout)
+    batch = Batch([Pages.of(rows, example.targets, example.weights, example.is_headline)])
+    return [layer / 3 for layer in initial_layers(np.random.default_rng(1))], rows, batch
+
+
+def test_the_compiled_network_gives_what_training_computes():
+    from training.network import forward
+
+    layers, rows, batch = network_and_page()
+    network, before = Network(rows), np.array(rows.probabilities())
+    seen = [fact[0] for fact in network.facts()]
+    network.rescore(b"".join(layer.tobytes() for layer in layers))
+    own = 1 / (1 + np.exp(-forward(layers, batch, batch.rows.inputs)[-1][1][:, 0]))
+    expected = NETWORK_SHARE * own + (1 - NETWORK_SHARE) * before[seen]
+    assert len(seen) > 5 and np.allclose(np.array(rows.probabilities())[seen], expected, atol=1e-4)
+
+
+def test_the_written_gradients_are_the_networks():
+    from training.network import forward, gradients
+
+    layers, _, batch = network_and_page()
+    layers, inputs = [np.float64(layer) for layer in layers], np.float64(batch.rows.inputs)
+    outputs = forward(layers, batch, inputs)[-1][1]
+    for number, slope in enumerate(gradients(layers, batch, inputs)):
+        step = np.random.default_rng(number).normal(0, 1e-8, slope.shape)
+        moved = forward([layer + step if at == number else layer for at, layer in enumerate(layers)], batch, inputs)
+        assert ((moved[-1][1] - outputs) * batch.slopes(outputs)).sum() == pytest.approx(
+            (step * slope).sum(), rel=1e-3, abs=0
+        )
 
 
 def test_the_junk_model_learns_from_labels_and_is_the_same_each_time():

@@ -8,6 +8,7 @@ from ccrawl_assets.extractors.native.forest import TREE_DEPTH
 from ccrawl_assets.extractors.native.weights import Trees
 
 SEED = 7
+SAMPLE_WEIGHT = 0.012
 LEAVES = 2**TREE_DEPTH
 REPEATABLE = {
     "objective": "cross_entropy",
@@ -20,6 +21,12 @@ REPEATABLE = {
     "verbose": -1,
     "num_threads": 1,
 }
+
+
+def sampled(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which rows are drawn, and their weights. Those lighter than SAMPLE_WEIGHT stand for others of their like."""
+    drawn = np.random.default_rng(SEED).random(len(weights)) * SAMPLE_WEIGHT < weights
+    return drawn, np.maximum(weights, SAMPLE_WEIGHT)[drawn]
 
 
 def logistic(matrix: sparse.csr_matrix, targets: np.ndarray, weights: np.ndarray, penalty: float) -> np.ndarray:

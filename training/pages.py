@@ -7,13 +7,25 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from ccrawl_assets.extractors.page import Page
 from ccrawl_assets.support.urls import host_of
 
+FOLDS = 5
+DATA = Path(__file__).with_name("data")
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
+
+
+class BlockLabel(NamedTuple):
+    """A row of `blocks.tsv`. It knows a block by `block_keys`, and so holds none of the page's text."""
+
+    kind: str
+    headline: str
+    kept: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -31,6 +43,7 @@ class LabelledPage:
     published: str = ""
     label: str = ""  # good, or a kind of junk
     is_altered: bool = False
+    blocks: BlockLabel | None = None
 
     @property
     def content_type(self) -> str:
@@ -59,6 +72,8 @@ def read_pages(folders: Iterable[Path]) -> list[LabelledPage]:
         for path in sorted(folder.glob("ground-truth/*.json")):
             label = json.loads(path.read_bytes())
             truth, kind = label["ground_truth"], (label.get("_internal") or {}).get("page_type", "article")
+            blocks = block_labels().get(f"{folder.name}/{path.stem}")
+            kind = blocks.kind if blocks else kind
             packed, plain = (folder / "html" / f"{path.stem}{suffix}" for suffix in (".html.gz", ".html"))
             pages.append(
                 LabelledPage(
@@ -73,13 +88,33 @@ def read_pages(folders: Iterable[Path]) -> list[LabelledPage]:
                         for side in ("with", "without")
                     ),
                     *(str(truth.get(name) or "") for name in ("title", "author", "publish_date", "label")),
+                    blocks=blocks,
                 )
             )
     return pages
 
 
+@cache
+def block_labels() -> dict[str, BlockLabel]:
+    rows = (line.split("\t") for line in (DATA / "blocks.tsv").read_text().splitlines())
+    return {page: BlockLabel(kind, headline, frozenset(kept.split())) for page, kind, headline, kept in rows}
+
+
+def block_keys(texts: Iterable[str]) -> list[str]:
+    """A hash of each block's letters, and of how often they have come before."""
+    seen, keys = Counter[str](), []
+    for text in texts:
+        seen[own := letters(text)] += 1
+        keys.append(f"{zlib.crc32(f'{own} {seen[own]}'.encode()) >> 12:05x}")
+    return keys
+
+
 def words(text: str) -> list[str]:
     return WORD.findall(text.lower())
+
+
+def letters(text: str) -> str:
+    return "".join(words(text))
 
 
 def word_f1(text: str, reference: str) -> float:

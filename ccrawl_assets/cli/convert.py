@@ -1,4 +1,4 @@
-"""`markdown convert`: local archives through the flow, or one HTML file to standard output."""
+"""`markdown convert`: local archives through the flow, or one page or document to standard output."""
 
 import argparse
 import sys
@@ -15,7 +15,7 @@ from ccrawl_assets.export.batches import answered, batches
 from ccrawl_assets.export.convert import one_by_one, pool_for
 from ccrawl_assets.export.plan import Plan
 from ccrawl_assets.options import Options
-from ccrawl_assets.sources.local import LocalFile, is_html
+from ccrawl_assets.sources.local import LocalFile, page_type
 from ccrawl_assets.support.errors import Failure, UsageError
 from ccrawl_assets.support.monitor import Monitor
 from ccrawl_assets.warc.capture import MAX_PAGE_BYTES, Capture
@@ -29,13 +29,13 @@ def run(args: argparse.Namespace) -> int:
             raise UsageError(f"{path} is a folder. Name the files in it, or use `markdown export --archives`.")
         if not path.is_file():
             raise UsageError(f"{path} is no file.")
-    if any(map(is_html, paths)):
+    if any(map(page_type, paths)):
         if len(paths) > 1 or len(plan.extractors) > 1 or plan.kinds != ["warc"]:
             raise UsageError(
-                "An HTML file goes to standard output, so give one file and one extractor that reads HTML."
+                "A page or a document goes to standard output, so give one file and one extractor that reads HTML."
             )
         if "out" in given:
-            print("markdown: an HTML file goes to standard output; --out is for archives", file=sys.stderr)
+            print("markdown: a page or a document goes to standard output; --out is for archives", file=sys.stderr)
         return _print_page(paths[0], args.url, plan)
     if repeated := [name for name, count in Counter(path.name for path in paths).items() if count > 1]:
         raise UsageError(f"Two inputs are named {repeated[0]}, and so would their results be. Give each its own --out.")
@@ -61,7 +61,7 @@ def _print_page(path: Path, url: str, plan: Plan) -> int:
     if path.stat().st_size > MAX_PAGE_BYTES:
         raise Failure(f"{path} is larger than the limit of {MAX_PAGE_BYTES >> 20} MiB for a page.")
     chain, stamps = plan.chain, [engine.stamp("") for engine in plan.chain.engines.values()]
-    (batch,) = batches([Capture(url, path.read_bytes())], "", chain.screen())
+    (batch,) = batches([Capture(url, path.read_bytes(), media_type=page_type(path))], "", chain.screen())
     with pool_for(chain, replace(plan.options, workers=1), Monitor()) as pool:  # for its limits on time and memory
         [(_, [answer])] = answered(batch, stamps, partial(one_by_one, pool))
     if isinstance(result := answer.result, NoRow):

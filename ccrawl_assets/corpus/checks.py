@@ -16,6 +16,8 @@ from ccrawl_assets.storage.tables import arrow_schema
 from ccrawl_assets.support.errors import BadContent, Failure
 
 MIN_PAGES_FOR_YIELD = 20
+# These say nothing of the extractor. An index also lists redirects, and older crawls cut many PDFs short.
+NO_TEXT_TO_FIND = ("not_a_page", "scanned_pdf", "encrypted_pdf", "cut_off_pdf")
 FIRST_RELEASE_ENDS = ("license", "formula_count")  # its last column, without and with --signals
 FILE_CHECKS = {
     "schema": "Every byte is as it was written, and the file has the declared columns and types.",
@@ -94,7 +96,7 @@ def _findings(path: Path, summary: Summary, min_yield: float, send: Send) -> lis
     wrong_lengths = figures["wrong_lengths"]
     wrong_ids, other_stamps, empty = figures["wrong_ids"], figures["other_stamps"], figures["empty"]
     skipped, filtered = summary.skipped.total(), summary.filtered.total()
-    offered = summary.pages - filtered - summary.skipped["not_a_page"]  # an index also lists redirects and PDFs
+    offered = summary.pages - filtered - sum(summary.skipped[reason] for reason in NO_TEXT_TO_FIND)
     adds_up = (rows, rows + skipped + filtered, markdown_bytes) == (summary.rows, summary.pages, summary.markdown_bytes)
     findings = [
         Finding("schema", True, f"{len(schema)} columns"),

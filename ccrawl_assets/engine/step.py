@@ -108,6 +108,7 @@ class Step:
     since: ClassVar[int] = 0  # releases only append columns, so those of a new export step get the next number
 
     @classmethod
+    @cache
     def options(cls) -> list["Field[Any]"]:
         return [declared for declared in fields(cls) if "help" in declared.metadata]
 

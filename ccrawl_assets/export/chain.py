@@ -11,6 +11,7 @@ from ccrawl_assets.engine.plugins import Maker, Plugin
 from ccrawl_assets.engine.step import Choices, Extract, Screen, Step, settings_of, steps_of
 from ccrawl_assets.extractors.registry import ENGINES, Engine
 from ccrawl_assets.recipes import EXPORT_STEPS
+from ccrawl_assets.steps.media import Media
 from ccrawl_assets.steps.user_stages import UserStage
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.warc.capture import Capture
@@ -39,6 +40,7 @@ class Chain:
         steps = steps_of(EXPORT_STEPS, Choices(options, list(zip(described, stages, strict=True))))
         self.settings = settings_of(steps) | ({FETCH_ONLY: True} if self.fetch_only else {})
         extraction = next(at for at, step in enumerate(steps) if isinstance(step, Extract))
+        self.on_records: list[Step] = [step for step in steps if isinstance(step, Media) and step.chosen()]
         self.on_captures = [step for step in steps[:extraction] if step.does("screen")]
         self.on_pages = [step for step in steps[:extraction] if step.does("read")]
         self.on_text = steps[extraction + 1 :]
@@ -53,13 +55,14 @@ class Chain:
         """In the order in which a page meets them."""
         engine = self.engines[extractor]
         on_pages, on_text = self.on_pages * (engine.source_kind == "warc"), self.on_text * (not self.fetch_only)
-        return [*self.on_captures, *on_pages, engine, *on_text]
+        return [*self.on_records, *self.on_captures, *on_pages, engine, *on_text]
 
     def code(self, extractor: str) -> list[str]:
         """What a file records of the code that made it, beyond the recipe: a name, and a digest or a method."""
         plugins = [(self.engines[extractor].stamp(""), self.makers[extractor])] if extractor in self.makers else []
         plugins += [(stage.plugin.stamp, stage.maker) for stage in self.stages]
-        return [f"{stamp} {maker.digest}" for stamp, maker in plugins] + [s.stamp for s in self.on_text if s.method]
+        methods = [step.stamp for step in (*self.on_records, *self.on_text) if step.method]
+        return [f"{stamp} {maker.digest}" for stamp, maker in plugins] + methods
 
     def screen(self) -> Screen:
         """For one shard: the first reason that a step has for dropping a capture unread."""

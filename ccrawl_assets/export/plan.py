@@ -18,6 +18,7 @@ from ccrawl_assets.sources.crawl_ids import LABEL, LATEST, archives_name, crawl_
 from ccrawl_assets.steps.markup import Markup
 from ccrawl_assets.storage.hub.account import REPO_NAME, Account
 from ccrawl_assets.storage.output import Output
+from ccrawl_assets.support.declare import ALL, Use
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.spans import parse_spans
 from ccrawl_assets.support.units import parse_bytes
@@ -41,7 +42,8 @@ class Plan:
         self._check_options()
         stages: list[Maker] = [Reference.typed(STAGE, name) for name in listed(options.stage)]
         described = partial(describe, wall_seconds=options.stage_timeout)
-        self.chain = Chain(pipeline, extractors_named(options.extractor), stages, options.values(), described)
+        chosen = options.values(Use.REFETCH if pipeline.is_live else ALL)
+        self.chain = Chain(pipeline, extractors_named(options.extractor), stages, chosen, described)
         self.extractors = list(self.chain.engines)
         self.kinds = sorted({engine.source_kind for engine in self.chain.engines.values()})
         self.recipes = {name: self.chain.recipe(name) for name in self.extractors}
@@ -112,6 +114,7 @@ class Plan:
             raise UsageError("--fetch-only runs no extractor. Choose them at `markdown convert`.")
         obstacles = {
             "A live fetch gives no WET files": self.pipeline.is_live,
+            "--media chooses among the records of WARC files": "media" in chain.settings,
             "CC-NEWS has no WET files": is_news(self.crawl),
             "The index that --locations lists points into WARC files": options.locations,
             f"{(flag := _flag_set_in(chain.on_pages))} needs headers and tags, which WET files lack": flag,

@@ -14,10 +14,11 @@ from ccrawl_assets.export.chain import Chain
 from ccrawl_assets.extractors.page import Page
 from ccrawl_assets.extractors.registry import built_in
 from ccrawl_assets.steps.language import Language
+from ccrawl_assets.steps.media import converted
 from ccrawl_assets.steps.user_stages import UserStage
 from ccrawl_assets.support.errors import PageRefused
 from ccrawl_assets.support.urls import url_columns
-from ccrawl_assets.warc.capture import Capture
+from ccrawl_assets.warc.capture import HTML, Capture
 from ccrawl_assets.warc.payload import payload
 
 
@@ -96,13 +97,19 @@ class Converter:
         if capture.is_plain_text:
             body, page = capture.body, Page(capture.body.decode(errors="replace"), capture.url)
         else:
-            body = payload(capture)
-            page = Page.served(body, capture.final_url or capture.url, capture.headers)
+            # The steps read only the headers of a file that is no HTML.
+            body, is_html = payload(capture), capture.media_type == HTML
+            page = Page.served(body if is_html else b"", capture.final_url or capture.url, capture.headers)
             document.columns["title"] = page.title
+            if self._chain.on_records:
+                document.columns["media_type"] = capture.media_type
             for step in self._chain.on_pages:
                 step.read(page, document)
                 if verdict := step.judge(document.columns):
                     document.drop(verdict.reason)
+            if not (is_html or document.drop_reason):
+                document.markdown, title, published = converted(capture, body)
+                document.columns |= {"title": title, "published": published or document.columns["published"]}
         document.columns |= {"html_length": len(body)} | capture.columns
         return page, document
 
@@ -114,7 +121,8 @@ class Converter:
         if self._chain.fetch_only:
             draft.document.columns["html"] = page.html.encode(errors="replace")
             return
-        markdown = self._extractors[draft.extractor].extract(page)
+        is_page = draft.job.capture.is_plain_text or draft.job.capture.media_type == HTML
+        markdown = self._extractors[draft.extractor].extract(page) if is_page else begun.markdown
         if draft.extractor in self._chain.makers and markdown is not None:
             markdown = as_markdown(markdown)
         draft.document.markdown = markdown or ""

@@ -9,6 +9,7 @@ from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.corpus.slots import Slot
 from ccrawl_assets.extractors.registry import Engine
 from ccrawl_assets.sources.base import Reading, Shard
+from ccrawl_assets.steps.media import types_in
 from ccrawl_assets.storage.output import Output
 
 
@@ -59,4 +60,4 @@ class Work:
         return self.shard.dataset.origin(self.shard.name, self.engine.source_kind)
 
     def open(self) -> Reading:
-        return self.shard.dataset.open(self.shard.name, self.engine.source_kind)
+        return self.shard.dataset.open(self.shard.name, self.engine.source_kind, types_in(self.recipe["media"]))

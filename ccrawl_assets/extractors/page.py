@@ -1,5 +1,6 @@
 """What an extractor is given."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,6 +16,7 @@ from ccrawl_assets.extractors.html.tree import visible_tree
 from ccrawl_assets.extractors.native.text import is_utf8
 
 T = TypeVar("T")
+FEED_START = re.compile(rb"(?:\s|<\?[^>]*+>|<!--[^>]*+>)*+<(?:rss|feed|rdf:RDF)[\s>]")
 
 
 def decode(body: bytes, content_type: str, url: str = "") -> str:
@@ -52,9 +54,17 @@ class Page:
         return self.html.encode(errors="ignore")
 
     @cached_property
+    def _markup(self) -> bytes:
+        if not FEED_START.match(self._utf8):
+            return self._utf8
+        from ccrawl_assets.extractors.html.feeds import as_html  # few pages need lxml
+
+        return as_html(self._utf8)
+
+    @cached_property
     def dom(self) -> Dom:
         """Parsed once, for every extractor and stage. Raises PageRefused past the parser's limits."""
-        return parse(self._utf8)
+        return parse(self._markup)
 
     @cached_property
     def declared(self) -> Declarations:
@@ -76,4 +86,4 @@ class Page:
 
     def tree(self) -> Tree:
         """A new one each time, since an extractor prunes it."""
-        return visible_tree(self.dom, self._utf8)
+        return visible_tree(self.dom, self._markup)

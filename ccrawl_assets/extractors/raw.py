@@ -4,7 +4,7 @@ from ccrawl_assets.extractors.markdown.render import render
 from ccrawl_assets.extractors.page import Page
 
 # Raise this with any change to the Markdown that `html/` or `markdown/` produce.
-RENDERER_VERSION = "2"
+RENDERER_VERSION = "3"
 
 name, version = "raw", RENDERER_VERSION
 

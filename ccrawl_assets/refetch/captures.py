@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import pyarrow.parquet as pq
 
 from ccrawl_assets.corpus.pipelines import FETCH
-from ccrawl_assets.warc.capture import TERMS_HEADERS, Capture, is_html_type, says_nothing
-from ccrawl_assets.warc.payload import holds_html
+from ccrawl_assets.warc.capture import HTML, TERMS_HEADERS, Capture, is_html_type, says_nothing
+from ccrawl_assets.warc.payload import sniffed_type
 
 if TYPE_CHECKING:
     from ccrawl_assets.refetch.fetcher import Fetch
@@ -42,7 +42,7 @@ def live_capture(url: str, archived: dict[str, Any], fetch: "Fetch") -> Capture:
         "error": str(fetch.error or ""),
     }
     is_page = is_html_type(content_type) or not content_type
-    is_page = is_page or (says_nothing(content_type) and holds_html(Capture(url, reply.body)))
+    is_page = is_page or (says_nothing(content_type) and sniffed_type(Capture(url, reply.body)) == HTML)
     refusal = "not_fetched" if fetch.error else "" if is_page else "not_html"
     columns["html_length"] = 0 if refusal else len(reply.body)
     headers = _headers(reply.headers or {}, content_type)

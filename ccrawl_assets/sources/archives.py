@@ -13,6 +13,7 @@ from ccrawl_assets.sources.reading import Archive, ArchiveReading
 from ccrawl_assets.support.errors import Failure, NotFound, UsageError
 from ccrawl_assets.support.retry import Retry
 from ccrawl_assets.support.urls import host_of
+from ccrawl_assets.warc.capture import ONLY_HTML
 
 COMMON_CRAWLS_OWN = re.compile(r"(?:https?://data\.commoncrawl\.org|s3://commoncrawl)/")  # a file's name proves nothing
 COMMON_CRAWLS_FILE = re.compile(r"(?:^|/)CC-(?:MAIN|NEWS)-\d{14}-|crawl-data/CC-(?:MAIN-|NEWS/)")
@@ -77,11 +78,11 @@ class Archives(Dataset):
     def has_grown(self, name: str, earlier: Origin) -> bool:
         return name in self._archives and self._archives[name].has_grown_from(earlier)
 
-    def open(self, name: str, kind: str) -> Reading:
+    def open(self, name: str, kind: str, media: frozenset[str] = ONLY_HTML) -> Reading:
         if name not in self._archives or not has_kind(f"/{name}", kind):
             raise NotFound(f"{self._place} has no {'WET file' if kind == 'wet' else 'archive of HTML'} {name}.")
         archive = self._archives[name]
-        return ArchiveReading(archive, kind, self._retry, _provider(archive), self._scratch)
+        return ArchiveReading(archive, kind, media, self._retry, _provider(archive), self._scratch)
 
 
 def _address(archive: Archive) -> str:

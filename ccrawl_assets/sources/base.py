@@ -13,7 +13,7 @@ from ccrawl_assets.corpus.origin import Origin
 from ccrawl_assets.corpus.slots import Slot, stem_of
 from ccrawl_assets.support.errors import Failure, UsageError
 from ccrawl_assets.support.spans import parse_spans
-from ccrawl_assets.warc.capture import Capture
+from ccrawl_assets.warc.capture import ONLY_HTML, Capture
 from ccrawl_assets.warc.records import Passage
 from ccrawl_assets.warc.slices import Slice
 
@@ -72,7 +72,7 @@ class Dataset(ABC):
         """Of all its shards, in order."""
 
     @abstractmethod
-    def open(self, name: str, kind: str) -> Reading: ...
+    def open(self, name: str, kind: str, media: frozenset[str] = ONLY_HTML) -> Reading: ...
 
     def unread(self, kinds: list[str]) -> int:
         """How many of its shards have no file of these kinds."""

@@ -10,6 +10,7 @@ from ccrawl_assets.sources.catalog import Catalog
 from ccrawl_assets.sources.crawl_ids import folder_of
 from ccrawl_assets.sources.reading import Archive, ArchiveReading
 from ccrawl_assets.support.errors import Failure, NotFound, UsageError
+from ccrawl_assets.warc.capture import ONLY_HTML
 
 NUMBER = re.compile(r"\d{6,9}", re.A)
 
@@ -51,10 +52,10 @@ class Crawl(Dataset):
             "every shard with --overwrite. A set of files that changes is best read with --archives."
         )
 
-    def open(self, name: str, kind: str) -> Reading:
+    def open(self, name: str, kind: str, media: frozenset[str] = ONLY_HTML) -> Reading:
         if not (path := self._path(name, kind)):
             raise NotFound(f"The {kind} manifest of {self.crawl} has no file for shard {int(name)}.")
-        return ArchiveReading(Archive(self._catalog.source, path, path), kind, self._catalog.retry)
+        return ArchiveReading(Archive(self._catalog.source, path, path), kind, media, self._catalog.retry)
 
     def slot(self, name: str) -> Slot:
         return Slot(self.crawl, "", int(name))
@@ -84,7 +85,7 @@ class News(Dataset):
     def origin(self, name: str, kind: str) -> Origin:
         return self._archives[name].origin() if name in self._archives else Origin()
 
-    def open(self, name: str, kind: str) -> Reading:
+    def open(self, name: str, kind: str, media: frozenset[str] = ONLY_HTML) -> Reading:
         if name not in self._archives or kind == "wet":
             raise NotFound(f"The manifest of {self.crawl} has no {kind.upper()} file {name}.")
-        return ArchiveReading(self._archives[name], kind, self._catalog.retry)
+        return ArchiveReading(self._archives[name], kind, media, self._catalog.retry)

@@ -15,7 +15,7 @@ from ccrawl_assets.corpus.slots import Slot
 from ccrawl_assets.refetch.captures import FROM_THE_ARCHIVE, live_capture
 from ccrawl_assets.sources.base import Dataset, Reading
 from ccrawl_assets.support.errors import Failure
-from ccrawl_assets.warc.capture import Capture
+from ccrawl_assets.warc.capture import ONLY_HTML, Capture
 from ccrawl_assets.warc.records import UNREADABLE
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class Live(Dataset):
     def has_grown(self, name: str, earlier: Origin) -> bool:
         return self._archived.has_grown(name, earlier)
 
-    def open(self, name: str, kind: str) -> Reading:
+    def open(self, name: str, kind: str, media: frozenset[str] = ONLY_HTML) -> Reading:
         return _LiveReading(self._archived.open(name, kind), f"{self.crawl}/{name}", self._engine(), self._scratch)
 
     def slot(self, name: str) -> Slot:

@@ -24,10 +24,11 @@ from ccrawl_assets.support.database import naming_damage
 from ccrawl_assets.support.errors import BadContent, Damaged, Failure, UsageError
 from ccrawl_assets.support.monitor import Monitor
 from ccrawl_assets.support.retry import Retry
-from ccrawl_assets.warc.capture import Capture
+from ccrawl_assets.warc.capture import HTML, MARKDOWN, ONLY_HTML, PDF, TEXT, Capture
 from ccrawl_assets.warc.inflate import Inflater
 
 CRAWL = re.compile(r"CC-MAIN-\d{4}-\d{2}(?:\d{2})?(?!\d)")
+DOCUMENTS = {".pdf": PDF, ".txt": TEXT, ".md": MARKDOWN, ".markdown": MARKDOWN}
 PART_OF = re.compile(rf"isPartOf: *({CRAWL.pattern})")
 HTML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<[a-zA-Z!?]|\xff\xfe<|\xfe\xff\x00<")
 
@@ -38,6 +39,11 @@ def is_html(path: Path) -> bool:
     # An error page saved under an archive's name is a failed download, not a page to convert.
     is_archive_name = bool({".warc", ".wet", ".arc", ".wacz", ".parquet"} & set(path.suffixes[-2:]))
     return path.suffix.lower() in (".html", ".htm", ".xhtml") or (bool(HTML_START.match(start)) and not is_archive_name)
+
+
+def page_type(path: Path) -> str:
+    """The media type of a file that is one page or document. An archive has none."""
+    return DOCUMENTS.get(path.suffix.lower()) or (HTML if is_html(path) else "")
 
 
 def _is_parquet(path: Path) -> bool:
@@ -84,10 +90,10 @@ class LocalFile:
         advice = "only text. Use the extractor wet" if self.kind == "wet" else "HTML. Choose another extractor"
         raise UsageError(f"{self.path} holds {advice}.")
 
-    def open(self) -> Reading:
+    def open(self, media: frozenset[str] = ONLY_HTML) -> Reading:
         if self.pipeline.is_live:
             return _FetchedReading(self.archive)
-        return ArchiveReading(self.archive, self.kind, Retry(1, Monitor()), provider="")
+        return ArchiveReading(self.archive, self.kind, media, Retry(1, Monitor()), provider="")
 
 
 class _FetchedReading(Reading):
@@ -123,8 +129,8 @@ class LocalFiles(Dataset):
     def names(self, kind: str) -> list[str]:
         return list(self._files)
 
-    def open(self, name: str, kind: str) -> Reading:
-        return self._file(name).open()
+    def open(self, name: str, kind: str, media: frozenset[str] = ONLY_HTML) -> Reading:
+        return self._file(name).open(media)
 
     def origin(self, name: str, kind: str) -> Origin:
         return self._file(name).archive.origin()

@@ -12,7 +12,7 @@ from ccrawl_assets.sources.catalog import Catalog, NotReady
 from ccrawl_assets.sources.location_parts import Location, listed_places, merged, part_count, read_part
 from ccrawl_assets.storage.download import Download
 from ccrawl_assets.support.errors import BadContent, NotFound
-from ccrawl_assets.warc.capture import Capture
+from ccrawl_assets.warc.capture import ONLY_HTML, Capture
 from ccrawl_assets.warc.records import UNREADABLE, Passage, read_captures
 
 REQUESTS_AHEAD = 4
@@ -32,9 +32,9 @@ class Locations(Dataset):
     def names(self, kind: str) -> list[str]:
         return [f"{self._listing}-{number:06d}" for number in range(part_count(self._listing, self.crawl))]
 
-    def open(self, name: str, kind: str) -> Reading:
+    def open(self, name: str, kind: str, media: frozenset[str] = ONLY_HTML) -> Reading:
         locations = read_part(self._listing, self.crawl, _number(name))
-        return _PartReading(self.crawl, list(merged(locations, self._gap, self._max_span)), self._catalog)
+        return _PartReading(self.crawl, list(merged(locations, self._gap, self._max_span)), self._catalog, media)
 
     def source_bytes(self, name: str, kind: str) -> int:
         return sum(location.length for location in read_part(self._listing, self.crawl, _number(name)))
@@ -51,9 +51,9 @@ def _number(name: str) -> int:
 
 
 class _PartReading(Reading):
-    def __init__(self, crawl: str, spans: list[list[Location]], catalog: Catalog) -> None:
+    def __init__(self, crawl: str, spans: list[list[Location]], catalog: Catalog, media: frozenset[str]) -> None:
         super().__init__(catalog.source.base)
-        self._crawl, self._spans, self._catalog = crawl, spans, catalog
+        self._crawl, self._spans, self._catalog, self._media = crawl, spans, catalog, media
         self._done = self._bytes = self._unreadable = 0
 
     def captures(self) -> Generator[Capture, None, None]:
@@ -101,7 +101,7 @@ class _PartReading(Reading):
             try:
                 if len(record) < location.length:
                     raise BadContent("the file is missing or shorter than that")
-                passage = Passage(not_pages=self.not_pages)
+                passage = Passage(self._media, not_pages=self.not_pages)
                 captures = list(read_captures(iter([record]), location.filename, location.offset, passage=passage))
             except BadContent as error:
                 self._unreadable += 1

@@ -52,7 +52,13 @@ class Archive(NamedTuple):
 
 class ArchiveReading(Reading):
     def __init__(
-        self, archive: Archive, kind: str, retry: Retry, provider: str | None = None, scratch: Path | None = None
+        self,
+        archive: Archive,
+        kind: str,
+        media: frozenset[str],
+        retry: Retry,
+        provider: str | None = None,
+        scratch: Path | None = None,
     ) -> None:
         """A shard of Common Crawl has no `provider`; a user's own archive has one. No `kind` means both."""
         self._archive, self._kind, self._scratch = archive, kind, scratch
@@ -60,7 +66,7 @@ class ArchiveReading(Reading):
         self._chunks, self._zip_position = self._download.chunks(), 0
         self._slicer = Slicer(self._noting_origin())
         self._unconfirmed: deque[Slice] = deque()
-        self._passage, self._limit = Passage(), UnpackLimit()  # of the confirmed slices
+        self._passage, self._limit = Passage(media), UnpackLimit()  # of the confirmed slices
         super().__init__(self._download.address)
         self.providers, self.not_pages = [] if provider is None else [provider], self._passage.not_pages
 
@@ -74,7 +80,8 @@ class ArchiveReading(Reading):
     def slices(self) -> Iterator[Slice]:
         with self._naming_faults():
             for offset, piece in self._slicer.pieces():
-                self._unconfirmed.append(Slice(piece, offset, self._archive.name, bool(self.providers), self._kind))
+                wanted = (self._kind, self._passage.media)
+                self._unconfirmed.append(Slice(piece, offset, self._archive.name, bool(self.providers), *wanted))
                 yield self._unconfirmed[-1]
 
     def confirm(self, passage: Passage) -> None:
@@ -118,7 +125,7 @@ class ArchiveReading(Reading):
         ):
             if store.is_remote:
                 file.writelines(chunks)
-            for capture in read_wacz(file, name, self.not_pages):
+            for capture in read_wacz(file, name, self._passage):
                 self._zip_position = file.tell()
                 yield capture
 

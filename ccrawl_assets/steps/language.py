@@ -1,5 +1,6 @@
 """Names each document's language, with CLD2 or a user's model, and keeps the chosen ones."""
 
+import threading
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -22,6 +23,7 @@ from ccrawl_assets.text.language_codes import (
 )
 from ccrawl_assets.text.prose import sample
 from ccrawl_assets.text.scan import Scan
+from ccrawl_assets.text.scans import LONGEST_REUSED
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -175,8 +177,19 @@ def folders_of(labels: "pa.Array") -> "pa.Array":
     return pc.if_else(is_safe, folders, NO_LANGUAGE)
 
 
+class _OfThread(threading.local):
+    """A new scan would fetch its memory again for each page, and the API may be called from several threads."""
+
+    def __init__(self) -> None:
+        self.scan = Scan()
+
+
+_own = _OfThread()
+
+
 def _prose(markdown: str) -> str:
-    (scan := Scan()).read(markdown.encode())
+    is_reused = len(markdown) <= LONGEST_REUSED
+    (scan := _own.scan if is_reused else Scan()).read(markdown.encode())
     return sample(scan)
 
 

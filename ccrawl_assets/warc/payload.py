@@ -5,6 +5,7 @@ import re
 import sys
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,7 +13,7 @@ import brotli
 from warcio.bufferedreaders import ChunkedDataReader
 
 from ccrawl_assets.support.errors import PageRefused
-from ccrawl_assets.warc.capture import MAX_PAGE_BYTES, Capture
+from ccrawl_assets.warc.capture import HTML, MAX_PAGE_BYTES, PDF, Capture
 from ccrawl_assets.warc.inflate import GZIP_MAGIC as GZIP
 
 if sys.version_info >= (3, 14):
@@ -20,8 +21,9 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+PDF_START = b"%PDF-"
 ZSTD = b"\x28\xb5\x2f\xfd"
-BINARY_FORMATS = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"PK\x03\x04", b"RIFF", GZIP, ZSTD)
+BINARY_FORMATS = (PDF_START, b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"PK\x03\x04", b"RIFF", GZIP, ZSTD)
 MAX_MEMBERS = 1000
 SNIFFED_BYTES = 4096
 HTML_START = re.compile(
@@ -37,18 +39,20 @@ def payload(capture: Capture) -> bytes:
     if "chunked" in capture.headers.get("transfer-encoding", "").lower():
         body = ChunkedDataReader(io.BytesIO(body)).read()
     body = decompressed(body, capture.headers.get("content-encoding", ""))
-    if body.startswith(BINARY_FORMATS):
-        raise PageRefused("not_html")
+    if capture.media_type != PDF and body.startswith(BINARY_FORMATS):
+        raise PageRefused("not_html" if capture.media_type == HTML else "not_text")
     return body
 
 
-def holds_html(capture: Capture) -> bool:
-    """By its first bytes, for a capture whose headers do not say."""
+def sniffed_type(capture: Capture) -> str:
+    """HTML, PDF or nothing, by its first bytes, for a capture whose headers do not say."""
     try:
-        start = payload(capture)[:SNIFFED_BYTES]
+        start = payload(replace(capture, media_type=PDF))[:SNIFFED_BYTES]
     except PageRefused:
-        return False
-    return bool(HTML_START.match(start.replace(b"\0", b"")))  # which reads UTF-16 too
+        return ""
+    if start.startswith(PDF_START):
+        return PDF
+    return HTML if HTML_START.match(start.replace(b"\0", b"")) else ""  # which reads UTF-16 too
 
 
 def decompressed(body: bytes, content_encoding: str, may_cut: bool = False, must_end: bool = False) -> bytes:

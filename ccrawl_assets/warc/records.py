@@ -16,10 +16,18 @@ from warcio.recordloader import ArcWarcRecord, ArcWarcRecordLoader
 from warcio.statusandheaders import StatusAndHeadersParserException
 
 from ccrawl_assets.support.errors import BadContent
-from ccrawl_assets.warc.capture import KEPT_HEADERS, MAX_PAGE_BYTES, TERMS_HEADERS, Capture, is_html_type, says_nothing
+from ccrawl_assets.warc.capture import (
+    KEPT_HEADERS,
+    MAX_PAGE_BYTES,
+    ONLY_HTML,
+    TERMS_HEADERS,
+    Capture,
+    says_nothing,
+    stated_type,
+)
 from ccrawl_assets.warc.headers import USUAL_BYTES, HeaderParser
 from ccrawl_assets.warc.inflate import Inflater, UnpackLimit
-from ccrawl_assets.warc.payload import holds_html
+from ccrawl_assets.warc.payload import sniffed_type
 from ccrawl_assets.warc.sections import RECORD_START, Sections
 
 MAX_HEADER_BYTES = 1 << 20
@@ -34,6 +42,7 @@ MEDIA_TYPE = re.compile(r"[a-z]{1,20}/[a-z0-9.+-]{1,80}(?=[\s;,]|$)")
 class Passage:
     """What a stretch of an archive held, as far as reading the rest depends on it."""
 
+    media: frozenset[str] = ONLY_HTML  # the types of record that are pages
     unpacked: int = 0
     first_exchange: str = ""  # whether a request or a response came first
     kinds: set[str] = field(default_factory=set)  # of its pages: warc, wet or both
@@ -120,7 +129,7 @@ def read_captures(
         start, record = stream.tell() - len(line), None
         try:
             record = _record(loader, stream, line, archive_format, start)
-            capture, line = _read_through(record, loader, stream, start), stream.next_record_line()
+            capture, line = _read_through(record, loader, stream, start, passage.media), stream.next_record_line()
             if sections and line and start == sections.start and not RECORD_START.match(line):
                 raise _Misframed(f"no record starts at unpacked byte {stream.tell() - len(line)}")
             last_type = record.rec_type
@@ -153,10 +162,12 @@ def _record(loader: _Loader, stream: _Stream, line: bytes, archive_format: str, 
         raise _Misframed(f"no record starts at unpacked byte {start}") from error
 
 
-def _read_through(record: ArcWarcRecord, loader: _Loader, stream: _Stream, start: int) -> Capture | str | None:
+def _read_through(
+    record: ArcWarcRecord, loader: _Loader, stream: _Stream, start: int, media: frozenset[str]
+) -> Capture | str | None:
     if not stream.header_budget or not _states_length(record):
         raise _Misframed(f"the record at unpacked byte {start} has cut or corrupt headers")
-    capture = _capture(record, loader, stream)
+    capture = _capture(record, loader, stream, media)
     while record.raw_stream.limit:
         if not record.raw_stream.read(BUFFER_BYTES):
             raise _Misframed(f"it is cut short inside the record at unpacked byte {start}")
@@ -198,7 +209,9 @@ def _byte_range(inflater: Inflater, start: int, end: int) -> dict[str, int | Non
     return {"warc_offset": first, "warc_length": after - first}
 
 
-def _capture(record: ArcWarcRecord, loader: ArcWarcRecordLoader, stream: _Stream) -> Capture | str | None:
+def _capture(
+    record: ArcWarcRecord, loader: ArcWarcRecordLoader, stream: _Stream, media: frozenset[str]
+) -> Capture | str | None:
     """A page, or what a record that holds none is counted as. None for the records that only describe others."""
     if record.rec_type == "revisit":
         return "revisit"
@@ -223,17 +236,19 @@ def _capture(record: ArcWarcRecord, loader: ArcWarcRecordLoader, stream: _Stream
     else:
         capture.headers = {"content-type": (declared := record.content_type or "")}
         capture.is_plain_text = record.rec_type == "conversion"
-    if not (capture.is_plain_text or is_html_type(declared) or is_html_type(identified)):
-        if says_nothing(declared) and url and record.raw_stream.limit <= MAX_PAGE_BYTES:
-            capture.body = record.raw_stream.read()
-        if not holds_html(capture):
-            return _label(identified if says_nothing(declared) and identified else declared, status)
-    elif record.raw_stream.limit > MAX_PAGE_BYTES or not stream.header_budget:
+    is_small = record.raw_stream.limit <= MAX_PAGE_BYTES
+    capture.media_type = stated_type(declared, identified, url)
+    if not (capture.media_type or capture.is_plain_text) and says_nothing(declared) and url and is_small:
+        capture.body = record.raw_stream.read()
+        capture.media_type = sniffed_type(capture)
+    if not (capture.is_plain_text or capture.media_type in media):
+        return _label(identified if says_nothing(declared) and identified else declared, status)
+    if not (is_small and stream.header_budget):
         capture.refusal = "too_large"
     elif not url:
         capture.refusal = "no_url"
     else:
-        capture.body = record.raw_stream.read()
+        capture.body = capture.body or record.raw_stream.read()
     return capture
 
 

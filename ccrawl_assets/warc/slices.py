@@ -27,10 +27,11 @@ class Slice(NamedTuple):
     filename: str
     is_own: bool  # see `read_captures`
     kind: str  # of the pages that are wanted
+    media: frozenset[str]
 
     def unpacked(self) -> tuple[list[Capture], Passage] | None:
         """None unless it holds whole records, of a size that a worker can hold."""
-        passage = Passage()
+        passage = Passage(self.media)
         captures = read_captures(
             iter(self.chunks), self.filename, self.offset, is_own=self.is_own, limit=_SliceLimit(), passage=passage
         )

@@ -1,11 +1,11 @@
-"""The pages of a WACZ file, which is a ZIP of WARC files with their indexes."""
+"""The pages of a WACZ file, which is a ZIP of WARC files with their indexes, or a ZIP of such ZIPs."""
 
 import re
 import zipfile
 import zlib
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from operator import attrgetter
 from typing import IO
 
 from ccrawl_assets.support.errors import BadContent
@@ -15,33 +15,47 @@ from ccrawl_assets.warc.records import Passage, read_captures
 
 ZIP_MAGIC = b"PK\x03\x04"
 MEMBER = re.compile(r"(?:^|/)archive/(?:[^/]+/)*[^./][^/]*\.warc(?:\.gz)?$", re.I)
+INNER_PACKAGE = re.compile(r"(?:^|/)[^./][^/]*\.wacz$", re.I)
 CHUNK_BYTES = 1 << 20
 IS_ENCRYPTED = 0x1
 
 
-def read_wacz(file: IO[bytes], filename: str, not_pages: Counter[str]) -> Iterator[Capture]:
+def read_wacz(file: IO[bytes], filename: str, whole: Passage) -> Iterator[Capture]:
     """A row's `warc_filename` is `filename#member`, and its offset counts from the start of the member."""
-    limit, size = UnpackLimit(packed=0), file.seek(0, 2)
+    size = file.seek(0, 2)
     try:
-        with zipfile.ZipFile(file) as package:
-            members = [member for member in package.infolist() if MEMBER.search(member.filename)]
-            _require_readable(members, size)
-            for member in members:
-                limit.add_packed(member.compress_size)
-                with package.open(member) as stream:
-                    chunks = iter(partial(stream.read, CHUNK_BYTES), b"")
-                    try:
-                        name, passage = f"{filename}#{member.filename}", Passage(not_pages=not_pages)
-                        yield from read_captures(chunks, name, limit=limit, is_own=True, passage=passage)
-                    except BadContent as error:
-                        raise BadContent(f"in its member {member.filename!r}, {error}") from error
+        yield from _read_package(file, size, filename, whole, UnpackLimit(size), is_inner=False)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
+        if isinstance(error, BadContent):
+            raise
         raise BadContent(f"its ZIP data is cut short or corrupt ({error})") from error
+
+
+def _read_package(
+    file: IO[bytes], size: int, filename: str, whole: Passage, limit: UnpackLimit, is_inner: bool
+) -> Iterator[Capture]:
+    with zipfile.ZipFile(file) as package:
+        patterns = (MEMBER,) if is_inner else (MEMBER, INNER_PACKAGE)
+        members = [member for member in package.infolist() if any(p.search(member.filename) for p in patterns)]
+        _require_readable(members, size)
+        # To step back in a member is to read it again from its start.
+        for member in sorted(members, key=attrgetter("header_offset")) if is_inner else members:
+            name = f"{filename}#{member.filename}"
+            with package.open(member) as stream:
+                try:
+                    if MEMBER.search(member.filename):
+                        chunks = iter(partial(stream.read, CHUNK_BYTES), b"")
+                        passage = Passage(whole.media, not_pages=whole.not_pages)
+                        yield from read_captures(chunks, name, limit=limit, is_own=True, passage=passage)
+                    else:
+                        yield from _read_package(stream, member.file_size, name, whole, limit, is_inner=True)
+                except BadContent as error:
+                    raise BadContent(f"in its member {member.filename!r}, {error}") from error
 
 
 def _require_readable(members: list[zipfile.ZipInfo], size: int) -> None:
     if not members:
-        raise BadContent("it is a ZIP file without WARC files under archive/, so no WACZ")
+        raise BadContent("it is a ZIP file with neither WARC files under archive/ nor WACZ files, so no WACZ")
     for member in members:
         # The other methods unpack without a bound.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or member.flag_bits & IS_ENCRYPTED:

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from ccrawl_assets import extract
 from ccrawl_assets.demo.crawl import write_crawl
-from ccrawl_assets.extractors.metadata.dates import day_in
+from ccrawl_assets.extractors.metadata.days import day_in
 from ccrawl_assets.text.masking import EMAIL_MASK
-from ccrawl_assets_tests.samples import CRAWL, page, prose, rows_in
+from ccrawl_assets_tests.samples import CRAWL, SHARED, needs_shared, page, prose, rows_in
 
 COLUMNS = ("headline", "published", "author", "canonical_url", "description")
 
@@ -116,3 +116,41 @@ def test_masking_covers_the_columns(export, source, out):
 )
 def test_a_label_or_a_slogan_is_no_name(declared, author):
     assert columns(f"<meta name=author content='{declared}'>")["author"] == author
+
+
+@needs_shared
+def test_the_public_cases():
+    cases = list(map(json.loads, (SHARED / "cases/refine/metadata.jsonl").read_bytes().splitlines()))
+    found = {case["name"]: extract(case["html"], case["url"]).columns[case["column"]] for case in cases}
+    assert found == {case["name"]: case["value"] for case in cases}
+
+
+@pytest.mark.parametrize(
+    ("language", "line", "published"),
+    [
+        ("hr-HR", "3. srpnja 2020.", "2020-07-03"),
+        ("cs", "3. srpna 2020", "2020-08-03"),
+        ("pl", "3 listopada 2020", "2020-11-03"),
+        ("lt", "3 kovo 2020", "2020-03-03"),
+        ("", "١٥ مارس ٢٠٢١", "2021-03-15"),
+        ("ar", "الاثنين، 4 تشرين الأول 2021", "2021-10-04"),
+        ("vi", "Thứ Hai, 15 Tháng 3, 2021", "2021-03-15"),
+        ("no such", "15 May 2021", "2021-05-15"),
+        ("de", "Das Fest beginnt am 4. Mai 2031 um zehn Uhr.", None),
+    ],
+)
+def test_a_date_line_is_read_in_the_pages_language(language, line, published):
+    assert columns(f"<html lang='{language}'>", f"<p>{line}</p>")["published"] == published
+
+
+@pytest.mark.parametrize(
+    ("head", "byline"),
+    [
+        ("<link rel=author href=../about.html>", ""),
+        ("<link rel=author href=/humans.txt><meta name=author content=/humans.txt>", ""),
+        ("", "<h2 id=authoring-themes>Authoring Themes</h2>"),
+        ("", "<ul><li><a href=#authors>Authors Of Plugins</a><li><a href=authority.html>Root Authority</a></ul>"),
+    ],
+)
+def test_an_address_or_a_section_is_no_author(head, byline):
+    assert columns(head, byline)["author"] is None

@@ -1,12 +1,15 @@
 import json
 import runpy
+from pathlib import Path
 
 import pytest
 
 from ccrawl_assets.extractors.page import Page, decode
 from ccrawl_assets.extractors.registry import built_in
+from ccrawl_assets.extractors.sift import markdown_of, sifted
+from ccrawl_assets.extractors.sift.model import Model
 from ccrawl_assets_tests.samples import SHARED, needs_shared
-from training.pages import read_pages
+from training.pages import FOLDS, read_pages
 from training.quality import quality
 
 LOST_BY_TRAFILATURA = {
@@ -43,18 +46,22 @@ def test_reading_cases():
     assert {case: problems for case, problems in failed.items() if problems} == {}
 
 
-# The weights were trained on all these sets but the last, so their floors catch a broken rule and not a worse model.
+# The tests' own weights have not seen these hosts: fold 0, or all of a set that is never trained on.
 @pytest.mark.parametrize(
-    ("folder", "step", "floors"),
+    ("folder", "floors"),
     [
-        ("pages/wcxb", 6, {"all": 0.89, "opens": 0.9, "whole": 0.87}),
-        ("pages/news", 1, {"all": 0.96, "opens": 0.92, "whole": 0.94}),
-        ("pages/forums", 1, {"all": 0.86, "whole": 0.85}),
-        ("eval-only/daniel", 1, {"all": 0.89}),
+        ("pages/wcxb", {"all": 0.865, "opens": 0.89, "whole": 0.87}),
+        ("pages/multilingual", {"all": 0.955, "blocks": 0.91, "headline": 0.91}),
+        ("pages/news", {"all": 0.91}),
+        ("pages/forums", {"all": 0.85}),
+        ("unselected/crawl", {"all": 0.94}),
+        ("eval-only/daniel", {"all": 0.9}),
     ],
 )
 @pytest.mark.slow
-def test_quality_stays_above_its_floors(folder, step, floors):
-    pages = read_pages([SHARED / folder])[::step]
-    (scores,) = quality(pages, [built_in("sift").extract(page.page()) or "" for page in pages]).values()
+def test_quality_on_unseen_hosts_stays_above_its_floors(folder, floors):
+    model = Model.decode(Path(__file__).with_name("weights_without_fold_0.bin").read_bytes())
+    pages = [page for page in read_pages([SHARED / folder]) if not page.fold(FOLDS) or page.collection == "daniel"]
+    documents = [markdown_of(page := labelled.page(), sifted(page, model)) or "" for labelled in pages]
+    (scores,) = quality(pages, documents).values()
     assert {name: scores[name] for name, floor in floors.items() if scores[name] < floor} == {}

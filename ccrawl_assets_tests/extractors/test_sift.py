@@ -12,6 +12,7 @@ from ccrawl_assets.extractors.sift.row import FEATURES
 from ccrawl_assets_tests.samples import prose
 
 MENU = "<nav><ul>" + "".join(f"<li><a href=/{name}>{name}</a>" for name in ("Home", "Blog", "About")) + "</ul></nav>"
+EMBED_NOTICE = "Here you would see external content. If you load it, personal data may be sent to third parties."
 ENDING = f"<p>{prose(3)}.</p>"
 
 
@@ -60,11 +61,10 @@ def test_weights_for_other_features_are_refused():
 
 def test_each_feature_has_its_own_name():
     page = Page("<title>Tides</title><p>Ten letters <a href=/x>in</a> all")
-    row = dict(
-        zip(FEATURES, array("f", shipped_model().scored(Layout(page.tree(), page.declared)).table()), strict=True)
-    )
+    rows, _ = shipped_model().scored(Layout(page.tree(), page.declared))
+    row = dict(zip(FEATURES, array("f", rows.table()), strict=True))
     assert len(row) == len(FEATURES)
-    assert (row["first.own.size"], row["first.own.links"], row["first.ancestry.coverage.footer"]) == (15, 1, -1)
+    assert (row["own.size"], row["own.links"], row["ancestry.coverage.footer"]) == (15, 1, -1)
 
 
 def test_formulas_are_worked_out_only_where_they_are_kept(monkeypatch):
@@ -164,10 +164,10 @@ def test_the_standfirst_stays(opening):
     "part",
     [
         "<p><b>Lire aussi :</b> <a href=/x>Pourquoi la marée tourne si tard cette année</a></p>",
-        f"<div><p>{prose(9, 25)}</p><form><input type=email></form></div>",
-        f"<div class=cookie-banner><p>{prose(9)}</p><button>OK</button></div>",
-        f"<div><p>Here you would see external content. {prose(9, 25)}</p><p><button>Show it</button></div>",
-        f"<div><p>Here you would see external content. {prose(9, 25)}</p><input type=checkbox><p>I agree.</div>",
+        "<div><p>Get the harbour news in your inbox every week.</p><form><input type=email></form></div>",
+        "<div class=cookie-banner><p>We use cookies to improve your experience.</p><button>OK</button></div>",
+        f"<div><p>{EMBED_NOTICE}</p><p><button>Show it</button></div>",
+        f"<div><p>{EMBED_NOTICE}</p><input type=checkbox><p>I agree.</div>",
         "<p>Advertisement</p>",
         "<p>- Anzeige -</p>",
     ],

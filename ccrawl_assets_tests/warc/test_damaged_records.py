@@ -4,13 +4,13 @@ import gzip
 import io
 import re
 import zipfile
-from collections import Counter
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ccrawl_assets.support.errors import BadContent
+from ccrawl_assets.warc.records import Passage
 from ccrawl_assets.warc.wacz import read_wacz
 from ccrawl_assets_tests.samples import by_record, record, response, wacz
 from ccrawl_assets_tests.warc.test_records import HTML, PACKED, PLAIN, captures
@@ -85,7 +85,7 @@ def test_a_cut_download_still_fails():
 @pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
 def test_wacz(method):
     members = {"archive/a.warc.gz": PACKED, "indexes/index.cdx": b"x", "archive/b.warc": PLAIN}
-    found = list(read_wacz(io.BytesIO(wacz(members, method)), "f.wacz", Counter()))
+    found = list(read_wacz(io.BytesIO(wacz(members, method)), "f.wacz", Passage()))
     assert [(capture.columns["warc_filename"], capture.body) for capture in found[::2]] == [
         ("f.wacz#archive/a.warc.gz", HTML),
         ("f.wacz#archive/b.warc", HTML),
@@ -112,7 +112,7 @@ def bomb(mebibytes):
 )
 def test_a_wacz_that_is_damaged_or_unpacks_without_end(content, message):
     with pytest.raises(BadContent, match=message):
-        list(read_wacz(io.BytesIO(content()), "f.wacz", Counter()))
+        list(read_wacz(io.BytesIO(content()), "f.wacz", Passage()))
 
 
 @given(st.lists(st.tuples(st.integers(0, 2000), st.integers(0, 255)), max_size=4))
@@ -121,6 +121,6 @@ def test_a_damaged_wacz_gives_pages_or_bad_content(edits):
     for at, byte in edits:
         content[at % len(content)] = byte
     try:
-        assert len(list(read_wacz(io.BytesIO(content), "f", Counter()))) == 2
+        assert len(list(read_wacz(io.BytesIO(content), "f", Passage()))) == 2
     except BadContent as error:
         assert str(error)

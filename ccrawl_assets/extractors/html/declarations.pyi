@@ -3,6 +3,7 @@ from ccrawl_assets.extractors.html.dom import Dom
 class Declarations:
     title: str
     base: str
+    language: str
     named: list[tuple[str, str]]
     first: dict[str, str]
     linked_data: list[str]

@@ -13,6 +13,9 @@ from ccrawl_assets.extractors.html.parser import parse
 cdef enum:
     MAX_TITLE_CHARS = 1000
     MAX_DESCRIPTION_CHARS = 600
+    MAX_LANGUAGE_CHARS = 20
+    OF_LINK = 1
+    OF_ANCHOR = 2
 
 # A page has dozens of <meta> and <link> tags. Only those with one of these words in their name are read.
 cdef NameTable WORTH_READING = NameTable({
@@ -20,17 +23,19 @@ cdef NameTable WORTH_READING = NameTable({
        "author creator byl byline date time published publish pubdate publishdate datepublished datecreated created "
        "issued rating"
 })
+# Other relations, such as `author`, give an address where a <meta> tag of that name gives a text.
+cdef NameTable RELATIONS = NameTable({OF_LINK: "canonical license licence rights", OF_ANCHOR: "license licence"})
 
 
 cdef class Declarations:
     """`named` holds the lower-case name and the value of <meta> tags, and the `rel` and address of links."""
 
-    cdef readonly str title, base
+    cdef readonly str title, base, language
     cdef readonly list named, linked_data
     cdef readonly dict first  # the first value of each name
 
     def __init__(self, Dom dom not None):
-        self.named, self.linked_data = [], []
+        self.named, self.linked_data, self.language = [], [], ""
         self.read(dom, True)
         self.first = {name: value for name, value in self.named[::-1] if value}
         self.title = collapse((self.title or "")[:MAX_TITLE_CHARS]).strip()
@@ -48,8 +53,11 @@ cdef class Declarations:
                 self.add_named(node, b"itemprop", b"content")
             elif tag == TAG_SCRIPT and contains(attribute(node, b"type"), b"ld+json"):
                 self.linked_data.append(decoded(content_of(node)))
-            elif tag == TAG_LINK or (tag == TAG_A and contains(attribute(node, b"rel"), b"licen")):
-                self.add_named(node, b"rel", b"href")
+            elif tag == TAG_LINK or (tag == TAG_A and find_attribute(node, b"rel")):
+                if RELATIONS.of_words(attribute(node, b"rel")) & (OF_LINK if tag == TAG_LINK else OF_ANCHOR):
+                    self.add_named(node, b"rel", b"href")
+            elif facts_of(lexbor.tag_id(node)).traits & WHOLE_PAGE and not self.language:
+                self.language = decoded(part(attribute(node, b"lang"), 0, MAX_LANGUAGE_CHARS))
             elif tag == TAG_TITLE and self.title is None:
                 self.title = decoded(content_of(node))
             elif tag == TAG_BASE and self.base is None and find_attribute(node, b"href"):

@@ -4,7 +4,11 @@ import re
 
 from ccrawl_assets.extractors.html.dom import Element
 
-SIDE_NOTE = re.compile(r"(?:^|\s)(?:side-?note|margin-?note|footnote-?(?:inline|content)|aside)(?:\s|$)", re.I)
+SIDE_NOTE = re.compile(
+    r"(?:side|margin|rand)[-_]?not|margin(?:al|alia|alie)?(?:\s|$)|footnote[-_]*(?:inline|content|text)|(?:^|[\s_-])aside(?:\s|$)",
+    re.I,
+)
+FLOATS = re.compile(r"float\s*:\s*(?:left|right)|position\s*:\s*absolute|(?:float|pull)-(?:left|right|start|end)", re.I)
 HOVER_CARD = re.compile(
     r"(?:tool-?tip|popover|popup|hover|glossary)[-_]*(?:text|content|body|box|card|popup|inner)(?:\s|$)"
     r"|rollover(?:-\w+)?-block|margin-toggle",
@@ -25,6 +29,14 @@ def protected_address(element: Element) -> str:
         return bytes(byte ^ key for byte in hidden).decode()
     except ValueError:
         return ""
+
+
+def is_side_note(names: str, before: str, text: str) -> bool:
+    """By its class, role or style, or because a sentence of its own is glued to the word `before` it."""
+    if SIDE_NOTE.search(names) or names.endswith(" note"):
+        return True
+    is_sentence = text.count(" ") > 1 and text[0].isupper()
+    return is_sentence and bool(FLOATS.search(names) or (text[-1] in ".!?" and (before.islower() or before == ",")))
 
 
 def is_permalink(text: str, classes: str) -> bool:

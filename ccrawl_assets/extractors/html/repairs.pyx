@@ -84,9 +84,15 @@ cdef void unwrap_layout_list(Node* node) noexcept:
         items += child.chars > 0
         longest = child if not longest or child.chars > longest.chars else longest
         child = child.next
-    if node.tag == TAG_OL or not longest or longest.chars < LONG_ITEM_CHARS or not holds(longest, BLOCK):
+    if not longest or not holds_blocks(longest):
         return
-    if count_divisions(longest) > (0 if items == 1 else 2) and 10 * longest.chars > 8 * node.chars:
+    cdef int divisions = count_divisions(longest)
+    cdef bint is_long = longest.chars >= LONG_ITEM_CHARS, has_parts = divisions > 2 or holds(longest, HEADING)
+    if items == 1:
+        is_layout = has_parts or (is_long and divisions > (node.tag == TAG_OL))
+    else:
+        is_layout = has_parts and is_long and node.tag != TAG_OL
+    if is_layout and 10 * longest.chars > 8 * node.chars:
         node.kind, child = BLOCK, node.first
         while child:
             child.kind, child = BLOCK if child.kind == ITEM else child.kind, child.next
@@ -96,7 +102,9 @@ cdef int count_divisions(Node* item) noexcept:
     cdef Node* child = item.first
     cdef int count = 0
     while child:
-        count, child = count + (child.kind == BLOCK and child.tag != TAG_P and child.chars > 0), child.next
+        if (child.kind == BLOCK or child.kind == QUOTE) and child.tag != TAG_P and child.chars:
+            count += max(count_divisions(child), 1)
+        child = child.next
     return count
 
 

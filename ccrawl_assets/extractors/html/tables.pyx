@@ -7,7 +7,16 @@ from .dom cimport attribute, find_attribute
 from .node cimport *
 from .tags cimport *
 
+import re
+
+DIGITS = re.compile(r"\d+")
+NUMBER = re.compile(r"\W{0,3}\d")
+
 cdef enum:
+    ROWS_COMPARED = 4
+    MAX_LABEL_CHARS = 60
+    MAX_FRAME_ROWS = 4
+    STACKED_BLOCKS = 3
     MAX_CELL_CHARS = 500
     MAX_HEADED_CELL_CHARS = 2500
     MAX_SPAN = 1000
@@ -20,7 +29,7 @@ cdef struct Survey:
     int fewest_cells, most_cells
     int chars, longest
     unsigned int kinds_below
-    bint has_heading_cell, has_page_section, starts_with_headings
+    bint has_heading_cell, has_page_section, has_stack, starts_with_headings
 
 
 cdef int add_rows(Tree tree, Node* section, Array* rows) except -1:
@@ -66,6 +75,7 @@ cdef void survey_row(Survey* survey, Node* row) noexcept:
         survey.kinds_below |= cell.kinds_below
         survey.has_heading_cell |= cell.tag == TAG_TH and cell.chars > 0
         survey.has_page_section |= is_page_section(cell)
+        survey.has_stack |= count_stacked(cell) >= STACKED_BLOCKS
         cell = cell_from(cell.next)
     if cells:
         if not survey.rows:
@@ -74,6 +84,17 @@ cdef void survey_row(Survey* survey, Node* row) noexcept:
         survey.rows += 1
         survey.filled_rows += filled > 0
         survey.wide_rows += filled > 1
+
+
+cdef int count_stacked(Node* node) noexcept:
+    """The divisions with text that stand one under another in it."""
+    cdef Node* child = node.first if holds(node, BLOCK) else NULL
+    cdef int count = 0
+    while child:
+        if child.kind == BLOCK and child.tag != TAG_P and child.chars:
+            count += max(count_stacked(child), 1)
+        child = child.next
+    return count
 
 
 cdef bint is_page_section(Node* cell) noexcept:
@@ -87,7 +108,7 @@ cdef bint holds_data(Tree tree, Node* table) except -1:
     if not table.chars or equals(role, b"presentation") or equals(role, b"none"):
         return False
     cdef Array rows = row_nodes(tree, table)
-    cdef Survey survey = Survey(0, 0, 0, 0, 0, 0, 0, 0, False, False, False)
+    cdef Survey survey = Survey(0, 0, 0, 0, 0, 0, 0, 0, False, False, False, False)
     cdef Py_ssize_t index
     for index in range(rows.count):
         survey_row(&survey, row_at(&rows, index))
@@ -112,6 +133,8 @@ cdef bint holds_data(Tree tree, Node* table) except -1:
     if survey.kinds_below & (1u << ROW | 1u << CODE_BLOCK | 1u << QUOTE | 1u << RULE):
         return False
     if survey.wide_rows < 2 or 2 * survey.wide_rows < survey.filled_rows:
+        return False
+    if survey.has_stack and survey.rows <= MAX_FRAME_ROWS:  # as a forum's post is
         return False
     # One cell with most of the text is the content column of a page.
     cdef bint has_main_cell = 2 * survey.longest > table.chars and survey.longest > MAX_CELL_CHARS // 2
@@ -149,7 +172,44 @@ def rows_of(NodeView table not None):
     return [cells for _, cells in sections_and_cells(table) if cells]
 
 
-def is_header(cells):
+def starts_with_header(list rows not None):
+    """By its tags or, where those are plain, by a look or a kind of value that sets the first row apart."""
+    first, others = rows[0], rows[1:1 + ROWS_COMPARED]
+    if is_marked_as_header(first.values()):
+        return True
+    cdef NodeView cell
+    if len(others) < 2 or len(first) < max(2, *map(len, others)):
+        return False
+    for cell in first.values():
+        if cell.node.chars > MAX_LABEL_CHARS or cell.node.tag == TAG_TH or cell.plain_text().endswith(":"):
+            return False
+    looks = [look_of(row) for row in others]
+    if look_of(first) not in looks and (len(set(looks)) < len(looks) or len(looks) == 2 and not holds_number(first)):
+        return True
+    # Two columns are more often labels and their values.
+    if len(first) == 2 and len(others) < ROWS_COMPARED:
+        return False
+    return not holds_number(first) and any([
+        all([column in row and is_number(row[column]) for row in others]) for column in first
+    ])
+
+
+cdef tuple look_of(dict row):
+    """Of the row and its last cell. A class may hold the row's number."""
+    cell = row[max(row)]
+    nodes = (cell, cell.parent)
+    return tuple([(DIGITS.sub("", node.get("class")), node.get("style"), node.get("bgcolor")) for node in nodes])
+
+
+cdef bint is_number(NodeView cell) except -1:
+    return NUMBER.match(cell.plain_text()) is not None
+
+
+cdef bint holds_number(dict row) except -1:
+    return any([is_number(cell) for cell in row.values()])
+
+
+def is_marked_as_header(cells):
     cdef NodeView cell
     for cell in cells:
         if cell.node.chars and not (

@@ -28,6 +28,9 @@ cdef enum:
     MIN_REVEALED_CHARS = 300  # more than a plea to turn scripts on
     MAX_HEADING_CHARS = 400
     CODE_WRAPPER_LEVELS = 3
+    MIN_NOTE_CHARS = 12
+    INITIALS_PARAGRAPH_BYTES = 120  # a shorter text after a letter may be an option or an entry of an index
+    NODES_AFTER_INITIAL = 8
     # What a formula counts as until it is converted.
     INLINE_FORMULA_CHARS = 12
     DISPLAYED_FORMULA_CHARS = 50
@@ -40,6 +43,7 @@ cdef enum:
     INITIAL_HINT = 16
     TAB_HINT = 32
     ADDRESS_HINT = 64
+    FLOAT_HINT = 128
 
 # Class words that make an element worth the slower look that another module takes.
 cdef NameTable HINTS = NameTable({
@@ -48,11 +52,13 @@ cdef NameTable HINTS = NameTable({
                "blockcode codecontent codemain geshifilter highlighter",
     UNREAD_HINT: "material plain enlighter measure numbering",
     ASIDE_HINT: "sidenote marginnote note footnote aside tooltip tooltiptext tip popover popup hover hovercard "
-                "glossary rollover margin",
+                "glossary rollover margin marginal marginalia marginalie randnotiz",
     INITIAL_HINT: "dropcap dropcaps cap caps initial lettrine letter firstletter firstcharacter",
     TAB_HINT: "tab tabs tabbed",
     ADDRESS_HINT: "cf",
+    FLOAT_HINT: "float pull",
 })
+cdef size_t MAIN_ID = tag_id_of("main")
 PERMALINK_SIGNS = frozenset(("¶", "#", "§", "🔗", "\u200b", "↩", "↩\ufe0e", "↩\ufe0f"))
 ICONS = {
     "✓": re.compile(r"\b(?:fa|bi|icon)-(?:check|tick)"),
@@ -67,6 +73,7 @@ cdef class Builder:
     cdef Tabs tabs
     cdef bint shows_noscript, reveal  # the second shows what is hidden too
     cdef bint saw_hidden
+    cdef bint hides_main  # as a page does that waits for a script
     cdef Py_ssize_t noscript_paragraphs  # the bytes of those <noscript> elements that hold any
     cdef DomNode* icon  # the last element without text
     # Where the walk is
@@ -133,7 +140,7 @@ cdef class Builder:
         cdef str rest = decoded(text)
         if not rest.strip():
             return text
-        is_a_word = self.initial in ("A", "I") and rest.startswith(" ")
+        is_a_word = self.initial in ("A", "I") and rest.startswith(" ") and not rest.startswith("  ")
         rest, self.initial = self.initial + (rest if is_a_word else rest.lstrip()), None
         return self.tree.own(rest)
 
@@ -164,14 +171,17 @@ cdef class Builder:
         if not self.reveal and self.is_hidden(node, effects):
             self.saw_hidden = True
             return NULL
-        cdef bint outer = self.invisible
+        cdef bint outer = self.invisible, saw_hidden = self.saw_hidden
+        self.saw_hidden = False
         if effects & (VISIBLE | INVISIBLE):
             self.invisible = effects & INVISIBLE and not (self.reveal or self.is_collapsed(node))
             self.saw_hidden |= self.invisible
         node = self.shown(node, hints, effects)
         if node and self.invisible and not node.chars and node.kind < BLOCK:
             node = NULL
-        self.invisible = outer
+        if self.saw_hidden and tag_id == MAIN_ID and (not node or node.chars < EMPTY_PAGE_CHARS):
+            self.hides_main |= holds_much_text(source)
+        self.invisible, self.saw_hidden = outer, self.saw_hidden or saw_hidden
         return node
 
     cdef bint is_hidden(self, Node* node, int effects) except -1:
@@ -232,29 +242,43 @@ cdef class Builder:
                 return True
             if self.in_heading and node.parent.kind != SCRIPT and starts_with(attribute(node.element, b"href"), b"#"):
                 node.kind = SPAN  # a heading that links to itself
-        elif node.kind == SPAN and node.chars and (hints & ASIDE_HINT or node.attributes & HAS_ROLE):
-            names = decoded(node.classes)
-            if equals(attribute(node.element, b"role"), b"tooltip") or interjections.HOVER_CARD.search(names):
-                return node.parent.chars > 0
-            if interjections.SIDE_NOTE.search(names) and follows_text(node) and not holds_blocks(node):
-                self.enclose(node, b" (", b")")
-        elif (node.kind == BLOCK and 0 < node.chars <= 2) or (node.kind == IMAGE and not node.parent.chars):
+        elif node.chars <= 2 and (node.kind == IMAGE or node.chars) and may_be_initial(node):
             return self.takes_initial(node, hints)
+        elif node.kind == SPAN and node.chars and node.attributes and not self.in_code:
+            if hints & ASIDE_HINT or node.attributes & HAS_ROLE:
+                names = decoded(node.classes)
+                if equals(attribute(node.element, b"role"), b"tooltip") or interjections.HOVER_CARD.search(names):
+                    return node.parent.chars > 0
+            if follows_text(node) and not holds_blocks(node) and self.is_side_note(node, hints):
+                self.enclose(node, b" (", b")")
         return False
 
+    cdef bint is_side_note(self, Node* node, unsigned int hints) except -1:
+        cdef Py_UCS4 before = last_char(node.parent)
+        if not (hints & ASIDE_HINT or node.attributes & HAS_ROLE):
+            is_glued = before.islower() or before == ","
+            if node.chars < MIN_NOTE_CHARS or not (is_glued or hints & FLOAT_HINT or floats(node)):
+                return False
+        cdef NodeView view = self.tree.view(node)
+        names, text = f"{view.get('class')} {view.get('style')} {view.get('role')}", self.tree.plain_text(node)
+        return text.lstrip()[:1] not in "([" and interjections.is_side_note(names, chr(before), text)
+
     cdef bint takes_initial(self, Node* node, unsigned int hints) except -1:
-        cdef Text alt = attribute(node.element, b"alt")
-        if node.kind == IMAGE and not 0 < alt.size <= 3:
-            return False
+        """One capital, in an element that sets it apart from the small letters after it."""
+        cdef Text rest = text_after(node.element)
         cdef DomNode* after = lexbor.next(node.element)
-        letter = decoded(alt) if node.kind == IMAGE else self.tree.plain_text(node)
-        if not (after != NULL and letter.isupper() and interjections.INITIAL.fullmatch(letter)) or self.initial:
+        letter = decoded(attribute(node.element, b"alt")) if node.kind == IMAGE else self.tree.plain_text(node)
+        if not (rest.size and letter.isupper() and interjections.INITIAL.fullmatch(letter)) or self.initial:
             return False
         is_named = hints & INITIAL_HINT and interjections.DROP_CAP.search(decoded(node.classes))
-        goes_on = lexbor.type(after) == TEXT_NODE and char_at(content_of(after), 0).islower()
-        if goes_on or is_named:
-            self.initial = letter
-        return self.initial is not None
+        goes_on = decoded(part(rest, 0, INITIALS_PARAGRAPH_BYTES)).lstrip()[:1].islower()
+        if node.kind < BLOCK and node.kind != IMAGE:
+            is_initial = goes_on and (is_named or hints & FLOAT_HINT or floats(node))
+        else:
+            is_next = after != NULL and lexbor.type(after) == TEXT_NODE and not is_blank(content_of(after))
+            is_initial = is_named or goes_on and (is_next or floats(node) or rest.size > INITIALS_PARAGRAPH_BYTES)
+        self.initial = letter if is_initial else None
+        return bool(is_initial)
 
     cdef Node* formula(self, formula) except? NULL:
         cdef int kind = MATH_BLOCK if formula.display else MATH
@@ -360,7 +384,51 @@ cdef void read_attributes(Node* node) noexcept:
 
 cdef bint follows_text(Node* node) noexcept:
     """For an element that its parent has not adopted yet."""
+    while node.parent.kind < BLOCK and not node.parent.chars and node.parent.parent:
+        node = node.parent
     return node.parent.last != NULL and node.parent.last.kind < BLOCK and node.parent.chars > 0
+
+
+cdef bint holds_much_text(DomNode* element) noexcept:
+    """Whether shown or not."""
+    cdef DomNode* node = element
+    cdef Py_ssize_t size = 0
+    while node and size <= EMPTY_PAGE_CHARS + MIN_REVEALED_CHARS:
+        size += content_of(node).size if lexbor.type(node) == TEXT_NODE and not is_blank(content_of(node)) else 0
+        node = following(node, element, not facts_of(lexbor.tag_id(node)).traits & RAW_TEXT)
+    return node != NULL
+
+
+cdef bint may_be_initial(Node* node) noexcept:
+    if node.kind == IMAGE:
+        return not node.parent.chars and 0 < attribute(node.element, b"alt").size <= 3
+    return node.kind == BLOCK or (node.kind in (SPAN, STRONG) and node.attributes and not follows_text(node))
+
+
+cdef bint floats(Node* node) noexcept:
+    cdef Text style = attribute(node.element, b"style") if node.attributes & HAS_STYLE else Text(NULL, 0)
+    return contains(style, b"float") or contains(style, b"absolute")
+
+
+cdef Py_UCS4 last_char(Node* node) noexcept:
+    while not node.chars and node.parent:
+        node = node.parent
+    while node.last:
+        node = node.last
+    return char_before(node.text, node.text.size) if node.kind == TEXT and node.text.size else 32
+
+
+cdef Text text_after(DomNode* element) noexcept:
+    """The next text in the page, if it is near."""
+    cdef DomNode* node = following(element, NULL, False)
+    cdef int _step
+    for _step in range(NODES_AFTER_INITIAL):
+        if not node or facts_of(lexbor.tag_id(node)).traits & RAW_TEXT:
+            break
+        if lexbor.type(node) == TEXT_NODE and not is_blank(content_of(node)):
+            return content_of(node)
+        node = following(node, NULL, True)
+    return Text(NULL, 0)
 
 
 cdef bint leads_into_page(Node* link) noexcept:
@@ -406,8 +474,8 @@ def visible_tree(Dom dom not None, bytes source not None):
     cdef Builder usual = Builder(dom, False, False), other
     # Some pages hide everything until a script has run, or keep their content in <noscript>.
     cdef bint is_empty = usual.saw_hidden and usual.prose_chars() < EMPTY_PAGE_CHARS
-    if is_empty or usual.noscript_paragraphs > 3 * usual.prose_chars() + MIN_REVEALED_CHARS:
-        other = Builder(parse(source, False), True, is_empty)
+    if is_empty or usual.hides_main or usual.noscript_paragraphs > 3 * usual.prose_chars() + MIN_REVEALED_CHARS:
+        other = Builder(parse(source, False), True, is_empty or usual.hides_main)
         if other.prose_chars() > (3 if is_empty else 1.5) * usual.prose_chars() + MIN_REVEALED_CHARS:
             return other.tree
     return usual.tree

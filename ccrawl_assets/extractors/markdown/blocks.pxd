@@ -21,6 +21,7 @@ cdef class Document:
     cdef Buffer out
     cdef Arena arena
     cdef Array containers
+    cdef Py_ssize_t headlines  # the blocks at the top, under which a rule would part nothing
     cdef bint rule_due
     cdef bytes label  # of the lettered item that was opened last, until it is written
     cdef Py_ssize_t written  # blocks

@@ -33,7 +33,7 @@ cdef class Document:
         if self.written:
             if not self.joins_previous(first_new):
                 self.new_line(first_new, True)
-                if self.rule_due:
+                if self.rule_due and self.written > self.headlines:
                     self.new_line(first_new, False)
                     self.out.write(b"---")
                     self.new_line(first_new, True)

@@ -189,3 +189,11 @@ cdef int escape(Text marked, bint own_lines, Buffer out) except -1:
     cdef Paragraph paragraph = Paragraph()
     paragraph.read(marked)
     return paragraph.write(own_lines, out)
+
+
+def escaped_paragraph(str text not None):
+    """For plain text without control characters, blank lines or spaces at the ends of lines."""
+    cdef Buffer out = Buffer()
+    cdef bytes encoded = text.encode()
+    escape(borrowed(encoded), True, out)
+    return decoded(out.text())

@@ -18,7 +18,7 @@ import re
 
 from ccrawl_assets.extractors.html import images, tables
 from ccrawl_assets.extractors.html.code_language import language_of
-from ccrawl_assets.extractors.markdown import lettering, pipe_table, tex
+from ccrawl_assets.extractors.markdown import fences, lettering, pipe_table, tex
 
 # What a block boundary means where blocks cannot be written.
 cdef enum Flow:
@@ -26,7 +26,6 @@ cdef enum Flow:
     IN_CELL
     IN_LINE
 
-FENCE = re.compile(r"^[ \t]*(`{3,})", re.M)
 CLOSING_HASHES = re.compile(r"(?:^|(?<= ))(?=#+$)")
 NUMBER = re.compile(r"\s*(\d{1,8})\s*", re.A)
 # Ordinals, trade marks and bracketed footnotes read the same on the line.
@@ -317,10 +316,8 @@ cdef class Renderer:
         return self.write(f"{'#' * level} {text}") if text else 0
 
     cdef int code_block(self, Node* node) except -1:
-        cdef str code = decoded(self.tree.text(node)), fence = "```"
-        if fence in code:
-            fence = "`" + max(FENCE.findall(code), default=fence, key=len)
-        return self.write(f"{fence}{language_of(self.tree.view(node))}\n{code}\n{fence}") if code else 0
+        cdef str code = decoded(self.tree.text(node))
+        return self.write(fences.fenced(code, language_of(self.tree.view(node)))) if code else 0
 
     cdef int list_block(self, Node* node) except -1:
         cdef ListState* outer = self.current_list
@@ -371,7 +368,7 @@ cdef class Renderer:
 
     cdef int table(self, Node* node) except -1:
         cdef list rows = tables.grid(self.tree.view(node))
-        cdef bint headed = tables.is_header(rows[0].values())
+        cdef bint headed = tables.starts_with_header(rows)
         cdef dict row
         self.caption(node)
         texts = [self.cells(row, headed and not number) for number, row in enumerate(rows)]
@@ -403,5 +400,6 @@ def render(Tree tree not None, str url not None, str base not None):
     if tree.headline:
         renderer.heading(tree.headline, 1)
     renderer.links = renderer.images = True  # the headline has neither
+    renderer.document.headlines = renderer.document.written
     renderer.visit(tree.root)
     return decoded(renderer.document.out.text())

@@ -36,12 +36,13 @@ AFTER_NAMES = re.compile(
 )
 BETWEEN_NAMES = re.compile(r"\s*(?:[;、&]|,? \b(?:and|und|et)\b )\s*")
 NO_NAME = re.compile(
-    r"https?|www\.|[@{}<>%=:：!！]|facebook|twitter|linkedin|instagram|"
+    r"https?|www\.|^\.*/|\.(?:html?|txt|php)\b|[@{}<>%=:：!！]|facebook|twitter|linkedin|instagram|"
     r"^\W*(?:image|photo)|^(?:by|admin\w*|unknown|anonymous|null|none|n/a|user|guest|staff|editor|authors?|name|profile|"
     r"home|about.*|contact.*|(?:log|sign) ?(?:in|up|out)|register|my .*|more .*|all .*|see .*|read .*)$",
     re.I,
 )
 AUTHOR_MARK = re.compile(r"aut(?:h?or|eur)|byline|writer|contributor|creator", re.I)
+AUTHORS_PAGE = re.compile(rf"(?:{AUTHOR_MARK.pattern})(?:e?s|en|in)?[/=_-]\w", re.I)
 MAX_NAME_WORDS = 7
 NEAR_BLOCKS = 20
 
@@ -79,8 +80,11 @@ def _given_name_first(name: str) -> str:
 
 def _is_marked_as_author(node: NodeView) -> bool:
     """A link to a profile may as well lead to a social network or a login."""
-    names = f"{node.get('class')} {node.get('id')} {node.get('itemprop')}"
-    return "comment" not in names and bool(AUTHOR_MARK.search(f"{names} {node.get('href')}"))
+    # A generator makes a section's id, and the links to it, of its heading, such as "Authoring plug-ins".
+    own_id, address = node.get("id"), node.get("href").partition("#")[0]
+    is_slug = own_id and _letters(node.plain_text()).startswith(_letters(own_id))
+    names = f"{node.get('class')} {'' if is_slug else own_id} {node.get('itemprop')}"
+    return "comment" not in names and bool(AUTHOR_MARK.search(names) or AUTHORS_PAGE.search(address))
 
 
 def _innermost(people: list[tuple[int, NodeView]]) -> list[tuple[int, NodeView]]:

@@ -3,11 +3,13 @@
 import json
 import re
 from html import unescape
+from itertools import chain
 from typing import Any
 
 WORK = re.compile(r"Article|Posting|Recipe|Report|Review\b|HowTo|Question|Blog$|CreativeWork|Episode|Course")
 PAGE = re.compile(r"Page$")
 TELLING = ('"datePublished"', '"author"', '"headline"', '"dateCreated"')
+NAME_KEYS = ("name", "givenName", "additionalName", "familyName")
 MAX_SCRIPT_CHARS = 1 << 20
 
 _decoder = json.JSONDecoder(strict=False)  # pages leave raw line ends in strings
@@ -33,11 +35,14 @@ class LinkedData:
 
     def _name(self, author: object) -> str:
         if isinstance(author, dict):
-            if "name" not in author and "@id" in author:
-                same = (thing for thing in self._things if thing.get("@id") == author["@id"])
-                return next((thing["name"] for thing in same if isinstance(thing.get("name"), str)), "")
-            author = next(iter(_listed(author.get("name"))), "")
+            same = (thing for thing in self._things if "@id" in author and thing.get("@id") == author["@id"])
+            return next(filter(None, map(_name_of, chain([author], same))), "")
         return author if isinstance(author, str) else ""
+
+
+def _name_of(person: dict[str, Any]) -> str:
+    whole, *parts = (next(iter(_listed(person.get(key))), None) for key in NAME_KEYS)
+    return whole if whole and isinstance(whole, str) else " ".join(part for part in parts if isinstance(part, str))
 
 
 def _listed(value: object) -> list[Any]:

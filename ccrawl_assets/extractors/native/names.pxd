@@ -38,3 +38,6 @@ cdef class NameTable:
     cdef unsigned int get(self, unsigned int key) noexcept
     cdef unsigned int of_words(self, Text text) noexcept
     cdef unsigned int read_words(self, Text text) noexcept
+
+
+cdef Py_ssize_t end_of_hash(Text text, Py_ssize_t start) noexcept

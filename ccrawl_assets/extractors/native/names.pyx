@@ -51,11 +51,23 @@ cdef class NameTable:
 
     cdef unsigned int read_words(self, Text text) noexcept:
         cdef unsigned int state = HASH_START, found = 0
-        cdef Py_ssize_t index
-        for index in range(text.size):
+        cdef Py_ssize_t index = 0, start = 0
+        while index < text.size:
             if is_ascii_letter(text.data[index]):
                 state = hash_step(state, text.data[index])
-            elif state != HASH_START:
-                found |= self.get(state)
-                state = HASH_START
+            elif is_ascii_digit(text.data[index]) and start <= index and end_of_hash(text, start) > index:
+                state, index = HASH_START, end_of_hash(text, start) - 1
+            else:
+                found |= self.get(state) if state != HASH_START else 0
+                state, start = HASH_START, text.size if is_ascii_digit(text.data[index]) else index + 1
+            index += 1
         return found | self.get(state)
+
+
+cdef Py_ssize_t end_of_hash(Text text, Py_ssize_t start) noexcept:
+    """Where a hexadecimal number such as `3ad9f1` ends, whose letters spell words by chance. Else `start`."""
+    cdef Py_ssize_t index = start
+    cdef bint has_digit = False
+    while is_ascii_digit(byte_at(text, index)) or b"a" <= byte_at(text, index) | 32 <= b"f":
+        has_digit, index = has_digit or is_ascii_digit(text.data[index]), index + 1
+    return index if has_digit and index - start > 4 and not is_ascii_letter(byte_at(text, index)) else start

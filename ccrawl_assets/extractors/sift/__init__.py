@@ -1,5 +1,6 @@
 """Main content: the page is cut into blocks, a small learned model scores them, and what is kept is rendered."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from ccrawl_assets.extractors.html.node import Tree
@@ -11,8 +12,7 @@ from ccrawl_assets.extractors.sift.model import Model, shipped_digest, shipped_m
 from ccrawl_assets.extractors.sift.selection import Selection
 
 # Raise this with any change to the blocks, the features or the selection.
-ENGINE_VERSION = "2"
-LEAST_HEADLINE_SCORE = 0.05
+ENGINE_VERSION = "3"
 
 name, version = "sift", f"{ENGINE_VERSION}.{shipped_digest()}+r{RENDERER_VERSION}"
 
@@ -22,11 +22,10 @@ class Sifted(NamedTuple):
     selection: Selection
 
 
-def sifted(page: Page, model: Model | None = None) -> Sifted:
-    model, tree = model or shipped_model(), page.tree()
-    rows = model.scored(Layout(tree, page.declared))
-    score, headline = model.headline(rows)
-    return Sifted(tree, Selection(rows, headline if score >= LEAST_HEADLINE_SCORE else -1))
+def sifted(page: Page, model: Model | None = None, without: Collection[str] = ()) -> Sifted:
+    """`without` names rules to leave out, which shows what each is worth."""
+    tree = page.tree()
+    return Sifted(tree, Selection(*(model or shipped_model()).scored(Layout(tree, page.declared)), without))
 
 
 def markdown_of(page: Page, main: Sifted) -> str | None:

@@ -1,6 +1,5 @@
-"""Rules that drop what reads like content and is not: notices, readers' comments, teasers and second copies."""
+"""Rules that drop what the model keeps: pointers to other stories, unfilled templates, second copies, a bare frame."""
 
-from ccrawl_assets.extractors.html.dom cimport attribute
 from ccrawl_assets.extractors.html.node cimport *
 from ccrawl_assets.extractors.html.tags cimport *
 from ccrawl_assets.extractors.native.memory cimport Array, item
@@ -12,203 +11,55 @@ from .words cimport group_bits
 
 import re
 
-from ccrawl_assets.extractors.sift.vocabulary import ADVERTISEMENT, ELSEWHERE
-
 cdef enum:
-    NOTICE_SIZE = 700
-    ARTICLE_SIZE = 350  # of prose, beside which the rest is not the page's content
-    LONG_ARTICLE_SIZE = 900
-    COPY_SIZE = 70
+    OWN_WORDS_SIZE = 50  # beside its placeholders, which make a block a sentence about them
+    COPY_SIZE = 40
+    POINTED_QUOTATION_SIZE = 400  # a longer one repeats a post, and does not show what is answered
     SCRAP_SIZE = 300
 
-cdef unsigned int OVERLAY = group_bits("overlay"), PROMOTION = group_bits("promotion"), COMMENT = group_bits("comment")
-cdef unsigned int RELATED = group_bits("related"), ACTIONS = group_bits("button social")
 cdef unsigned int FOOTER = group_bits("footer"), FRAME = group_bits("navigation footer header overlay")
+cdef float PLACEHOLDER_SHARE = 0.3
 cdef float CLEARLY_LIKELIER = 0.1
-# The patterns read lowered text, which is several times as fast as ignoring case.
-COOKIE_NOTICE = re.compile(
-    r"cookies?[-_]*(?:notice|notif|banner|bar|law|panel|pop|modal|message|info|dialog|box|wall|disclaim|hinweis)"
-    r"|consent|gdpr|(?:^|\s)cookies?(?:\s|$)"
-)
-SIGN_UP = re.compile(r"subscri(?:be|ption)|newsletter|sign-?up|paywall")
-EMBED_NOTICE = re.compile(
-    r"(?:external|third.party|embedded) content|content (?:provided|hosted) (?:by|on)|externe[nr]? inhalt|"
-    r"dritt(?:plattform|anbieter)|contenus? (?:externe|tiers)|contenido (?:externo|de terceros)"
-)
-BLOG_COMMENTS = re.compile(r"(?:^|\s)(?:comment-?list|comments-area|comment\s.*depth-1)(?:\s|$)")
-POINTS_ELSEWHERE = re.compile(rf"\W{{0,4}}(?:{ELSEWHERE})\s*(?:[:：|»›>→–—-]|$)")
-ANNOUNCES_OTHER_STORIES = re.compile(rf"\W*(?:{ELSEWHERE})\W*")
-STANDS_FOR_SCRIPT = re.compile(rf"\W*(?:{ADVERTISEMENT}|this \w+ requires javascript)\W*")
-NAMES_OTHER_STORIES = re.compile(rf"(?:^\W{{0,4}}|\s)(?:{ELSEWHERE})\W*$")
+cdef float LEAST_THRESHOLD = 0.06  # under which even the best block is hardly content
+cdef float OVERRULES_A_CLASS = 0.8
+PLACEHOLDER = re.compile(r"\{\{[^{}\\]{2,200}}}")
 
 
-cdef str names_of(Element* element):
-    return f"{decoded(element.node.classes)} {decoded(attribute(element.node.element, b'id'))}".lower()
-
-
-cdef bint is_beside_the_text(Verdicts verdicts, Element* element) except -1:
-    """A page may also be about cookies, or a newsletter."""
-    if verdicts.headline and encloses(element, verdicts.headline.element):
-        return False
-    return verdicts.layout.page.prose_size > element.totals.prose_size
-
-
-cdef int bar_notices(Verdicts verdicts) except -1:
-    """Cookie notices, and boxes that ask for a subscription or for leave to load a video."""
-    cdef Py_ssize_t index, end = 0
-    cdef Element* element
-    cdef bint is_notice
-    verdicts.add_up()
-    for index in range(1, verdicts.layout.elements.count):
-        element = element_at(verdicts.layout, index)
-        if element.first_block < end or not element.totals.prose_size and not element.totals.headings:
-            continue
-        is_notice = element.groups & OVERLAY and has_control(element) and COOKIE_NOTICE.search(names_of(element))
-        if element.totals.size <= NOTICE_SIZE and 2 * element.totals.prose_size < verdicts.layout.page.prose_size:
-            is_notice |= holds(element.node, EMAIL_FIELD)
-            if element.groups & PROMOTION and has_control(element) and element.node.tag != TAG_P:
-                is_notice |= SIGN_UP.search(names_of(element)) is not None
-            elif element.totals.blocks > 1 and verdicts.mass(element) > 0.1 * element.totals.size:
-                is_notice |= stands_for_embed(verdicts.layout, element)
-        if is_notice and is_beside_the_text(verdicts, element):
-            verdicts.bar(element)
-            end = element.end_block
-    return 0
-
-
-cdef bint stands_for_embed(Layout layout, Element* element) except -1:
-    if not (holds(element.node, CONTROL) or holds(element.node, CHECKBOX)):
-        return False
-    cdef str text = layout.tree.plain_text(element.node).lower()
-    return ("conten" in text or "inhalt" in text or "dritt" in text) and EMBED_NOTICE.search(text) is not None
-
-
-cdef inline bint has_control(Element* element) noexcept:
-    return holds(element.node, CONTROL) or holds(element.node, LINK) or holds(element.node, EMAIL_FIELD)
-
-
-cdef int bar_comments(Verdicts verdicts) except -1:
-    """By their text they look like a forum's posts. They are comments where an article stands before them."""
-    cdef Py_ssize_t index, number = 0, end = 0, prose = 0, paragraphs = 0
-    cdef Element* element
-    cdef Verdict* verdict
-    for index in range(1, verdicts.layout.elements.count):
-        element = element_at(verdicts.layout, index)
-        if not element.groups & COMMENT or element.first_block < end or element.totals.blocks < 2:
-            continue
-        if not is_beside_the_text(verdicts, element) or 10 * element.totals.size > 9 * verdicts.layout.page.size:
-            continue
-        for number in range(end, element.first_block):
-            verdict = verdict_at(verdicts, number)
-            if verdict.score > 0.5 and verdict.block.size - verdict.block.link_size >= 80:
-                prose, paragraphs = prose + verdict.block.size, paragraphs + 1
-        end = element.first_block
-        if is_article(verdicts, prose, paragraphs):
-            if (element.repeats > 1 and element.node.classes.size) or element.totals.people + element.totals.dates > 1:
-                verdicts.bar(element)
-                end = element.end_block
-        elif prose and BLOG_COMMENTS.search(decoded(element.node.classes)):
-            verdicts.bar(element)
-            end = element.end_block
-    return 0
-
-
-cdef bint is_article(Verdicts verdicts, Py_ssize_t prose, int paragraphs) noexcept:
-    """And not the question that opens a thread, which is short or stands among a forum's class words."""
-    if prose < ARTICLE_SIZE or paragraphs < 2:
-        return False
-    is_long = paragraphs > 3 and prose > LONG_ARTICLE_SIZE
-    return verdicts.forum_score < (LIKELY_FORUM if is_long else UNLIKELY_FORUM)
-
-
-cdef int bar_teasers(Verdicts verdicts) except -1:
-    """Links to other stories: a line between two paragraphs, or headlines with openings after the text."""
-    cdef Py_ssize_t index
-    cdef Verdict* verdict
-    cdef Element* element
-    cdef Element* announced = NULL  # the parent whose teasers a heading has announced
-    verdicts.add_up()
-    for index in range(verdicts.count):
-        verdict = verdict_at(verdicts, index)
-        if verdict.block.size and is_action_bar(verdict.block):
-            bar(verdict)
-        elif verdict.score > 0.05 and verdict.block.size < 60 and not verdict.block.link_size:
-            bar_label(verdicts, verdict)
-        elif verdict.score > 0.05 and verdict.block.link_size and verdict.block.size < 250:
-            if 2 * verdict.block.link_size > verdict.block.size and advertises(verdicts.layout, verdict.block):
-                bar(verdict)
-    for index in range(1, verdicts.layout.elements.count):
-        element = element_at(verdicts.layout, index)
-        if not (is_teaser_shaped(element) and verdicts.kept_size(element)):
-            continue
-        verdict = verdict_at(verdicts, element.first_block)
-        if verdict.kept_size < ARTICLE_SIZE + element.rank * element.totals.size * 2:
-            continue  # the teasers are what this page is for
-        if kept_after(verdicts, element.parent) > ARTICLE_SIZE:
-            continue
-        if not element.rank and verdict.previous and verdict.previous.block.size < 60:
-            if NAMES_OTHER_STORIES.search(verdicts.layout.text_of(verdict.previous.block).lower()):
-                announced = element.parent
-                bar(verdict.previous)
-        is_named = (element.groups | element.parent.groups) & RELATED
-        if announced == element.parent or is_named or is_cut_off(verdicts, element):
-            verdicts.bar(element)
-    return 0
-
-
-cdef int bar_label(Verdicts verdicts, Verdict* label) except -1:
-    """The label of an advertisement, or a closing one such as "Read next" with the links under it."""
-    cdef str text = verdicts.layout.text_of(label.block).lower()
-    cdef Verdict* link = label.following
-    if STANDS_FOR_SCRIPT.fullmatch(text) and label.block.element.node.kind not in (ITEM, TERM):
-        bar(label)
-    elif is_link(link) and follows_the_text(verdicts, label) and ANNOUNCES_OTHER_STORIES.fullmatch(text):
-        bar(label)
-        while is_link(link) and link.block.kin == label.following.block.kin:
-            bar(link)
-            link = link.following
-    return 0
-
-
-cdef inline bint is_link(Verdict* verdict) noexcept:
-    return verdict != NULL and 10 * (verdict.block.link_size - verdict.block.inner_link_size) > 8 * verdict.block.size
-
-
-cdef bint follows_the_text(Verdicts verdicts, Verdict* verdict) except -1:
-    cdef int after = verdict_at(verdicts, verdicts.count).kept_size - verdict.kept_size
-    return after < ARTICLE_SIZE < verdict.kept_size
-
-
-cdef int kept_after(Verdicts verdicts, Element* element) except -1:
-    return verdict_at(verdicts, verdicts.count).kept_size - verdict_at(verdicts, element.end_block).kept_size
-
-
-cdef bint advertises(Layout layout, Block* block) except -1:
-    cdef str text = layout.text_of(block).lower()
-    return bool(POINTS_ELSEWHERE.match(text) or (not block.link_size and NAMES_OTHER_STORIES.search(text)))
-
-
-cdef bint is_action_bar(Block* block) noexcept:
-    """Reply, Quote, Share: too short to matter to the model, but a reader sees them under every post."""
-    if block.link_size + block.control_size < block.size or block.size > 30 or block.heading_level:
-        return False
-    return block.element.groups & ACTIONS != 0
-
-
-cdef bint is_teaser_shaped(Element* element) noexcept:
-    cdef Totals* totals = &element.totals
-    return element.repeats > 1 and totals.link_size > 10 and 1 < totals.blocks <= 6 and totals.size <= TEASER_SIZE
-
-
-cdef bint is_cut_off(Verdicts verdicts, Element* element) except -1:
+cdef int drop_pointers(Verdicts verdicts) except -1:
+    """A label and another story's title. So many labelled pages keep them that the model is unsure."""
     cdef Py_ssize_t number
+    cdef Verdict* verdict
+    for number in range(verdicts.count):
+        verdict = verdict_at(verdicts, number)
+        if verdict.opens_like_clutter and 2 * verdict.block.link_size > verdict.block.size:
+            verdict.keep = False
+    return 0
+
+
+cdef int bar_templates(Verdicts verdicts) except -1:
+    """Blocks that a script was to fill in. A sentence about such templates has more words of its own."""
+    cdef Py_ssize_t number, index
     cdef Block* block
-    for number in range(element.first_block, element.end_block if element.totals.linked_headings else 0):
-        block = block_at(verdicts.layout, number)
-        if block.size > 40 and block.element.node.kind != CODE_BLOCK:
-            if verdicts.layout.text_of(block).endswith(("…", "...", "…]", "...]")):
-                return True
-    return False
+    cdef int size
+    for number in range(verdicts.count):
+        block, size = verdict_at(verdicts, number).block, 0
+        if verdict_at(verdicts, number).keep or block == verdicts.headline:
+            for index in range(block.first_node, block.end_node):
+                size += placeholder_size(node_at(verdicts.layout, index))
+        if size and (size > PLACEHOLDER_SHARE * block.size or block.size - size < OWN_WORDS_SIZE):
+            bar(verdict_at(verdicts, number))
+            verdicts.headline = NULL if block == verdicts.headline else verdicts.headline
+    return 0
+
+
+cdef int placeholder_size(Node* node) except -1:
+    cdef Node* child = NULL if node.kind == CODE or node.kind == CODE_BLOCK else node.first
+    cdef int size = 0
+    if node.kind == TEXT and contains(node.text, b"{{"):
+        return sum(map(len, PLACEHOLDER.findall(decoded(node.text))))
+    while child:
+        size, child = size + placeholder_size(child), child.next
+    return size
 
 
 cdef int drop_copies(Verdicts verdicts) except -1:
@@ -222,12 +73,11 @@ cdef int drop_copies(Verdicts verdicts) except -1:
         if not verdict.keep or verdict.block.size < COPY_SIZE or verdict.block.element.node.kind != BLOCK:
             continue
         best = <Verdict**>item(&likeliest, verdict.block.wording)
-        if not best[0] or is_refrain(best[0], verdict):
+        if not best[0] or is_meant_again(verdicts, best[0], verdict):
             best[0] = verdict
-        # A wording takes in only a block's first words, and all digits alike.
-        elif verdicts.layout.text_of(verdict.block) != verdicts.layout.text_of(best[0].block):
+        elif not is_copy(verdicts, best[0], verdict):
             continue
-        elif verdict.score > best[0].score + CLEARLY_LIKELIER:
+        elif not verdicts.posts and verdict.score > best[0].score + CLEARLY_LIKELIER:
             best[0].keep = False
             best[0] = verdict
         else:
@@ -235,11 +85,37 @@ cdef int drop_copies(Verdicts verdicts) except -1:
     return 0
 
 
-cdef bint is_refrain(Verdict* first, Verdict* again) noexcept:
-    """An author repeats a text in the same markup and the same container, with something else between."""
-    if first.block.kin != again.block.kin or first.following == again:
+cdef bint is_copy(Verdicts verdicts, Verdict* first, Verdict* again) except -1:
+    """A wording takes in only a block's first words, and all digits alike."""
+    if not (first and again) or again.block.size < COPY_SIZE or first.block.wording != again.block.wording:
         return False
-    return container_of(first.block) == container_of(again.block) or first.block.element.node.kind == QUOTE
+    return verdicts.layout.text_of(first.block) == verdicts.layout.text_of(again.block)
+
+
+cdef bint is_meant_again(Verdicts verdicts, Verdict* first, Verdict* again) except -1:
+    """A refrain, a recipe's step or a quotation. A site's second copy has other markup, or its neighbours with it."""
+    cdef Element* quotation = outermost_quotation(again.block.element)
+    if quotation != NULL and (verdicts.posts or first.block.kin == again.block.kin):
+        return quotation.totals.size <= POINTED_QUOTATION_SIZE
+    if first.block.element.signature != again.block.element.signature or first.following == again:
+        return False
+    if container_of(first.block) == container_of(again.block):
+        return True
+    if is_copy(verdicts, first.previous, again.previous):
+        return False
+    return not is_copy(verdicts, first.following, again.following)
+
+
+cdef Element* outermost_quotation(Element* element) noexcept:
+    cdef Element* found = NULL
+    while element:
+        found, element = element if element.node.kind == QUOTE else found, element.parent
+    return found
+
+
+cdef int refuse_scraps(Verdicts verdicts) except -1:
+    verdicts.is_document = has_content(verdicts)
+    return 0
 
 
 cdef bint has_content(Verdicts verdicts) except -1:
@@ -247,6 +123,8 @@ cdef bint has_content(Verdicts verdicts) except -1:
     cdef Py_ssize_t number
     cdef Verdict* verdict
     verdicts.add_up()
+    if verdicts.threshold < LEAST_THRESHOLD:
+        return False
     if verdict_at(verdicts, verdicts.count).kept_size > SCRAP_SIZE:
         return True
     for number in range(verdicts.count):
@@ -265,4 +143,4 @@ cdef bint is_in_frame(Verdict* verdict) noexcept:
         element = element.parent
     if element.parent or (verdict.block.links and groups_above(verdict.block, NULL) & FOOTER):
         return True
-    return verdict.score <= 0.8 and groups_above(verdict.block, NULL) & FRAME != 0
+    return verdict.score <= OVERRULES_A_CLASS and groups_above(verdict.block, NULL) & FRAME != 0

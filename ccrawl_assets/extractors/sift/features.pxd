@@ -13,6 +13,7 @@ cdef class Rows:
     cdef Array rows, scores
 
 
+cdef bint fits_a_headline(Block* block) noexcept
 cdef bint may_be_headline(Block* block) noexcept
 
 

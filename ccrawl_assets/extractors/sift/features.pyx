@@ -7,7 +7,9 @@ cimport cython
 from libc.math cimport sqrt
 from libc.string cimport memcpy, memset
 
+from ccrawl_assets.extractors.html.node cimport holds
 from ccrawl_assets.extractors.html.tags cimport *
+from ccrawl_assets.extractors.native.text cimport borrowed
 
 from .layout cimport *
 from .row cimport *
@@ -15,23 +17,39 @@ from .words cimport *
 
 from ccrawl_assets.extractors.sift.vocabulary import GROUPS
 
-LEXICON_SLOTS = TOKEN_SLOTS
+LEXICON_SLOTS, LEXICON_STEPS = TOKEN_SLOTS, 256
+cdef float UNIT = 1.0 / LEXICON_STEPS
 
 cdef enum:
     MIN_DESCRIBED_PAIRS = 5
     MAX_HEADLINE_SIZE = 250
+    MAX_PLAIN_HEADLINE_SIZE = 120
+    SENTENCE_SIZE = 40
+    LINE_SIZE = 100  # a shorter block takes the groups of its inline elements too
+    OPENING_WORDS = 3
+    IN_MAIN = 1  # among the landmarks
 
-cdef unsigned int NAVIGATION = group_bits("navigation")
+cdef float WRAPS_THE_PAGE = 0.95, WORDS_FOR_A_TITLES = 1.4
+cdef Slot COLON = sign_slot(":")
+cdef SlotSet SEPARATORS
+for sign in "|»›>→·•":
+    add_slot(&SEPARATORS, sign_slot(sign))
 # Groups whose share of the whole page says what kind of page it is.
 cdef int TELLING_GROUPS[PAGE_GROUPS]
 TELLING_GROUPS[:] = [list(GROUPS).index(name) for name in ("article", "post", "comment", "review", "product", "card")]
 
 
+cdef struct WordWeights:
+    short text
+    short clutter  # of a word or a pair of words, as in appeals and notices
+
+
+# In units of 1/256. Each look-up is at a random place, so the smaller it is, the more of it stays in the cache.
 cdef struct Lexicon:
-    float names[TOKEN_SLOTS]
-    float words[TOKEN_SLOTS]
-    float openings[TOKEN_SLOTS]  # for a block's first word, and its first two
-    float page_kinds[TOKEN_SLOTS][PAGE_KINDS]
+    short names[TOKEN_SLOTS]
+    WordWeights words[TOKEN_SLOTS]
+    short openings[TOKEN_SLOTS]  # for a block's first word, and its first two
+    short page_kinds[TOKEN_SLOTS][PAGE_KINDS]
 
 
 # What an element passes on to those inside it.
@@ -39,6 +57,7 @@ cdef struct Inherited:
     float own_score
     float score  # the learned worth of the class words, summed from the root
     float lowest_score
+    float size_around_email_field, size_around_control
     Element* repeated  # the nearest ancestor that has like siblings, or the root
     float coverage[GROUP_COUNT]
 
@@ -57,26 +76,32 @@ cdef class Rows:
         self.rows = self.arena.zeroed(layout.texts.count, sizeof(Row))
         self.scores = self.arena.zeroed(layout.texts.count, sizeof(float))
 
-    def headline_candidates(self):
-        """The positions of the blocks that are worth scoring as the headline."""
-        return [position for position in range(self.rows.count) if may_be_headline(text_at(self.layout, position))]
-
-    def is_in_menu(self, Py_ssize_t position):
-        cdef Element* element = text_at(self.layout, position).element
-        while element.parent and not element.totals.prose_size and not element.groups & NAVIGATION:
-            element = element.parent
-        return element.parent != NULL and not element.totals.prose_size
+    def probabilities(self):
+        return [score_at(self, position)[0] for position in range(self.scores.count)]
 
     def table(self):
         """For training: the features as floats, row by row."""
         return self.rows.items[:self.rows.count * sizeof(Row)]
 
 
-cdef bint may_be_headline(Block* block) noexcept:
-    if not 1 < block.size <= MAX_HEADLINE_SIZE or block.element.node.kind >= TABLE and block.element.node.kind != CELL:
+cdef bint fits_a_headline(Block* block) noexcept:
+    """One that is no heading and unlike the page's title must be short, and no sentence."""
+    cdef int kind = block.element.node.kind
+    if not 1 < block.size <= MAX_HEADLINE_SIZE or (kind >= TABLE and kind != CELL):
         return False
+    if block.heading_level or is_like_the_title(block):
+        return True
+    return block.size <= MAX_PLAIN_HEADLINE_SIZE and block.signs.last not in ".。,:"
+
+
+cdef inline bint is_like_the_title(Block* block) noexcept:
     cdef int words = block.end_word - block.first_word
-    return 0 < block.heading_level < 3 or 0 < words <= 1.4 * max(block.title_words, block.shared_title_words)
+    return 0 < words <= WORDS_FOR_A_TITLES * max(block.title_words, block.shared_title_words)
+
+
+cdef bint may_be_headline(Block* block) noexcept:
+    """Whatever the trees think of it."""
+    return fits_a_headline(block) and (0 < block.heading_level < 3 or is_like_the_title(block))
 
 
 cdef float token_scale(Element* element, Totals* page) noexcept:
@@ -88,8 +113,17 @@ def token_scales(Layout layout not None):
     return [token_scale(element_at(layout, number), layout.page) for number in range(layout.elements.count)]
 
 
-cpdef Slot pair_slot(int first, int second) noexcept:
-    return (first * 31 + second + 1) * 40503u >> 3 & (TOKEN_SLOTS - 1)
+def pair_slots(list slots not None):
+    """For training: of each word with the one before it."""
+    return [pair_of(first, second) for first, second in zip([0, *slots], slots)]
+
+
+def word_slots(str text not None):
+    cdef Arena arena = Arena()
+    cdef Array words = arena.empty(0, sizeof(Slot))
+    cdef bytes encoded = text.encode()
+    add_words(borrowed(encoded), arena, &words, MAX_WORDS)
+    return [slot_at(&words, index) for index in range(words.count)]
 
 
 @cython.final
@@ -101,6 +135,7 @@ cdef class Describer:
     cdef Arena arena
     cdef Array inherited, kin, copies
     cdef int main_headings
+    cdef SlotSet in_a_sentence, in_two_sentences
     # Landmarks
     cdef Block* headline
     cdef Block* described  # the block that repeats most of the page's description
@@ -109,7 +144,7 @@ cdef class Describer:
     def __cinit__(self, Rows rows):
         self.rows, self.layout, self.page, self.arena = rows, rows.layout, rows.layout.page, Arena()
         self.inherited = self.arena.empty(self.layout.elements.count, sizeof(Inherited))
-        self.kin = self.arena.zeroed(self.layout.texts.count, sizeof(Kin))
+        self.kin = self.arena.zeroed(self.layout.kin_count, sizeof(Kin))
         self.copies = self.arena.zeroed(self.layout.texts.count, sizeof(int))
 
     cdef inline Inherited* inherited_by(self, Element* element) except NULL:
@@ -129,6 +164,7 @@ cdef class Describer:
         self.inherited.count = self.inherited.room  # each is written before it is read
         cdef Inherited* facts = self.inherited_by(element)
         facts.own_score, facts.score, facts.lowest_score, facts.repeated = 0, 0, 0, element
+        facts.size_around_email_field = facts.size_around_control = -1
         for group in range(GROUP_COUNT):
             facts.coverage[group] = -1
         for number in range(1, self.layout.elements.count):
@@ -137,11 +173,15 @@ cdef class Describer:
             facts[0] = self.inherited_by(element.parent)[0]
             for token in range(element.first_token, element.end_token):
                 score += self.lexicon.names[slot_at(&self.layout.tokens, token)]
-            score *= token_scale(element, self.page)
+            score *= UNIT * token_scale(element, self.page)
             # Wrappers of the same text count as one element.
             facts.own_score = score + (facts.own_score if element.wider != element.parent else 0)
             facts.score += score
             facts.lowest_score = min(facts.lowest_score, score)
+            if holds(element.node, EMAIL_FIELD):
+                facts.size_around_email_field = element.totals.size
+            if holds(element.node, CONTROL):
+                facts.size_around_control = element.totals.size
             if element.repeats > 1 and element.totals.blocks > 1:
                 facts.repeated = element
             score = share(element.totals.size, self.page.size)
@@ -151,18 +191,41 @@ cdef class Describer:
 
     cdef int score_words(self, Block* block, Own* own) except -1:
         cdef Array* words = &self.layout.words
-        cdef float score = 0
-        cdef Py_ssize_t index
-        cdef int first, second
-        for index in range(block.first_word, block.end_word):
-            score += self.lexicon.words[slot_at(words, index)]
-        score /= sqrt(max(block.end_word - block.first_word, 1))
-        if block.first_word < block.end_word:
-            first = slot_at(words, block.first_word)
-            second = slot_at(words, block.first_word + 1) if block.first_word + 1 < block.end_word else -1
-            own.opening_score = self.lexicon.openings[<Slot>first] + self.lexicon.openings[pair_slot(first, second)]
-        own.text_score = score + own.opening_score
+        cdef const WordWeights* weights = self.lexicon.words
+        cdef int text = 0, opening = 0, clutter = 0, stretch = 0, peak = 0, separators = 0, colon = -1, sign
+        cdef Py_ssize_t place, count = block.end_word - block.first_word
+        cdef Slot* slots = <Slot*>item(words, block.first_word) if count else NULL
+        cdef Slot pair
+        for place in range(count):
+            pair = pair_of(slots[place - 1] if place else 0, slots[place])
+            sign = weights[slots[place]].clutter + weights[pair].clutter
+            text, clutter, stretch = text + weights[slots[place]].text, clutter + sign, max(stretch + sign, 0)
+            peak, separators = max(peak, stretch), separators + has_slot(&SEPARATORS, slots[place])
+            colon = place if slots[place] == COLON and colon < 0 else colon
+            if place < OPENING_WORDS:
+                own.clutter_opening, opening = UNIT * clutter, opening + self.lexicon.openings[pair] * (place < 2)
+        for place in range(count if is_sentence(block) else 0):
+            if has_slot(&self.in_a_sentence, slots[place]):
+                add_slot(&self.in_two_sentences, slots[place])
+        for place in range(count if is_sentence(block) else 0):
+            add_slot(&self.in_a_sentence, slots[place])
+        own.opening_score, own.clutter_peak = UNIT * opening, UNIT * peak
+        own.text_score = UNIT * text / sqrt(max(count, 1)) + own.opening_score
+        own.clutter_score = UNIT * clutter / sqrt(max(count, 1))
+        own.separators, own.words_before_colon = separators, colon
         return 0
+
+    cdef float cohesion(self, Block* block) except -2:
+        """The share of its long words that other sentences of the page have too."""
+        cdef SlotSet* elsewhere = &self.in_two_sentences if is_sentence(block) else &self.in_a_sentence
+        cdef int long_words = 0, shared = 0
+        cdef Py_ssize_t index
+        cdef Slot word
+        for index in range(block.first_word, block.end_word):
+            word = slot_at(&self.layout.words, index)
+            long_words += is_long_word(word)
+            shared += is_long_word(word) & has_slot(elsewhere, word)
+        return share(shared, long_words) if long_words else -1
 
     cdef int survey(self) except -1:
         """Scores each block's words, sums up its kin and copies, and finds the landmarks."""
@@ -174,7 +237,7 @@ cdef class Describer:
         cdef Kin* kin
         self.headline = self.described = text_at(self.layout, 0)
         for position in range(self.layout.texts.count):
-            block, own = text_at(self.layout, position), &row_at(self.rows, position).first.own
+            block, own = text_at(self.layout, position), &row_at(self.rows, position).own
             self.score_words(block, own)
             kin = self.kin_of(block)
             kin.blocks, kin.text_score = kin.blocks + 1, kin.text_score + own.text_score
@@ -187,7 +250,7 @@ cdef class Describer:
                 self.headline, best_headline = block, score
             if block.described_pairs > self.described.described_pairs:
                 self.described = block
-            if block.size - 2 * block.link_size > 40:
+            if is_sentence(block):
                 (<float*>item(&density, container_of(block).number))[0] += block.size - block.link_size
                 (<float*>item(&density, container_of(block).wider.number))[0] += (block.size - block.link_size) / 2.0
         self.densest = element_at(self.layout, 0)
@@ -218,6 +281,9 @@ cdef class Describer:
         own.follows_colon = block.position > 0 and text_at(self.layout, block.position - 1).signs.last in ":："
         own.inner_link_share, own.is_term = share(block.inner_link_size, block.size), kind == TERM
         own.people, own.dates = block.element.totals.people, block.element.totals.dates
+        own.cohesion, own.code_share = self.cohesion(block), share(block.code_size, block.size)
+        own.small_share = share(block.small_size, block.size)
+        own.absolute_link_share = share(block.outer_links, block.links)
         own.copies = self.copies_of(block)[0]
         own.kin_blocks, own.kin_mean_size = kin.blocks, share(kin.size, kin.blocks)
         own.kin_share_of_page = share(kin.size, self.page.size)
@@ -232,10 +298,17 @@ cdef class Describer:
         ancestry.depth, ancestry.name_score = element.depth, facts.score
         ancestry.own_name_score, ancestry.lowest_name_score = facts.own_score, facts.lowest_score
         memcpy(ancestry.coverage, facts.coverage, sizeof(facts.coverage))
-        for group in range(GROUP_COUNT if block.inline_groups and block.size < 100 else 0):
+        for group in range(GROUP_COUNT if block.inline_groups and block.size < LINE_SIZE else 0):
             ancestry.coverage[group] = 0 if block.inline_groups & 1u << group else ancestry.coverage[group]
+        for group in range(LANDMARK_COUNT):
+            ancestry.landmarks[group] = element.landmarks >> group & 1
+        element = container_of(block)
+        ancestry.blocks_before = block.number - element.first_block
+        ancestry.blocks_after = element.end_block - block.number - 1
+        ancestry.size_around_email_field = facts.size_around_email_field
+        ancestry.size_around_control = facts.size_around_control
         for level in range(LEVELS):
-            element = element.wider if level else container_of(block)
+            element = element.wider if level else element
             ancestry.wider[level] = Ancestor(
                 share_of_page=share(element.totals.size, self.page.size),
                 share_of_prose=share(element.totals.prose_size, self.page.prose_size),
@@ -305,7 +378,7 @@ cdef class Describer:
             neighbour[0] = Neighbour(
                 size=block.size,
                 link_share=share(block.link_size, block.size),
-                text_score=row_at(self.rows, position).first.own.text_score,
+                text_score=row_at(self.rows, position).own.text_score,
                 likeness=2 * (block.heading_level > 0) + (block.kin == own.kin),
             )
         return 0
@@ -325,7 +398,7 @@ cdef class Describer:
                 for kind in range(PAGE_KINDS):
                     page.kind_scores[kind] += self.lexicon.page_kinds[token][kind]
         for kind in range(PAGE_KINDS):
-            page.kind_scores[kind] /= sqrt(max(distinct, 1))
+            page.kind_scores[kind] *= UNIT / sqrt(max(distinct, 1))
         return 0
 
     cdef int describe_page(self, WholePage* page) except -1:
@@ -339,9 +412,10 @@ cdef class Describer:
             block = text_at(self.layout, position)
             coverage = self.inherited_by(block.element).coverage
             for group in range(PAGE_GROUPS):
-                if 0 <= coverage[TELLING_GROUPS[group]] < 0.95:
+                if 0 <= coverage[TELLING_GROUPS[group]] < WRAPS_THE_PAGE:
                     page.group_shares[group] += block.size - block.link_size
-            page.prices += block.signs.currencies > 0 and block.size < 40
+            page.main_share += share(block.size, self.page.size) if block.element.landmarks & IN_MAIN else 0
+            page.prices += block.signs.currencies > 0 and block.size < SENTENCE_SIZE
         for group in range(PAGE_GROUPS):
             page.group_shares[group] = share(page.group_shares[group], self.page.size - self.page.link_size)
         page.size, page.prose_size = self.page.size, self.page.prose_size
@@ -355,12 +429,12 @@ cdef class Describer:
         cdef int side, size_before = 0, prose_before = 0, wordings_seen = 0, main_headings = 0
         cdef int prose_since = 0, linked_headings_since = 0, people_since = 0
         cdef Block* block
-        cdef FirstPass* row
+        cdef Row* row
         cdef Own* above = NULL
         cdef WholePage page
         self.describe_page(&page)
         for position in range(self.layout.texts.count):
-            block, row = text_at(self.layout, position), &row_at(self.rows, position).first
+            block, row = text_at(self.layout, position), row_at(self.rows, position)
             self.describe_own(block, &row.own)
             self.describe_naming(block, main_headings, &row.naming)
             self.describe_ancestry(block, &row.ancestry)
@@ -385,7 +459,7 @@ cdef class Describer:
             )
             row.page, row.description = page, self.description(block)
             wordings_seen, size_before = max(wordings_seen, block.wording + 1), size_before + block.size
-            if block.size - block.link_size >= 80 and block.size > 2 * block.link_size:
+            if is_paragraph(block):
                 prose_before, last_prose = prose_before + block.size - block.link_size, position
                 prose_since += (block.size - block.link_size) * (position > self.headline.position)
             main_headings += block.heading_level == 1
@@ -393,6 +467,10 @@ cdef class Describer:
                 linked_headings_since += block.element.totals.linked_headings
                 people_since += block.element.totals.people > 0
         return 0
+
+
+cdef inline bint is_sentence(Block* block) noexcept:
+    return block.size - 2 * block.link_size > SENTENCE_SIZE
 
 
 cdef inline float title_likeness(Block* block) noexcept:

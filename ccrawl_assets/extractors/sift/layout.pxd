@@ -6,6 +6,10 @@ from ccrawl_assets.extractors.native.text cimport Text
 
 from .words cimport TOKEN_SLOTS, Signs, Slot, SlotSet
 
+cdef enum:
+    PARAGRAPH_SIZE = 80
+
+
 # Sizes count characters, and a Chinese, Japanese or Korean one as the three letters it is worth.
 cdef struct Totals:
     int size
@@ -31,6 +35,7 @@ cdef struct Element:
     int end_element  # the number of the first that is not inside it
     int first_token, end_token
     unsigned int groups
+    unsigned int landmarks  # its own, and those of its ancestors
     unsigned int signature
     unsigned int path
     Totals totals
@@ -45,7 +50,7 @@ cdef struct Block:
     int size, link_size, strong_size, control_size
     int links, images, breaks, controls
     int inner_link_size  # in links to a place in the page
-    int home_links
+    int home_links, outer_links, code_size, small_size
     int title_words, shared_title_words, site_words, described_pairs
     Signs signs
     unsigned int inline_groups
@@ -84,6 +89,7 @@ cdef class Layout:
     cdef Array nodes, tokens, words
     cdef Totals* page
     cdef Array mentions
+    cdef Py_ssize_t kin_count
     cdef Title title, shared_title, site_name
     cdef SlotSet in_description
     cdef int declared_kind  # 1 for an article, 2 for a product
@@ -133,6 +139,10 @@ cdef inline Mention* mention_at(Layout layout, Py_ssize_t index) except NULL:
 cdef inline Element* container_of(Block* block) noexcept:
     """The nearest element that holds other text too."""
     return block.element if block.element.totals.blocks > 1 else block.element.wider
+
+
+cdef inline bint is_paragraph(Block* block) noexcept:
+    return block.size - block.link_size >= PARAGRAPH_SIZE and block.size > 2 * block.link_size
 
 
 cdef inline float share(double part, double whole) noexcept:

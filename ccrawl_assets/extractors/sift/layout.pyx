@@ -3,19 +3,22 @@
 cimport cython
 
 from ccrawl_assets.extractors.html.dom cimport attribute, tag_name
+from ccrawl_assets.extractors.html.lexbor cimport lexbor, tag_id_of
 from ccrawl_assets.extractors.html.node cimport *
 from ccrawl_assets.extractors.html.tags cimport *
 from ccrawl_assets.extractors.native.memory cimport push
-from ccrawl_assets.extractors.native.names cimport HASH_START, NameTable
+from ccrawl_assets.extractors.native.names cimport HASH_START, NameTable, name_hash
 from ccrawl_assets.extractors.native.numbering cimport *
 from ccrawl_assets.extractors.native.text cimport *
 
 from .words cimport *
 
-from ccrawl_assets.extractors.sift.vocabulary import AUTHOR_WORDS, DATE_WORDS, OFF_SCREEN, PROFILE_WORDS, USER_WORDS
+from ccrawl_assets.extractors.sift.vocabulary import (
+    AUTHOR_WORDS, DATE_WORDS, LANDMARKS, OFF_SCREEN, PROFILE_WORDS, USER_WORDS
+)
 
 cdef enum:
-    PARAGRAPH_SIZE = 80
+    MAX_UNSEEN_CHARS = 200  # in a label for screen readers
     SPLIT_INLINE_FROM = 300  # a longer inline element with line breaks may hold several paragraphs
     MAX_MENTION_CHARS = 120
     MAX_NAME_CHARS = 40
@@ -23,11 +26,9 @@ cdef enum:
 cdef unsigned int HIDDEN_GROUP = group_bits("hidden")
 cdef NameTable CLUE_WORDS = NameTable({NAMES_AUTHOR: AUTHOR_WORDS, NAMES_USER: USER_WORDS, NAMES_DATE: DATE_WORDS})
 cdef NameTable ADDRESS_WORDS = NameTable({LINKS_TO_PROFILE: PROFILE_WORDS})
+cdef NameTable LANDMARK_NAMES = NameTable({1 << index: names for index, names in enumerate(LANDMARKS.values())})
+cdef size_t SMALL_ID = tag_id_of("small")
 cdef frozenset OFF_SCREEN_CLASSES = OFF_SCREEN
-
-
-cdef inline Slot pair_of(Slot first, Slot second) noexcept:
-    return slot_of((first * 65599u + second) * 2654435761u)
 
 
 @cython.final
@@ -103,6 +104,10 @@ cdef class Layout:
         cdef unsigned int no_signature = 0
         element.first_token, element.signature = self.tokens.count, HASH_START
         element.groups = add_tokens(tag, self.arena, &self.tokens, &element.signature)
+        element.landmarks = element.parent.landmarks if element.parent else 0
+        element.landmarks |= LANDMARK_NAMES.get(name_hash(tag))
+        if node.attributes & HAS_ROLE:
+            element.landmarks |= LANDMARK_NAMES.of_words(attribute(node.element, b"role"))
         if node.classes.size:
             element.groups |= add_tokens(node.classes, self.arena, &self.tokens, &element.signature)
         if node.attributes & HAS_NAMES:
@@ -169,6 +174,9 @@ cdef class Layout:
             self.note_link(node)
         block.inline_groups |= groups
         block.links += kind == LINK
+        if kind == SPAN and node.element and lexbor.tag_id(node.element) == SMALL_ID:
+            block.small_size += node.chars
+        block.code_size += node.chars if kind == CODE else 0
         block.images += kind == IMAGE
         block.breaks += kind == BREAK or kind == ROW
         block.controls += kind == CONTROL
@@ -208,6 +216,7 @@ cdef class Layout:
         cdef Text address = attribute(link.element, b"href")
         cdef Py_ssize_t path = find(address, b"/", 8) if starts_with(address, b"http") else 0
         self.open_block.inner_link_size += link.chars if contains(address, b"#") else 0
+        self.open_block.outer_links += path > 0
         self.open_block.home_links += address.size - path <= 1 and byte_at(address, 0) != b"#"
 
     cdef int measure_code(self, Node* node) except -1:
@@ -237,7 +246,7 @@ cdef class Layout:
     cdef bint is_out_of_sight(self, Node* node) except -1:
         if node.tag == TAG_SELECT or node.tag == TAG_TEXTAREA:
             return True
-        if not node.classes.size or node.chars >= 200:
+        if not node.classes.size or node.chars >= MAX_UNSEEN_CHARS:
             return False
         if node.chars == 1 and self.tree.plain_text(node) in "/+":
             return False  # the line of a stacked fraction, or the sign before one
@@ -260,11 +269,10 @@ cdef class Layout:
             if index > block.first_word:
                 block.described_pairs += has_slot(&self.in_description, pair_of(previous, word))
             previous = word
-        cdef int plain = block.size - block.link_size
         add_totals(&block.element.totals, Totals(
             size=block.size,
             link_size=block.link_size,
-            prose_size=plain if plain >= PARAGRAPH_SIZE and plain > block.link_size else 0,
+            prose_size=block.size - block.link_size if is_paragraph(block) else 0,
             stops=block.signs.stops,
             blocks=block.size > 0,
             images=block.images,
@@ -311,6 +319,7 @@ cdef class Layout:
                 block.wording = number_of(&wordings, block.fingerprint)
                 block.position = self.texts.count
                 (<Block**>push(&self.texts, sizeof(Block*)))[0] = block
+        self.kin_count = paths.used
         return 0
 
     cdef str text_of(self, Block* block):
@@ -319,13 +328,13 @@ cdef class Layout:
     # For training
 
     def block_facts(self):
-        """The text, element and word slots of each block that has text."""
+        """The text, element, word slots and heading level of each block that has text."""
         cdef Block* block
         facts = []
         for position in range(self.texts.count):
             block = text_at(self, position)
             words = [slot_at(&self.words, index) for index in range(block.first_word, block.end_word)]
-            facts.append((self.text_of(block), block.element.number, words))
+            facts.append((self.text_of(block), block.element.number, words, block.heading_level))
         return facts
 
     def element_facts(self):

@@ -4,9 +4,11 @@
 from .words cimport GROUP_COUNT
 
 cdef enum:
+    FEATURE_COUNT = 216
     LEVELS = 4  # of wider and wider ancestors
     PAGE_KINDS = 4  # that the lexicon tells apart: see `training/fit.py`
     PAGE_GROUPS = 6
+    LANDMARK_COUNT = 9
     FAR = 1000
 
 
@@ -17,6 +19,8 @@ cdef struct Own:
     float text_score, opening_score, currency_signs, follows_picture, copies
     float kin_blocks, kin_share_of_page, kin_share_of_plain_text, kin_mean_size, kin_link_share, kin_text_score
     float inner_link_share, is_term, follows_colon, people, dates
+    float clutter_score, clutter_opening, clutter_peak  # of all its words, the first few, and the worst stretch
+    float cohesion, words_before_colon, separators, absolute_link_share, code_share, small_share
 
 
 # How a block's words compare with the page's title, its title for social media, and its site's name.
@@ -34,6 +38,9 @@ cdef struct Ancestor:
 cdef struct Ancestry:
     float depth, name_score, own_name_score, lowest_name_score
     float coverage[GROUP_COUNT]  # the page's share under the nearest element of each group, or -1
+    float landmarks[LANDMARK_COUNT]
+    float blocks_before, blocks_after  # in the nearest element that holds other text too
+    float size_around_email_field, size_around_control  # of the nearest element that holds one, or -1
     Ancestor wider[LEVELS]
     # Of the nearest ancestor that has like siblings
     float repeats, repeat_rank, repeat_share_of_page, repeat_link_share, repeats_share_of_page
@@ -58,7 +65,7 @@ cdef struct Place:
 cdef struct WholePage:
     float kind_scores[PAGE_KINDS]
     float group_shares[PAGE_GROUPS]
-    float prices, size, prose_size, link_share, densest_share_of_prose, densest_prose_size
+    float prices, size, prose_size, link_share, densest_share_of_prose, densest_prose_size, main_share
 
 
 cdef struct Description:
@@ -66,7 +73,7 @@ cdef struct Description:
     Relation to_most_described
 
 
-cdef struct FirstPass:
+cdef struct Row:
     Own own
     Naming naming
     Ancestry ancestry
@@ -75,27 +82,3 @@ cdef struct FirstPass:
     Place place
     WholePage page
     Description description
-
-
-# Means of first-pass scores, weighted by size. "Mass" is size times score.
-cdef struct Around:
-    float before, after
-
-
-cdef struct ScoredAncestor:
-    float mean, share_of_mass
-
-
-cdef struct Context:
-    float score
-    float neighbour_scores[4]
-    Around near, far
-    ScoredAncestor wider[LEVELS]
-    Around within[2]  # the two nearest of those
-    float kin_mean, kin_share_of_mass, share_of_mass_before, mass_before, mass_after, since_sure, until_sure
-    float heading_score, section_mean, blocks_from_core, core_gain, core_mean, page_mass, page_mean, below_best
-
-
-cdef struct Row:
-    FirstPass first
-    Context context

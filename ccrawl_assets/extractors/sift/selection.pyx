@@ -1,4 +1,4 @@
-"""From scores to a document: a threshold, the rules in their order, and then the marks on the tree."""
+"""From verdicts to a document: marks the tree, and tells the metadata what stands near the headline."""
 
 cimport cython
 
@@ -6,14 +6,13 @@ from ccrawl_assets.extractors.html.node cimport *
 from ccrawl_assets.extractors.html.tags cimport *
 from ccrawl_assets.extractors.native.text cimport *
 
-from .clutter cimport *
 from .features cimport Rows
-from .footnotes cimport keep_footnotes
 from .layout cimport *
-from .structure cimport *
-from .threads cimport arrange_thread
+from .rules cimport apply_rules
 from .verdicts cimport *
 from .words cimport group_bits
+
+import re
 
 cdef enum:
     LINES_BEFORE = 4
@@ -21,8 +20,11 @@ cdef enum:
     MAX_LINE_SIZE = 140
     MAX_MENTIONS = 12
     BYLINE_BLOCKS = 4
+    TEASER_SIZE = 600
+    SHORT_HEADING_SIZE = 100
+    COST_OF_STANDING_BEFORE = 3  # a mention above the headline counts as so many times further from it
 
-cdef float LEAST_SHARE_OF_BEST = 0.45  # of the highest score on the page
+TRAIL_SIGN = re.compile(r"\s(?:>+|[»›→])\s")
 cdef unsigned int OTHER_PEOPLES = group_bits("comment review related navigation")
 
 
@@ -35,58 +37,18 @@ cdef class Selection:
     cdef readonly str headline
     cdef readonly list speakers
 
-    def __cinit__(self, Rows rows not None, Py_ssize_t headline):
+    def __cinit__(self, Rows rows not None, Py_ssize_t headline, without=()):
         """`headline` is the position of that block, or -1."""
         cdef Verdicts verdicts = Verdicts(rows, headline)
         self.verdicts, self.layout, self.headline, self.speakers = verdicts, rows.layout, "", []
-        bar_notices(verdicts)
-        bar_comments(verdicts)
-        score_siblings_alike(verdicts)
-        self.apply_threshold()
-        bar_teasers(verdicts)
-        posts = arrange_thread(verdicts)
-        fill_holes(verdicts)
-        keep_parts_of_the_text(verdicts)
-        if not posts:
-            keep_standfirst(verdicts)
-        tie_lead_ins(verdicts)
-        keep_footnotes(verdicts)
-        if not posts:  # in which people quote each other
-            drop_copies(verdicts)
-        tie_headings(verdicts)
-        is_document = has_content(verdicts)
-        follow_neighbours(verdicts)
-        if posts:
+        apply_rules(verdicts, without)
+        if verdicts.posts:
             self.drop_rules()
-        if verdicts.headline != NULL and is_document:
+        if verdicts.headline != NULL and verdicts.is_document:
             self.lift_headline(verdicts.headline)
         self.mark_nodes()
-        self.mark_posts(posts)
-        self.layout.tree.root.emptied |= not is_document
-
-    cdef int apply_threshold(self) except -1:
-        """Expected F1 is highest where the threshold is half of it, so a page of doubtful blocks keeps its best."""
-        cdef double mass = 0, kept_mass, kept_size, threshold = 0, best = 0
-        cdef Py_ssize_t number
-        cdef int _round
-        cdef Verdict* verdict
-        for number in range(self.verdicts.count):
-            verdict = verdict_at(self.verdicts, number)
-            mass, best = mass + verdict.score * verdict.block.size, max(best, verdict.score)
-        for _round in range(5):
-            kept_mass = kept_size = 0
-            for number in range(self.verdicts.count):
-                verdict = verdict_at(self.verdicts, number)
-                if verdict.score >= threshold:
-                    kept_mass += verdict.score * verdict.block.size
-                    kept_size += verdict.block.size
-            threshold = share(kept_mass, kept_size + mass)
-        self.verdicts.threshold = max(threshold, LEAST_SHARE_OF_BEST * best)
-        for number in range(self.verdicts.count):
-            verdict = verdict_at(self.verdicts, number)
-            if verdict.block.size and verdict.score >= self.verdicts.threshold:
-                keep(verdict)
-        return 0
+        self.mark_posts(verdicts.posts)
+        self.layout.tree.root.emptied |= not verdicts.is_document
 
     cdef int drop_rules(self) except -1:
         """In a thread they would read as the end of a post."""
@@ -105,8 +67,11 @@ cdef class Selection:
         while element.parent != NULL and headline.heading_level and element.node.kind != HEADING:
             element = element.parent
         tree.headline = tree.new_node(HEADING)
-        is_short_heading = element.node.kind == HEADING and element.totals.size < max(2 * headline.size, 100)
-        if element.totals.blocks == 1 or is_short_heading:
+        is_short = element.totals.size < max(2 * headline.size, SHORT_HEADING_SIZE)
+        if headline.link_size and (last_step := self.last_step(headline)):
+            self.headline = last_step
+            adopt(tree.headline, tree.new_text(tree.own(last_step)))
+        elif element.totals.blocks == 1 or (is_short and element.node.kind == HEADING):
             tree.headline.first = element.node.first
             element.node.first = element.node.last = NULL
             self.verdicts.bar(element)
@@ -121,7 +86,22 @@ cdef class Selection:
                 verdict.keep = self.layout.text_of(verdict.block) != own_text
             elif verdict.keep and verdict.block.heading_level and verdict.block.size <= headline.size:
                 verdict.keep = self.layout.text_of(verdict.block) != self.headline
+            elif verdict.keep and verdict.block.size - verdict.block.control_size == headline.size:
+                verdict.keep = not self.layout.text_of(verdict.block).startswith(self.headline)
         return 0
+
+    cdef str last_step(self, Block* trail):
+        """Of a trail of links that ends in the headline. Empty for any other block."""
+        cdef Py_ssize_t index
+        cdef Node* node
+        parts = []
+        for index in range(trail.first_node, trail.end_node):
+            parts.append(self.layout.tree.plain_text(node_at(self.layout, index)))
+        *steps, last = TRAIL_SIGN.split(" ".join(parts))
+        if steps and trail.breaks:  # the headline has a line of its own under the trail
+            node = node_at(self.layout, trail.end_node - 1)
+            return last.strip() if node.kind == LINK or holds(node, LINK) else parts[-1]
+        return last.strip() if steps else ""
 
     cdef int mark_nodes(self) except -1:
         cdef Py_ssize_t number, index
@@ -214,7 +194,7 @@ cdef class Selection:
             if mention.clues & clues and mention.block < self.layout.blocks.count:
                 block = block_at(self.layout, mention.block)
                 if is_about_the_page(block, start):
-                    distance = mention.block - start if mention.block >= start else 3 * (start - mention.block)
+                    distance = max(mention.block - start, COST_OF_STANDING_BEFORE * (start - mention.block))
                     found.append((distance, index))
         nearest = sorted(found)[:MAX_MENTIONS]
         return [(distance, self.layout.tree.view(mention_at(self.layout, index).node)) for distance, index in nearest]
@@ -251,7 +231,7 @@ cdef Py_UCS4 tidy_headline(Tree tree, Node* node, Py_UCS4 before) except? 0:
 
 
 cdef bint is_about_the_page(Block* block, Py_ssize_t start) noexcept:
-    """False in a comment, a review or a teaser, which has an author and a date of its own. `start` is the headline's number."""
+    """False in a comment, a review or a teaser, which has its own author and date. `start` is the headline's."""
     cdef Element* element = block.element
     while element.parent and not element.first_block <= start < element.end_block:
         if element.groups & OTHER_PEOPLES:

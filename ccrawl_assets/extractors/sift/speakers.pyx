@@ -11,6 +11,7 @@ import re
 
 cdef enum:
     MAX_NAME_CHARS = 40
+    NAME_LEVELS = 4  # between an element that is marked as a name, and the name
     BESIDE_A_NAME = 80  # the most that its line holds besides, such as a rank and a date
 
 NAME = re.compile(
@@ -55,6 +56,17 @@ cdef str speaker_of(Verdicts verdicts, Py_ssize_t first_block, Py_ssize_t end_bl
     return name
 
 
+cdef Py_ssize_t first_name_line(Layout layout, Element* post) except -2:
+    """The number of the block at a post's top that holds only a person's name, or -1. No message holds it."""
+    cdef Py_ssize_t index
+    cdef Mention* mention
+    for index in range(first_mention(layout, post.first_block), first_mention(layout, post.end_block)):
+        mention = mention_at(layout, index)
+        if mention.clues & IS_PERSON and may_be_name(mention):
+            return mention.block if block_at(layout, mention.block).size <= MAX_NAME_CHARS else -1
+    return -1
+
+
 cdef Py_ssize_t first_mention(Layout layout, Py_ssize_t block) except -1:
     """The index of the first in this block or a later one."""
     cdef Py_ssize_t low = 0, high = layout.mentions.count, middle
@@ -77,7 +89,7 @@ cdef bint is_spoken_of(Verdicts verdicts, Mention* mention) except -1:
 
 cdef bint is_inside(Node* node, Node* outer) noexcept:
     cdef int levels = 0
-    while node and node != outer and levels < 4:
+    while node and node != outer and levels < NAME_LEVELS:
         node, levels = node.parent, levels + 1
     return node != NULL and node == outer
 

@@ -1,3 +1,3 @@
 from .verdicts cimport Verdicts
 
-cdef list arrange_thread(Verdicts verdicts)
+cdef int arrange_thread(Verdicts verdicts) except -1

@@ -6,6 +6,7 @@ that the model believes in most, so a short reply stays with the long ones.
 
 cimport cython
 
+from ccrawl_assets.extractors.html.dom cimport tag_name
 from ccrawl_assets.extractors.html.node cimport *
 from ccrawl_assets.extractors.html.tags cimport *
 from ccrawl_assets.extractors.native.memory cimport Array, item, push
@@ -13,7 +14,7 @@ from ccrawl_assets.extractors.native.numbering cimport *
 from ccrawl_assets.extractors.native.text cimport *
 
 from .layout cimport *
-from .speakers cimport speaker_of
+from .speakers cimport first_name_line, speaker_of
 from .verdicts cimport *
 from .words cimport group_bits
 
@@ -22,13 +23,28 @@ import re
 cdef enum:
     MAX_OPENING_LEVELS = 8  # between the text of an opening post and its frame
     MAX_ROWS_UNDER_A_NAME = 3
+    LABEL_SIZE = 12  # such as "Quote:"
+    LEAST_UNNAMED_POSTS = 4  # outside a forum, where no class word calls them posts
+    TITLE_BLOCKS = 6  # at a post's start, among which its own title would be
+    LEAST_TITLE_WORDS = 4
+    DETAIL_SIZE = 60  # of a rank or a count
+    OPENING_SIZE = 40
+    SOFTWARES_LINE_SIZE = 150
+    ACTION_SIZE = 30  # such as "Reply with quote"
+    SIGNATURE_LEVELS = 5
+    SIGNATURE_LINE_CHARS = 10
     LEAST_SPEECH = 15  # of likely text, which a box with only a member's details lacks
 
 # The share of the page's likely text that the posts must hold.
 cdef float POSTS_IN_A_FORUM = 0.1, POSTS_ELSEWHERE = 0.5
 cdef float LEAST_MESSAGE_SCORE = 0.25
+# Shares of one family's likely text, or of another's.
+cdef float ALL = 0.98, NEARLY_ALL = 0.95, MOST = 0.8, OVER_HALF = 0.6
+cdef float AS_GOOD = 0.85, CLEARLY_BETTER = 1.15
+cdef float CLEARLY_MORE = 1.5  # members
 cdef unsigned int POST = group_bits("post comment review"), QUOTED = group_bits("quote")
 cdef unsigned int SIDEBAR = group_bits("sidebar"), WIDGET = group_bits("widget")
+cdef unsigned int ACTIONS = group_bits("button social")
 cdef unsigned int NEVER_SAID = group_bits("button social form hidden promotion overlay")
 SIGNATURE = re.compile(r"signature|(?:^|[\s_-])sig(?:n|line)?(?:\s|$)", re.I)
 SOFTWARES_LINE = re.compile(
@@ -101,15 +117,17 @@ cdef class Thread:
         self.collect_posts(best.shape)
         return True
 
-    cdef bint is_sidebar(self, Element* element) noexcept:
+    cdef bint is_sidebar(self, Element* element) except -1:
         """Its feed of recent activity looks like a thread. A wrapper may be named for the sidebar that it holds."""
-        if not (element.groups & SIDEBAR and element.groups & WIDGET and self.verdicts.headline):
+        cdef Verdicts verdicts = self.verdicts
+        if not (element.groups & SIDEBAR and verdicts.headline) or encloses(element, verdicts.headline.element):
             return False
-        return not encloses(element, self.verdicts.headline.element)
+        return element.groups & WIDGET or 2 * verdicts.mass(element) < verdicts.mass(element_at(self.layout, 0))
 
     cdef int collect_posts(self, unsigned int shape) except -1:
         """A class such as `odd` or `by-owner` changes a post's shape, so elements that are built alike count too."""
         cdef unsigned int build = 0
+        cdef int sidebar_end = 0
         cdef Py_ssize_t index
         cdef Element* element
         for index in range(1, self.layout.elements.count):
@@ -118,6 +136,10 @@ cdef class Thread:
                 build = self.build_of(element)
         for index in range(1, self.layout.elements.count):
             element = element_at(self.layout, index)
+            if index >= sidebar_end and self.is_sidebar(element):
+                sidebar_end = element.end_element
+            if index < sidebar_end:
+                continue
             if shape_of(element) == shape:
                 is_post = element.totals.size and (may_be_post(element) or element.groups & POST)
             else:
@@ -142,7 +164,7 @@ cdef class Thread:
             return True
         if self.is_forum:
             return not is_wrapper(family)
-        return family.speaking > 3 and family.dated > 3
+        return min(family.speaking, family.dated) >= LEAST_UNNAMED_POSTS
 
     cdef Element whole_post(self, Element* first) except *:
         """In a table, the row with the name may have the message in the rows under it."""
@@ -172,10 +194,12 @@ cdef class Thread:
         """As a teaser or a blog's post has. A forum repeats the thread's title, or sets the speaker as a heading."""
         cdef Py_ssize_t number
         cdef Block* block
-        for number in range(post.first_block, min(post.end_block, post.first_block + 6) if post.totals.headings else 0):
+        cdef Py_ssize_t end = min(post.end_block, post.first_block + TITLE_BLOCKS)
+        for number in range(post.first_block, end if post.totals.headings else 0):
             block = block_at(self.layout, number)
             words = block.end_word - block.first_word
-            if 0 < block.heading_level < 4 and words > 3 and not block.element.totals.people:
+            is_title = words >= LEAST_TITLE_WORDS or (words > 1 and block.link_size > block.inner_link_size)
+            if 0 < block.heading_level < 4 and is_title and not block.element.totals.people:
                 return 2 * block.title_words < words
         return False
 
@@ -192,9 +216,11 @@ cdef class Thread:
         cdef Family* family
         cdef Family* best = NULL
         for index in range(self.posts.count):
-            end = self.own_end(index)
+            end, name_line = self.own_end(index), first_name_line(self.layout, self.post_at(index))
             for number in range(self.post_at(index).number + 1, end):
                 element = element_at(self.layout, number)
+                if element.first_block <= name_line < element.end_block:
+                    continue
                 if element.end_element <= end and element.totals.size:
                     family = <Family*>item(&families, number_of(&shapes, shape_of(element)))
                     worth = self.verdicts.mass(element) - LEAST_MESSAGE_SCORE * element.totals.size
@@ -203,11 +229,12 @@ cdef class Thread:
             family = <Family*>item(&families, index)
             if 2 * family.members > self.posts.count and family.worth > 0:
                 # Of two that hold the same, the inner one is better, unless it is a paragraph of the message.
-                if not best or family.worth > (0.98 if family.members <= 1.5 * self.posts.count else 1.1) * best.worth:
+                needed = ALL if family.members <= CLEARLY_MORE * self.posts.count else CLEARLY_BETTER
+                if not best or family.worth > needed * best.worth:
                     best = family
         self.message_shape = best.shape if best else 0
         # An article above its comments, or among teasers, has most of the text in one of them.
-        return best != NULL and (self.is_forum or best.best_member < 0.8 * best.worth)
+        return best != NULL and (self.is_forum or best.best_member < MOST * best.worth)
 
     cdef Element* keep_message(self, Py_ssize_t index) except? NULL:
         """Returns its first element. A post of another make is left as the model judged it."""
@@ -234,12 +261,15 @@ cdef class Thread:
         cdef Verdict* verdict
         for number in range(first, end):
             verdict = verdict_at(self.verdicts, number)
-            if verdict.block.size < 60 or verdict.block.heading_level or self.is_beside_the_point(verdict.block, NULL):
+            is_detail = verdict.block.size < DETAIL_SIZE or verdict.block.element.node.kind == TABLE
+            if is_detail or verdict.block.heading_level or self.is_beside_the_point(verdict.block, NULL):
                 bar(verdict)
         return 0
 
     cdef bint is_beside_the_point(self, Block* block, Element* message) except -1:
-        if 0 < block.size < 150 and SOFTWARES_LINE.match(self.layout.text_of(block)):
+        if block.link_size + block.control_size == block.size <= ACTION_SIZE and block.element.groups & ACTIONS:
+            return True
+        if 0 < block.size < SOFTWARES_LINE_SIZE and SOFTWARES_LINE.match(self.layout.text_of(block)):
             return True
         return is_signature(block, message)
 
@@ -253,12 +283,42 @@ cdef class Thread:
                 node.kind = BLOCK
             elif number > message.number and is_unmarked_quote(element_at(self.layout, number)):
                 node.kind = QUOTE
+            elif holds(node, ROW) and self.is_quoted_table(element_at(self.layout, number), message):
+                node.kind = QUOTE
         for number in range(message.first_block, message.end_block):
             verdict = verdict_at(self.verdicts, number)
             if self.is_beside_the_point(verdict.block, message):
                 bar(verdict)
             elif verdict.block.size and not groups_above(verdict.block, message) & NEVER_SAID:
                 keep(verdict)
+        return 0
+
+    cdef bint is_quoted_table(self, Element* table, Element* message) except -1:
+        """Older forums frame a quotation with a table, under a line such as "Quote:" or "pilot wrote:"."""
+        if table.node.kind != BLOCK or holds(table.node, CODE_BLOCK) or not table.totals.size:
+            return False
+        if not table.node.element or not equals(tag_name(table.node.element), b"table"):
+            return False
+        cdef Verdict* first = verdict_at(self.verdicts, table.first_block)
+        cdef Verdict* label = first.previous
+        if label and label.block.number >= message.first_block and label.block.size < LABEL_SIZE:
+            if label.block.signs.last in ":：":
+                bar(label)
+                return True
+        return table.totals.size < message.totals.size and first.block.signs.last in ":：" and table.totals.blocks > 1
+
+    cdef int cut_signature(self, Py_ssize_t first, Py_ssize_t end) except -1:
+        """Older forums mark one only by a line of underscores above it."""
+        cdef Py_ssize_t number, index
+        cdef Block* block
+        cdef bint is_cut = False
+        for number in range(first, end):
+            block = block_at(self.layout, number)
+            if is_cut or (block.size and starts_signature(node_at(self.layout, block.first_node))):
+                is_cut = True
+                bar(verdict_at(self.verdicts, number))
+            for index in range(block.first_node, block.end_node if not is_cut else 0):
+                is_cut = drop_signature(node_at(self.layout, index), is_cut)
         return 0
 
     cdef list arrange(self):
@@ -274,6 +334,7 @@ cdef class Thread:
             end = post.end_block
             if index + 1 < self.posts.count:
                 end = min(end, self.post_at(index + 1).first_block)
+            self.cut_signature(message.first_block if message else post.first_block, end)
             speakers.append((post.number, end, speaker_of(self.verdicts, post.first_block, end, message, False)))
         if self.verdicts.forum_score < LIKELY_FORUM and len({name for _, _, name in speakers if name}) < 2:
             return []
@@ -304,8 +365,8 @@ cdef class Thread:
         cdef Verdict* verdict
         for number in range(end):
             verdict = verdict_at(self.verdicts, number)
-            if verdict.keep and verdict.block.size - verdict.block.link_size > 40 and not verdict.block.heading_level:
-                if verdict.block != self.verdicts.headline:
+            if verdict.keep and verdict.block.size - verdict.block.link_size > OPENING_SIZE:
+                if not verdict.block.heading_level and verdict.block != self.verdicts.headline:
                     return verdict.block.element
         return NULL
 
@@ -327,17 +388,17 @@ cdef bint may_be_post(Element* element) noexcept:
 
 cdef inline bint is_wrapper(Family* family) noexcept:
     """One of them holds all the text, so they only share a layout class."""
-    return family.best_member > 0.98 * family.worth
+    return family.best_member > ALL * family.worth
 
 
 cdef bint is_better_post(Family* family, Family* best) noexcept:
     """Outer elements come first. An inner one is better only if it holds as much and parts it into more posts."""
-    if best.best_member > 0.95 * best.worth and not is_wrapper(family) and family.named > 2:
-        return family.worth > 0.6 * best.worth
-    cdef bint is_finer = family.speaking > 1.5 * best.speaking
-    is_finer |= family.named > 1.5 * best.members and family.speaking > best.speaking
+    if best.best_member > NEARLY_ALL * best.worth and not is_wrapper(family) and family.named > 2:
+        return family.worth > OVER_HALF * best.worth
+    cdef bint is_finer = family.speaking > CLEARLY_MORE * best.speaking
+    is_finer |= family.named > CLEARLY_MORE * best.members and family.speaking > best.speaking
     is_finer &= not family.dated <= best.dated == best.members  # those would be the columns of one post
-    return family.worth > (0.85 if is_finer else 1.15) * best.worth
+    return family.worth > (AS_GOOD if is_finer else CLEARLY_BETTER) * best.worth
 
 
 cdef bint is_unmarked_quote(Element* element) except -1:
@@ -348,22 +409,54 @@ cdef bint is_unmarked_quote(Element* element) except -1:
     return QUOTE_CLASS.search(decoded(element.node.classes)) is not None
 
 
+cdef bint starts_signature(Node* node) noexcept:
+    cdef Py_ssize_t index
+    if node.kind != TEXT or node.chars < SIGNATURE_LINE_CHARS:
+        return False
+    for index in range(node.text.size):
+        if node.text.data[index] > 32 and node.text.data[index] != b"_":
+            return False
+    return True
+
+
+cdef bint drop_signature(Node* node, bint is_cut) noexcept:
+    """Drops that line and all that follows it. Returns whether it has been met."""
+    cdef Node* child = node.first if node.kind < BLOCK else NULL
+    if is_cut or starts_signature(node):
+        node.dropped = True
+        return True
+    while child:
+        is_cut, child = drop_signature(child, is_cut), child.next
+    return is_cut
+
+
 cdef bint is_signature(Block* block, Element* message) except -1:
     cdef Element* element = block.element
     cdef int levels = 0
-    while element and element != message and levels < 5:
+    while element and element != message and levels < SIGNATURE_LEVELS:
         if contains(element.node.classes, b"ig") and SIGNATURE.search(decoded(element.node.classes)):
             return True
         element, levels = element.parent, levels + 1
     return False
 
 
-cdef list arrange_thread(Verdicts verdicts):
-    """For each post: its element's number, the block at which its own text ends, and its speaker, if one is named."""
+cdef int count_clear_mentions(Layout layout) except -1:
+    """A class such as `name` or `fn` also marks the functions of a manual."""
+    cdef Py_ssize_t index
+    cdef int count = 0
+    for index in range(layout.mentions.count):
+        count += mention_at(layout, index).clues & ~NAMES_USER != 0
+    return count
+
+
+cdef int arrange_thread(Verdicts verdicts) except -1:
+    """Notes for each post its element's number, the block at which its own text ends, and its speaker, if named."""
+    if count_clear_mentions(verdicts.layout) < 2 and verdicts.forum_score <= SURELY_A_FORUM:
+        return 0
     cdef Thread thread = Thread(verdicts)
-    if verdicts.layout.page.people + verdicts.layout.page.dates < 2 or verdicts.forum_score < SURELY_NO_FORUM:
-        return []
     verdicts.add_up()
     if thread.find_posts():
-        return thread.arrange()
-    return thread.opening_post(verdicts.count) if verdicts.forum_score > SURELY_A_FORUM else []
+        verdicts.posts = thread.arrange()
+    elif verdicts.forum_score > SURELY_A_FORUM:
+        verdicts.posts = thread.opening_post(verdicts.count)
+    return 0

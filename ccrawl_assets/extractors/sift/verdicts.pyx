@@ -6,7 +6,10 @@ from .features cimport Rows, row_at, score_at
 from .layout cimport block_at, text_at
 
 cdef enum:
+    LABEL_WORDS = 4
     FORUM = 1  # among the kinds of page
+
+cdef float CLUTTER_WORDS = 1.5
 
 
 @cython.final
@@ -14,9 +17,10 @@ cdef class Verdicts:
     def __cinit__(self, Rows rows not None, Py_ssize_t headline):
         """`headline` is a position, or -1."""
         self.layout, self.arena, self.count = rows.layout, Arena(), rows.layout.blocks.count
+        self.posts, self.is_document = [], True
         self.all = self.arena.zeroed(self.count + 1, sizeof(Verdict))
         self.headline = text_at(self.layout, headline) if headline >= 0 else NULL
-        self.forum_score = row_at(rows, 0).first.page.kind_scores[FORUM] if rows.rows.count else 0
+        self.forum_score = row_at(rows, 0).page.kind_scores[FORUM] if rows.rows.count else 0
         cdef Py_ssize_t number
         cdef Verdict* verdict
         cdef Verdict* nearest = NULL
@@ -25,6 +29,10 @@ cdef class Verdicts:
             verdict.block, verdict.previous = block_at(self.layout, number), nearest
             if verdict.block.size:
                 verdict.score, nearest = score_at(rows, verdict.block.position)[0], verdict
+                own = &row_at(rows, verdict.block.position).own
+                verdict.sounds_like_clutter = own.clutter_score > CLUTTER_WORDS
+                has_label = 0 < own.words_before_colon <= LABEL_WORDS
+                verdict.opens_like_clutter = has_label and own.clutter_opening > CLUTTER_WORDS
         nearest = NULL
         for number in range(self.count - 1, -1, -1):
             verdict = verdict_at(self, number)
@@ -64,5 +72,5 @@ cdef class Verdicts:
         cdef Py_ssize_t number
         for number in range(element.first_block, element.end_block):
             if not verdict_at(self, number).barred:
-                verdict_at(self, number).score = score
+                verdict_at(self, number).score, verdict_at(self, number).is_in_a_run = score, True
         return 0

@@ -1,4 +1,4 @@
-"""The words that sift knows by name, in markup and in text."""
+"""The words that sift knows by name, in markup."""
 
 # Tag names and class words that hint at an element's role. The model learns what each group is worth.
 GROUPS = {
@@ -35,6 +35,19 @@ GROUPS = {
     "list": "ul ol dl",
     "table": "table",
 }
+CLUTTER_GROUPS = "navigation social promotion related byline button overlay form hidden"
+# The tags and roles by which a page marks its parts. Unlike class words, they mean the same on every site.
+LANDMARKS = {
+    "main": "main",
+    "article": "article",
+    "navigation": "nav navigation",
+    "aside": "aside complementary",
+    "footer": "footer contentinfo",
+    "header": "header banner",
+    "form": "form search",
+    "dialog": "dialog alertdialog alert",
+    "quotation": "blockquote",
+}
 # Whole classes that put an element out of sight on nearly every site that uses them.
 OFF_SCREEN = frozenset(
     "sr-only visually-hidden visuallyhidden screen-reader-text u-visually-hidden mw-editsection a-offscreen".split()  # noqa: SIM905
@@ -52,22 +65,4 @@ DATE_WORDS = (
 PROFILE_WORDS = (
     "u user users member members memberlist profile profiles profil people author authors autor uid showuser usercard "
     "membre membres mitglied mitglieder benutzer utilisateur usuario usuarios perfil utente"
-)
-# How a line says that it leads to another story.
-ELSEWHERE = (
-    "read (?:more|also|next|on)|also (?:read|see)|related(?: \\w+)?|more (?:from .*|on .*|stories|news)|more(?=:)|"
-    "don.t miss|recommended(?: \\w+)?|you (?:may|might) (?:also )?(?:like|enjoy)|trending|up next|"
-    "most (?:read|popular)|must.read|"
-    "lesen sie (?:auch|dazu|mehr)|auch interessant|mehr (?:zum thema|dazu)|weiterlesen|ähnliche \\w+|"
-    "(?:à )?(?:lire|voir) (?:aussi|également)|sur le même sujet|(?:lee|lea|leer|ver) (?:también|más)|"
-    "te puede interesar|leggi anche|leia (?:também|mais)|veja também|lees ook|läs (?:också|mer)|les også|læs også|"
-    "(?:czytaj|zobacz) (?:też|także|również|więcej)|читайте (?:также|також)|по теме|"
-    "das könnte .* interessieren|διαβάστε (?:επίσης|ακόμα|ακόμη)|baca juga|xem thêm|ilgili haber\\w*|اقرأ أيض\\w*|"
-    "相关(?:阅读|新闻|文章|推荐|链接)|推荐阅读|最?[热熱][门門]新[闻聞]|延伸[阅閱][读讀]|関連記事|관련 ?기사"
-)
-# The label of the place where a script puts one.
-ADVERTISEMENT = (
-    "advert(?:isement)?s?|(?:story|article) continues (?:below|after)(?: \\w+){0,2}|scroll to continue.*|"
-    "anzeige|werbung|publicité|publicidade?|pubblicità|advertentie|annonse?|reklama|реклама|"
-    "广告|廣告|広告|スポンサーリンク|광고"
 )

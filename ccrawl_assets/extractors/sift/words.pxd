@@ -34,6 +34,16 @@ cdef inline Slot slot_of(unsigned int state) noexcept:
     return (state ^ state >> 16) & (TOKEN_SLOTS - 1)
 
 
+cdef inline bint is_long_word(Slot slot) noexcept:
+    """Short words are mostly grammar, and long ones tell the topic."""
+    return slot & 1
+
+
+cdef inline Slot pair_of(Slot first, Slot second) noexcept:
+    return slot_of((first * 65599u + second) * 2654435761u)
+
+
+cdef Slot sign_slot(Py_UCS4 sign) noexcept
 cdef unsigned int group_bits(str names) except? 0
 cdef unsigned int groups_in(Text names) noexcept
 cdef unsigned int add_tokens(Text names, Arena arena, Array* tokens, unsigned int* signature) except? 0

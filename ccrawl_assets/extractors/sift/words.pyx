@@ -1,7 +1,7 @@
 """Reads a page's names and text as numbers: each word is hashed to a slot of the lexicon."""
 
 from ccrawl_assets.extractors.native.memory cimport push
-from ccrawl_assets.extractors.native.names cimport HASH_START, NameTable, hash_step
+from ccrawl_assets.extractors.native.names cimport HASH_START, NameTable, end_of_hash, hash_step
 from ccrawl_assets.extractors.native.text cimport *
 
 from ccrawl_assets.extractors.sift.vocabulary import GROUPS
@@ -11,6 +11,7 @@ cdef extern from "Python.h":
 
 cdef enum:
     MAX_TOKENS = 24  # of one attribute
+    LONG_WORD_BYTES = 6
     COUNT_BITS = 9
     COUNT_MASK = 511
 
@@ -41,10 +42,17 @@ cdef unsigned int add_tokens(Text names, Arena arena, Array* tokens, unsigned in
     cdef unsigned int state = HASH_START, groups = 0
     cdef unsigned char char, previous = 0
     cdef bint signing = True
-    cdef Py_ssize_t index, limit = tokens.count + MAX_TOKENS
+    cdef Py_ssize_t index, start = 0, hash_end = 0, limit = tokens.count + MAX_TOKENS
     arena.make_room(tokens, MAX_TOKENS)
     for index in range(names.size + 1):
         char = byte_at(names, index)
+        if is_ascii_digit(char) and start <= index:
+            hash_end, start = end_of_hash(names, start), names.size
+        elif not (is_ascii_letter(char) or is_ascii_digit(char)):
+            start = index + 1
+        if index < hash_end:
+            state = HASH_START
+            continue
         if state != HASH_START and (not is_ascii_letter(char) or (char <= b"Z" and previous >= b"a")):
             groups |= GROUP_WORDS.get(state)
             (<Slot*>push(tokens, sizeof(Slot)))[0] = slot_of(state)
@@ -59,28 +67,41 @@ cdef unsigned int add_tokens(Text names, Arena arena, Array* tokens, unsigned in
     return groups
 
 
+cdef Slot sign_slot(Py_UCS4 sign) noexcept:
+    return word_slot(hash_step(HASH_START, sign), False)
+
+
+cdef inline Slot word_slot(unsigned int state, bint is_long) noexcept:
+    return slot_of(state) & ~1 | is_long
+
+
 cdef int add_words(Text text, Arena arena, Array* words, int most) except -1:
     """All digits read alike, and a few signs are words of their own."""
     cdef unsigned int state = HASH_START
-    cdef Py_ssize_t index = 0, limit = words.count + most
+    cdef Py_ssize_t index = 0, start = 0, limit = words.count + most
     cdef Py_UCS4 char, previous = 0
-    arena.make_room(words, max(most, 0))
+    cdef bint is_syllable
+    arena.make_room(words, max(most, 0) + 1)
     while index <= text.size and words.count < limit:
         while is_ascii_letter(byte_at(text, index)):
             state, index = hash_step(state, text.data[index]), index + 1
         char = read_char(text, &index)
-        if is_unspaced(char) and char.isalpha():
+        is_syllable = is_unspaced(char) and char.isalpha()
+        if is_syllable:
             # With no spaces to go by, a character and the one before it make a word.
-            (<Slot*>push(words, sizeof(Slot)))[0] = slot_of(hash_step(hash_step(HASH_START, previous), char))
-            state = HASH_START
+            state = hash_step(hash_step(HASH_START, previous), char)
+            (<Slot*>push(words, sizeof(Slot)))[0], state, start = word_slot(state, True), HASH_START, index
         elif char > 127 and (char.isalpha() or is_vowel_sign(char)):
             state = hash_step(state, Py_UNICODE_TOLOWER(char))
         elif is_ascii_digit(char):
             state = hash_step(state, ord("0"))
-        elif state != HASH_START or char in "©|»›→@[·•%$€":
-            (<Slot*>push(words, sizeof(Slot)))[0] = slot_of(hash_step(state, char) if state == HASH_START else state)
-            state = HASH_START
-        previous = char if is_unspaced(char) and char.isalpha() else 0
+        else:
+            if state != HASH_START:
+                (<Slot*>push(words, sizeof(Slot)))[0] = word_slot(state, index - start > LONG_WORD_BYTES)
+            if char != " " and char in "©|»›>→@[·•%$€:：":
+                (<Slot*>push(words, sizeof(Slot)))[0] = sign_slot(":" if char == "：" else char)
+            state, start = HASH_START, index
+        previous = char if is_syllable else 0
     return 0
 
 

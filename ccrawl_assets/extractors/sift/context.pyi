@@ -1,3 +1,0 @@
-from ccrawl_assets.extractors.sift.features import Rows
-
-def add_context(rows: Rows, least: float) -> None: ...

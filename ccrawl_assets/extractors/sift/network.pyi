@@ -1,0 +1,9 @@
+from ccrawl_assets.extractors.sift.features import Rows
+
+NETWORK_SHARE: float
+SHAPE: tuple[int, int, int, int]
+
+class Network:
+    def __init__(self, rows: Rows) -> None: ...
+    def rescore(self, stored: bytes) -> tuple[int, float]: ...
+    def facts(self) -> list[tuple[int, int, float, bool, bytes, bytes]]: ...
