@@ -5,11 +5,12 @@ from functools import cache
 from pathlib import Path
 
 from ccrawl_assets.extractors.sift import markdown_of, sifted
-from ccrawl_assets.extractors.sift.rules import RULES
+from ccrawl_assets.extractors.sift.rules import RULES as IN_ORDER
 from training.pages import FOLDS, read_pages
 from training.quality import scores_of, summed
 from training.validate import models_without
 
+RULES = [name for name in IN_ORDER if name != "apply_threshold"]
 MEASURES = ("all", "whole", "blocks", "complete")
 LEAST_CHANGE = 0.001
 

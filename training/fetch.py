@@ -80,7 +80,9 @@ def manual_pages(folder: Path, main: str) -> Iterator[tuple[Path, dict[str, obje
         if len(words(" ".join(paragraphs))) >= LEAST_PROSE_WORDS:
             for node in document.css("p, div, li, dt, dd, td, th, pre, br, h1, h2, h3, h4, h5, h6"):
                 node.insert_after("\n")
-            yield path, {"main_content": "\n".join(part.text() for part in parts), "with": paragraphs + texts["pre"]}
+            headings = [node.text().strip() for part in parts for node in part.css("h1, h2, h3, .title")]
+            text, title = "\n".join(part.text() for part in parts), next(iter(headings), "")
+            yield path, {"main_content": text, "title": title, "with": paragraphs + texts["pre"]}
 
 
 def write_page(folder: Path, name: str, body: bytes, label: dict[str, object]) -> None:

@@ -41,9 +41,9 @@ def summed(pages: list[LabelledPage], scores: Iterable[Scores]) -> dict[str, dic
         for name, score in own:
             values[page.collection][name].append(score)
     for measures in values.values():
-        if hits := sum(measures.pop("hits", ())):
-            measures.setdefault("all", [2 * hits / (2 * hits + sum(measures["errors"]))])
-        measures.pop("errors", None)
+        hits, errors = (sum(measures.pop(name, ())) for name in ("hits", "errors"))
+        if hits or errors:
+            measures.setdefault("all", [2 * hits / (2 * hits + errors)])
     return {name: {kind: mean(own) for kind, own in sorted(kinds.items())} for name, kinds in values.items()}
 
 

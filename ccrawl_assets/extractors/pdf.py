@@ -13,7 +13,7 @@ from ccrawl_assets.extractors.metadata.days import day_in
 from ccrawl_assets.extractors.page import Page
 from ccrawl_assets.extractors.text import Converted
 from ccrawl_assets.support.errors import PageRefused
-from ccrawl_assets.warc.payload import PDF_START
+from ccrawl_assets.warc.payload import pdf_start
 
 MAX_PAGES = 3000
 END_MARK, END_BYTES = b"%%EOF", 4096
@@ -28,7 +28,9 @@ _markdown = MarkdownIt("commonmark", {"html": False}).enable(["table", "striketh
 
 
 def read_pdf(body: bytes, url: str, is_truncated: bool = False) -> Converted:
-    facts, pages = _facts(body, is_truncated), _pages(body)
+    if (start := pdf_start(body)) is None:
+        raise PageRefused("bad_pdf")
+    facts, pages = _facts(body[start:], is_truncated), _pages(body[start:])
     if sum(len(page) >= LEAST_PAGE_CHARS for page in pages) < LEAST_SHARE_OF_PAGES * len(pages):
         raise PageRefused("scanned_pdf")
     # The library escapes little, so its Markdown is written again by the renderer of pages.
@@ -39,8 +41,6 @@ def read_pdf(body: bytes, url: str, is_truncated: bool = False) -> Converted:
 
 
 def _facts(body: bytes, is_truncated: bool) -> dict[str, str]:
-    if not body.startswith(PDF_START):
-        raise PageRefused("bad_pdf")
     if is_truncated or END_MARK not in body.rstrip(b"\0 \r\n")[-END_BYTES:]:
         raise PageRefused("cut_off_pdf")
     try:

@@ -5,6 +5,8 @@ from itertools import groupby
 from textwrap import dedent
 from typing import NamedTuple
 
+from w3lib.encoding import html_encoding, to_unicode
+
 from ccrawl_assets.extractors.markdown.escape import escaped_paragraph
 from ccrawl_assets.extractors.markdown.fences import fenced
 from ccrawl_assets.support.errors import PageRefused
@@ -12,7 +14,8 @@ from ccrawl_assets.support.errors import PageRefused
 BLANK_LINES = re.compile(r"\n(?:[^\S\n]*\n)+")
 CONTROLS = re.compile(r"[\x01-\x08\x0e-\x1f\x7f-\x9f]")
 COLUMN_GAP = re.compile(r"[^\s.!?:] {3,}+\S")
-OPENING_HEADING = re.compile(r"# +(.{1,300})(?:\n|\Z)")
+OPENING_HEADING = re.compile(r"^(?:# +(.{1,300})|(.{1,300})\n={3,})$", re.M)
+OPENING_CHARS = 2000  # after front matter or a logo
 
 
 class Converted(NamedTuple):
@@ -23,10 +26,16 @@ class Converted(NamedTuple):
     published: str | None = None
 
 
+def decoded(body: bytes, content_type: str, url: str) -> str:
+    """As a page is, but a tag that the text mentions declares nothing."""
+    encoding = html_encoding(content_type, body.replace(b"<", b" "), url=url or None)
+    return to_unicode(body, encoding).removeprefix("\ufeff")
+
+
 def read_markdown(text: str) -> Converted:
     markdown = _lines_of(text)
-    heading = OPENING_HEADING.match(markdown)
-    return Converted(markdown, heading[1].strip() if heading else "")
+    heading = OPENING_HEADING.search(markdown[:OPENING_CHARS].partition("```")[0])
+    return Converted(markdown, (heading[1] or heading[2]).strip() if heading else "")
 
 
 def read_text(text: str) -> Converted:

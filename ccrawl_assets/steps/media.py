@@ -54,8 +54,7 @@ def converted(capture: Capture, body: bytes) -> "Converted":
         from ccrawl_assets.extractors.pdf import read_pdf
 
         return read_pdf(body, capture.url, bool(capture.columns.get("truncated")))
-    from ccrawl_assets.extractors.page import decode
-    from ccrawl_assets.extractors.text import read_markdown, read_text
+    from ccrawl_assets.extractors.text import decoded, read_markdown, read_text
 
-    text = decode(body, capture.headers.get("content-type", ""), capture.url)
+    text = decoded(body, capture.headers.get("content-type", ""), capture.url)
     return read_markdown(text) if capture.media_type == MARKDOWN else read_text(text)

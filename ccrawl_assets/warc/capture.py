@@ -36,7 +36,7 @@ def stated_type(declared: str, identified: str, url: str) -> str:
 def says_nothing(content_type: str) -> bool:
     """Servers send these when they do not know, and browsers then look at the bytes."""
     media_type = content_type.partition(";")[0].strip().lower()
-    return "/" not in media_type or media_type.endswith(("/octet-stream", "/unknown", "/*"))
+    return "/" not in media_type or media_type.endswith(("/octet-stream", "/unknown", "/*", "download"))
 
 
 @dataclass(slots=True)

@@ -21,11 +21,11 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-PDF_START = b"%PDF-"
 ZSTD = b"\x28\xb5\x2f\xfd"
-BINARY_FORMATS = (PDF_START, b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"PK\x03\x04", b"RIFF", GZIP, ZSTD)
+BINARY_FORMATS = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"PK\x03\x04", b"RIFF", GZIP, ZSTD)
 MAX_MEMBERS = 1000
 SNIFFED_BYTES = 4096
+BEFORE_A_PDF = re.compile(rb"(?:\xef\xbb\xbf|[\s\0])*+(?=%PDF-)")
 HTML_START = re.compile(
     rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?(?:\s|<\?xml[^>]*+>|<!--(?:(?!-->).)*+-->)*+"
     rb"<(?:!doctype\s+html|html|head|body|title|meta|link|script|style|iframe|div|table|h[1-6]|p|a|b|br|font|center"
@@ -44,13 +44,19 @@ def payload(capture: Capture) -> bytes:
     return body
 
 
+def pdf_start(body: bytes) -> int | None:
+    """The script that serves a PDF may write a BOM or blank lines before it."""
+    found = BEFORE_A_PDF.match(body, 0, SNIFFED_BYTES)
+    return found.end() if found else None
+
+
 def sniffed_type(capture: Capture) -> str:
     """HTML, PDF or nothing, by its first bytes, for a capture whose headers do not say."""
     try:
         start = payload(replace(capture, media_type=PDF))[:SNIFFED_BYTES]
     except PageRefused:
         return ""
-    if start.startswith(PDF_START):
+    if pdf_start(start) is not None:
         return PDF
     return HTML if HTML_START.match(start.replace(b"\0", b"")) else ""  # which reads UTF-16 too
 

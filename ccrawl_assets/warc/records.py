@@ -20,6 +20,7 @@ from ccrawl_assets.warc.capture import (
     KEPT_HEADERS,
     MAX_PAGE_BYTES,
     ONLY_HTML,
+    PDF,
     TERMS_HEADERS,
     Capture,
     says_nothing,
@@ -249,6 +250,8 @@ def _capture(
         capture.refusal = "no_url"
     else:
         capture.body = capture.body or record.raw_stream.read()
+        if PDF in media and not capture.is_plain_text and sniffed_type(capture) == PDF:  # whatever it is called
+            capture.media_type = PDF
     return capture
 
 

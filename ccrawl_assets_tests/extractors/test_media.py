@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import ccrawl_assets
 from ccrawl_assets.extractors.pdf import read_pdf
-from ccrawl_assets.extractors.text import read_text
+from ccrawl_assets.extractors.text import decoded, read_markdown, read_text
 from ccrawl_assets_tests.extractors.reading import GFM, rendered
 from ccrawl_assets_tests.pdfs import LOCK, SCAN, pdf, typed
 from ccrawl_assets_tests.samples import by_record, page, prose, response, rows_in, wacz
@@ -127,6 +127,25 @@ def test_a_zip_of_wacz_files_is_read_whole(tmp_path, method):
     path.write_bytes(wacz({"outer.wacz": wacz(inner)}))
     with pytest.raises(ValueError, match=r"outer\.wacz.*no WACZ"):
         list(ccrawl_assets.read(path))
+
+
+@pytest.mark.parametrize(
+    ("before", "kind"),
+    [(b"\r\n ", "application/pdf"), (b"\xef\xbb\xbf", "application/force-download"), (b"", "text/html")],
+)
+def test_a_pdf_is_known_by_its_first_bytes(archive, before, kind):
+    archive.write_bytes(archive_of({"report": (before + REPORT, kind)}))
+    assert [document.markdown for document in ccrawl_assets.read(archive, media="html,pdf")] == [STORY]
+
+
+def test_a_tag_that_a_text_mentions_declares_nothing():
+    text = 'Write <meta charset="koi8-r"> at the café.'
+    assert decoded(text.encode(), "text/plain", "") == text
+
+
+@pytest.mark.parametrize("text", ["Tides\n=====", "---\nid: 1\n---\n\n# Tides\nHigh", "<img src=a.png>\n\n# Tides"])
+def test_a_markdown_files_title_is_its_first_heading(text):
+    assert read_markdown(text).title == "Tides"
 
 
 def test_a_sentence_runs_on_over_the_end_of_a_page():

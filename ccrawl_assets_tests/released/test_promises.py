@@ -31,6 +31,7 @@ OTHER_PROGRAMS_FLAGS = {
     "--rows",
     "--seconds",
     "--cross-validate",
+    "--for-tests",
     "--with-scripts",
     "--peers-python",
     "--owner",

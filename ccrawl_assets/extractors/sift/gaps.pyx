@@ -52,6 +52,8 @@ cdef bint fills_hole(Verdicts verdicts, Verdict* verdict, Block* start, Block* e
     cdef Block* block = verdict.block
     cdef bint in_one_text = container_of(start) == container_of(end)
     cdef int kind = block.element.node.kind
+    if kind == QUOTE and encloses(block.element, start.element) and block.link_size < block.size:
+        return True  # who is quoted
     if in_one_text and (kind in (CODE_BLOCK, MATH_BLOCK) or is_quoted(block, around)):
         return True
     if verdict.sounds_like_clutter and block.size < SENTENCE_SIZE:
@@ -102,8 +104,9 @@ cdef int finish_the_text(Verdicts verdicts) except -1:
         if verdict.sounds_like_clutter or verdict.block.size < SENTENCE_SIZE:
             continue
         before = verdict.previous.block
-        if before.kin == verdict.block.kin and container_of(before) == container_of(verdict.block):
-            if verdict.score >= (FILLS_AS_A_FACT if verdict.block.link_size else FILLS_AS_A_ROW) * verdicts.threshold:
+        is_alike = before.kin == verdict.block.kin or before.element.node.kind in (TABLE, CODE_BLOCK)
+        if is_alike and container_of(before) == container_of(verdict.block):
+            if verdict.score >= (FILLS_AS_A_FACT if verdict.block.link_size else FILLS_AMONG_KIN) * verdicts.threshold:
                 keep(verdict)
     return 0
 
