@@ -11,8 +11,8 @@ from ccrawl_assets.extractors.markdown.escape import escaped_paragraph
 from ccrawl_assets.extractors.markdown.fences import fenced
 from ccrawl_assets.support.errors import PageRefused
 
-BLANK_LINES = re.compile(r"\n(?:[^\S\n]*\n)+")
-CONTROLS = re.compile(r"[\x01-\x08\x0e-\x1f\x7f-\x9f]")
+BLANK_LINES = re.compile(r"\n\n+")
+CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x01-\x08\x0e-\x1f\x7f-\x9f]")  # with a terminal's colours
 COLUMN_GAP = re.compile(r"[^\s.!?:] {3,}+\S")
 OPENING_HEADING = re.compile(r"^(?:# +(.{1,300})|(.{1,300})\n={3,})$", re.M)
 OPENING_CHARS = 2000  # after front matter or a logo
@@ -41,12 +41,18 @@ def read_markdown(text: str) -> Converted:
 def read_text(text: str) -> Converted:
     """Lines stay lines. Paragraphs whose white space means something, as in a table or a program, become code."""
     blocks = []
-    for is_laid_out, paragraphs in groupby(BLANK_LINES.split(_lines_of(text).expandtabs()), _is_laid_out):
+    for is_laid_out, paragraphs in groupby(
+        BLANK_LINES.split(_without_blank_ends(_lines_of(text).expandtabs())), _is_laid_out
+    ):
         if is_laid_out:
             blocks.append(fenced(dedent("\n\n".join(paragraphs))))
         else:
             blocks += [escaped_paragraph(_collapsed(paragraph)) for paragraph in paragraphs]
     return Converted("\n\n".join(filter(None, blocks)))
+
+
+def _without_blank_ends(text: str) -> str:
+    return "\n".join(line.rstrip() for line in text.split("\n")).strip("\n")
 
 
 def _collapsed(paragraph: str) -> str:

@@ -158,6 +158,10 @@ def test_a_pdfs_text_stays_text():
     assert rendered(read_pdf(pdf(typed(text)), "").markdown).text_content().strip() == text
 
 
+def test_lines_of_spaces_and_colour_codes_change_nothing():
+    assert read_text("  \nHigh\n \t\n\x1b[32mat\x1b[0m\nnoon\n   ").markdown == "High\n\nat  \nnoon"
+
+
 def test_plain_text_keeps_its_lines_and_its_columns():
     table = "Port      High\nDover     06:10\n\nRye       06:40\nDeal      06:25"
     assert (

@@ -15,6 +15,7 @@ from ccrawl_assets.corpus.totals import Totals
 from ccrawl_assets.demo.crawl import DEMO_CRAWL, demo_pages, write_crawl
 from ccrawl_assets.export.outcomes import Failed
 from ccrawl_assets.recipes import EXPORT_STEPS
+from ccrawl_assets.steps.media import Media
 from ccrawl_assets.steps.simhash import Simhash
 from ccrawl_assets.support.declare import Column
 from ccrawl_assets_tests.released.names import FUNCTIONS, dagster_names, interface
@@ -94,7 +95,7 @@ def test_the_docs_name_every_flag_column_and_no_others():
     existing = {flag.split()[-1] for flag in now["flags"] if "--" in flag}
     assert set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", DOCS)) - OTHER_PROGRAMS_FLAGS - {"--help"} == existing
     listed = re.findall(r"^\| `(\w+)` \| (\w+) \|", (ROOT / "docs/columns.md").read_text(), re.M)
-    assert {" ".join(column) for column in listed} == {
+    assert {" ".join(column) for column in listed} == {f"{column.name} {column.type}" for column in Media.columns} | {
         column for columns in now["columns"].values() for column in columns
     }
 

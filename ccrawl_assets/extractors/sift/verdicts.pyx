@@ -20,6 +20,8 @@ cdef class Verdicts:
         self.posts, self.is_document = [], True
         self.all = self.arena.zeroed(self.count + 1, sizeof(Verdict))
         self.headline = text_at(self.layout, headline) if headline >= 0 else NULL
+        if self.headline and self.layout.texts.count == 1 and not self.headline.heading_level:
+            self.headline = NULL  # a page's only line heads nothing
         self.forum_score = row_at(rows, 0).page.kind_scores[FORUM] if rows.rows.count else 0
         cdef Py_ssize_t number
         cdef Verdict* verdict
