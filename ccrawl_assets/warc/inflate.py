@@ -21,6 +21,9 @@ class UnpackLimit:
         """`packed` is the size in an outer container. Without one, it is what the reader has taken in so far."""
         self._packed, self._unpacked = packed, 0
 
+    def add_packed(self, size: int) -> None:
+        self._packed = (self._packed or 0) + size
+
     def count(self, unpacked: int, taken_in: int = 0) -> None:
         self._unpacked += unpacked
         if self._unpacked > max(RATIO_APPLIES_FROM, MAX_RATIO * (taken_in if self._packed is None else self._packed)):

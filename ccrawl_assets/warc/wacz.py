@@ -24,7 +24,7 @@ def read_wacz(file: IO[bytes], filename: str, whole: Passage) -> Iterator[Captur
     """A row's `warc_filename` is `filename#member`, and its offset counts from the start of the member."""
     size = file.seek(0, 2)
     try:
-        yield from _read_package(file, size, filename, whole, UnpackLimit(size), is_inner=False)
+        yield from _read_package(file, size, filename, whole, UnpackLimit(packed=0), is_inner=False)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
         if isinstance(error, BadContent):
             raise
@@ -40,6 +40,8 @@ def _read_package(
         _require_readable(members, size)
         # To step back in a member is to read it again from its start.
         for member in sorted(members, key=attrgetter("header_offset")) if is_inner else members:
+            if not is_inner:
+                limit.add_packed(member.compress_size)
             name = f"{filename}#{member.filename}"
             with package.open(member) as stream:
                 try:
