@@ -8,7 +8,13 @@ from ccrawl_assets.corpus.pipelines import PIPELINES
 from ccrawl_assets.defs.assets import shard_assets
 from ccrawl_assets.defs.extractors import Extractors
 from ccrawl_assets.defs.fields import fields_assets, fields_job
-from ccrawl_assets.defs.jobs import export_crawl_job, pipeline_job, register_crawl_job, retire_crawl_job
+from ccrawl_assets.defs.jobs import (
+    export_crawl_job,
+    export_query_job,
+    pipeline_job,
+    register_crawl_job,
+    retire_crawl_job,
+)
 from ccrawl_assets.defs.refine import (
     Refine,
     refine_assets,
@@ -42,6 +48,7 @@ def build_definitions(
         ],
         jobs=[
             export_crawl_job(defaults),
+            export_query_job(defaults),
             *map(pipeline_job, PIPELINES),
             register_crawl_job(defaults),
             retire_crawl_job(defaults),

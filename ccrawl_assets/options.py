@@ -62,7 +62,7 @@ class Options:
     )
     keep_parquet: bool = option(False, "keep local files after their commit", RUNS | REFINE)
 
-    parallel: int = option(3, "shards in flight", RUNS, least=1, most=256)
+    parallel: int = option(3, "shards, or files of an index, in flight", RUNS, least=1, most=256)
     workers: int = option(0, "conversion processes; 0 uses every core", ALL | REFINE, most=1024)
     task: str = option("", "do only share I of N, as I/N with I from 0, and keep no history", RUNS | REFINE | SELECTION)
     memory: str = option("2GB", "what a step over the whole corpus may hold; the rest goes to disk", REFINE)
@@ -82,9 +82,11 @@ class Options:
     )
     step_options: Mapping[str, Any] = field(default_factory=dict)
 
-    locations: str = option("", "file of index records to convert in place of shards, or -", EXPORT | SELECTION)
+    locations: str = option(
+        "", "index records to convert in place of shards: a file, a folder, an s3:// address or -", EXPORT | SELECTION
+    )
     part_size: int = option(50_000, "index records in one part", EXPORT | SELECTION, least=1, most=1_000_000)
-    gap: str = option("1MiB", "fetch index records this close together in one request", EXPORT)
+    gap: str = option("64KiB", "fetch index records this close together in one request", EXPORT)
     max_span: str = option("16MiB", "longest merged request", EXPORT)
 
     fetch_workers: int = option(0, "fetches at once for each shard; 0 follows the file limit", REFETCH)

@@ -15,6 +15,7 @@ class MemoryLedger:
         self.clear()
 
     def clear(self):
+        self.files = {}
         self.recorded, self.failures, self.keys, self.choices = defaultdict(dict), Counter(), {}, {}
 
     def entries(self, recipe, published, keys=None):
@@ -38,6 +39,12 @@ class MemoryLedger:
 
     def remember(self, topic, name, value):
         self.choices[topic, name] = value
+
+    def keep(self, name, content):
+        self.files[name] = content
+
+    def kept(self, name):
+        return self.files.get(name, b"")
 
     def recall(self, topic, name):
         return self.choices.get((topic, name), "")

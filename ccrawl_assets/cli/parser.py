@@ -2,12 +2,14 @@
 
 import argparse
 import difflib
+from dataclasses import Field, fields
 from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 from ccrawl_assets import __version__
 from ccrawl_assets.cli.fields_parser import add_fields_commands
+from ccrawl_assets.locate.query import Query
 from ccrawl_assets.options import BOOLEANS, DECLARED, options_for, parse_value
 from ccrawl_assets.support.declare import Use, flag_of, kind_of
 from ccrawl_assets.support.errors import UsageError
@@ -23,6 +25,9 @@ EXAMPLES = {
                  markdown export --crawl 2026-30 --shards 0-9 --repo your-org/your-dataset
                  markdown export --shards 0 --extractor sift,h2m,raw --lang vie --out ./md
                  markdown export --archives ./warcs --name intranet --stage my_filters:Educational --out ./md""",
+    "locate": """locate --crawl 2026-30 --lang vie --out vietnamese.parquet
+                 locate --domain python.org --where "url_path LIKE '/3/%'" --out docs.parquet
+                 markdown export --locations docs.parquet --out ./md""",
     "refetch": """markdown refetch --shards 0 --contact you@example.com --out ./refetch
                   markdown refetch --shards 0 --fetch-only --snapshot december --out ./html""",
     "fields": """fields learn --schema schema.json --examples examples.jsonl --out scraper.json
@@ -37,6 +42,7 @@ EXAMPLES = {
                   markdown convert page.html --url https://example.com/page.html""",
     "ui": "ui --repo 'your-org/{extractor}' --shards all",
 }
+LOCATE_OPTIONS = ("source", "parallel", "retries", "timeout")
 SECTIONS = {
     "crawl": "what to read",
     "inputs": "input and output",
@@ -87,20 +93,23 @@ def _add_options(parser: Parser, use: Use, without: str = "inputs") -> None:
     for option in DECLARED.values():
         if option.name in SECTIONS:
             group = parser.add_argument_group(SECTIONS[option.name])
-        if option not in wanted or option.name == without:
-            continue
-        flag, text = flag_of(option), option.metadata["help"]
-        if kind_of(option) is bool:
-            text += f" (on; turn off with {flag}=false)" if option.default else ""
-            group.add_argument(flag, action="store_true", default=argparse.SUPPRESS, help=text)
-        else:
-            group.add_argument(
-                *(["-c", flag] if option.name == "crawl" else [flag]),
-                action="append" if option.metadata["repeatable"] else "store",
-                default=argparse.SUPPRESS,
-                metavar={int: "N", float: "X"}.get(kind_of(option)),
-                help=text + (f" (default: {option.default})" if option.default else ""),
-            )
+        if option in wanted and option.name != without:
+            _add_option(group, option)
+
+
+def _add_option(group: Any, option: "Field[Any]") -> None:
+    flag, text = flag_of(option), option.metadata["help"]
+    if kind_of(option) is bool:
+        text += f" (on; turn off with {flag}=false)" if option.default else ""
+        group.add_argument(flag, action="store_true", default=argparse.SUPPRESS, help=text)
+    else:
+        group.add_argument(
+            *(["-c", flag] if option.name == "crawl" else [flag]),
+            action="append" if option.metadata["repeatable"] else "store",
+            default=argparse.SUPPRESS,
+            metavar={int: "N", float: "X"}.get(kind_of(option)),
+            help=text + (f" (default: {option.default})" if option.default else ""),
+        )
 
 
 def _add_run_options(parser: Parser, use: Use) -> None:
@@ -118,6 +127,20 @@ def build_parser() -> Parser:
 
     demo = _command(commands, "demo", "demo", "run the whole pipeline on a small bundled crawl, without network")
     demo.add_argument("--out", default="demo-output", help="folder for the results (default: demo-output)")
+
+    locate = _command(
+        commands, "locate", "locate", "find pages in a crawl's index, so that an export fetches only those"
+    )
+    locate.add_argument(
+        "--out", required=True, metavar="FILE.parquet", help="the list to write: a path or s3:// address"
+    )
+    for title, options in (
+        ("what to find (each can be repeated)", fields(Query)),
+        ("reading the index", [DECLARED[name] for name in LOCATE_OPTIONS]),
+    ):
+        group = locate.add_argument_group(title)
+        for option in options:
+            _add_option(group, option)
 
     markdown = _command(commands, "markdown", "", "make Markdown Parquet: export, refetch, convert")
     kinds = markdown.add_subparsers(metavar="COMMAND", required=True)

@@ -15,7 +15,7 @@ LOG_EVERY_SECONDS = 60
 
 
 class Display(Monitor):
-    command, unit = "markdown", "shards"
+    command, unit, things = "markdown", "shards", "pages"
 
     def __init__(self) -> None:
         super().__init__()
@@ -30,7 +30,6 @@ class Display(Monitor):
         self._started = self._last_logged = time.monotonic()
 
     def expect(self, shards: int) -> None:
-        """So many more are to be read."""
         self._started = self._started if self._shards else time.monotonic()
         self._shards += shards
         if shards and sys.stderr.isatty():
@@ -70,7 +69,8 @@ class Display(Monitor):
             is_due = not self._bar.live.is_started and now - self._last_logged >= LOG_EVERY_SECONDS
             self._last_logged = now if is_due else self._last_logged
         left = format_duration(elapsed * max(0, self._shards - done) / done) if done else "?"
-        state = f"{self._shards_read}/{self._shards} {self.unit}, {self._pages / elapsed:,.0f} pages/s, {left} left"
+        rate = f"{self._pages / elapsed:,.0f} {self.things}/s"
+        state = f"{self._shards_read}/{self._shards} {self.unit}, {rate}, {left} left"
         self._bar.update(self._task, completed=done, total=self._shards, description=state)
         if is_due:
             self.notice(state)

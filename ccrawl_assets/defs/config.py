@@ -54,6 +54,12 @@ def shards_from(value: object) -> str:
     return ",".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
 
 
+def entries_from(value: object) -> list[str]:
+    """One value or a list of them. YAML reads `no`, which is Norway and Norwegian, as false."""
+    entries = value if isinstance(value, list) else [] if value in ("", None) else [value]
+    return ["no" if entry is False else str(entry) for entry in entries]
+
+
 def run_config(options: Options, keys: list[str]) -> dict[str, Any]:
     values = {name: options.values()[name] for name in launchpad_options()}
     return {"ops": {"shards": {"config": values | {"shard_keys": keys}}}}

@@ -4,6 +4,7 @@ Dagster indexes one tag of an event, its data version, so that tag carries all t
 repo and the source. A failure is an observation, which a later materialization mends.
 """
 
+import base64
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -123,6 +124,14 @@ class History(Ledger):
         # The first release kept the crawl that `latest` meant in the tags of a run.
         runs = self.instance.get_run_records(dg.RunsFilter(tags={f"ccrawl/{topic}": name}), limit=1)
         return runs[0].dagster_run.tags.get("ccrawl/crawl", "") if runs else ""
+
+    def keep(self, name: str, content: bytes) -> None:
+        self.instance.daemon_cursor_storage.set_cursor_values({f"ccrawl/{name}": base64.b64encode(content).decode()})
+
+    def kept(self, name: str) -> bytes:
+        return base64.b64decode(
+            "".join(self.instance.daemon_cursor_storage.get_cursor_values({f"ccrawl/{name}"}).values())
+        )
 
     def extractors(self, pipeline: Mode) -> list[str]:
         """Those that have any event, whether or not they are installed here."""

@@ -1,7 +1,9 @@
 """The jobs: an export in one launch, those that backfills run, and those that add and remove partitions."""
 
+from collections.abc import Callable
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import astuple, fields, replace
+from functools import partial
 from typing import Any
 
 import dagster as dg
@@ -10,23 +12,28 @@ import pydantic
 from ccrawl_assets.corpus.pipelines import EXPORT, PIPELINES
 from ccrawl_assets.defs import partitions
 from ccrawl_assets.defs.checks import CorpusChecks
-from ccrawl_assets.defs.config import config_class, launchpad_options, options_from, shards_from
+from ccrawl_assets.defs.config import config_class, entries_from, launchpad_options, options_from, shards_from
 from ccrawl_assets.defs.export_run import ExportRun
 from ccrawl_assets.defs.failures import plain_failures
 from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.keys import parquet_key, source_key
 from ccrawl_assets.defs.resources import Hub, Source
 from ccrawl_assets.export.plan import Plan
-from ccrawl_assets.export.selection import open_datasets, register
+from ccrawl_assets.export.selection import open_datasets, read_list, register
+from ccrawl_assets.locate.flow import locate
+from ccrawl_assets.locate.query import Query
 from ccrawl_assets.options import Options
-from ccrawl_assets.sources.crawl_ids import crawl_id
+from ccrawl_assets.sources.crawl_ids import crawl_id, series_of
+from ccrawl_assets.steps.media import types_in
+from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import UsageError
-from ccrawl_assets.support.monitor import Monitor
+from ccrawl_assets.support.home import state_folder
 from ccrawl_assets.support.retry import Retry
 from ccrawl_assets.support.spans import parse_spans
-from ccrawl_assets.support.units import some_of
+from ccrawl_assets.support.units import counted, some_of
 
-REGISTER_OPTIONS = ("crawl", "archives", "name", "shards", "source", "source_kind", "retries", "timeout")
+OF_A_LIST = ("locations", "part_size")
+REGISTER_OPTIONS = ("crawl", "archives", "name", "shards", *OF_A_LIST, "source", "source_kind", "retries", "timeout")
 FILLED_IN = ("crawl", "shards", "extractor", "repo")
 
 
@@ -38,24 +45,31 @@ def pipeline_job(pipeline: str) -> Any:
     )
 
 
+def _export(
+    context: dg.OpExecutionContext, defaults: Options, hub: Hub, configured: Callable[[ExportRun], Options]
+) -> None:
+    run = ExportRun(context, defaults)
+
+    def work() -> None:
+        plan = Plan(run.options, EXPORT, hub.account() if run.options.repo and run.options.push else None)
+        done, _, to_do = run.export(plan, None, fails_on_set_aside=True)
+        if places := {work.place for work in done + to_do if work not in run.findings.failures}:
+            context.log.info(f"The files are in {', '.join(sorted(places))}.")
+
+    failure = run.attempt(partial(configured, run), work)
+    CorpusChecks(run.history, run.options).refresh(EXPORT)
+    if failure:
+        raise failure
+
+
 def export_crawl_job(defaults: Options) -> dg.JobDefinition:
     defaults = replace(defaults, shards=defaults.shards or ("all" if defaults.archives else "0"))
-    names = [*FILLED_IN, "archives", "name", "limit", *launchpad_options(EXPORT)]
+    names = [*FILLED_IN, "archives", "name", "limit", *OF_A_LIST, *launchpad_options(EXPORT)]
     export_config = config_class("ExportConfig", defaults, dict.fromkeys(names))
 
     @dg.op(name="export_shards")
     def export_shards(context: dg.OpExecutionContext, config: export_config, source: Source, hub: Hub) -> None:  # type: ignore[valid-type]
-        run = ExportRun(context, defaults)
-
-        def work() -> None:
-            plan = Plan(run.options, EXPORT, hub.account() if run.options.repo and run.options.push else None)
-            done, _, to_do = run.export(plan, None, fails_on_set_aside=True)
-            context.log.info(f"The files are in {', '.join({work.place for work in done + to_do})}.")
-
-        failure = run.attempt(lambda: source.completing(options_from(config)), work)
-        CorpusChecks(run.history, run.options).refresh(EXPORT)
-        if failure:
-            raise failure
+        _export(context, defaults, hub, lambda _: source.completing(options_from(config)))
 
     @dg.job(
         description="Start here: exports shards of a crawl, and publishes them if you name a repo.",
@@ -67,6 +81,45 @@ def export_crawl_job(defaults: Options) -> dg.JobDefinition:
     return export_crawl
 
 
+def export_query_job(defaults: Options) -> dg.JobDefinition:
+    asked: dict[str, Any] = {
+        own.name: (Any, pydantic.Field("", description=own.metadata["help"])) for own in fields(Query)
+    }
+    names = [name for name in ("extractor", "limit", "part_size", *launchpad_options(EXPORT)) if name not in asked]
+    query_config = config_class("QueryConfig", defaults, names, **asked)
+
+    @dg.op(name="locate_and_export")
+    def locate_and_export(context: dg.OpExecutionContext, config: query_config, source: Source, hub: Hub) -> None:  # type: ignore[valid-type]
+        def located(run: ExportRun) -> Options:
+            values = config.model_dump()  # type: ignore[attr-defined]
+            query = Query.of(**{name: entries_from(values.pop(name)) for name in asked})
+            if not any(astuple(replace(query, crawl=()))):
+                raise UsageError("The query has no filter. Set one, or use export_crawl for whole shards.")
+            values |= {"source": values["source"] or source.location, "lang": ",".join(query.lang)}
+            options = Options.of(**values | ({"media": query.media} if query.media else {}))
+            Plan(options, EXPORT)  # so that a mistake is found before the index is read
+            query = replace(query, mime=query.mime or tuple(sorted(types_in(options.values()["media"]))))
+            file = str(state_folder("lists") / f"{digest_of(options.source, astuple(query))}.parquet")
+            found = locate(query, file, options, run)
+            if not found.records:
+                raise UsageError("Nothing in the index matches the query.")
+            context.log.info(f"{file} lists {found}.")
+            return replace(options, locations=file)
+
+        _export(context, defaults, hub, located)
+
+    form = dict.fromkeys(asked, "") | {"crawl": defaults.crawl, "repo": defaults.repo}
+
+    @dg.job(
+        description="Finds a language, sites or a kind of file in a crawl's index, and exports only those records.",
+        config={"ops": {locate_and_export.name: {"config": form}}},
+    )
+    def export_query() -> None:
+        locate_and_export()
+
+    return export_query
+
+
 def register_crawl_job(defaults: Options) -> dg.JobDefinition:
     register_config = config_class("RegisterConfig", replace(defaults, shards="all"), REGISTER_OPTIONS)
 
@@ -76,12 +129,20 @@ def register_crawl_job(defaults: Options) -> dg.JobDefinition:
         with plain_failures():
             options = source.completing(options_from(config))
             plan = Plan(replace(options, extractor="wet" if options.source_kind.lower() == "wet" else "raw"), EXPORT)
-            with closing(open_datasets(plan, history, Retry(options.retries, Monitor()))) as datasets:
-                dataset = datasets.newest(plan.crawl, plan.kinds[0])
-                added = register(plan, dataset.select(plan.kinds[0], options.shards), history)
-        context.log.info(f"Registered {added:,} shards of {dataset.crawl}.")
+            retry = Retry(options.retries, ExportRun(context, defaults))
+            with closing(open_datasets(plan, history, retry)) as datasets:
+                if options.locations:
+                    listing, crawls = read_list(plan, retry)
+                    shards = [part for crawl in crawls for part in datasets.open(crawl, listing).select("warc", "all")]
+                else:
+                    shards = datasets.newest(plan.crawl, plan.kinds[0]).select(plan.kinds[0], options.shards)
+                added = register(plan, shards, history)
+        series = some_of(sorted({series_of(shard.key) for shard in shards}))
+        context.log.info(f"Registered {counted(added, 'shard')} of {series}.")
 
-    @dg.job(description="Adds a partition for each shard of a crawl or of your own archives, or of a range of them.")
+    @dg.job(
+        description="Adds a partition for each shard of a crawl or of your own archives, or for each part of a list."
+    )
     def register_crawl() -> None:
         register_shards()
 

@@ -22,7 +22,7 @@ class Source(dg.ConfigurableResource):
 
     def completing(self, options: Options) -> Options:
         """What a run's own configuration says comes first."""
-        has_chosen = options.archives or options.name or options.crawl != "latest"
+        has_chosen = options.archives or options.name or options.locations or options.crawl != "latest"
         archives = {} if has_chosen else {"archives": self.archives, "name": self.name}
         return replace(options, source=options.source or self.location, **archives)  # type: ignore[arg-type]
 

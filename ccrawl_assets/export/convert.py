@@ -15,8 +15,9 @@ from ccrawl_assets.export.chain import Chain
 from ccrawl_assets.export.rows import Answer, Job
 from ccrawl_assets.export.tasks import Converted, ScreenedSlice, Tasks, packer_for, survey
 from ccrawl_assets.options import Options
-from ccrawl_assets.sources.base import Reading
+from ccrawl_assets.sources.base import Reading, Workers
 from ccrawl_assets.support.monitor import Monitor
+from ccrawl_assets.warc.slices import ListedSlice, Slice
 
 T = TypeVar("T")
 
@@ -60,18 +61,17 @@ class Conversion:
         self._captures.close()
         self.source.close()
 
-    def send(self, function: Callable[..., Any], *arguments: object) -> Call:
+    def send(self, function: Callable[..., Any], *arguments: object, task: str = "call") -> Call:
         """To a worker."""
-        return _Sent(self._submit("call", function, *arguments), partial(function, *arguments))
+        return _Sent(self._submit(task, function, *arguments), partial(function, *arguments))
 
     def _submit(self, task: str, *arguments: object) -> Call:
         return self._pool.submit(task, *arguments, meter=self.cpu_seconds.append)
 
     def _slices(self) -> Iterator[Converted]:
         """Up to the first that cannot be read by itself. The source reads on from there, and says what is wrong."""
-        slices = (
-            self._screened() if self._has_screens else (ScreenedSlice(s, self._crawl) for s in self.source.slices())
-        )
+        pieces = self.source.slices(Workers(self._pool.size, partial(self.send, task="wait_for"), self._pool.in_order))
+        slices = self._screened(pieces) if self._has_screens else (ScreenedSlice(one, self._crawl) for one in pieces)
         for screened, reply in self._replies("convert_slice", slices):
             if isinstance(reply, Lost):
                 opened = screened.opened()
@@ -82,9 +82,9 @@ class Conversion:
                 self.source.confirm(reply[1])
             yield from reply[0]
 
-    def _screened(self) -> Iterator[ScreenedSlice]:
+    def _screened(self, pieces: Iterator[Slice | ListedSlice]) -> Iterator[ScreenedSlice]:
         """Screens stay in this process: a host list is large, and one for duplicates must see every page in order."""
-        for piece, surveyed in self._pool.in_order(self.source.slices(), partial(self.send, survey)):
+        for piece, surveyed in self._pool.in_order(pieces, partial(self.send, survey)):
             if not surveyed:
                 return
             self.source.confirm(surveyed[1])

@@ -64,6 +64,13 @@ class Ledger:
         """Empty where nothing is remembered."""
         return ""
 
+    def keep(self, name: str, content: bytes) -> None:
+        """For a file that every machine must be able to read, such as a part of a list."""
+
+    def kept(self, name: str) -> bytes:
+        """Empty where nothing is kept."""
+        return b""
+
 
 class Reporter:
     """Takes outcomes from any thread to the ledger, and then to the observer."""

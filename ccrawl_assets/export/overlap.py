@@ -13,7 +13,7 @@ from ccrawl_assets.export.triage import Triage
 from ccrawl_assets.export.work import Work
 from ccrawl_assets.sources.base import Dataset
 from ccrawl_assets.sources.crawl_ids import is_main
-from ccrawl_assets.sources.location_parts import listed_places, part_count, store_parts, unheld
+from ccrawl_assets.sources.location_parts import PLACE, store_parts, unheld
 from ccrawl_assets.sources.registry import Datasets
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.monitor import Monitor
@@ -63,15 +63,16 @@ class Overlap:
                 if listed and any(work.origin.name in listed for work in (like, *others)):
                     raise _repeated(like, "Choose another --out or repo for whole shards")
             elif not are_trimmed:
-                listing, numbers = like.shard.name.partition("-")[0], [int(work.slot.shard) for work in (like, *others)]
-                with unheld(listing, like.slot.crawl, numbers, *self._held(like, but=listing)) as (_, held):
+                listing = self._datasets.listing(like.shard.name.partition("-")[0], like.slot.crawl)
+                parts = (listing.part(int(work.slot.shard)) for work in (like, *others))
+                with unheld(parts, *self._held(like, but=listing.digest)) as (_, held):
                     if held:
                         raise _repeated(like, "Give the list to `markdown export --locations`, which adds what is new")
 
     def _remainder(self, listing: str, like: Work, but: str) -> tuple[str, int]:
         """Its digest, and how many records it lacks."""
-        numbers = range(part_count(listing, like.slot.crawl))
-        with unheld(listing, like.slot.crawl, numbers, *self._held(like, but)) as (locations, held):
+        whole = self._datasets.listing(listing, like.slot.crawl)
+        with unheld(map(whole.part, range(len(whole))), *self._held(like, but)) as (locations, held):
             remainder, crawls = store_parts(locations, self._plan.options.part_size) if held else (listing, [""])
         return remainder if crawls else "", held
 
@@ -97,7 +98,8 @@ class Overlap:
             if listing != but and self._destination.has(work):
                 rows = self._destination.columns(work, PLACE_COLUMNS)
                 yield rows.append_column("length", pa.nulls(len(rows), pa.int64()))
-                yield from filter(None, [listed_places(listing, like.slot.crawl, int(number))])
+                if len(listed := self._datasets.listing(listing, like.slot.crawl)):
+                    yield listed.part(int(number)).select(PLACE)
 
 
 def _repeated(work: Work, advice: str) -> UsageError:

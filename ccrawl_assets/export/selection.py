@@ -14,8 +14,7 @@ from ccrawl_assets.export.triage import Triage
 from ccrawl_assets.export.work import Work
 from ccrawl_assets.sources.base import Dataset, Shard
 from ccrawl_assets.sources.crawl_ids import LATEST
-from ccrawl_assets.sources.location_lists import LocationReader
-from ccrawl_assets.sources.location_parts import store_parts
+from ccrawl_assets.sources.location_lists import parts_of
 from ccrawl_assets.sources.places import settled
 from ccrawl_assets.sources.registry import Datasets
 from ccrawl_assets.support.errors import UsageError
@@ -33,7 +32,13 @@ def open_datasets(plan: Plan, ledger: Ledger, retry: Retry) -> Datasets:
         raise UsageError(f"No archives are known as {name!r}. Export them once, or give them to register_crawl.")
 
     is_unwanted: Callable[[str], bool] | None = plan.chain.is_unwanted if plan.pipeline.is_live else None
-    return Datasets(plan.options, retry, plan.out / ".work", place_of, is_unwanted)
+    return Datasets(plan.options, retry, plan.out / ".work", place_of, ledger.kept, is_unwanted)
+
+
+def read_list(plan: Plan, retry: Retry) -> tuple[str, list[str]]:
+    """The digest of `--locations`, and its crawls."""
+    options, crawl = plan.options, "" if plan.crawl == LATEST else plan.crawl
+    return parts_of(options.locations, crawl, options.part_size, retry, options.timeout)
 
 
 def works_of(plan: Plan, dataset: Dataset, shards: str = "", limit: int = 0) -> list[Work]:
@@ -48,7 +53,10 @@ def register(plan: Plan, shards: Iterable[Shard], ledger: Ledger) -> int:
     """In their order, which the UI's ranges follow."""
     if plan.options.archives:
         ledger.remember(ARCHIVES, plan.crawl, settled(plan.options.archives))
-    return ledger.register(dict.fromkeys(shard.key for shard in shards))
+    keys = {shard.key: shard.dataset for shard in shards}
+    for dataset in () if plan.options.task else set(keys.values()):
+        dataset.share(ledger.keep)
+    return ledger.register(keys)
 
 
 class Selection:
@@ -102,16 +110,7 @@ class Selection:
 
     def _parts(self) -> list[Work]:
         plan, options = self._plan, self._plan.options
-        reader = LocationReader(options.locations, "" if plan.crawl == LATEST else plan.crawl)
-        listing, crawls = store_parts(reader, options.part_size)
-        if not crawls:
-            raise UsageError(
-                f"{options.locations} holds no usable location. {next(iter(reader.bad_examples), '')}".strip()
-            )
-        for example in reader.bad_examples:
-            self._monitor.notice(f"left out {example}")
-        if reader.bad_count:
-            self._monitor.notice(f"{reader.bad_count} bad lines in the locations were left out")
+        listing, crawls = read_list(plan, Retry(options.retries, self._monitor))
         works = []
         for extractor in plan.extractors:
             remainders = filter(None, (self._overlap.new_in(listing, crawl, extractor) for crawl in crawls))

@@ -11,7 +11,7 @@ from ccrawl_assets.export.chain import Chain
 from ccrawl_assets.export.rows import Answer, Converter, Job
 from ccrawl_assets.warc.capture import Capture
 from ccrawl_assets.warc.records import Passage
-from ccrawl_assets.warc.slices import Slice
+from ccrawl_assets.warc.slices import ListedSlice, Slice
 
 
 class Converted(NamedTuple):
@@ -34,7 +34,7 @@ class Converted(NamedTuple):
 class ScreenedSlice(NamedTuple):
     """A slice, with the reason for which a screen drops each of its pages. Without screens there are none."""
 
-    piece: Slice
+    piece: Slice | ListedSlice
     crawl: str
     reasons: Sequence[str] = ()
 
@@ -49,7 +49,7 @@ def packer_for(chain: Chain) -> Packer:
     return Packer(chain.columns, chain.pipeline.is_live, chain.on_text)
 
 
-def survey(piece: Slice) -> tuple[list[Capture], Passage] | None:
+def survey(piece: Slice | ListedSlice) -> tuple[list[Capture], Passage] | None:
     """What the screens need to know of each page."""
     if not (unpacked := piece.unpacked()):
         return None
@@ -61,9 +61,14 @@ class Tasks:
 
     def __init__(self, chain: Chain, allow: Callable[[float], None]) -> None:
         self.answer: Callable[[list[Job]], list[Answer]] = partial(Converter(chain), allow=allow)
-        self._packer = packer_for(chain)
+        self._packer, self._allow = packer_for(chain), allow
 
     def call(self, function: Callable[..., object], *arguments: object) -> object:
+        return function(*arguments)
+
+    def wait_for(self, function: Callable[..., object], *arguments: object) -> object:
+        """A call that is on the network, and has a time limit of its own."""
+        self._allow(0)
         return function(*arguments)
 
     def convert_batch(self, batch: Batch, stamps: Sequence[str]) -> Converted:

@@ -5,22 +5,36 @@ import os
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, NamedTuple
 
+from ccrawl_assets.corpus.calls import Call, Send, do_here
 from ccrawl_assets.corpus.origin import Origin
 from ccrawl_assets.corpus.slots import Slot, stem_of
 from ccrawl_assets.support.errors import Failure, UsageError
 from ccrawl_assets.support.spans import parse_spans
 from ccrawl_assets.warc.capture import ONLY_HTML, Capture
 from ccrawl_assets.warc.records import Passage
-from ccrawl_assets.warc.slices import Slice
+from ccrawl_assets.warc.slices import ListedSlice, Slice
 
 # Dagster refuses some characters in a partition key, and its UI reads others as the syntax of a range.
 UNSAFE_IN_KEY = re.compile(r"[^\w./:@=+-]|\.(?=\.\.)")
 MAX_NAME_CHARS = 400
 USUAL_BYTES = {"warc": 10**9, "wet": 10**8}  # of Common Crawl's files
+
+
+def _one_by_one(items: Iterable[Any], send: Callable[[Any], Call]) -> Iterator[tuple[Any, Any]]:
+    return ((item, send(item).result()) for item in items)
+
+
+class Workers(NamedTuple):
+    """Who fetches for a reading. By default that is its own process."""
+
+    size: int = 1
+    send: Send = do_here
+    in_order: Callable[..., Iterator[tuple[Any, Any]]] = _one_by_one  # see `Pool.in_order`
 
 
 class Reading(ABC):
@@ -34,7 +48,7 @@ class Reading(ABC):
         self.not_pages = Counter[str]()  # records, by media type and status
         self.seconds: dict[str, float] = {}  # phases of its own
 
-    def slices(self) -> Iterator[Slice]:
+    def slices(self, workers: Workers) -> Iterator[Slice | ListedSlice]:
         """As much of the source's start as can be read elsewhere. Each that has been read is confirmed, in order."""
         return iter(())
 
@@ -117,6 +131,10 @@ class Dataset(ABC):
             f"{finding}, and the archive is now {self.origin(name, kind).beside(earlier)}. To replace its rows, pass "
             f"--overwrite --shards {names.index(name)}. To keep both, rename the archive or choose another --name."
         )
+
+    def share(self, keep: Callable[[str, bytes], None]) -> None:
+        """Puts into the history what another machine needs to open its shards."""
+        return
 
     def crawl_id(self, name: str) -> str:
         return self.crawl

@@ -84,7 +84,7 @@ class Catalog:
         raise NotReady(f"No recent crawl has a {kind} manifest at {self.source.base}. Check --source, or try later.")
 
     def paths(self, crawl: str, kind: str, explains: bool = True) -> list[str]:
-        """A crawl's files by shard number. A WET file has the number of the WARC file it was made from.
+        """A crawl's files of one kind, by shard number. A WET file has the number of the WARC file it was made from.
 
         With `explains`, the crawl list is asked why a manifest is missing.
         """

@@ -1,166 +1,184 @@
-"""Reads lists of index locations: JSON lines, CDX lines, CSV or Parquet."""
+"""Reads what `--locations` names: files, folders or a bucket of lists. A line that cannot be used is counted."""
 
-import csv
 import glob
 import json
 import re
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
+import xxhash
+from filelock import FileLock
 
-from ccrawl_assets.sources.catalog import check_relative
+from ccrawl_assets.sources.location_lines import (
+    EXPECTED,
+    MAX_RECORD_BYTES,
+    NEEDED,
+    Entry,
+    archive_of,
+    location_of,
+    standard_name,
+    text_entries,
+)
+from ccrawl_assets.sources.location_order import SCHEMA
+from ccrawl_assets.sources.location_parts import store_parts
+from ccrawl_assets.storage.files import File, files_in_bucket
+from ccrawl_assets.storage.stores import is_bucket
+from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import UsageError
-from ccrawl_assets.support.home import typed_path
-from ccrawl_assets.support.textfile import read_lines
+from ccrawl_assets.support.folders import files_under
+from ccrawl_assets.support.home import state_folder, typed_path
+from ccrawl_assets.support.retry import Retry
+from ccrawl_assets.support.units import counted
+from ccrawl_assets.warc.records import WHOLE_PAGE_STATUSES
 
-NAMES = {
-    "filename": "filename",
-    "warc_filename": "filename",
-    "offset": "offset",
-    "warc_offset": "offset",
-    "warc_record_offset": "offset",
-    "length": "length",
-    "warc_length": "length",
-    "warc_record_length": "length",
-    "url": "url",
-}
-NEEDED = ("filename", "offset", "length")
-EXPECTED = "filename, offset and length, or warc_filename, warc_record_offset and warc_record_length"
-MAX_RECORD_BYTES = 64 << 20
-MAX_LINES_ABOVE_HEADER = 20
+ROWS_AT_ONCE = 122_880
 MAX_NAMED = 10
-CRAWL_IN_PATH = re.compile(r"crawl-data/(CC-MAIN-\d{4}(?:-\d{2}|-\d{4})?)/")
-NEWS_IN_PATH = re.compile(r"crawl-data/CC-NEWS/(\d{4})/(\d{2})/")
-HOST_PREFIX = re.compile(r"^(?:https?://data\.commoncrawl\.org|s3://commoncrawl)/")
-NO_ENTRY = re.compile(r"[\s,;]*(?:(?:#|//|```).*)?")
-JSON_LINE = re.compile(r"\s*(?:\S+ \d{14} )?(\{.*?),?\s*")
-# Byte counts are whole, so a separator before three digits can only group thousands.
-GROUPED = re.compile(r"\d{1,3}(?:([,. '_\xa0\u202f])\d{3})(?:\1\d{3})*", re.A)
-POWER = re.compile(r"(\d)[.,](\d+)[eE]\+?(\d{1,2})", re.A)
-WHOLE = re.compile(r"\+?(\d{1,18})(?:[.,]0{1,2})?", re.A)
+SAMPLED_BYTES = 1 << 20
+STATUS = "fetch_status"
+# The index's other subsets hold redirects, errors and robots.txt. An export's other folders hold no finished rows.
+OTHER_FOLDER = re.compile(r"(?:^|/)(?:subset=(?!warc/)[^/]*|skipped|rejected|removed|\.[^/]*)/")
+CRAWL_FOLDER = re.compile(r"/crawl=([^/]+)/subset=")
 
-Entry = tuple[str, dict[str, Any] | str]  # where it stands, and its fields or what is wrong with it
+
+def parts_of(named: str, crawl: str, part_size: int, retry: Retry, timeout: float) -> tuple[str, list[str]]:
+    """The digest of the list's parts, and its crawls. A list that this history's folder has seen is not read again."""
+    reader = LocationReader(_files(named, crawl, retry, timeout), crawl)
+    versions = list(map(_version, reader.files))
+    memory = state_folder("locations") / f"{digest_of(crawl, part_size, versions)}.json"
+    with FileLock(memory.with_suffix(".lock")):  # tasks that start together read it once
+        listing, crawls, notices = json.loads(memory.read_text()) if memory.exists() else ("", [], [])
+        if not (crawls and memory.with_name(listing).exists() and all(versions)):
+            (listing, crawls), notices = store_parts(reader, part_size), reader.notices()
+            memory.with_suffix(".draft").write_text(json.dumps([listing, crawls, notices]))
+            memory.with_suffix(".draft").replace(memory)
+    if not crawls:
+        raise UsageError(f"{named} holds no usable location. {next(iter(reader.bad_examples), '')}".strip())
+    for notice in notices:
+        retry.monitor.notice(notice)
+    return listing, crawls
+
+
+def _files(named: str, crawl: str, retry: Retry, timeout: float) -> list[File]:
+    found: dict[str, Any]
+    if is_bucket(named):
+        found = files_in_bucket(named, retry, timeout)
+    elif (path := typed_path("/dev/stdin" if named == "-" else named)).is_dir():
+        found = {str(file.relative_to(path)): file for file in files_under(path)}
+    else:
+        found = {"": path} if path.exists() else {}
+        if matches := [] if found else sorted(map(Path, glob.glob(str(path), recursive=True))):
+            return [*matches]
+    if "" in found:
+        return [found[""]]
+    lists = [name for name in found if name.endswith(".parquet") and not OTHER_FOLDER.search(name)]
+    files = [found[name] for name in [name for name in lists if "/" not in name] or lists]
+    files = [file for file in files if not (crawl and (own := CRAWL_FOLDER.search(str(file))) and own[1] != crawl)]
+    if not files:
+        cause = f"it has no Parquet file{f' of {crawl}' * bool(crawl)}" if found else "there is no such file"
+        raise UsageError(f"Cannot read --locations {named}: {cause}.")
+    return files
+
+
+def _version(file: File) -> str:
+    """Empty for a pipe, which can be read only once."""
+    if not isinstance(file, Path):
+        return f"{file} {file.listed.st_size} {file.listed.stamp}"
+    if not file.is_file():
+        return ""
+    status = file.stat()
+    with file.open("rb") as opened:  # a quick change may leave the time as it was
+        opened.seek(max(0, status.st_size - SAMPLED_BYTES))
+        return f"{file} {status.st_size} {status.st_mtime_ns} {xxhash.xxh3_64_hexdigest(opened.read())}"
 
 
 class LocationReader:
-    def __init__(self, named: str, fallback_crawl: str) -> None:
-        path = typed_path("/dev/stdin" if named == "-" else named)
-        matches = (
-            path.glob("*.parquet") if path.is_dir() else [path] if path.exists() else map(Path, glob.glob(str(path)))
-        )
-        self._paths, self._fallback_crawl = sorted(matches), fallback_crawl
-        if not self._paths:
-            raise UsageError(f"Cannot read --locations {named}: there is no such file.")
-        self.bad_count = 0
+    def __init__(self, files: list[File], fallback_crawl: str) -> None:
+        self.files, self._fallback_crawl = files, fallback_crawl
+        self._archives: dict[str, tuple[str | None, str | None]] = {}
+        self.bad_count = self.failed_fetches = 0
         self.bad_examples: list[str] = []
 
-    def __iter__(self) -> Iterator[dict[str, Any]]:
-        for path in self._paths:
-            for place, fields in _entries(path):
+    def __iter__(self) -> Iterator[pa.Table]:
+        for file in self.files:
+            if _is_parquet(file):
+                yield from self._from_parquet(file)
+            elif isinstance(file, Path):
+                yield from self._checked(file, text_entries(file))
+            else:
+                raise UsageError(f"{file} is no Parquet file, as a list in a bucket must be. Download it first.")
+
+    def notices(self) -> list[str]:
+        return [
+            *(f"left out {example}" for example in self.bad_examples),
+            *[f"left out {counted(self.bad_count, 'bad line')} of the locations"] * bool(self.bad_count),
+            *[f"left out {counted(self.failed_fetches, 'location')} of redirects or errors"]
+            * bool(self.failed_fetches),
+        ]
+
+    def _checked(self, file: File, entries: Iterable[Entry]) -> Iterator[pa.Table]:
+        def locations() -> Iterator[dict[str, Any]]:
+            for place, fields in entries:
                 try:
-                    yield self._location(fields)
+                    yield location_of(fields, self._fallback_crawl)
                 except ValueError as error:
                     self.bad_count += 1
                     if self.bad_count <= MAX_NAMED:
-                        self.bad_examples.append(f"{path.name}, {place}: {error}")
+                        self.bad_examples.append(f"{file.name}, {place}: {error}")
 
-    def _location(self, fields: dict[str, Any] | str) -> dict[str, Any]:
-        if isinstance(fields, str):
-            raise ValueError(fields)
-        if missing := [name for name in NEEDED if fields.get(name) in (None, "")]:
-            raise ValueError(f"it has no {' or '.join(missing)}")
-        filename = HOST_PREFIX.sub("", str(fields["filename"]).strip())
-        check_relative(filename)
-        if not filename.isprintable() or re.search("[?#]", filename):
-            raise ValueError(f"{filename!r} is no path of an archive")
-        offset, length = _whole(fields["offset"], "offset"), _whole(fields["length"], "length")
-        if not 0 < length <= MAX_RECORD_BYTES:
-            raise ValueError(f"a length of {length} is not between 1 byte and {MAX_RECORD_BYTES >> 20} MiB")
-        main, news = CRAWL_IN_PATH.search(filename), NEWS_IN_PATH.search(filename)
-        crawl = main[1] if main else self._fallback_crawl or (news and f"CC-NEWS-{news[1]}-{news[2]}")
-        if not crawl:
-            raise ValueError(f"{filename!r} names no crawl; give one with --crawl")
-        url = str(fields.get("url") or "").strip().encode(errors="replace").decode()
-        return {"crawl": crawl, "filename": filename, "offset": offset, "length": length, "url": url}
+        good = locations()
+        while rows := list(islice(good, ROWS_AT_ONCE)):
+            yield pa.Table.from_pylist(rows, SCHEMA)
 
+    def _from_parquet(self, file: File) -> Iterator[pa.Table]:
+        try:
+            with file.open("rb") as opened, pq.ParquetFile(opened, pre_buffer=False) as parquet:
+                names = parquet.schema_arrow.names
+                columns = {standard: name for name in names if (standard := standard_name(name))}
+                if not set(NEEDED) <= set(columns):
+                    raise UsageError(f"{file} needs the columns {EXPECTED}.")
+                columns |= {STATUS: STATUS} if STATUS in names else {}
+                first = 1
+                for batch in parquet.iter_batches(ROWS_AT_ONCE, columns=[*columns.values()], use_threads=False):
+                    rows = pa.table({standard: batch[name] for standard, name in columns.items()})
+                    yield from self._from_rows(file, rows.append_column("row", pa.arange(first, first + len(rows))))
+                    first += len(rows)
+        except (pa.ArrowException, OSError, UnicodeError) as error:
+            raise UsageError(f"Cannot read {file} as Parquet: {error}") from error
 
-def _whole(value: Any, name: str) -> int:
-    text = unicodedata.normalize("NFKC", str(value)).strip()
-    # A spreadsheet's 1.234567E+06 is exact, but its 1.23E+06 has lost digits.
-    if (power := POWER.fullmatch(text)) and len(power[2]) == int(power[3]):
-        text = power[1] + power[2]
-    if found := WHOLE.fullmatch(re.sub(r"\D", "", text) if GROUPED.fullmatch(text) else text):
-        return int(found[1])
-    raise ValueError(f"the {name} {text[:40]!r} is no whole number of bytes")
+    def _from_rows(self, file: File, rows: pa.Table) -> Iterator[pa.Table]:
+        """A column at a time. Only the unusual rows are read one by one, as the lines of a text are."""
+        if STATUS in rows.column_names:
+            is_whole = pc.is_in(rows[STATUS].cast(pa.string()), pa.array([*WHOLE_PAGE_STATUSES, None]))
+            self.failed_fetches += len(rows) - len(rows := rows.filter(is_whole))
+        if all(pa.types.is_signed_integer(rows[name].type) for name in NEEDED[1:]):
+            names = rows["filename"].cast(pa.string()).fill_null("").combine_chunks().dictionary_encode()
+            archives = list(map(self._archive, names.dictionary.to_pylist()))
+            crawls, filenames = (pa.array((a[at] for a in archives), pa.string()).take(names.indices) for at in (0, 1))
+            urls = rows["url"].cast(pa.string()) if "url" in rows.column_names else pa.repeat("", len(rows))
+            table = pa.table([crawls, filenames, rows["offset"], rows["length"], urls.fill_null("")], SCHEMA.names)
+            lengths = table["length"].cast(pa.int64())
+            has_range = pc.and_(pc.greater_equal(table["offset"], 0), pc.greater(lengths, 0))
+            is_usual = pc.and_(pc.and_(has_range, pc.less_equal(lengths, MAX_RECORD_BYTES)), crawls.is_valid())
+            yield table.filter(is_usual).cast(SCHEMA)
+            rows = rows.filter(pc.invert(is_usual.fill_null(False)))
+        yield from self._checked(file, ((f"row {row['row']}", row) for row in rows.to_pylist()))
 
-
-def _standard_name(name: str) -> str:
-    return NAMES.get(re.sub(r"[\s-]+", "_", name.strip().lower()), "")
-
-
-def _entries(path: Path) -> Iterator[Entry]:
-    if path.is_file():
-        with path.open("rb") as file:
-            if file.read(4) == b"PAR1":
-                yield from _parquet_entries(path)
-                return
-    lines = ((number, line) for number, line in enumerate(read_lines(path), 1) if not NO_ENTRY.fullmatch(line))
-    passed_over: list[tuple[int, str]] = []
-    for number, line in lines:
-        if JSON_LINE.fullmatch(line):
-            yield from (
-                _json_entry(*entry)
-                for part in (passed_over, [(number, line)], lines)
-                for entry in part
-                if entry[1].strip() not in "[]"
-            )
-            return
-        for delimiter in ",;\t|":
-            header = list(
-                map(_standard_name, next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True)))
-            )
-            if set(NEEDED) <= set(header):
-                yield from (_csv_entry(number, line, header, delimiter) for number, line in lines)
-                return
-        passed_over.append((number, line))
-        if len(passed_over) > MAX_LINES_ABOVE_HEADER:
-            break
-    raise UsageError(f"{path} holds no locations. Give one JSON object a line, or CSV or Parquet, with {EXPECTED}.")
+    def _archive(self, typed: str) -> tuple[str | None, str | None]:
+        if typed not in self._archives:
+            try:
+                self._archives[typed] = archive_of(typed, self._fallback_crawl)
+            except ValueError:
+                self._archives[typed] = None, None
+        return self._archives[typed]
 
 
-def _json_entry(number: int, line: str) -> Entry:
-    found = JSON_LINE.fullmatch(line)
-    try:
-        return f"line {number}", {
-            _standard_name(name): value
-            for name, value in json.loads(re.sub(r",\s*}$", "}", found[1]) if found else "").items()
-        }
-    except (ValueError, RecursionError):
-        return f"line {number}", "it is not one JSON object"
-
-
-def _csv_entry(number: int, line: str, header: list[str], delimiter: str) -> Entry:
-    try:
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    except csv.Error as error:
-        return f"line {number}", str(error)
-    if any(cell.strip() for cell in cells[len(header) :]):
-        return f"line {number}", f"it has {len(cells)} cells under {len(header)} headings"
-    return f"line {number}", dict(zip(header, cells, strict=False))
-
-
-def _parquet_entries(path: Path) -> Iterator[Entry]:
-    try:
-        with pq.ParquetFile(path) as file:
-            columns = {name: standard for name in file.schema_arrow.names if (standard := _standard_name(name))}
-            if not set(NEEDED) <= set(columns.values()):
-                raise UsageError(f"{path} needs the columns {EXPECTED}.")
-            rows = (row for batch in file.iter_batches(columns=list(columns)) for row in batch.to_pylist())
-            for number, row in enumerate(rows, 1):
-                yield f"row {number}", {columns[name]: value for name, value in row.items()}
-    except (pa.ArrowException, OSError, UnicodeError) as error:
-        raise UsageError(f"Cannot read {path} as Parquet: {error}") from error
+def _is_parquet(file: File) -> bool:
+    if isinstance(file, Path) and not file.is_file():
+        return False
+    with file.open("rb") as opened:
+        return bool(opened.read(4) == b"PAR1")

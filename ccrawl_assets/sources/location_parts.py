@@ -1,27 +1,29 @@
-"""Cuts a list of index locations into parts, which are then partitions like any shard."""
+"""A list of index locations in parts, which are then partitions like any shard.
+
+The machine that reads a list keeps its parts beside the history. Other machines get them from the history itself.
+"""
 
 import hashlib
-import shutil
+import io
+import json
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from itertools import chain, groupby, islice
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
 
-import duckdb
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from ccrawl_assets.sources.location_order import MEMORY_BYTES, SCHEMA, THREADS, in_parts
+from ccrawl_assets.storage.database import batches, insert, on_disk
+from ccrawl_assets.storage.tables import conformed
 from ccrawl_assets.support.errors import Failure
 from ccrawl_assets.support.home import state_folder
 
-ROWS_AT_ONCE = 50_000
-SCHEMA = pa.schema(
-    {"crawl": pa.string(), "filename": pa.string(), "offset": pa.int64(), "length": pa.int64(), "url": pa.string()}
-)
-# The order of a list, and repeats in it, change nothing.
-SORTED = 'SELECT crawl, filename, "offset", length, max(url) FROM locations GROUP BY ALL ORDER BY ALL'
+PLACE = ["filename", "offset", "length"]
 DELETE_HELD = """
     DELETE FROM locations WHERE filename IN (SELECT filename FROM archives)
     OR EXISTS (FROM held WHERE held.filename = locations.filename AND held."offset" = locations."offset"
@@ -29,107 +31,93 @@ DELETE_HELD = """
 """
 
 
-class Location(NamedTuple):
-    filename: str
-    offset: int
-    length: int
-    url: str
+class Listing:
+    """The parts of one list in one crawl. `kept` reads what `share` has put into the history."""
+
+    def __init__(self, digest: str, crawl: str, kept: Callable[[str], bytes]) -> None:
+        self.digest, self.crawl, self._kept = digest, crawl, kept
+        self._folder, self._name = state_folder("locations") / digest, f"locations/{digest}/{crawl}"
+
+    @cached_property
+    def _facts(self) -> tuple[int, bool]:
+        """How many parts it has, and whether all point into Common Crawl's own files."""
+        if stored := self._kept(self._name):
+            return tuple(json.loads(stored))
+        files = list(self._folder.glob(f"{self.crawl}.*.parquet"))
+        names = (pq.ParquetFile(file, read_dictionary=PLACE[:1]).read(PLACE[:1])[0].unique() for file in files)
+        is_public = all(name.startswith("crawl-data/CC-") for part in names for name in part.to_pylist())
+        return len(files), is_public and bool(files)
+
+    def __len__(self) -> int:
+        return self._facts[0]
+
+    @property
+    def is_public(self) -> bool:
+        return self._facts[1]
+
+    def part(self, number: int) -> pa.Table:
+        file = _file(self._folder, self.crawl, number)
+        content = file.read_bytes() if file.exists() else self._kept(f"{self._name}/{number}")
+        if not content:
+            raise Failure(f"The history lacks the list {self.digest}. Give it to `markdown export --locations` again.")
+        part = pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
+        return conformed(part, SCHEMA).set_column(0, "crawl", pa.repeat(self.crawl, len(part)))
+
+    def share(self, keep: Callable[[str, bytes], None]) -> None:
+        """Without the URLs, which would take five times the room of the rest."""
+        if self._kept(self._name) or not len(self):
+            return
+        for number in range(len(self)):
+            packed, deltas = io.BytesIO(), dict.fromkeys(PLACE[1:], "DELTA_BINARY_PACKED")
+            places = self.part(number).select(PLACE)
+            pq.write_table(places, packed, compression="zstd", use_dictionary=PLACE[:1], column_encoding=deltas)
+            keep(f"{self._name}/{number}", packed.getvalue())
+        keep(self._name, json.dumps(self._facts).encode())
 
 
 def _file(folder: Path, crawl: str, number: int) -> Path:
     return folder / f"{crawl}.{number:06d}.parquet"
 
 
-def store_parts(locations: Iterable[dict[str, Any]], part_size: int) -> tuple[str, list[str]]:
-    """The list's digest and its crawls. The parts are kept beside the history, where any later run finds them."""
-    digest, crawls = hashlib.sha256(f"{part_size}".encode()), []
+def store_parts(locations: Iterable[pa.Table], part_size: int) -> tuple[str, list[str]]:
+    """The list's digest and its crawls."""
+    digest, counts = hashlib.sha256(f"{part_size}".encode()), dict[str, int]()
     with tempfile.TemporaryDirectory(dir=state_folder("locations")) as scratch:
-        draft = Path(scratch, "parts")
-        draft.mkdir()
-        for crawl, rows in groupby(_sorted(iter(locations), scratch), lambda row: row[0]):
-            for number, part in enumerate(_chunks((Location(*row[1:]) for row in rows), part_size)):
-                digest.update(repr((crawl, [location[:3] for location in part])).encode())
-                pq.write_table(
-                    pa.Table.from_pylist([location._asdict() for location in part]), _file(draft, crawl, number)
-                )
-            crawls.append(crawl)
+        (draft := Path(scratch, "parts")).mkdir()
+        for crawl, part in in_parts(locations, part_size, Path(scratch)):
+            digest.update(_as_digested(crawl, part))
+            file = _file(draft, crawl, counts.setdefault(crawl, 0))
+            pq.write_table(part.drop_columns("crawl"), file, compression="zstd", use_dictionary=PLACE[:1])
+            counts[crawl] += 1
         listing = digest.hexdigest()[:12]
-        if crawls and not (state_folder("locations") / listing).exists():
-            shutil.move(draft, state_folder("locations") / listing)
-    return listing, crawls
+        if counts and not (state_folder("locations") / listing).exists():
+            with suppress(OSError):  # another machine has stored the same parts meanwhile
+                draft.rename(state_folder("locations") / listing)
+    return listing, list(counts)
 
 
-def _chunks(items: Iterator[Any], size: int) -> Iterator[list[Any]]:
-    return iter(lambda: list(islice(items, size)), [])
-
-
-def _database(scratch: str) -> duckdb.DuckDBPyConnection:
-    database = duckdb.connect(Path(scratch, "list.duckdb"), config={"memory_limit": "1GB"})
-    database.from_arrow(SCHEMA.empty_table()).create("locations")
-    return database
-
-
-def _sorted(locations: Iterator[dict[str, Any]], scratch: str) -> Iterator[tuple[Any, ...]]:
-    with _database(scratch) as database:
-        for chunk in _chunks(locations, ROWS_AT_ONCE):
-            database.from_arrow(pa.Table.from_pylist(chunk, SCHEMA)).insert_into("locations")
-        database.execute(SORTED)
-        while rows := database.fetchmany(ROWS_AT_ONCE):
-            yield from rows
-
-
-def part_count(listing: str, crawl: str) -> int:
-    return len(list((state_folder("locations") / listing).glob(f"{crawl}.*.parquet")))
-
-
-def read_part(listing: str, crawl: str, number: int) -> list[Location]:
-    file = _file(state_folder("locations") / listing, crawl, number)
-    if not file.exists():
-        raise Failure(f"The list {listing} is not on this machine. Run `markdown export --locations` with it here.")
-    return [Location(**row) for row in pq.read_table(file).to_pylist()]
-
-
-def listed_places(listing: str, crawl: str, number: int) -> pa.Table | None:
-    """The filenames, offsets and lengths of a part, if it is on this machine."""
-    file = _file(state_folder("locations") / listing, crawl, number)
-    return pq.ParquetFile(file).read(["filename", "offset", "length"]) if file.exists() else None
+def _as_digested(crawl: str, part: pa.Table) -> bytes:
+    """Python's `repr` of the crawl and the list of places. Published file names hold a digest of this."""
+    names = part["filename"].combine_chunks().dictionary_encode()
+    quoted = pa.array([repr(name) for name in names.dictionary.to_pylist()]).take(names.indices)
+    places = pc.binary_join_element_wise(quoted, *(part[name].cast(pa.string()) for name in PLACE[1:]), ", ")
+    joined = pc.binary_join(pa.ListArray.from_arrays([0, len(places)], places.combine_chunks()), "), (")
+    return b"(%b, [(%b)])" % (repr(crawl).encode(), joined[0].as_buffer())
 
 
 @contextmanager
 def unheld(
-    listing: str, crawl: str, numbers: Iterable[int], places: Iterator[pa.Table], archives: list[str]
-) -> Iterator[tuple[Iterator[dict[str, Any]], int]]:
+    parts: Iterable[pa.Table], places: Iterator[pa.Table], archives: list[str]
+) -> Iterator[tuple[Iterator[pa.Table], int]]:
     """The locations of these parts that are at none of `places` and in none of `archives`, and how many others."""
     first = next(places, None)
     if first is None and not archives:
         yield iter(()), 0
         return
-    with tempfile.TemporaryDirectory(dir=state_folder("locations")) as scratch, _database(scratch) as database:
-        database.execute('CREATE TABLE held (filename TEXT, "offset" BIGINT, length BIGINT)')
-        for table in chain([] if first is None else [first], places):
-            database.from_arrow(table).insert_into("held")
+    with on_disk(state_folder("locations"), 2 * MEMORY_BYTES, THREADS) as database:
+        database.execute('SET force_compression = auto; CREATE TABLE held (filename TEXT, "offset" INT8, length INT8)')
+        insert(database, "held", (t.rename_columns(PLACE) for t in chain([] if first is None else [first], places)))
+        insert(database, "locations", parts)
         database.register("archives", pa.table({"filename": pa.array(archives, pa.string())}))
-        for number in numbers:
-            rows = [location._asdict() | {"crawl": crawl} for location in read_part(listing, crawl, number)]
-            database.from_arrow(pa.Table.from_pylist(rows, SCHEMA)).insert_into("locations")
         ((held,),) = database.execute(DELETE_HELD).fetchall()
-        batches = database.sql("FROM locations").to_arrow_reader(ROWS_AT_ONCE)
-        yield (row for batch in batches for row in batch.to_pylist()), held
-
-
-def merged(locations: list[Location], gap: int, max_span: int) -> Iterator[list[Location]]:
-    """Groups sorted locations that are worth one request."""
-    span: list[Location] = []
-    end = 0
-    for location in locations:
-        if span and (
-            location.filename != span[0].filename
-            or location.offset - end > gap
-            or location.offset + location.length - span[0].offset > max_span
-        ):
-            yield span
-            span, end = [], 0
-        span.append(location)
-        end = max(end, location.offset + location.length)
-    if span:
-        yield span
+        yield map(pa.table, batches(database, "FROM locations")), held

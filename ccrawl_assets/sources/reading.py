@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ccrawl_assets.corpus.origin import HEAD_BYTES, Origin, checksum
-from ccrawl_assets.sources.base import Reading
+from ccrawl_assets.sources.base import Reading, Workers
 from ccrawl_assets.storage.download import Download
 from ccrawl_assets.storage.stores import Store
 from ccrawl_assets.support.errors import BadContent, NotFound
@@ -77,7 +77,7 @@ class ArchiveReading(Reading):
         self.origin = Origin(self._archive.name, None, checksum(start))
         yield from chain([start], self._chunks)
 
-    def slices(self) -> Iterator[Slice]:
+    def slices(self, workers: Workers) -> Iterator[Slice]:
         with self._naming_faults():
             for offset, piece in self._slicer.pieces():
                 wanted = (self._kind, self._passage.media)

@@ -14,10 +14,10 @@ from ccrawl_assets.sources.commoncrawl import NUMBER, Crawl, News
 from ccrawl_assets.sources.crawl_ids import CONVERTED, LATEST, PART, is_main, is_news
 from ccrawl_assets.sources.live import Live
 from ccrawl_assets.sources.local import LocalFiles
+from ccrawl_assets.sources.location_parts import Listing
 from ccrawl_assets.sources.locations import Locations
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.retry import Retry
-from ccrawl_assets.support.units import parse_bytes
 
 if TYPE_CHECKING:
     from ccrawl_assets.refetch.engine import FetchEngine
@@ -32,12 +32,17 @@ class Datasets:
         retry: Retry,
         scratch: Path,
         place_of: Callable[[str], str],
+        kept: Callable[[str], bytes] = lambda name: b"",
         is_unwanted: Callable[[str], bool] | None = None,
     ) -> None:
-        """`place_of` finds archives by their name. Given `is_unwanted`, the URLs that it allows are fetched live."""
+        """`place_of` finds archives by their name, and `kept` the parts of a list that another machine has read.
+
+        Given `is_unwanted`, the URLs that it allows are fetched live.
+        """
         self._options, self._retry, self._scratch = options, retry, scratch
-        self._place_of, self._is_unwanted = place_of, is_unwanted
+        self._place_of, self._kept, self._is_unwanted = place_of, kept, is_unwanted
         self._opened: dict[tuple[str, str], Dataset] = {}
+        self._listings: dict[tuple[str, str], Listing] = {}
         self._engine: FetchEngine | None = None
         self._lock = threading.Lock()
 
@@ -58,6 +63,9 @@ class Datasets:
             self._opened[crawl, listing] = dataset
         return self._opened[crawl, listing]
 
+    def listing(self, digest: str, crawl: str) -> Listing:
+        return self._listings.setdefault((digest, crawl), Listing(digest, crawl, self._kept))
+
     def newest(self, crawl: str, kind: str) -> Dataset:
         """As `open`, and for `latest` the newest crawl that has its files."""
         return self.open(self.catalog.newest(kind) if crawl == LATEST else crawl)
@@ -72,8 +80,7 @@ class Datasets:
     def _archived(self, crawl: str, listing: str) -> Dataset:
         options = self._options
         if listing:
-            gap, max_span = parse_bytes(options.gap, "--gap"), parse_bytes(options.max_span, "--max-span")
-            return Locations(crawl, listing, self.catalog, gap, max_span)
+            return Locations(self.listing(listing, crawl), self.catalog, options)
         if is_main(crawl) or is_news(crawl) or crawl == LATEST:
             return (News if is_news(crawl) else Crawl)(crawl, self.catalog)
         if crawl == CONVERTED:

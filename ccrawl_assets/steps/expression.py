@@ -44,7 +44,7 @@ class Expression:
         (statement,), found = self._parsed(self._expression), defaultdict(list)
         (whole,) = statement["node"]["select_list"]
         for clause in whole["children"] if whole["type"] == "CONJUNCTION_AND" else [whole]:
-            names = {name.lower() for part in _parts(clause) for name in part.get("column_names", ())}
+            names = {name.lower() for part in _parts(clause) for name in _names_in(part)}
             found[tuple(sorted(names))].append(clause)
         if len(found) == 1:
             return dict.fromkeys(found, self._expression)
@@ -84,6 +84,11 @@ class Expression:
 
     def _refusal(self, cause: str) -> UsageError:
         return UsageError(f"Cannot use --where {self._expression!r:.200}: {cause[:300].rstrip('.')}.")
+
+
+def _names_in(part: dict[str, Any]) -> list[str]:
+    """DuckDB parses the `url` of `url.lower()` as a schema."""
+    return [*part.get("column_names", ()), *{part.get("catalog") or part.get("schema")} - {None, "", "main", "system"}]
 
 
 def _parts(tree: Any) -> Iterator[dict[str, Any]]:

@@ -35,7 +35,7 @@ NO_LANGUAGE, FOLDER_NAME = "und", r"^[A-Za-z][A-Za-z0-9_-]{0,31}$"
 
 @dataclass(frozen=True)
 class Language(Step):
-    lang: str = option("", "keep these languages: ISO 639 codes, joined by commas")
+    lang: str = option("", "keep these languages: ISO 639 codes, joined by commas", repeatable=True)
     min_lang_confidence: float | None = option(None, "least language_confidence (default: 0.8 with --lang)", most=1)
     language_model: str = option(
         "", "a fastText language identifier to use, by its path or as ORG/REPO/FILE", is_path=True

@@ -2,13 +2,14 @@
 
 import io
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from ccrawl_assets.storage.stores import Listed, Reply, S3Store, Store, is_bucket
-from ccrawl_assets.support.errors import Failure, Transient
+from ccrawl_assets.support.errors import BadContent, Failure, NotFound, Transient
 from ccrawl_assets.support.home import require_folder, typed_path
 from ccrawl_assets.support.monitor import Monitor
 from ccrawl_assets.support.retry import Retry
@@ -113,6 +114,18 @@ class StoredFolder:
 
 File = Path | StoredFile
 Folder = Path | StoredFolder
+
+
+def files_in_bucket(typed: str, retry: Retry, timeout: float) -> dict[str, StoredFile]:
+    """Those under a prefix, by their path there. The address of a file gives that file, under an empty path."""
+    if files := StoredFolder(store := S3Store(typed, timeout), retry).files:
+        return files
+    folder, _, name = store.base.rpartition("/")
+    with suppress(NotFound, BadContent):
+        if folder != "s3:/":
+            reply = read_range(store := S3Store(folder, timeout), name, retry, 0, 1)[1]
+            return {"": StoredFile(store, name, Listed(reply.size or 0, reply.etag), retry)}
+    return {}
 
 
 def open_folder(typed: str) -> Folder:

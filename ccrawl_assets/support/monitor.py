@@ -25,6 +25,12 @@ class Monitor:
             self._said.add(topic)
             self.notice(message)
 
+    def expect(self, shards: int) -> None:
+        """So many more are to be read."""
+
+    def shard_ended(self, shard_key: str) -> None:
+        pass
+
     def advance(self, shard_key: str, pages: int, share_read: float) -> None:
         """`pages` more pages of a shard are done, which brings it to `share_read` of its bytes."""
 

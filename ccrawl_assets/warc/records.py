@@ -48,6 +48,7 @@ class Passage:
     first_exchange: str = ""  # whether a request or a response came first
     kinds: set[str] = field(default_factory=set)  # of its pages: warc, wet or both
     not_pages: Counter[str] = field(default_factory=Counter)  # other responses and resources, by media type and status
+    faults: list[str] = field(default_factory=list)  # for the user, on listed records that cannot be read
 
     def add(self, later: "Passage") -> None:
         self.unpacked += later.unpacked

@@ -11,7 +11,7 @@ from isal import isal_zlib
 from ccrawl_assets.support.errors import BadContent
 from ccrawl_assets.warc.capture import MAX_PAGE_BYTES, Capture
 from ccrawl_assets.warc.inflate import UnpackLimit
-from ccrawl_assets.warc.records import Passage, read_captures
+from ccrawl_assets.warc.records import UNREADABLE, Passage, read_captures
 
 # Slices grow with their offset, so that a small archive still gives every worker some.
 LEAST_BYTES, MOST_BYTES, SLICES_PER_DOUBLING = 1 << 16, 1 << 20, 32
@@ -39,6 +39,35 @@ class Slice(NamedTuple):
             return list(passage.of_kind(captures, self.kind)), passage
         except BadContent:
             return None
+
+
+class ListedRecord(NamedTuple):
+    filename: str
+    offset: int
+    content: bytes  # empty where the file does not have all of it
+    url: str  # as the list has it
+
+
+class ListedSlice(NamedTuple):
+    """Records that were fetched one by one. Each gives a capture, if only one with a refusal."""
+
+    records: list[ListedRecord]
+    media: frozenset[str]
+
+    def unpacked(self) -> tuple[list[Capture], Passage]:
+        captures, passage = list[Capture](), Passage(self.media)
+        for filename, offset, content, url in self.records:
+            place, own = f"{filename}#{offset}", Passage(self.media, not_pages=passage.not_pages)
+            try:
+                if not content:
+                    raise BadContent("the file is missing or shorter than that")
+                found = read_captures(iter([content]), filename, offset, passage=own)
+                pages = [capture for capture in found if not capture.is_plain_text]
+            except BadContent as error:
+                passage.faults.append(f"cannot read the record at {place}: {error}")
+                pages = [Capture(url or place, refusal=UNREADABLE)]
+            captures += pages or [Capture(url or place, refusal="not_a_page")]
+        return captures, passage
 
 
 class _SliceLimit(UnpackLimit):

@@ -1,17 +1,27 @@
+import hashlib
 import json
+import os
+import random
 import shutil
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from ccrawl_assets.demo.crawl import shard_path, write_manifest
 from ccrawl_assets.sources.location_lists import LocationReader
-from ccrawl_assets.sources.location_parts import Location, merged
+from ccrawl_assets.sources.location_order import SCHEMA, requests_for
+from ccrawl_assets.sources.location_parts import Listing, store_parts
 from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets_tests.index import entries_of, in_files, write_index
 from ccrawl_assets_tests.samples import CRAWL, REPO, rows_in
 from ccrawl_assets_tests.servers.base import status
 
 FILE = f"crawl-data/{CRAWL}/a.warc.gz"
+
+
+def read(reader):
+    return [row for table in reader for row in table.to_pylist()]
 
 
 @pytest.fixture
@@ -33,7 +43,7 @@ def convert(export, tmp_path):
 )
 def test_lists_as_people_save_them(tmp_path, text):
     (tmp_path / "list").write_text(text, newline="")
-    assert list(LocationReader("list", "")) == [
+    assert read(LocationReader([tmp_path / "list"], "")) == [
         {"crawl": CRAWL, "filename": FILE, "offset": 1200, "length": 30, "url": ""}
     ]
 
@@ -49,25 +59,53 @@ def test_bad_lines_are_counted_and_named(tmp_path):
         f"{FILE},1,0",
     ]
     (tmp_path / "list").write_text("\n".join(["filename,offset,length", *lines]))
-    reader = LocationReader("list", "")
-    assert (len(list(reader)), reader.bad_count) == (1, 6)
+    reader = LocationReader([tmp_path / "list"], "")
+    assert (len(read(reader)), reader.bad_count) == (1, 6)
     assert reader.bad_examples[0] == "list, line 3: the offset '-1' is no whole number of bytes"
 
 
 def test_a_file_without_the_columns_names_them(tmp_path):
     (tmp_path / "list").write_text("url\nhttps://a.example/")
     with pytest.raises(UsageError, match="warc_record_offset"):
-        list(LocationReader("list", ""))
+        read(LocationReader([tmp_path / "list"], ""))
+
+
+@pytest.mark.parametrize("kind", [pa.int64(), pa.int32(), pa.float64(), pa.string()])
+def test_parquet_is_held_to_the_same_rules_as_text(tmp_path, kind):
+    rows = [(FILE, 1, 2), (f"s3://commoncrawl/{FILE}", 3, 4), (FILE, -1, 2), (FILE, 1, None), (None, 1, 2)]
+    names, offsets, lengths = zip(*rows, ("../x", 1, 2), ("other.warc.gz", 1, 2), (FILE, 1, 0), strict=True)
+    columns = {"offset": pa.array(offsets).cast(kind), "length": pa.array(lengths).cast(kind)}
+    pq.write_table(pa.table({"filename": pa.array(names).dictionary_encode()} | columns), "list")
+    reader = LocationReader([tmp_path / "list"], "")
+    assert [(row["filename"], row["offset"], row["length"]) for row in read(reader)] == [(FILE, 1, 2), (FILE, 3, 4)]
+    assert reader.bad_count == 6 and reader.bad_examples[1] == "list, row 4: it has no length"
 
 
 def test_near_ranges_merge_up_to_the_longest_span():
-    places = [Location(*place, 10, "") for place in [("a", 0), ("a", 15), ("a", 30), ("a", 100), ("b", 105)]]
-    assert [[place.offset for place in span] for span in merged(places, gap=5, max_span=30)] == [
-        [0, 15],
-        [30],
-        [100],
-        [105],
+    part = pa.table({"filename": list("aaaab"), "offset": [0, 15, 30, 100, 105], "length": [10] * 5})
+    assert list(requests_for(part, gap=5, max_span=30)) == [
+        (slice(0, 2), 0, 25),
+        (slice(2, 3), 30, 40),
+        (slice(3, 4), 100, 110),
+        (slice(4, 5), 105, 115),
     ]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_parts_are_sorted_without_repeats_and_keep_the_digest_of_earlier_releases(monkeypatch, seed):
+    monkeypatch.setattr("ccrawl_assets.storage.database.ROWS_AT_ONCE", 16)
+    choose, size = random.Random(seed).choice, seed * 7 + 1
+    names = ["a", "a b", "it's", "both\"'\\", "ü", "Z"]
+    rows = [(choose("xy"), choose(names), choose([0, 9, 10, 2**40]), choose([1, 20]), choose("uv")) for _ in range(200)]
+    tables = (pa.table(list(zip(*rows[at : at + 30], strict=True)), schema=SCHEMA) for at in range(0, 200, 30))
+    listing, crawls = store_parts(tables, size)
+    digest = hashlib.sha256(f"{size}".encode())
+    for crawl in crawls:
+        places, stored = sorted({row[1:4] for row in rows if row[0] == crawl}), Listing(listing, crawl, lambda _: b"")
+        for number, start in enumerate(range(0, len(places), size)):
+            digest.update(repr((crawl, part := places[start : start + size])).encode())
+            assert [tuple(row.values())[1:4] for row in stored.part(number).to_pylist()] == part
+    assert (listing, crawls) == (digest.hexdigest()[:12], ["x", "y"])
 
 
 def test_our_output_is_a_list_and_gives_the_same_rows_in_parts(export, convert, source, out, hub, tmp_path):
@@ -167,8 +205,9 @@ def test_a_backfill_of_an_outdated_lists_parts_is_refused(convert, listed, ledge
 
 def test_a_passing_404_fails_the_part_and_a_file_that_the_crawl_lacks_does_not(convert, listed, source, hub):
     locations = listed(range(12), f"{FILE},1,2")
-    source.fault("00001.warc", status(404))
+    source.fault("00001.warc", status(404), times=100)
     assert (convert(locations=locations, repo=REPO).counts, hub.datasets[REPO].commits) == ((0, 0, 1), [])
+    source.faults.clear()
     assert convert(locations=locations, repo=REPO).summary.skipped == {"unreadable_record": 1}
     assert hub.datasets[REPO].card_totals() == (1, 12)
 
@@ -187,3 +226,47 @@ def test_a_list_is_not_trimmed_by_a_manifest_that_has_shifted(convert, listed, s
     write_manifest(source.root, CRAWL, "warc", [shard_path(CRAWL, number) for number in (1, 0)])
     with pytest.raises(UsageError, match="but shard 0 of"):
         convert(locations=listed(range(8)))
+
+
+def test_a_folder_of_the_index_gives_only_its_captures_of_the_crawl(convert, source, tmp_path):
+    first, moved, robots, *others = entries_of(source.root, CRAWL)
+    files = [*in_files([first, moved | {"fetch_status": 301}, *others]), ("robotstxt", in_files([robots])[0][1])]
+    write_index(source.root, CRAWL, files)
+    write_index(source.root, "CC-MAIN-2020-05", in_files([robots]))
+    assert "1 location of redirects or errors" in convert(locations=source.root / "cc-index", crawl=CRAWL).said
+    assert {row["url"] for row in rows_in(tmp_path / "picked")} == {entry["url"] for entry in (first, *others)}
+
+
+def test_a_part_runs_on_a_machine_that_has_only_the_history(convert, listed, ledger, home, hub, monkeypatch, tmp_path):
+    convert(locations=listed(range(12)), part_size=5, limit=1, out="first")
+    digest = list(ledger.keys)[-1].partition("/")[2].partition("-")[0]
+    os.remove("list")
+    monkeypatch.setenv("DAGSTER_HOME", str(tmp_path / "elsewhere"))
+    assert convert(keys=[f"{CRAWL}/{digest}-{n:06d}" for n in range(3)], repo=REPO).counts == (3, 0, 0)
+    assert hub.datasets[REPO].card_totals() == (3, 12) and not hub.datasets[REPO].private
+
+
+def test_tasks_share_a_list_without_any_common_folder(convert, listed, ledger, monkeypatch, tmp_path):
+    locations = listed(range(12))
+    for task in range(3):
+        ledger.clear()
+        monkeypatch.setenv("DAGSTER_HOME", str(tmp_path / f"machine {task}"))
+        assert convert(locations=locations, part_size=2, task=f"{task}/3").counts == (2, 0, 0)
+    assert len({row["url"] for row in rows_in(tmp_path / "picked")}) == len(rows_in(tmp_path / "picked")) == 12
+
+
+def test_the_workers_do_the_fetching(convert, listed, source, monkeypatch):
+    locations = listed(range(12))
+    monkeypatch.setattr("ccrawl_assets.sources.spans.Download", None)  # in this process alone
+    source.requests.clear()
+    assert convert(locations=locations, workers=2, dedup_digest=True).summary.rows == 12
+    assert len(source.requested("warc.gz")) == 3
+
+
+@pytest.mark.parametrize("refusal", [status(403), status(503, Retry_After="30")], ids=["block", "long wait"])
+def test_the_launching_process_does_the_long_waiting(convert, listed, source, waits, refusal):
+    locations = listed(range(4))
+    source.fault("00000.warc", refusal, times=3)
+    run = convert(locations=locations)
+    assert run.summary.rows == 4 and min(waits) >= 30
+    assert "answers 403" in run.said or "answered 503" in run.said

@@ -8,8 +8,9 @@ import boto3
 import pytest
 
 from ccrawl_assets_tests.defaults.conftest import SET, kept_in, names
+from ccrawl_assets_tests.index import entries_of, in_files, write_index
 from ccrawl_assets_tests.refine.corpus import row, write
-from ccrawl_assets_tests.samples import REPO, rows_in
+from ccrawl_assets_tests.samples import CRAWL, REPO, rows_in
 from ccrawl_assets_tests.servers.s3 import needs_rclone
 from ccrawl_assets_tests.soak_bucket import soak_bucket
 
@@ -95,3 +96,15 @@ def test_expired_credentials_are_named_and_not_tried_again(command, monkeypatch)
 @pytest.mark.slow
 def test_kills_change_no_byte_in_the_bucket(tmp_path):
     assert min(soak_bucket(tmp_path, kills=3).values()) >= 2
+
+
+@needs_rclone
+def test_a_list_is_written_to_a_bucket_and_read_from_it(cli, export, bucket, source, out):
+    write_index(source.root, CRAWL, in_files(entries_of(source.root, CRAWL)))
+    shutil.copytree(source.root, bucket / "mirror")
+    locate = ["locate", "--source", "s3://team/mirror", "--where", "url LIKE '%-1'", "--out", "s3://team/l/a.parquet"]
+    assert cli(*locate).out.startswith("locate: 3 records") and "has the answer" in cli(*locate).err
+    export(locations="s3://team/l/a.parquet", source="s3://team/mirror")
+    assert len(rows_in(out)) == 3
+    export(locations="s3://team/mirror/cc-index")
+    assert len(rows_in(out)) == 12
