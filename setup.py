@@ -11,6 +11,8 @@ from setuptools import Extension, setup
 
 # No fused multiply-add, so that sift's scores are the same on every processor.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off"]
+# Nothing compiled is pickled or inspected, and the code for that takes long to compile.
+DIRECTIVES = {"language_level": 3, "cdivision": True, "auto_pickle": False, "binding": False}
 
 compiler = shlex.split(os.environ.get("CC") or sysconfig.get_config_var("CC") or "cc")[0]
 if not shutil.which(compiler):
@@ -24,7 +26,7 @@ if __name__ == "__main__":
         ext_modules=cythonize(
             [Extension("*", ["ccrawl_assets/**/*.pyx"], extra_compile_args=FLAGS)],
             build_dir="build",
-            compiler_directives={"language_level": 3, "cdivision": True},
+            compiler_directives=DIRECTIVES,
             # Where processes are not forked, each would run the build frontend again.
             nthreads=os.cpu_count() if multiprocessing.get_start_method() == "fork" else 0,
         ),

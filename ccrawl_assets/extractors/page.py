@@ -84,6 +84,10 @@ class Page:
             self._made[make] = make(self)
         return self._made[make]
 
+    def balanced(self) -> str:
+        """The HTML with every tag closed, and no deeper than the parser's limits allow."""
+        return parse(self._markup, shortcuts=False).html()
+
     def tree(self) -> Tree:
         """A new one each time, since an extractor prunes it."""
         return visible_tree(self.dom, self._markup)

@@ -19,7 +19,7 @@ name, version = "readability", f"{installed_version('readability-lxml')}+r{raw.R
 
 
 def extract(page: Page) -> str | None:
-    markup = XML_FORBIDDEN.sub("", page.dom.html())
+    markup = XML_FORBIDDEN.sub("", page.balanced())
     # Given the address, it makes links absolute while <base> is still there.
     article = Document(markup, url=page.url or None, handle_failures="ignore").summary(html_partial=True)
     return raw.extract(Page(article, page.url))

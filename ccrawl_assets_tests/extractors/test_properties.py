@@ -112,4 +112,4 @@ SCRIPT_PIECES = [*"<>/!-sa \r", "<script>", "</script>", "</SCRIPT ", "<style>",
 def test_passing_over_scripts_leaves_the_text_that_lexbor_alone_finds(soup, before_chunk_end):
     page = f"<body><!--{' ' * ((1 << 18) - 13 - before_chunk_end)}-->{soup} >end"
     assume("/>" not in soup)  # we read <script/> as XHTML does
-    assert "".join(visible_words(parse(page.encode()).html())) == "".join(visible_words(page))
+    assert "".join(visible_words(parse(page.encode(), shortcuts=False).html())) == "".join(visible_words(page))

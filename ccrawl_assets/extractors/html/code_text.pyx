@@ -5,7 +5,7 @@ cimport cython
 from ccrawl_assets.extractors.native.memory cimport Buffer
 from ccrawl_assets.extractors.native.text cimport *
 
-from .dom cimport attribute, find_attribute
+from .dom cimport attribute, has_attribute
 from .node cimport *
 from .tags cimport *
 
@@ -52,7 +52,7 @@ cdef bint has_element_per_line(Node* pre) noexcept:
     cdef bint is_medium = True, is_wechat = True
     cdef Node* line = pre.first
     while line and (is_medium or is_wechat):
-        is_medium &= line.tag == TAG_SPAN and find_attribute(line.element, b"id") != NULL
+        is_medium &= line.tag == TAG_SPAN and has_attribute(line.element, b"id")
         is_wechat &= line.tag == TAG_CODE and not line.attributes & HAS_CLASS
         line = line.next
     return pre.kind == PREFORMATTED and pre.first != pre.last and (is_medium or is_wechat)

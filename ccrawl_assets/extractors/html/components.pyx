@@ -34,58 +34,58 @@ cdef void move_before(DomNode* place, DomNode* node) noexcept:
 
 
 cdef void move_content_before(DomNode* place, DomNode* parent) noexcept:
-    while lexbor.first_child(parent):
-        move_before(place, lexbor.first_child(parent))
+    while parent.first_child:
+        move_before(place, parent.first_child)
 
 
 cdef int attach_shadow(Element template, DomNode* shadow) except -1:
     """The host shows the template's content, and of its own children only those that a slot takes."""
-    cdef DomNode* host = lexbor.parent(template.node)
+    cdef DomNode* host = template.node.parent
     if shadow == NULL or shadow == template.node or not template.parent or template.parent.tag == "head":
         return 0
     cdef dict assigned = {}
     cdef list slots = []
-    cdef DomNode* node = lexbor.first_child(host)
+    cdef DomNode* node = host.first_child
     cdef DomNode* after
     while node:
-        after = lexbor.next(node)
+        after = node.next
         if node != template.node:
-            name = decoded(attribute(node, b"slot")) if lexbor.type(node) == ELEMENT_NODE else ""
+            name = decoded(attribute(node, b"slot")) if node.type == ELEMENT_NODE else ""
             assigned.setdefault(name, []).append(<size_t>node)
             lexbor.remove(node)
         node = after
     node = shadow
     while node:
-        if lexbor.type(node) == ELEMENT_NODE and equals(tag_name(node), b"slot"):
+        if node.type == ELEMENT_NODE and equals(tag_name(node), b"slot"):
             slots.append(<size_t>node)
         node = following(node, shadow, True)
     for slot in slots:
         node = <DomNode*><size_t>slot
         for child in assigned.pop(decoded(attribute(node, b"name")), None) or ():
             lexbor.insert_before(node, <DomNode*><size_t>child)
-            while is_content(<DomNode*><size_t>child) and lexbor.first_child(node):  # the slot's fallback
-                lexbor.remove(lexbor.first_child(node))
+            while is_content(<DomNode*><size_t>child) and node.first_child:  # the slot's fallback
+                lexbor.remove(node.first_child)
     move_content_before(template.node, shadow)
     return 0
 
 
 cdef bint is_content(DomNode* node) except -1:
-    return lexbor.type(node) == ELEMENT_NODE or (lexbor.type(node) == TEXT_NODE and not is_blank(content_of(node)))
+    return node.type == ELEMENT_NODE or (node.type == TEXT_NODE and not is_blank(content_of(node)))
 
 
 cdef int place_segment(DomNode* placeholder, DomNode* segment, bint has_fallback) except -1:
     cdef DomNode* node = placeholder
     cdef int depth = 0, boundaries = 1
     while node and node != segment and depth < MAX_DEPTH:
-        node, depth = lexbor.parent(node), depth + 1
-    if node or not lexbor.parent(placeholder):
+        node, depth = node.parent, depth + 1
+    if node or not placeholder.parent:
         return 0  # it would be moved into itself
-    node = lexbor.previous(placeholder)
+    node = placeholder.previous
     # A fallback stands between two comments, and may hold further pairs.
-    has_fallback &= node != NULL and lexbor.type(node) == COMMENT_NODE
+    has_fallback &= node != NULL and node.type == COMMENT_NODE
     move_content_before(placeholder, segment)
-    while has_fallback and boundaries and (node := lexbor.next(placeholder)):
-        if lexbor.type(node) == COMMENT_NODE:
+    while has_fallback and boundaries and (node := placeholder.next):
+        if node.type == COMMENT_NODE:
             boundaries += starts_with(content_of(node), b"$") - equals(content_of(node), b"/$")
         lexbor.remove(node)
     return 0

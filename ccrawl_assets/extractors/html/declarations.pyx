@@ -45,7 +45,7 @@ cdef class Declarations:
         cdef DomNode* node = dom.document
         cdef Tag tag
         while node:
-            tag = facts_of(lexbor.tag_id(node)).tag
+            tag = facts_of(node.tag_id).tag
             if tag == TAG_META:
                 self.add_named(node, b"name", b"content")
                 self.add_named(node, b"property", b"content")
@@ -53,14 +53,14 @@ cdef class Declarations:
                 self.add_named(node, b"itemprop", b"content")
             elif tag == TAG_SCRIPT and contains(attribute(node, b"type"), b"ld+json"):
                 self.linked_data.append(decoded(content_of(node)))
-            elif tag == TAG_LINK or (tag == TAG_A and find_attribute(node, b"rel")):
+            elif tag == TAG_LINK or (tag == TAG_A and has_attribute(node, b"rel")):
                 if RELATIONS.of_words(attribute(node, b"rel")) & (OF_LINK if tag == TAG_LINK else OF_ANCHOR):
                     self.add_named(node, b"rel", b"href")
-            elif facts_of(lexbor.tag_id(node)).traits & WHOLE_PAGE and not self.language:
+            elif facts_of(node.tag_id).traits & WHOLE_PAGE and not self.language:
                 self.language = decoded(part(attribute(node, b"lang"), 0, MAX_LANGUAGE_CHARS))
             elif tag == TAG_TITLE and self.title is None:
                 self.title = decoded(content_of(node))
-            elif tag == TAG_BASE and self.base is None and find_attribute(node, b"href"):
+            elif tag == TAG_BASE and self.base is None and has_attribute(node, b"href"):
                 self.base = decoded(attribute(node, b"href"))
             elif tag == TAG_NOSCRIPT and with_fallbacks:
                 self.read_fallback(content_of(node))

@@ -9,9 +9,9 @@ from .lexbor cimport *
 
 
 cdef DomNode* first_element_in(DomNode* parent) noexcept:
-    cdef DomNode* node = lexbor.first_child(parent)
-    while node and lexbor.type(node) != ELEMENT_NODE:
-        node = lexbor.next(node)
+    cdef DomNode* node = parent.first_child
+    while node and node.type != ELEMENT_NODE:
+        node = node.next
     return node
 
 
@@ -22,7 +22,7 @@ cdef class Dom:
             lexbor.destroy_document(self.document)
 
     cdef Element element(self, DomNode* node):
-        if not node or lexbor.type(node) != ELEMENT_NODE:
+        if not node or node.type != ELEMENT_NODE:
             return None
         cdef Element element = Element.__new__(Element)
         element.dom, element.node = self, node
@@ -33,7 +33,8 @@ cdef class Dom:
         return self.element(first_element_in(self.document))
 
     def html(self):
-        """Balanced, and no deeper than the parser's limits allow."""
+        """Balanced, and no deeper than the parser's limits allow. For a page that was parsed without shortcuts."""
+        assert self.source is None
         cdef String written = String(NULL, 0)
         if lexbor.serialize(self.document, &written):
             raise MemoryError
@@ -48,15 +49,15 @@ cdef class Element:
         return decoded(tag_name(self.node))
 
     cpdef str get(self, str name, str default=""):
-        cdef void* found = find_attribute(self.node, PyUnicode_AsUTF8(name))
-        return decoded(value_of(found)) if found else default
+        cdef Text found = attribute(self.node, PyUnicode_AsUTF8(name))
+        return decoded(found) if found.data else default
 
     cpdef bint has(self, str name):
-        return find_attribute(self.node, PyUnicode_AsUTF8(name)) != NULL
+        return has_attribute(self.node, PyUnicode_AsUTF8(name))
 
     @property
     def parent(self):
-        return self.dom.element(lexbor.parent(self.node))
+        return self.dom.element(self.node.parent)
 
     @property
     def first_child(self):
@@ -65,29 +66,38 @@ cdef class Element:
     @property
     def next(self):
         """The element after this one, unless text stands between."""
-        cdef DomNode* node = lexbor.next(self.node)
-        while node and lexbor.type(node) != ELEMENT_NODE:
-            if lexbor.type(node) == TEXT_NODE and not is_blank(content_of(node)):
+        cdef DomNode* node = self.node.next
+        while node and node.type != ELEMENT_NODE:
+            if node.type == TEXT_NODE and not is_blank(content_of(node)):
                 return None
-            node = lexbor.next(node)
+            node = node.next
         return self.dom.element(node)
 
     @property
     def content(self):
         """Its child elements and texts."""
         cdef list content = []
-        cdef DomNode* node = lexbor.first_child(self.node)
+        cdef DomNode* node = self.node.first_child
         while node:
-            if lexbor.type(node) == TEXT_NODE:
+            if node.type == TEXT_NODE:
                 content.append(decoded(content_of(node)))
-            elif lexbor.type(node) == ELEMENT_NODE:
+            elif node.type == ELEMENT_NODE:
                 content.append(self.dom.element(node))
-            node = lexbor.next(node)
+            node = node.next
         return content
 
     @property
     def children(self):
         return [child for child in self.content if type(child) is Element]
+
+    @property
+    def attributes(self):
+        cdef Attributes rest = attributes_of(self.node)
+        cdef Attribute found
+        cdef dict values = {}
+        while next_attribute(&rest, &found):
+            values.setdefault(decoded(found.name), decoded(found.value))
+        return values
 
     def text(self):
         """All that is below it, as written."""
@@ -98,15 +108,15 @@ cdef class Element:
         cdef int depth = 0, deepest = 0
         cdef DomNode* node = self.node
         while True:
-            if lexbor.first_child(node):
-                node, depth = lexbor.first_child(node), depth + 1
+            if node.first_child:
+                node, depth = node.first_child, depth + 1
                 deepest = max(deepest, depth)
                 continue
-            while depth and not lexbor.next(node):
-                node, depth = lexbor.parent(node), depth - 1
+            while depth and not node.next:
+                node, depth = node.parent, depth - 1
             if not depth:
                 return deepest
-            node = lexbor.next(node)
+            node = node.next
 
     def select(self, str tag="", str having="", str of_class="", Py_ssize_t most=-1):
         """The elements, itself included, that have this tag, this attribute and this class, where those are given."""
@@ -116,9 +126,9 @@ cdef class Element:
         cdef const char* wanted = PyUnicode_AsUTF8(having)
         while node and len(found) != most:
             if (
-                lexbor.type(node) == ELEMENT_NODE
+                node.type == ELEMENT_NODE
                 and (not name[0] or equals(tag_name(node), name))
-                and (not wanted[0] or find_attribute(node, wanted))
+                and (not wanted[0] or has_attribute(node, wanted))
                 and (not of_class or of_class in decoded(attribute(node, b"class")).split())
             ):
                 found.append(self.dom.element(node))

@@ -8,13 +8,45 @@ cdef enum:
     SELF_CLOSING = 2
     WITHOUT_EVENTS = 1  # a document's option
 
-cdef struct DomNode:
-    char opaque
+# The first fields of lexbor's structs. It has no functions for most, and a call for each would take longer than a walk.
 
-# The first fields of the parser's own structs, for which lexbor has no functions.
+cdef struct String:
+    const unsigned char* data
+    size_t size
+
+cdef struct DomNode:
+    void* events
+    size_t tag_id  # or an attribute's name
+    void* unused[3]
+    DomNode* next
+    DomNode* previous
+    DomNode* parent
+    DomNode* first_child
+    DomNode* last_child
+    void* user
+    int type
+
+cdef struct DomText:
+    DomNode node
+    String content
+
+cdef struct DomAttribute:
+    DomNode node
+    void* unused[2]
+    String* value
+    DomNode* owner
+    DomAttribute* next
+
+cdef struct DomElement:
+    DomNode node
+    void* unused[3]
+    DomAttribute* first_attribute
 
 cdef struct TokenAttribute:
-    void* unused[5]
+    void* unused[2]
+    const void* value_start  # NULL where it has none
+    void* value_end
+    void* name
     const unsigned char* value
     size_t value_size
     TokenAttribute* next
@@ -44,6 +76,7 @@ cdef struct Tokenizer:
     void* handler_context
     Names* tag_names
     Names* attribute_names
+    void* attribute_memory
 
 cdef struct Stack:
     DomNode** nodes
@@ -58,10 +91,6 @@ cdef struct TreeBuilder:
     void* more_unused[4]
     unsigned char foster_parenting, frameset_ok, scripting
 
-cdef struct String:
-    const unsigned char* data
-    size_t size
-
 
 cdef struct Functions:
     void* (*create_parser)() noexcept
@@ -75,6 +104,7 @@ cdef struct Functions:
     unsigned int (*feed)(void*, const unsigned char*, size_t) noexcept
     unsigned int (*end)(void*) noexcept
 
+    State data_state  # in which the tokenizer is between two tokens
     State script_state, style_state  # in which the tokenizer starts on the content of those elements
     Names* (*tag_names)(Tokenizer*) noexcept
     size_t (*count_entries)(void*) noexcept
@@ -88,24 +118,19 @@ cdef struct Functions:
     void (*insert_before)(DomNode*, DomNode*) noexcept
     void (*insert_after)(DomNode*, DomNode*) noexcept
 
+    void* (*allocate)(void*, size_t) noexcept
     void* (*destroy_document)(DomNode*) noexcept
     DomNode* (*body)(DomNode*) noexcept
     unsigned int (*serialize)(DomNode*, String*) noexcept
-    DomNode* (*parent)(DomNode*) noexcept
-    DomNode* (*first_child)(DomNode*) noexcept
-    DomNode* (*last_child)(DomNode*) noexcept
-    DomNode* (*next)(DomNode*) noexcept
-    DomNode* (*previous)(DomNode*) noexcept
-    int (*type)(DomNode*) noexcept
-    size_t (*tag_id)(DomNode*) noexcept
     const unsigned char* (*tag_name)(DomNode*, size_t*) noexcept
     const unsigned char* (*text_content)(DomNode*, size_t*) noexcept
-    void* (*first_attribute)(DomNode*) noexcept
-    void* (*next_attribute)(void*) noexcept
-    const unsigned char* (*attribute_name)(void*, size_t*) noexcept
-    const unsigned char* (*attribute_value)(void*, size_t*) noexcept
+    const unsigned char* (*attribute_name)(DomAttribute*, size_t*) noexcept
 
 
 cdef Functions lexbor
+cdef size_t TEXT_ID
+# The name of an attribute that no page can have, as tokens and as nodes hold it.
+cdef void* PRIVATE_NAME
+cdef size_t PRIVATE_ID
 
 cdef size_t tag_id_of(str name) except? 0

@@ -37,6 +37,7 @@ bind(&lexbor.tree_builder, "lxb_html_parser_tree_noi")
 bind(&lexbor.begin, "lxb_html_parse_chunk_begin")
 bind(&lexbor.feed, "lxb_html_parse_chunk_process")
 bind(&lexbor.end, "lxb_html_parse_chunk_end")
+bind(&lexbor.data_state, "lxb_html_tokenizer_state_data_before")
 bind(&lexbor.script_state, "lxb_html_tokenizer_state_script_data_before")
 bind(&lexbor.style_state, "lxb_html_tokenizer_state_rawtext_before")
 bind(&lexbor.tag_names, "lxb_html_tokenizer_tags_noi")
@@ -50,22 +51,13 @@ bind(&lexbor.create_comment, "lxb_dom_document_create_comment")
 bind(&lexbor.remove, "lxb_dom_node_remove_wo_events")
 bind(&lexbor.insert_before, "lxb_dom_node_insert_before_wo_events")
 bind(&lexbor.insert_after, "lxb_dom_node_insert_after_wo_events")
+bind(&lexbor.allocate, "lexbor_mraw_alloc")
 bind(&lexbor.destroy_document, "lxb_html_document_destroy")
 bind(&lexbor.body, "lxb_html_document_body_element_noi")
 bind(&lexbor.serialize, "lxb_html_serialize_tree_str")
-bind(&lexbor.parent, "lxb_dom_node_parent_noi")
-bind(&lexbor.first_child, "lxb_dom_node_first_child_noi")
-bind(&lexbor.last_child, "lxb_dom_node_last_child_noi")
-bind(&lexbor.next, "lxb_dom_node_next_noi")
-bind(&lexbor.previous, "lxb_dom_node_prev_noi")
-bind(&lexbor.type, "lxb_dom_node_type_noi")
-bind(&lexbor.tag_id, "lxb_dom_node_tag_id_noi")
 bind(&lexbor.tag_name, "lxb_dom_element_local_name")
 bind(&lexbor.text_content, "lxb_dom_node_text_content")
-bind(&lexbor.first_attribute, "lxb_dom_element_first_attribute_noi")
-bind(&lexbor.next_attribute, "lxb_dom_element_next_attribute_noi")
 bind(&lexbor.attribute_name, "lxb_dom_attr_local_name_noi")
-bind(&lexbor.attribute_value, "lxb_dom_attr_value_noi")
 
 # A parser that is kept, since its table of names gives each tag's id.
 cdef void* probe = lexbor.create_parser()
@@ -82,15 +74,17 @@ cdef size_t tag_id_of(str name) except? 0:
 
 
 cdef Token* inspect(Tokenizer* source, Token* token, void* context) noexcept:
-    global token_fits
+    global token_fits, PRIVATE_NAME
     cdef TokenAttribute* first = lexbor.token_attribute(source, token, b"id", 2)
     token_fits = (
         token.tag_id == tag_id_of("b")
         and token.type == SELF_CLOSING
         and token.first_attribute == first
         and first.value_size == 3
+        and <const char*>first.value_start + 3 == first.value_end
         and first.next == lexbor.token_attribute(source, token, b"own", 3)
     )
+    PRIVATE_NAME = first.next.name if token_fits else NULL
     return build(source, token, context)
 
 
@@ -110,7 +104,21 @@ cdef int check_layouts() except -1:
     lexbor.feed(probe, tag, len(tag))
     require(token_fits, "its tokens have changed")
     require(lexbor.count_entries(tokenizer.attribute_names.entries) == 1, "its tables of names have changed")
-    return require(builder.open_elements.length == 3 and builder.formatting.length == 1, "its stacks have changed")
+    require(builder.open_elements.length == 3 and builder.formatting.length == 1, "its stacks have changed")
+    return check_nodes(builder.open_elements.nodes[1], builder.open_elements.nodes[2])
+
+
+cdef int check_nodes(DomNode* body, DomNode* bold) except -1:
+    global PRIVATE_ID
+    cdef bint is_linked = bold.parent == body and body.first_child == body.last_child == bold and not bold.next
+    is_linked = is_linked and body.previous != NULL and body.previous.next == body and not bold.user
+    require(is_linked and bold.type == ELEMENT_NODE and bold.tag_id == tag_id_of("b"), "its nodes have changed")
+    cdef DomAttribute* first = (<DomElement*>bold).first_attribute
+    require(first != NULL and first.owner == bold and first.value.size == 3, "its attributes have changed")
+    PRIVATE_ID = first.next.node.tag_id
+    cdef DomNode* comment = lexbor.create_comment(lexbor.tree_builder(probe).document, b"four", 4)
+    return require((<DomText*>comment).content.size == 4, "its texts have changed")
 
 
 check_layouts()
+TEXT_ID = tag_id_of("#text")

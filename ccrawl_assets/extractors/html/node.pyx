@@ -6,7 +6,7 @@ from cpython.unicode cimport PyUnicode_AsUTF8
 from ccrawl_assets.extractors.native.memory cimport push
 from ccrawl_assets.extractors.native.text cimport *
 
-from .dom cimport attribute, find_attribute, tag_name
+from .dom cimport attribute, has_attribute, tag_name
 
 cdef enum:
     NODES_AT_A_TIME = 1024
@@ -155,7 +155,7 @@ cdef class NodeView:
         return decoded(attribute(self.node.element, PyUnicode_AsUTF8(name)))
 
     def has(self, str name not None):
-        return find_attribute(self.node.element, PyUnicode_AsUTF8(name)) != NULL
+        return has_attribute(self.node.element, PyUnicode_AsUTF8(name))
 
     def holds(self, *kinds):
         for kind in kinds:

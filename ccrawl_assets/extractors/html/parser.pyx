@@ -5,13 +5,15 @@ lexbor's tokenizer to its tree builder. An ordinary page passes untouched.
 """
 
 cimport cython
+from libc.string cimport memset
 
 from ccrawl_assets.extractors.native.memory cimport Arena, Array, item, push
 from ccrawl_assets.extractors.native.text cimport *
 
 from .components cimport assemble
-from .dom cimport Dom
+from .dom cimport Attribute, Attributes, Dom, value_among
 from .lexbor cimport *
+from .plain_markup cimport PlainMarkup
 from .tags cimport *
 
 from ccrawl_assets.support.errors import PageRefused
@@ -36,7 +38,7 @@ cdef enum:
 
 MAX_NESTING = NESTING_LIMIT
 
-cdef size_t TEXT_ID = tag_id_of("#text"), FIRST_TAG_ID = tag_id_of("a"), PARAGRAPH_ID = tag_id_of("p")
+cdef size_t FIRST_TAG_ID = tag_id_of("a"), PARAGRAPH_ID = tag_id_of("p")
 cdef DomNode* MARKER = lexbor.formatting_marker()
 
 
@@ -58,6 +60,8 @@ cdef class Guard:
     cdef object error
     cdef Dom dom
     cdef list templates
+    cdef PlainMarkup plain  # None where lexbor reads all
+    cdef Attribute* attributes  # of the token, if it is a plain one
 
     def __cinit__(self, bint scripting):
         self.parser = lexbor.create_parser()
@@ -74,13 +78,17 @@ cdef class Guard:
         if self.parser:
             lexbor.destroy_parser(self.parser)
 
-    cdef Dom parse(self, Text page):
+    cdef Dom parse(self, bytes source, bint shortcuts):
         cdef Dom dom = Dom()
         self.dom, self.templates = dom, []
-        cdef Text chunk
+        cdef Text chunk, page = borrowed(source)
         cdef Py_ssize_t start
         dom.document = lexbor.begin(self.parser)
         self.check(not dom.document)
+        if shortcuts:
+            dom.source, dom.arena = source, Arena()
+            self.plain = PlainMarkup(dom.arena)
+            self.plain.tag_names = self.tokenizer.tag_names
         for start in range(0, page.size, CHUNK_BYTES):
             chunk = part(page, start, start + CHUNK_BYTES)
             self.check(lexbor.feed(self.parser, chunk.data, chunk.size))
@@ -92,10 +100,47 @@ cdef class Guard:
         return dom
 
     cdef int check(self, unsigned int status) except -1:
-        if status:
+        if status or self.error is not None:
             error, self.error = self.error, None
             raise error or MemoryError  # HTML5 parsing has no other way to fail
         return 0
+
+    cdef Py_ssize_t take_plain(self, Text markup) except -1:
+        """As many plain tokens as follow. Returns their size.
+
+        Their attributes stay out of lexbor's tree, where they would take most of its memory, and the new element gets
+        their address. Where that element will not be open, or may be copied, one attribute carries the address.
+        """
+        cdef Py_ssize_t at = 0, size
+        cdef Token token
+        cdef TokenAttribute carrier
+        cdef TagFacts* facts
+        cdef DomNode* before
+        cdef DomNode* opened
+        while self.tokenizer.state == take_plain:
+            memset(&token, 0, sizeof(token))
+            size = self.plain.read(Text(markup.data + at, markup.size - at), &token)
+            facts = facts_of(token.tag_id)
+            if not size or (self.plain.attributes != NULL and facts.tag != TAG_A and facts.traits & ATTRIBUTES_MATTER):
+                self.tokenizer.state = lexbor.data_state
+                break
+            self.attributes, before = self.plain.attributes, self.current_node()
+            if self.attributes != NULL and (facts.tag == TAG_A or facts.traits & VOID or token.type == SELF_CLOSING):
+                memset(&carrier, 0, sizeof(carrier))
+                carrier.name, carrier.value_size, token.first_attribute = PRIVATE_NAME, sizeof(void*), &carrier
+                carrier.value = <unsigned char*>lexbor.allocate(self.tokenizer.attribute_memory, sizeof(void*))
+                self.check(not carrier.value)
+                carrier.value_start, (<Attribute**>carrier.value)[0] = carrier.value, self.attributes
+            self.take(&token)
+            opened = self.current_node()
+            if opened != before and opened.tag_id == token.tag_id and not (token.type or opened.first_child):
+                opened.user = self.attributes
+            self.attributes, at = NULL, at + size
+        return at
+
+    cdef inline DomNode* current_node(self) noexcept:
+        cdef Stack* stack = self.builder.open_elements
+        return stack.nodes[stack.length - 1] if stack.length else self.builder.document
 
     cdef int take(self, Token* token) except -1:
         cdef TagFacts* facts = facts_of(token.tag_id)
@@ -118,7 +163,7 @@ cdef class Guard:
         self.pass_on(token)
         if facts.tag == TAG_SCRIPT or facts.tag == TAG_STYLE:
             self.pass_over_content(token)
-        elif facts.tag == TAG_TEMPLATE and token.first_attribute and not token.type & END_TAG:
+        elif facts.tag == TAG_TEMPLATE and (token.first_attribute != NULL or self.attributes != NULL) and not token.type & END_TAG:
             self.note_template()
         if self.builder.formatting.length:
             self.bound_formatting(depth + (token.tag_id != TEXT_ID))
@@ -134,9 +179,8 @@ cdef class Guard:
 
     cdef int note_template(self) except -1:
         """Those inside other templates could not be found again in the document."""
-        cdef Stack* stack = self.builder.open_elements
-        if stack.length and facts_of(lexbor.tag_id(stack.nodes[stack.length - 1])).tag == TAG_TEMPLATE:
-            self.templates.append(self.dom.element(stack.nodes[stack.length - 1]))
+        if facts_of(self.current_node().tag_id).tag == TAG_TEMPLATE:
+            self.templates.append(self.dom.element(self.current_node()))
         return 0
 
     cdef void pass_over_content(self, Token* token) noexcept:
@@ -147,8 +191,11 @@ cdef class Guard:
                 self.tokenizer.state, self.tokenizer.state_return = pass_over_text, self.tokenizer.state
 
     cdef Text value_of(self, Token* token, const char* name) noexcept:
+        """With no `data` where it has none."""
+        if self.attributes or not token.first_attribute:
+            return value_among(Attributes(self.attributes, NULL), name)
         cdef TokenAttribute* found = lexbor.token_attribute(self.tokenizer, token, name, constant(name).size)
-        return Text(found.value, found.value_size) if found and found.value else Text(NULL, 0)
+        return Text(NULL, 0) if not found else Text(found.value, found.value_size) if found.value else constant(b"")
 
     # Depth: most tags make the parser search all the open elements.
 
@@ -165,7 +212,7 @@ cdef class Guard:
         cdef Text style = self.value_of(token, b"style")
         if contains(style, b"none") or contains(style, b"hidden"):
             return True
-        return lexbor.token_attribute(self.tokenizer, token, b"hidden", 6) != NULL
+        return self.value_of(token, b"hidden").data != NULL
 
     cdef inline LeftOut* left_out_at(self, Py_ssize_t index) except NULL:
         return <LeftOut*>item(&self.left_out, index)
@@ -185,7 +232,7 @@ cdef class Guard:
         for index in range(self.left_out.count - 1, max(self.left_out.count - END_TAG_SEARCH, 0) - 1, -1):
             if self.left_out_at(index).tag_id == tag_id:
                 for level in range(self.left_out_at(index).depth, depth):
-                    if lexbor.tag_id(self.builder.open_elements.nodes[level]) == tag_id:
+                    if self.builder.open_elements.nodes[level].tag_id == tag_id:
                         return False
                 self.left_out.count = index
                 return True
@@ -195,7 +242,7 @@ cdef class Guard:
         """A block's tag becomes </p>, which still parts the text around it."""
         if CONTROL <= facts.kind < UNSEEN and not self.at_boundary:
             token.tag_id, token.type, token.first_attribute = PARAGRAPH_ID, END_TAG, NULL
-            self.at_boundary = True
+            self.attributes, self.at_boundary = NULL, True
             self.pass_on(token)
         return 0
 
@@ -242,19 +289,19 @@ cdef class Guard:
             return 0
         cdef int is_before = 0
         cdef DomNode* current = self.builder.open_elements.nodes[depth - 1]
-        cdef TagFacts* facts = facts_of(lexbor.tag_id(current))
-        self.end_text_node(lexbor.last_child(current))
+        cdef TagFacts* facts = facts_of(current.tag_id)
+        self.end_text_node(current.last_child)
         if facts.traits & TABLE_PART or facts.tag == TAG_TEMPLATE:  # whose text may go elsewhere
             self.builder.foster_parenting = True
             current = lexbor.insertion_place(self.builder, NULL, &is_before)
             self.builder.foster_parenting = False
             if current:
-                self.end_text_node(lexbor.previous(current) if is_before else lexbor.last_child(current))
+                self.end_text_node(current.previous if is_before else current.last_child)
         return 0
 
     cdef int end_text_node(self, DomNode* node) except -1:
         """A comment after it keeps the next text from joining it."""
-        if not node or lexbor.type(node) != TEXT_NODE:
+        if not node or node.type != TEXT_NODE:
             return 0
         cdef DomNode* comment = lexbor.create_comment(self.builder.document, b"", 0)
         if not comment:
@@ -278,15 +325,29 @@ cdef const unsigned char* pass_over_text(
     return start + index
 
 
+cdef const unsigned char* take_plain(Tokenizer* tokenizer, const unsigned char* start, const unsigned char* end) noexcept:
+    """A state of the tokenizer, as the next function is its handler."""
+    try:
+        return start + (<Guard>tokenizer.handler_context).take_plain(Text(start, end - start))
+    except BaseException as error:
+        (<Guard>tokenizer.handler_context).error = error
+        return end
+
+
 cdef Token* on_token(Tokenizer* tokenizer, Token* token, void* guard) noexcept:
     try:
         (<Guard>guard).take(token)
     except BaseException as error:
         (<Guard>guard).error = error
         return NULL
+    if tokenizer.state == lexbor.data_state and token.tag_id != TEXT_ID and (<Guard>guard).plain is not None:
+        tokenizer.state = take_plain
     return token
 
 
-def parse(bytes page not None, bint scripting=True):
-    """Of UTF-8. With `scripting`, as in most browsers, what <noscript> holds is text and not markup."""
-    return Guard(scripting).parse(borrowed(page))
+def parse(bytes page not None, bint scripting=True, bint shortcuts=True):
+    """Of UTF-8. With `scripting`, as in most browsers, what <noscript> holds is text and not markup.
+
+    Without `shortcuts` the tree is the same, but lexbor holds all of it and can write it out again.
+    """
+    return Guard(scripting).parse(page, shortcuts)

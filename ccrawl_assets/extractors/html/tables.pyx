@@ -3,7 +3,7 @@
 from ccrawl_assets.extractors.native.memory cimport Array, item, push
 from ccrawl_assets.extractors.native.text cimport *
 
-from .dom cimport attribute, find_attribute
+from .dom cimport attribute, has_attribute
 from .node cimport *
 from .tags cimport *
 
@@ -151,7 +151,7 @@ cdef bint may_be_listing(Node* table) noexcept:
     if not code:
         return row == NULL
     is_named = contains(code.classes, b"ode") or contains(code.classes, b"ODE")
-    return is_named or holds(code, CODE_BLOCK) or find_attribute(numbers.element, b"data-line-number") != NULL
+    return is_named or holds(code, CODE_BLOCK) or has_attribute(numbers.element, b"data-line-number")
 
 
 cdef list sections_and_cells(NodeView table):

@@ -85,6 +85,8 @@ cdef enum:
     SELF_ENDING = 16  # the next of its kind ends it
     TABLE_PART = 32  # text inside it is moved before the table
     WHOLE_PAGE = 64
+    STEERS_PARSING = 128  # through an attribute, or as a form in a table, which is never open
+    ATTRIBUTES_MATTER = FORMATTING | WHOLE_PAGE | STEERS_PARSING  # the tree builder reads, compares or merges them
 
     KNOWN_IDS = 512  # lexbor numbers HTML's tags below this
 

@@ -40,6 +40,7 @@ TRAITS = {
     SELF_ENDING: "li dd dt option optgroup rt rp tr td th tbody thead tfoot caption colgroup",
     TABLE_PART: "table tbody thead tfoot tr",
     WHOLE_PAGE: "html body",
+    STEERS_PARSING: "input annotation-xml form",
 }
 cdef NameTable KINDS_BY_NAME = NameTable(KINDS)
 

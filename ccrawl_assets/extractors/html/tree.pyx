@@ -99,7 +99,7 @@ cdef class Builder:
         return self.tree.root.chars - self.tree.root.link_chars
 
     cdef int fill(self, Node* parent) except -1:
-        cdef DomNode* source = lexbor.first_child(parent.element)
+        cdef DomNode* source = parent.element.first_child
         cdef Node* child
         cdef Text text
         cdef int node_type
@@ -108,7 +108,7 @@ cdef class Builder:
         if self.depth > MAX_DEPTH:
             raise PageRefused("too_deep", "The page nests elements too deeply.")
         while source:
-            child, node_type = NULL, lexbor.type(source)
+            child, node_type = NULL, source.type
             if node_type == ELEMENT_NODE:
                 child = self.element(source, parent)
             elif node_type == TEXT_NODE and not self.invisible:
@@ -120,7 +120,7 @@ cdef class Builder:
                 at_block_edge = child.kind >= BLOCK
                 has_custom |= child.tag == TAG_CUSTOM
                 has_word_item |= child.tag == TAG_P and child.attributes and is_word_item(child)
-            source = lexbor.next(source)
+            source = source.next
         self.depth -= 1
         if has_custom and not self.in_code:
             part_custom_elements(self.tree, parent, self.in_sentence or parent.parent and follows_text(parent))
@@ -146,7 +146,7 @@ cdef class Builder:
 
     cdef Node* element(self, DomNode* source, Node* parent) except? NULL:
         """NULL for an element that shows nothing."""
-        cdef size_t tag_id = lexbor.tag_id(source)
+        cdef size_t tag_id = source.tag_id
         cdef TagFacts* facts = facts_of(tag_id)
         cdef int kind = facts.kind if tag_id < KNOWN_IDS else kind_of_custom(source)
         if kind == UNSEEN:
@@ -185,7 +185,7 @@ cdef class Builder:
         return node
 
     cdef bint is_hidden(self, Node* node, int effects) except -1:
-        if node.tag == TAG_DIALOG and not find_attribute(node.element, b"open"):
+        if node.tag == TAG_DIALOG and not has_attribute(node.element, b"open"):
             return True
         if effects & DISPLAYED or not (effects & UNDISPLAYED or node.attributes & HAS_HIDDEN):
             return False
@@ -266,7 +266,7 @@ cdef class Builder:
     cdef bint takes_initial(self, Node* node, unsigned int hints) except -1:
         """One capital, in an element that sets it apart from the small letters after it."""
         cdef Text rest = text_after(node.element)
-        cdef DomNode* after = lexbor.next(node.element)
+        cdef DomNode* after = node.element.next
         letter = decoded(attribute(node.element, b"alt")) if node.kind == IMAGE else self.tree.plain_text(node)
         if not (rest.size and letter.isupper() and interjections.INITIAL.fullmatch(letter)) or self.initial:
             return False
@@ -275,7 +275,7 @@ cdef class Builder:
         if node.kind < BLOCK and node.kind != IMAGE:
             is_initial = goes_on and (is_named or hints & FLOAT_HINT or floats(node))
         else:
-            is_next = after != NULL and lexbor.type(after) == TEXT_NODE and not is_blank(content_of(after))
+            is_next = after != NULL and after.type == TEXT_NODE and not is_blank(content_of(after))
             is_initial = is_named or goes_on and (is_next or floats(node) or rest.size > INITIALS_PARAGRAPH_BYTES)
         self.initial = letter if is_initial else None
         return bool(is_initial)
@@ -303,8 +303,8 @@ cdef class Builder:
         elif node.tag == TAG_RT:
             self.enclose(node, b"(", b")")
         elif node.tag == TAG_LABEL:
-            after = lexbor.next(node.element)
-            self.enclose(node, b"", b"" if after and lexbor.type(after) == TEXT_NODE else b" ")
+            after = node.element.next
+            self.enclose(node, b"", b"" if after and after.type == TEXT_NODE else b" ")
         elif node.kind == SCRIPT and (self.in_pre or self.in_code_tag):
             if not self.tree.plain_text(node).lstrip("-−").isalnum():
                 self.enclose(node, b"(", b")")
@@ -360,12 +360,13 @@ cdef class Builder:
 
 
 cdef void read_attributes(Node* node) noexcept:
-    cdef void* found = lexbor.first_attribute(node.element)
+    cdef Attributes attributes = attributes_of(node.element)
+    cdef Attribute found
     cdef Text name
-    while found:
-        name = name_of(found)
+    while next_attribute(&attributes, &found):
+        name = found.name
         if equals(name, b"class"):
-            node.classes = value_of(found)
+            node.classes = node.classes if node.attributes & HAS_CLASS else found.value
             node.attributes |= HAS_CLASS
         elif equals(name, b"href"):
             node.attributes |= HAS_HREF
@@ -379,7 +380,6 @@ cdef void read_attributes(Node* node) noexcept:
             node.attributes |= HAS_HIDDEN
         elif equals(name, b"title") or equals(name, b"aria-label"):
             node.attributes |= HAS_LABEL
-        found = lexbor.next_attribute(found)
 
 
 cdef bint follows_text(Node* node) noexcept:
@@ -394,8 +394,8 @@ cdef bint holds_much_text(DomNode* element) noexcept:
     cdef DomNode* node = element
     cdef Py_ssize_t size = 0
     while node and size <= EMPTY_PAGE_CHARS + MIN_REVEALED_CHARS:
-        size += content_of(node).size if lexbor.type(node) == TEXT_NODE and not is_blank(content_of(node)) else 0
-        node = following(node, element, not facts_of(lexbor.tag_id(node)).traits & RAW_TEXT)
+        size += content_of(node).size if node.type == TEXT_NODE and not is_blank(content_of(node)) else 0
+        node = following(node, element, not facts_of(node.tag_id).traits & RAW_TEXT)
     return node != NULL
 
 
@@ -423,9 +423,9 @@ cdef Text text_after(DomNode* element) noexcept:
     cdef DomNode* node = following(element, NULL, False)
     cdef int _step
     for _step in range(NODES_AFTER_INITIAL):
-        if not node or facts_of(lexbor.tag_id(node)).traits & RAW_TEXT:
+        if not node or facts_of(node.tag_id).traits & RAW_TEXT:
             break
-        if lexbor.type(node) == TEXT_NODE and not is_blank(content_of(node)):
+        if node.type == TEXT_NODE and not is_blank(content_of(node)):
             return content_of(node)
         node = following(node, NULL, True)
     return Text(NULL, 0)

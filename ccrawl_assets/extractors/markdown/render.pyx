@@ -2,7 +2,7 @@
 
 cimport cython
 
-from ccrawl_assets.extractors.html.dom cimport attribute, find_attribute
+from ccrawl_assets.extractors.html.dom cimport attribute, has_attribute
 from ccrawl_assets.extractors.html.node cimport *
 from ccrawl_assets.extractors.html.tags cimport *
 from ccrawl_assets.extractors.native.memory cimport Buffer
@@ -44,7 +44,7 @@ cdef struct ListState:
 
 
 cdef long number_in(Node* node, const char* name, long default) except? -1:
-    found = NUMBER.fullmatch(decoded(attribute(node.element, name))) if find_attribute(node.element, name) else None
+    found = NUMBER.fullmatch(decoded(attribute(node.element, name))) if has_attribute(node.element, name) else None
     return int(found[1]) if found else default
 
 
@@ -155,7 +155,7 @@ cdef class Renderer:
         elif kind == SCRIPT:
             self.script(node)
         elif kind == CHECKBOX:
-            mark = b"[x] " if find_attribute(node.element, b"checked") else b"[ ] "
+            mark = b"[x] " if has_attribute(node.element, b"checked") else b"[ ] "
             self.inline.add_text(borrowed(mark), Look(0, NO_LINK))
         else:
             self.space()
@@ -327,7 +327,7 @@ cdef class Renderer:
             # Straight after another numbered list, only a new delimiter starts a new count.
             adjoins = self.last_list_end == self.document.written and self.last_list.depth == state.depth
             state.sign = ord(")" if adjoins and self.last_list.sign == b"." else ".")
-            if find_attribute(node.element, b"reversed"):
+            if has_attribute(node.element, b"reversed"):
                 state.number, state.step = 0, -1
                 while child:
                     state.number, child = state.number + (child.kind == ITEM), child.next

@@ -3,7 +3,7 @@
 cimport cython
 
 from ccrawl_assets.extractors.html.dom cimport attribute, tag_name
-from ccrawl_assets.extractors.html.lexbor cimport lexbor, tag_id_of
+from ccrawl_assets.extractors.html.lexbor cimport tag_id_of
 from ccrawl_assets.extractors.html.node cimport *
 from ccrawl_assets.extractors.html.tags cimport *
 from ccrawl_assets.extractors.native.memory cimport push
@@ -174,7 +174,7 @@ cdef class Layout:
             self.note_link(node)
         block.inline_groups |= groups
         block.links += kind == LINK
-        if kind == SPAN and node.element and lexbor.tag_id(node.element) == SMALL_ID:
+        if kind == SPAN and node.element and node.element.tag_id == SMALL_ID:
             block.small_size += node.chars
         block.code_size += node.chars if kind == CODE else 0
         block.images += kind == IMAGE
