@@ -191,6 +191,9 @@ class Step:
         """Made anew for each shard, and shown its captures in order before they are decoded or fetched."""
         raise NotImplementedError
 
+    def study(self, page: "Page") -> None:
+        """The compiled work that `read` will ask the page for. It is done first, and may raise."""
+
     def read(self, page: "Page", document: Document) -> None:
         """Measures the HTML, before the extractor."""
 

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ from ccrawl_assets.support.errors import PageRefused
 from ccrawl_assets.support.urls import url_columns
 from ccrawl_assets.warc.capture import HTML, Capture
 from ccrawl_assets.warc.payload import payload
+
+GROUP_BYTES = 3 << 20
 
 
 class Job(NamedTuple):
@@ -53,6 +56,36 @@ class _Draft(Entry):
         self.cpu_seconds = 0.0
 
 
+class _Source:
+    """A capture, which is decoded and read once, however many extractors have a draft of it."""
+
+    __slots__ = ("body", "capture", "document", "drafts", "page")
+    body: bytes
+    document: Document
+    page: Page
+
+    def __init__(self, drafts: list[_Draft]) -> None:
+        self.drafts, self.capture = drafts, drafts[0].job.capture
+
+
+_Phase = Callable[[_Source, _Draft], None]
+
+
+def _groups(drafts: list[_Draft]) -> Iterator[list[_Source]]:
+    """Parsing a page pushes the interpreter out of the processor's caches, so each phase is done for several pages."""
+    group, size = list[_Source](), 0
+    for _, same_page in groupby(drafts, lambda draft: id(draft.job.capture)):
+        source = _Source(list(same_page))
+        # A compressed body may hold a page of any size.
+        own = GROUP_BYTES if source.capture.headers.get("content-encoding") else len(source.capture.body)
+        if group and size + own > GROUP_BYTES:
+            yield group
+            group, size = [], 0
+        size += own
+        group.append(source)
+    yield group
+
+
 class Converter:
     def __init__(self, chain: Chain, raises: bool = False) -> None:
         """Makes the plug-ins. Unless it `raises`, an error costs its page alone and becomes a reason."""
@@ -62,6 +95,7 @@ class Converter:
         }
         for step in chain.on_text:
             step.prepare()
+        self._studying = [step for step in chain.on_pages if step.does("study")]
         self._columns = {column.name: column for column in chain.columns if column.name != "markdown"}
         self._empty_row = {name: column.empty for name, column in self._columns.items()}
         self._unmeasured = {name: value for name, value in self._empty_row.items() if name not in Language.reads}
@@ -69,20 +103,11 @@ class Converter:
     def __call__(self, jobs: Sequence[Job], allow: Callable[[float], None] = lambda pages: None) -> list[Answer]:
         """`allow` is told before each piece of work how many pages' time it may take."""
         drafts, by_extractor = list(map(_Draft, jobs)), defaultdict(list)
-        for _, same_page in groupby(drafts, lambda draft: id(draft.job.capture)):
-            decoded = None  # once, however many extractors read it
-            for draft in same_page:
-                allow(1)
-                started = time.process_time()
-                try:
-                    decoded = decoded or self._decode(draft.job.capture)
-                    self._extract(draft, *decoded)
-                except (Exception, SystemExit) as error:
-                    draft.no_row = self._failure(
-                        draft, error, self._chain.makers.get(draft.extractor) if decoded else None
-                    )
-                draft.cpu_seconds = time.process_time() - started
-                by_extractor[draft.extractor].append(draft)
+        for group in _groups(drafts):
+            for phase in (self._decode, self._study, self._read, self._extract):
+                self._each(group, phase, allow)
+        for draft in drafts:
+            by_extractor[draft.extractor].append(draft)
         runner = Runner(self._columns, allow)
         for batch in [] if self._chain.fetch_only else by_extractor.values():
             started = time.process_time()
@@ -91,29 +116,55 @@ class Converter:
         warning = min(runner.warnings, default="")
         return [Answer(self._result(draft), draft.cpu_seconds, warning) for draft in drafts]
 
-    def _decode(self, capture: Capture) -> tuple[Page, Document]:
-        """The page, and its document as far as no extractor is needed."""
-        document = Document(capture.url, "", self._unmeasured | url_columns(capture.url))
+    def _each(self, group: list[_Source], phase: _Phase, allow: Callable[[float], None]) -> None:
+        """Only extracting is done for each draft. The time of the other phases counts for the first."""
+        clock, is_own = time.process_time(), phase == self._extract
+        for source in group:
+            for draft in () if source.drafts[0].no_row else source.drafts[: None if is_own else 1]:
+                allow(1)
+                try:
+                    phase(source, draft)
+                except (Exception, SystemExit) as error:
+                    culprit = self._chain.makers.get(draft.extractor) if is_own else None
+                    for failed in [draft] if is_own else source.drafts:
+                        failed.no_row = self._failure(failed, error, culprit)
+                started, clock = clock, time.process_time()
+                draft.cpu_seconds += clock - started
+
+    def _decode(self, source: _Source, _: _Draft) -> None:
+        capture = source.capture
+        source.document = Document(capture.url, "", self._unmeasured | url_columns(capture.url))
         if capture.is_plain_text:
-            body, page = capture.body, Page(capture.body.decode(errors="replace"), capture.url)
+            source.body, source.page = capture.body, Page(capture.body.decode(errors="replace"), capture.url)
         else:
-            # The steps read only the headers of a file that is no HTML.
-            body, is_html = payload(capture), capture.media_type == HTML
-            page = Page.served(body if is_html else b"", capture.final_url or capture.url, capture.headers)
-            document.columns["title"] = page.title
+            source.body = payload(capture)
+            html = source.body if capture.media_type == HTML else b""  # of other files the steps read only the headers
+            source.page = Page.served(html, capture.final_url or capture.url, capture.headers)
+
+    def _study(self, source: _Source, _: _Draft) -> None:
+        if not source.capture.is_plain_text:
+            source.document.columns["title"] = source.page.title
+            with suppress(Exception):  # `read` meets it again, unless an earlier step drops the page
+                for step in self._studying:
+                    step.study(source.page)
+
+    def _read(self, source: _Source, _: _Draft) -> None:
+        """The document as far as no extractor is needed."""
+        capture, document = source.capture, source.document
+        if not capture.is_plain_text:
             if self._chain.on_records:
                 document.columns["media_type"] = capture.media_type
             for step in self._chain.on_pages:
-                step.read(page, document)
+                step.read(source.page, document)
                 if verdict := step.judge(document.columns):
                     document.drop(verdict.reason)
-            if not (is_html or document.drop_reason):
-                document.markdown, title, published = converted(capture, body)
+            if not (capture.media_type == HTML or document.drop_reason):
+                document.markdown, title, published = converted(capture, source.body)
                 document.columns |= {"title": title, "published": published or document.columns["published"]}
-        document.columns |= {"html_length": len(body)} | capture.columns
-        return page, document
+        document.columns |= {"html_length": len(source.body)} | capture.columns
 
-    def _extract(self, draft: _Draft, page: Page, begun: Document) -> None:
+    def _extract(self, source: _Source, draft: _Draft) -> None:
+        page, begun = source.page, source.document
         draft.document = Document(begun.url, "", begun.columns | {"extractor": draft.job.stamp})
         if begun.drop_reason:
             draft.no_row = NoRow(begun.drop_reason, filtered=True)

@@ -1,7 +1,9 @@
 """The headline, date, author, canonical address and description of a page."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from ccrawl_assets.document import Document
 from ccrawl_assets.engine.step import Step
@@ -23,8 +25,15 @@ class Metadata(Step):
     always_runs, since = True, 1
     summary = "Read the headline, date, author, canonical address and description."
 
-    def read(self, page: "Page", document: Document) -> None:
-        from ccrawl_assets.extractors.metadata import metadata_of  # too slow for `--help`
+    def study(self, page: "Page") -> None:
+        page.once(_library().sifted)
 
+    def read(self, page: "Page", document: Document) -> None:
         if not document.drop_reason:
-            document.columns |= metadata_of(page)._asdict()
+            document.columns |= _library().metadata_of(page)._asdict()
+
+
+@cache
+def _library() -> Any:
+    """Too slow to import for `--help`."""
+    return import_module("ccrawl_assets.extractors.metadata")

@@ -1,5 +1,6 @@
 """A sample of a document's running text, for language identification."""
 
+import re
 import unicodedata
 
 from ccrawl_assets.extractors.native.memory cimport Buffer, item
@@ -16,6 +17,7 @@ cdef enum:
 
 # Arabic and Hebrew are nearly always written without them, and so the identifier has learned them.
 VOWEL_POINTS = dict.fromkeys(code for code in range(0x590, 0x700) if 10 <= unicodedata.combining(chr(code)) <= 230)
+HAS_POINTS = re.compile("[\u0590-\u06ff]")
 
 
 cdef inline bint is_prose(Word* word) noexcept:
@@ -80,5 +82,5 @@ def sample(Scan scan not None):
                 last_stop = words[index].stop
             seen += words[index].chars + (words[index].weight == WORD_WEIGHT)
     prose = unicodedata.normalize("NFKC", decoded(taken.text()))
-    unpointed = prose if prose.isascii() else prose.translate(VOWEL_POINTS)
+    unpointed = prose.translate(VOWEL_POINTS) if not prose.isascii() and HAS_POINTS.search(prose) else prose
     return unpointed if 5 * len(unpointed) < 4 * len(prose) else prose  # Yiddish and Urdu spell with a few

@@ -140,7 +140,7 @@ cdef class Scan:
             if letter.kind != SIGN:
                 continue
             self.structure_signs += flags & IS_STRUCTURED
-            cell += char == "|" and flags & IS_STRUCTURED and before >= literal
+            cell += (char == "|") & (flags & IS_STRUCTURED != 0) & (before >= literal)
             if (char > 127 and letter.traits & IS_SYMBOL) or (cell and fills_a_cell(text, before, at)):
                 self.add_symbol(<uint64_t>char << 16 | cell, before, here)
             if before < literal:
@@ -170,7 +170,7 @@ cdef class Scan:
             if at + run_of(text, at) * (byte_at(text, at) == c"*") == text.size:
                 self.end_sentence(True)
         elif not traits & IS_STOP:
-            self.commas += traits & IS_COMMA and char != "፡"  # one of those is a space
+            self.commas += (traits & IS_COMMA != 0) & (char != "፡")  # one of those is a space
         elif char > 127 or not follows_on(text, at):
             self.end_sentence(True)
 
@@ -196,7 +196,7 @@ cdef class Scan:
                 if letter.kind > MARK:
                     changes, kind = changes + 1, letter.kind
                     flags |= HAS_DIGIT if kind == DIGIT else HAS_LETTER | NOT_LATIN * (not letter.traits & IS_LATIN)
-                    flags |= CAPITALIZED * (letter.traits & IS_CAPITAL and not chars)
+                    flags |= CAPITALIZED if letter.traits & IS_CAPITAL and not chars else 0
             # An ideograph says about as much as three letters. No character gives over two for each of its bytes.
             for index in range(letter.count + 2 * (letter.kind == IDEOGRAPH)):
                 folded = letter.folded[index] if index < letter.count else 1
@@ -210,7 +210,7 @@ cdef class Scan:
         flags |= ALL_CAPITALS * (capitals == chars > 1)
         if kind == DIGIT or (chars == 1 and kind == LETTER):
             flags |= COUNTS * (<long>value - self.last_value == self.last_step != 0)
-            self.last_value, self.last_step = value & 0xFFFFFFFF, <long>(value & 0xFFFFFFFF) - self.last_value
+            self.last_value, self.last_step = <unsigned int>value, <long><unsigned int>value - self.last_value
         else:
             self.last_step = 0
         self.arena.make_room(&self.words, 1)

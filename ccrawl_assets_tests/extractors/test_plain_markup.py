@@ -13,7 +13,29 @@ button img image br hr pre textarea title script style noscript template svg pat
 html head body frameset frame my-Tag o:p blockquote figcaption a@b meta plaintext""".split()  # noqa: SIM905
 NAMES = ["id", "CLASS", "class", "type", "color", "encoding", "xlink:href", "@click.stop", "[x]", "é", "=", "hidden"]
 TEXTS = [
-    *"a é 文 < > = / & ; # ' \" \0 \r \n \r\n \t \f \x01 hidden text/html".split(" "),
+    *[
+        "a",
+        "é",
+        "文",
+        "<",
+        ">",
+        "=",
+        "/",
+        "&",
+        ";",
+        "#",
+        "'",
+        '"',
+        "\x00",
+        "\r",
+        "\n",
+        "\r\n",
+        "\t",
+        "\x0c",
+        "\x01",
+        "hidden",
+        "text/html",
+    ],
     *"&amp; &amp &AMP; &lt &notit; &not= &copy=1 &nbsp; &Aacute; &aacute; &nosuch; &NotSquareSubset; &a1".split(),  # noqa: SIM905
     *"&#65; &#x1F600; &#X41 &#0; &#10; &#13; &#150; &#xD800; &#xFFFF; &#99999999999; &#; &#xg; &#1a;".split(),  # noqa: SIM905
     " ",

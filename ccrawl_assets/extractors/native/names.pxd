@@ -13,6 +13,10 @@ cdef inline unsigned int hash_step(unsigned int state, unsigned int char) noexce
     return (state ^ (char | 32u * (char - 65u < 26u))) * 16777619u
 
 
+cdef inline unsigned int letter_step(unsigned int state, unsigned int letter) noexcept:
+    return (state ^ (letter | 32u)) * 16777619u
+
+
 cdef inline unsigned int name_hash(Text name) noexcept:
     cdef unsigned int state = HASH_START
     cdef Py_ssize_t index

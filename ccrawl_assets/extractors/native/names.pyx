@@ -50,18 +50,18 @@ cdef class NameTable:
         return known.flags
 
     cdef unsigned int read_words(self, Text text) noexcept:
-        cdef unsigned int state = HASH_START, found = 0
-        cdef Py_ssize_t index = 0, start = 0
+        cdef unsigned int state, found = 0
+        cdef Py_ssize_t index = 0, start = 0  # of the run of letters and digits, until it proves to be no number
         while index < text.size:
-            if is_ascii_letter(text.data[index]):
-                state = hash_step(state, text.data[index])
-            elif is_ascii_digit(text.data[index]) and start <= index and end_of_hash(text, start) > index:
-                state, index = HASH_START, end_of_hash(text, start) - 1
-            else:
-                found |= self.get(state) if state != HASH_START else 0
-                state, start = HASH_START, text.size if is_ascii_digit(text.data[index]) else index + 1
-            index += 1
-        return found | self.get(state)
+            state = HASH_START
+            while is_ascii_letter(byte_at(text, index)):
+                state, index = letter_step(state, text.data[index]), index + 1
+            if is_ascii_digit(byte_at(text, index)) and start <= index and end_of_hash(text, start) > index:
+                index = end_of_hash(text, start)
+                continue
+            found |= self.get(state) if state != HASH_START else 0
+            start, index = text.size if is_ascii_digit(byte_at(text, index)) else index + 1, index + 1
+        return found
 
 
 cdef Py_ssize_t end_of_hash(Text text, Py_ssize_t start) noexcept:

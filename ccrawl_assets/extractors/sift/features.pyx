@@ -20,6 +20,10 @@ from ccrawl_assets.extractors.sift.vocabulary import GROUPS
 LEXICON_SLOTS, LEXICON_STEPS = TOKEN_SLOTS, 256
 cdef float UNIT = 1.0 / LEXICON_STEPS
 
+cdef extern from *:
+    void prefetch "__builtin_prefetch"(const void* address) noexcept
+    int lowest_bit "__builtin_ctz"(unsigned int bits) noexcept
+
 cdef enum:
     MIN_DESCRIBED_PAIRS = 5
     MAX_HEADLINE_SIZE = 250
@@ -185,9 +189,16 @@ cdef class Describer:
             if element.repeats > 1 and element.totals.blocks > 1:
                 facts.repeated = element
             score = share(element.totals.size, self.page.size)
-            for group in range(GROUP_COUNT if element.groups else 0):
-                facts.coverage[group] = score if element.groups & 1u << group else facts.coverage[group]
+            cover(facts.coverage, element.groups, score)
         return 0
+
+    cdef void prefetch_words(self) noexcept:
+        """Parsing has pushed the lexicon out of the cache, and one plain loop waits for many entries at once."""
+        cdef Slot* slots = <Slot*>self.layout.words.items
+        cdef Py_ssize_t place
+        for place in range(1, self.layout.words.count):
+            prefetch(&self.lexicon.words[slots[place]])
+            prefetch(&self.lexicon.words[pair_of(slots[place - 1], slots[place])])
 
     cdef int score_words(self, Block* block, Own* own) except -1:
         cdef Array* words = &self.layout.words
@@ -236,6 +247,7 @@ cdef class Describer:
         cdef Own* own
         cdef Kin* kin
         self.headline = self.described = text_at(self.layout, 0)
+        self.prefetch_words()
         for position in range(self.layout.texts.count):
             block, own = text_at(self.layout, position), &row_at(self.rows, position).own
             self.score_words(block, own)
@@ -298,8 +310,7 @@ cdef class Describer:
         ancestry.depth, ancestry.name_score = element.depth, facts.score
         ancestry.own_name_score, ancestry.lowest_name_score = facts.own_score, facts.lowest_score
         memcpy(ancestry.coverage, facts.coverage, sizeof(facts.coverage))
-        for group in range(GROUP_COUNT if block.inline_groups and block.size < LINE_SIZE else 0):
-            ancestry.coverage[group] = 0 if block.inline_groups & 1u << group else ancestry.coverage[group]
+        cover(ancestry.coverage, block.inline_groups if block.size < LINE_SIZE else 0, 0)
         for group in range(LANDMARK_COUNT):
             ancestry.landmarks[group] = element.landmarks >> group & 1
         element = container_of(block)
@@ -391,6 +402,8 @@ cdef class Describer:
         cdef Slot token
         memset(&seen, 0, sizeof(seen))
         for index in range(self.layout.tokens.count):
+            prefetch(self.lexicon.page_kinds[slot_at(&self.layout.tokens, index)])
+        for index in range(self.layout.tokens.count):
             token = slot_at(&self.layout.tokens, index)
             if not has_slot(&seen, token):
                 add_slot(&seen, token)
@@ -467,6 +480,11 @@ cdef class Describer:
                 linked_headings_since += block.element.totals.linked_headings
                 people_since += block.element.totals.people > 0
         return 0
+
+
+cdef inline void cover(float* coverage, unsigned int groups, float value) noexcept:
+    while groups:
+        coverage[lowest_bit(groups)], groups = value, groups & groups - 1
 
 
 cdef inline bint is_sentence(Block* block) noexcept:

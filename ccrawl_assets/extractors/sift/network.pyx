@@ -30,23 +30,32 @@ SHAPE = (WIDTH, ROUNDS, SHOWN, SPANS)
 cdef extern from *:
     """
     /* Each sum is taken in one order, so wider vectors give the same result. Two rows share each load. */
-    #if defined(__x86_64__) && defined(__GLIBC__)
-    __attribute__((target_clones("avx2", "default")))
-    #endif
-    static void multiply_two(const float *rows, int length, const float *weights, float *sums) {
-        typedef float eight __attribute__((vector_size(32), aligned(4)));
-        eight first[6], second[6];
-        for (int j = 0; j < 6; j++) first[j] = second[j] = ((const eight *)(weights + 48 * length))[j];
-        for (int i = 0; i < length; i++)
-            for (int j = 0; j < 6; j++) {
-                eight weight = ((const eight *)(weights + 48 * i))[j];
-                first[j] += rows[i] * weight;
-                second[j] += rows[length + i] * weight;
-            }
-        for (int j = 0; j < 6; j++) ((eight *)sums)[j] = first[j], ((eight *)sums)[6 + j] = second[j];
+    #define MULTIPLY_TWO(name, target, lanes) \\
+    target static void name(const float *rows, int length, const float *weights, float *sums) { \\
+        typedef float vector __attribute__((vector_size(4 * lanes), aligned(4))); \\
+        enum { count = NETWORK_WIDTH / lanes }; \\
+        const vector *line = (const vector *)weights; \\
+        vector first[count], second[count]; \\
+        for (int j = 0; j < count; j++) first[j] = second[j] = line[count * length + j]; \\
+        for (int i = 0; i < length; i++, line += count) \\
+            for (int j = 0; j < count; j++) first[j] += rows[i] * line[j], second[j] += rows[length + i] * line[j]; \\
+        for (int j = 0; j < count; j++) ((vector *)sums)[j] = first[j], ((vector *)sums)[count + j] = second[j]; \\
     }
+    enum { NETWORK_WIDTH = 48 };
+    MULTIPLY_TWO(multiply_by_4, , 4)
+    #if defined(__x86_64__)
+    MULTIPLY_TWO(multiply_by_8, __attribute__((target("avx2"))), 8)
+    MULTIPLY_TWO(multiply_by_16, __attribute__((target("avx512f"))), 16)
+    #define multiply_two (__builtin_cpu_supports("avx512f") ? multiply_by_16 \\
+                          : __builtin_cpu_supports("avx2") ? multiply_by_8 : multiply_by_4)
+    #else
+    #define multiply_two multiply_by_4
+    #endif
     """
+    const int NETWORK_WIDTH
     void multiply_two(const float* rows, int length, const float* weights, float* sums) noexcept
+
+assert NETWORK_WIDTH == WIDTH
 
 
 # The last row of each matrix is its bias.

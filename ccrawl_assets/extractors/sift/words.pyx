@@ -1,7 +1,7 @@
 """Reads a page's names and text as numbers: each word is hashed to a slot of the lexicon."""
 
 from ccrawl_assets.extractors.native.memory cimport push
-from ccrawl_assets.extractors.native.names cimport HASH_START, NameTable, end_of_hash, hash_step
+from ccrawl_assets.extractors.native.names cimport HASH_START, NameTable, end_of_hash, hash_step, letter_step
 from ccrawl_assets.extractors.native.text cimport *
 
 from ccrawl_assets.extractors.sift.vocabulary import GROUPS
@@ -40,30 +40,27 @@ cdef unsigned int add_tokens(Text names, Arena arena, Array* tokens, unsigned in
     The signature takes the first name only, and no digits, so that `post odd` and `post even` match.
     """
     cdef unsigned int state = HASH_START, groups = 0
-    cdef unsigned char char, previous = 0
+    cdef unsigned char char
     cdef bint signing = True
-    cdef Py_ssize_t index, start = 0, hash_end = 0, limit = tokens.count + MAX_TOKENS
+    cdef Py_ssize_t index = 0, start = 0, limit = tokens.count + MAX_TOKENS
     arena.make_room(tokens, MAX_TOKENS)
-    for index in range(names.size + 1):
+    while index < names.size and tokens.count < limit:
+        state = HASH_START
+        while b"A" <= byte_at(names, index) <= b"Z":
+            state, index = letter_step(state, names.data[index]), index + 1
+        while b"a" <= byte_at(names, index) <= b"z":
+            state, index = letter_step(state, names.data[index]), index + 1
         char = byte_at(names, index)
-        if is_ascii_digit(char) and start <= index:
-            hash_end, start = end_of_hash(names, start), names.size
-        elif not (is_ascii_letter(char) or is_ascii_digit(char)):
-            start = index + 1
-        if index < hash_end:
-            state = HASH_START
+        if is_ascii_digit(char) and start <= index and end_of_hash(names, start) > index:
+            index, start = end_of_hash(names, start), names.size
             continue
-        if state != HASH_START and (not is_ascii_letter(char) or (char <= b"Z" and previous >= b"a")):
+        if state != HASH_START:
             groups |= GROUP_WORDS.get(state)
             (<Slot*>push(tokens, sizeof(Slot)))[0] = slot_of(state)
-            if signing:
-                signature[0] = signature[0] * 31 + state
-            if tokens.count == limit:
-                break
-            state, signing = HASH_START, signing and char != b" "
-        if is_ascii_letter(char):
-            state = hash_step(state, char)
-        previous = char
+            signature[0] = signature[0] * 31 + state if signing else signature[0]
+            signing = signing and char != b" "
+        if not is_ascii_letter(char):  # a capital starts the next word
+            start, index = names.size if is_ascii_digit(char) else index + 1, index + 1
     return groups
 
 
@@ -84,7 +81,7 @@ cdef int add_words(Text text, Arena arena, Array* words, int most) except -1:
     arena.make_room(words, max(most, 0) + 1)
     while index <= text.size and words.count < limit:
         while is_ascii_letter(byte_at(text, index)):
-            state, index = hash_step(state, text.data[index]), index + 1
+            state, index = letter_step(state, text.data[index]), index + 1
         char = read_char(text, &index)
         is_syllable = is_unspaced(char) and char.isalpha()
         if is_syllable:
@@ -141,7 +138,7 @@ cdef int count_wide_signs(Text text, Signs* signs) noexcept:
             continue
         char = read_char(text, &index)
         if char.isalpha():
-            signs.capitals += char.isupper()
+            signs.capitals += 1 if char.isupper() else 0
             size += 3 if 0x3040 <= char < 0xA000 or 0xAC00 <= char < 0xD7B0 else 1
         else:
             signs.stops += char in "。！？؟।۔։።"
