@@ -11,8 +11,8 @@ from setuptools import Extension, setup
 
 # No fused multiply-add, so that sift's scores are the same on every processor.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off"]
-# Nothing compiled is pickled or inspected, and the code for that takes long to compile.
-DIRECTIVES = {"language_level": 3, "cdivision": True, "auto_pickle": False, "binding": False}
+# Without `binding`, a module lacks the code that makes its functions look like Python's, and compiles sooner.
+DIRECTIVES = {"language_level": 3, "cdivision": True, "binding": False}
 
 compiler = shlex.split(os.environ.get("CC") or sysconfig.get_config_var("CC") or "cc")[0]
 if not shutil.which(compiler):

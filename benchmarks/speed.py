@@ -22,6 +22,7 @@ from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.export.convert import pool_for
 from ccrawl_assets.export.plan import Plan
 from ccrawl_assets.options import Options
+from ccrawl_assets.support.monitor import Monitor
 from training.pages import LabelledPage, read_pages
 
 WORKERS = 16
@@ -57,7 +58,7 @@ def against_trafilatura(root: Path, pages: int, repeats: int) -> None:
 
 
 def worker_start_seconds() -> float:
-    with pool_for(Plan(Options(), EXPORT).chain, 1) as pool:
+    with pool_for(Plan(Options(), EXPORT).chain, Options(workers=1), Monitor()) as pool:
         pool.submit("answer", []).result()
         return sum(psutil.Process().children()[0].cpu_times()[:2])
 

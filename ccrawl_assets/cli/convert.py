@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from ccrawl_assets.cli.parser import given_options
+from ccrawl_assets.cli.shard_run import ShardRun
 from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.corpus.results import NoRow
 from ccrawl_assets.engine.plugins import listed
@@ -40,8 +41,6 @@ def run(args: argparse.Namespace) -> int:
     if repeated := [name for name, count in Counter(path.name for path in paths).items() if count > 1]:
         raise UsageError(f"Two inputs are named {repeated[0]}, and so would their results be. Give each its own --out.")
     calls = _calls([LocalFile(path) for path in paths], plan, "extractor" in given)
-
-    from ccrawl_assets.cli.shard_run import ShardRun  # Dagster takes two seconds to import
 
     return ShardRun(plan).run(calls)
 

@@ -10,12 +10,17 @@ from importlib import import_module
 from ccrawl_assets.cli.parser import parse
 from ccrawl_assets.cli.tables import printable
 from ccrawl_assets.support.errors import Failure, Stopped, UsageError
+from ccrawl_assets.support.start_up import start_arrow
+
+WITH_TABLES = ("markdown", "convert", "locate", "refine", "demo")  # whose arithmetic is all in their workers
 
 
 def run(arguments: list[str]) -> int:
     try:
         args = parse(arguments)
         module, _, function = args.handler.partition(":")
+        if module in WITH_TABLES:
+            start_arrow()
         return getattr(import_module(f"ccrawl_assets.cli.{module}"), function or "run")(args)
     except Failure as error:
         print(f"ccrawl-assets: {printable(error)}", file=sys.stderr)

@@ -5,12 +5,11 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
 
 from ccrawl_assets.cli.parser import given_options
 from ccrawl_assets.cli.progress import Display
 from ccrawl_assets.cli.tables import print_table, printable
-from ccrawl_assets.defs.instance import history
-from ccrawl_assets.defs.refine_history import RefineHistory
 from ccrawl_assets.engine.step import Check
 from ccrawl_assets.options import Options
 from ccrawl_assets.refine.dataset import Result
@@ -22,6 +21,9 @@ from ccrawl_assets.steps.quality.rules import default_rules
 from ccrawl_assets.steps.site_lines import SiteLines
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.units import counted, some_of
+
+if TYPE_CHECKING:
+    from ccrawl_assets.defs.refine_history import RefineHistory
 
 DOING = {
     SCORES: "scoring {}",
@@ -69,6 +71,9 @@ def _run_part(plan: RefinePlan, args: argparse.Namespace) -> int:
 
 
 def refine_with_history(plan: RefinePlan) -> Result:
+    from ccrawl_assets.defs.instance import history  # tasks do without Dagster
+    from ccrawl_assets.defs.refine_history import RefineHistory
+
     with history() as instance, _flow(plan, RefineHistory(instance)) as flow:
         return flow.everything()
 

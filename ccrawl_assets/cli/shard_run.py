@@ -10,7 +10,7 @@ from ccrawl_assets.cli.progress import Display
 from ccrawl_assets.cli.tables import printable
 from ccrawl_assets.cli.tally import Tally
 from ccrawl_assets.export import flow as pipeline
-from ccrawl_assets.export.ledger import Ledger
+from ccrawl_assets.export.ledger import ConvertLedger, Ledger
 from ccrawl_assets.export.outcomes import Committed, Failed, Observer, Outcome, Sorted, SourceRead, Written
 from ccrawl_assets.export.plan import Plan
 from ccrawl_assets.export.work import Work
@@ -41,9 +41,9 @@ class ShardRun(Display, Observer):
         self._unwritten_by_shard: Counter[str] = Counter()
 
     def run(self, calls: Sequence[tuple[Plan, list[str] | None]] = ()) -> int:
-        """Calls the flow with each plan and its keys; by default with the one plan, which chooses its own shards."""
+        """`convert` gives plans, each with the keys of its local files. Otherwise the one plan chooses its shards."""
         try:
-            with _ledger(self._plan) as ledger:
+            with nullcontext(ConvertLedger()) if calls else _ledger(self._plan) as ledger:
                 for plan, keys in calls or [(self._plan, None)]:
                     pipeline.run(plan, ledger, self, keys)
         except (Failure, Stopped) as error:

@@ -1,5 +1,7 @@
 """An exported corpus in a Hub repo: which shards it has, and commits that keep its totals and card true."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -7,10 +9,10 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import huggingface_hub as hub
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from huggingface_hub import RepoFile
 
 from ccrawl_assets.corpus.checks import CheckedFile
 from ccrawl_assets.corpus.pipelines import EXPORT, REFETCH
@@ -153,11 +155,11 @@ class CorpusRepo:
             totals.add(slot, summary)
         return totals
 
-    def _summaries(self, revision: Revision, entries: Iterable[RepoFile]) -> list[Summary]:
+    def _summaries(self, revision: Revision, entries: Iterable[hub.RepoFile]) -> list[Summary]:
         with ThreadPoolExecutor(FOOTER_THREADS) as threads:
             return list(threads.map(partial(self._summary, revision), entries))
 
-    def _summary(self, revision: Revision, entry: RepoFile) -> Summary:
+    def _summary(self, revision: Revision, entry: hub.RepoFile) -> Summary:
         if counted := self._counted.get(f"{entry.path} {entry.blob_id}"):
             return counted
         try:
@@ -169,7 +171,7 @@ class CorpusRepo:
             ) from error
 
 
-def _summary_of_ccrawls(file: pq.ParquetFile, entry: RepoFile, recipe: Recipe) -> Summary:
+def _summary_of_ccrawls(file: pq.ParquetFile, entry: hub.RepoFile, recipe: Recipe) -> Summary:
     """ccrawl's files record only their pipeline and extractor; the rest of their recipe is taken from `recipe`."""
     table = file.read([name for name in ("html_length", "markdown_length", "extractor") if name in file.schema.names])
     html_bytes, markdown_bytes = (pc.sum(table[name]).as_py() or 0 for name in ("html_length", "markdown_length"))
@@ -181,12 +183,12 @@ def _summary_of_ccrawls(file: pq.ParquetFile, entry: RepoFile, recipe: Recipe) -
     return Summary(theirs, stamp, len(table), len(table), html_bytes, markdown_bytes, parquet_bytes=entry.size)
 
 
-def _entries(revision: Revision, slots: Sequence[Slot]) -> dict[Slot, RepoFile]:
+def _entries(revision: Revision, slots: Sequence[Slot]) -> dict[Slot, hub.RepoFile]:
     files = revision.files([path for slot in slots for path in slot.known_paths])
     return {slot: files[path] for slot in slots for path in slot.known_paths if path in files}
 
 
-def _stored(entry: RepoFile, summary: Summary) -> Stored:
+def _stored(entry: hub.RepoFile, summary: Summary) -> Stored:
     return Stored(entry.path, entry.lfs.sha256 if entry.lfs else "", summary)
 
 

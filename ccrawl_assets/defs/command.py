@@ -14,7 +14,6 @@ from ccrawl_assets.defs.partition_states import settle
 from ccrawl_assets.defs.runs import fail_dead_runs, process_tags
 from ccrawl_assets.export.outcomes import Outcome, SourceRead
 from ccrawl_assets.export.plan import Plan
-from ccrawl_assets.sources.crawl_ids import CONVERTED
 
 SECONDS_BETWEEN_REPORTS = 600
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -30,7 +29,7 @@ class CommandHistory(History):
 
     def record(self, outcome: Outcome) -> None:
         super().record(outcome)
-        if not isinstance(outcome, SourceRead) and outcome.work.shard.dataset.crawl != CONVERTED:
+        if not isinstance(outcome, SourceRead):
             self._findings.add(outcome)
             self._has_news = True
             if time.monotonic() - self._reported_at > SECONDS_BETWEEN_REPORTS:

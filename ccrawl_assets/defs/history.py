@@ -70,7 +70,7 @@ class History(Ledger):
         return {observation.partition or "": Fault.read(observation) for observation in observations if observation}
 
     def written(self, asset: dg.AssetKey) -> set[str]:
-        """The shards that have a materialization, without the local files of `markdown convert`."""
+        """The shards that have a materialization, without the files that `markdown convert` recorded up to 0.2."""
         return {key for key in self.instance.get_materialized_partitions(asset) if not key.startswith(f"{CONVERTED}/")}
 
     def record(self, outcome: Outcome) -> None:

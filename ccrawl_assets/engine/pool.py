@@ -102,7 +102,7 @@ class _Worker:
 
 
 class Pool:
-    """Workers start when first needed. Callers bound the queue by bounding their unanswered tasks."""
+    """A worker starts only when all others are busy. Callers bound the queue by bounding their unanswered tasks."""
 
     def __init__(
         self,
@@ -119,8 +119,7 @@ class Pool:
         self._workers: dict[int, _Worker] = {}
         self._lock = threading.Lock()
         self._closed = False
-        for slot in range(self.size):
-            threading.Thread(target=self._feed, args=(slot,), daemon=True).start()
+        self._slots = self._unanswered = 0
 
     def __enter__(self) -> "Pool":
         return self
@@ -131,7 +130,7 @@ class Pool:
             for worker in self._workers.values():
                 worker.process.kill()
                 worker.process.wait()
-            for _ in range(self.size):
+            for _ in range(self._slots):
                 self._queue.put(None)
 
     def submit(self, name: str, *arguments: object, meter: Callable[[float], object] = float) -> Future[Any]:
@@ -141,6 +140,10 @@ class Pool:
             if self._closed:
                 raise Stopped
             self._queue.put(((name, arguments), future, meter))
+            self._unanswered += 1
+            if self._slots < min(self._unanswered, self.size):
+                threading.Thread(target=self._feed, args=(self._slots,), daemon=True).start()
+                self._slots += 1
         return future
 
     def singly(self, name: str, pages: Sequence[tuple[str, Any]], *arguments: object) -> list[Any]:
@@ -176,6 +179,8 @@ class Pool:
         while entry := self._queue.get():
             if entry[1].set_running_or_notify_cancel():
                 self._settle(slot, *entry)
+            else:
+                self._count_answer()
             del entry  # it may hold megabytes, and the next may be long in coming
         self._retire(slot)
 
@@ -186,10 +191,15 @@ class Pool:
             self._retire(slot)  # it may have been sent half a message
             reply, cpu_seconds = error, 0.0
         meter(cpu_seconds)
+        self._count_answer()
         if isinstance(reply, Exception):
             future.set_exception(reply)
         else:
             future.set_result(reply)
+
+    def _count_answer(self) -> None:
+        with self._lock:
+            self._unanswered -= 1
 
     def _reply(self, slot: int, task: Task) -> tuple[Any, float]:
         for _ in range(DEATHS_PER_TASK):

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from ccrawl_assets.engine.channel import Channel
 from ccrawl_assets.support.errors import Failure
+from ccrawl_assets.support.start_up import start_arrow
 
 PR_SET_PDEATHSIG = 1
 LOADING_ALLOWANCE, LEAST_LOADING_SECONDS = 10, 20  # a plug-in may download its model first
@@ -29,16 +30,17 @@ def serve(channel: Channel, cpu_seconds: float, wall_seconds: float, memory_byte
     signal.setitimer(
         signal.ITIMER_REAL, max(wall_seconds * LOADING_ALLOWANCE, LEAST_LOADING_SECONDS * bool(wall_seconds))
     )
+    gc.set_threshold(50_000)  # imports and pages make many containers, and next to no cycles
     try:
+        if not wall_seconds:  # a plug-in may use pandas
+            start_arrow()
         tasks = channel.receive()(allow)
     except Failure as error:
         channel.send(str(error))
         return
     allow(0)
     _limit_memory(memory_bytes)
-    # The work makes many short-lived containers and next to no cycles.
     gc.freeze()
-    gc.set_threshold(50_000)
     channel.send("")
     while True:
         started = time.process_time()

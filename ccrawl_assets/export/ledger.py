@@ -2,12 +2,15 @@
 
 import threading
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.export.outcomes import Committed, DoneMeanwhile, Observer, Outcome, Written
 from ccrawl_assets.export.work import Work
+from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import Stopped
+from ccrawl_assets.support.home import state_folder
 
 RUNS_BEFORE_SET_ASIDE = 3
 
@@ -70,6 +73,21 @@ class Ledger:
     def kept(self, name: str) -> bytes:
         """Empty where nothing is kept."""
         return b""
+
+
+class ConvertLedger(Ledger):
+    """Which local file each result of `markdown convert` came from. Those are no partitions, and need no Dagster."""
+
+    def entries(self, recipe: Recipe, published: bool, keys: Sequence[str] | None = None) -> dict[str, LedgerEntry]:
+        notes = {key: self._note(recipe, key) for key in keys or ()}
+        return {key: LedgerEntry.parse(note.read_text()) for key, note in notes.items() if note.exists()}
+
+    def record(self, outcome: Outcome) -> None:
+        if isinstance(outcome, Written):
+            self._note(outcome.work.recipe, outcome.work.shard.key).write_text(str(LedgerEntry.of(outcome)))
+
+    def _note(self, recipe: Recipe, key: str) -> Path:
+        return state_folder("converted") / digest_of(recipe.pipeline.name, recipe.extractor, key)
 
 
 class Reporter:

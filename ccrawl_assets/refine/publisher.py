@@ -4,11 +4,13 @@ A change that fits in one commit is made in one. A larger one is first put toget
 points there while `data/` follows. Copies within a repo move no bytes.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from huggingface_hub import RepoFile
+import huggingface_hub as hub
 
 from ccrawl_assets.corpus.folder import REFINED_FILE
 from ccrawl_assets.refine.card import unfinished_card
@@ -36,7 +38,7 @@ class Edition(NamedTuple):
 
 class _State(NamedTuple):
     record: dict[str, Any]
-    entries: dict[str, RepoFile]  # of our files
+    entries: dict[str, hub.RepoFile]  # of our files
 
     @property
     def shown(self) -> dict[str, str]:

@@ -5,7 +5,7 @@ import re
 from ccrawl_assets.support.errors import UsageError
 
 LATEST = "latest"
-CONVERTED = "(convert)"  # stands for the crawl in the history of `markdown convert`
+CONVERTED = "(convert)"  # stands for the crawl in the keys of `markdown convert`
 MAIN = re.compile(r"(?:CC-MAIN-)?(\d{4}(?:-\d{2}|-\d{4})?)", re.A)
 NEWS = re.compile(r"(?:CC-)?NEWS[-/](\d{4})[-/](0?[1-9]|1[0-2])", re.A)
 LABEL = re.compile(r"[A-Za-z0-9](?!.*\.\.)[A-Za-z0-9_.-]{0,63}")

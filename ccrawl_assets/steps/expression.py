@@ -88,7 +88,8 @@ class Expression:
 
 def _names_in(part: dict[str, Any]) -> list[str]:
     """DuckDB parses the `url` of `url.lower()` as a schema."""
-    return [*part.get("column_names", ()), *{part.get("catalog") or part.get("schema")} - {None, "", "main", "system"}]
+    before = part.get("catalog") or part.get("schema") or ""
+    return [*part.get("column_names", ()), *[before] * (before not in ("", "main", "system"))]
 
 
 def _parts(tree: Any) -> Iterator[dict[str, Any]]:

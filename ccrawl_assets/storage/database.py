@@ -4,20 +4,25 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import duckdb
 import pyarrow as pa
 
 from ccrawl_assets.storage.tables import gathered
 from ccrawl_assets.support.database import connect
 from ccrawl_assets.support.errors import Failure, Stopped
 
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
 ROWS_AT_ONCE = 122_880  # one of DuckDB's row groups
 BYTES_FOR_A_THREAD = 250_000_000
 
 
 @contextmanager
-def on_disk(scratch: Path, memory: int, workers: int) -> Iterator[duckdb.DuckDBPyConnection]:
+def on_disk(scratch: Path, memory: int, workers: int) -> Iterator["DuckDBPyConnection"]:
+    import duckdb
+
     threads = max(1, min(workers, memory // BYTES_FOR_A_THREAD))
     with (
         tempfile.TemporaryDirectory(dir=scratch) as folder,
@@ -37,7 +42,7 @@ def on_disk(scratch: Path, memory: int, workers: int) -> Iterator[duckdb.DuckDBP
             raise (Stopped() if "nterrupt" in str(error) else error) from None
 
 
-def insert(database: duckdb.DuckDBPyConnection, name: str, tables: Iterable[pa.Table]) -> int:
+def insert(database: "DuckDBPyConnection", name: str, tables: Iterable[pa.Table]) -> int:
     """Into a table that is made if need be, unless they have no row. Returns the rows."""
     total = 0
     for table in gathered(tables, rows=ROWS_AT_ONCE):
@@ -50,5 +55,5 @@ def insert(database: duckdb.DuckDBPyConnection, name: str, tables: Iterable[pa.T
     return total
 
 
-def batches(database: duckdb.DuckDBPyConnection, query: str) -> Iterator[pa.RecordBatch]:
+def batches(database: "DuckDBPyConnection", query: str) -> Iterator[pa.RecordBatch]:
     yield from database.sql(query).to_arrow_reader(ROWS_AT_ONCE)

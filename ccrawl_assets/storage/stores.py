@@ -1,4 +1,4 @@
-"""The places that hold files, behind one interface: a folder, S3 and a web server. `hub/store.py` adds the Hub."""
+"""The places that hold files, behind one interface: a folder and S3. `web.py` and `hub/store.py` add the others."""
 
 import base64
 import hashlib
@@ -7,15 +7,13 @@ import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit, urlunsplit
 
-import httpx
-
 from ccrawl_assets import __version__
-from ccrawl_assets.storage.throttle import Blocked, Gate
+from ccrawl_assets.storage.throttle import Gate
 from ccrawl_assets.support.errors import BadContent, Failure, Fatal, NotFound, Transient, UsageError
 from ccrawl_assets.support.home import typed_path
 from ccrawl_assets.support.retry import retry_after
@@ -81,6 +79,8 @@ def open_source(name: str, timeout: float, is_crawl_host: bool = True) -> Store:
     base = COMMON_CRAWL.get(name.lower(), name)
     scheme = base.partition("://")[0].lower() if "://" in base else ""
     if scheme in ("http", "https"):
+        from ccrawl_assets.storage.web import WebStore  # httpx is slow to import
+
         return WebStore(base, timeout, is_crawl_host)
     if scheme == "s3":
         return S3Store(base, timeout)
@@ -99,11 +99,11 @@ def unsigned(address: str) -> str:
     return urlunsplit(parts._replace(query="&".join(kept)))
 
 
-def _range_header(start: int, stop: int | None) -> str:
+def range_header(start: int, stop: int | None) -> str:
     return f"bytes={start}-{'' if stop is None else stop - 1}" if start or stop is not None else ""
 
 
-def _position(content_range: str | None, content_length: str | int | None) -> tuple[int, int | None]:
+def position_of(content_range: str | None, content_length: str | int | None) -> tuple[int, int | None]:
     """Where a reply starts, and the size of the whole file."""
     if not content_range:
         return 0, None if content_length is None else int(content_length)
@@ -113,58 +113,10 @@ def _position(content_range: str | None, content_length: str | int | None) -> tu
     return int(found[1]), None if found[2] == "*" else int(found[2])
 
 
-def _status_error(status: int, address: str, wait: str | None) -> Failure:
+def status_error(status: int, address: str, wait: str | None) -> Failure:
     if status in (404, 410):
         return NotFound(f"{address} does not exist ({status}).")
     return Transient(f"the server answered {status}", retry_after(wait))
-
-
-@cache
-def _web_client(timeout: float) -> httpx.Client:
-    headers = {"User-Agent": USER_AGENT, "Accept-Encoding": "identity"}
-    limits = httpx.Limits(max_connections=None, max_keepalive_connections=50)
-    return httpx.Client(headers=headers, timeout=timeout, limits=limits, follow_redirects=True)
-
-
-class WebStore(Store):
-    def __init__(self, base: str, timeout: float, is_crawl_host: bool) -> None:
-        try:
-            url = httpx.URL(base.rstrip("/"))
-        except httpx.InvalidURL as error:
-            raise UsageError(f"The source is no valid URL: {error}") from error
-        if url.userinfo or not url.host:
-            raise UsageError("A source URL needs a host, and cannot hold a password: the history would keep it.")
-        self.base, self._timeout, self.gate = str(url), timeout, Gate() if is_crawl_host else None
-
-    @contextmanager
-    def request(self, path: str, start: int, stop: int | None) -> Iterator[Reply]:
-        address, span = f"{self.base}/{path}", _range_header(start, stop)
-        try:
-            with _web_client(self._timeout).stream("GET", address, headers={"Range": span} if span else {}) as response:
-                yield self._reply(unsigned(address), response, start)
-        except httpx.InvalidURL as error:
-            raise Failure(f"{unsigned(address)!r} is no valid URL: {error}") from error
-        except httpx.HTTPError as error:
-            raise Transient(f"{type(error).__name__} {error}".strip()) from error
-
-    def _reply(self, address: str, response: httpx.Response, start: int) -> Reply:
-        headers = response.headers
-        if response.status_code == 416:
-            return Reply(iter(()), start, None, "")
-        if response.status_code in (401, 403):
-            answer = f"{address} answered {response.status_code}."
-            if not self.gate:
-                raise Failure(f"{answer} Give an address that needs no login, or sign it again.")
-            if response.status_code == 401:
-                raise Fatal(f"{answer} Give a --source that needs no login.")
-            raise Blocked(
-                f"{answer} This machine may be blocked for asking too often: wait an hour, then use a lower --parallel."
-            )
-        if response.status_code not in (200, 206):
-            raise _status_error(response.status_code, address, headers.get("Retry-After"))
-        content_range = headers.get("Content-Range", "none") if response.status_code == 206 else None
-        position = _position(content_range, headers.get("Content-Length"))
-        return Reply(response.iter_raw(), *position, headers.get("ETag", ""), headers.get("Content-Type", ""))
 
 
 class S3Store(Store):
@@ -190,12 +142,12 @@ class S3Store(Store):
 
     @contextmanager
     def request(self, path: str, start: int, stop: int | None) -> Iterator[Reply]:
-        address, span = f"{self.base}/{path}", _range_header(start, stop)
+        address, span = f"{self.base}/{path}", range_header(start, stop)
         bucket, key = self._place(path)
         with _s3_failures(address, start):
             reply = self._client.get_object(Bucket=bucket, Key=key, **({"Range": span} if span else {}))
             try:
-                position = _position(reply.get("ContentRange"), reply.get("ContentLength"))
+                position = position_of(reply.get("ContentRange"), reply.get("ContentLength"))
                 etag, sent = reply.get("ETag", ""), {name.lower(): v for name, v in reply["Metadata"].items()}.get(SENT)
                 yield Reply(reply["Body"].iter_chunks(CHUNK_BYTES // 4), *position, etag, "", sent == etag.strip('"'))
             finally:
@@ -262,7 +214,7 @@ def _s3_failures(address: str, start: int = 0) -> Iterator[None]:
             raise BadContent(f"{address} ends before byte {start}.") from error
         if meta["HTTPStatusCode"] in (401, 403):
             raise Fatal(f"{address} answered {meta['HTTPStatusCode']}. {advice}") from error
-        raise _status_error(meta["HTTPStatusCode"], address, meta["HTTPHeaders"].get("retry-after")) from error
+        raise status_error(meta["HTTPStatusCode"], address, meta["HTTPHeaders"].get("retry-after")) from error
     except (exceptions.BotoCoreError, HTTPError) as error:
         raise Transient(str(error)) from error
 

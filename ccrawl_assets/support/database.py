@@ -2,14 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-import duckdb
 import pyarrow as pa
 
 from ccrawl_assets.support.errors import Damaged
 
+if TYPE_CHECKING:
+    import duckdb
 
-def connect(**settings: str | int) -> duckdb.DuckDBPyConnection:
+
+def connect(**settings: str | int) -> "duckdb.DuckDBPyConnection":
+    import duckdb  # an export and its workers do without
+
     return duckdb.connect(config={"autoinstall_known_extensions": False, **settings})
 
 

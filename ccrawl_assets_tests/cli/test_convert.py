@@ -1,5 +1,4 @@
 import gzip
-import json
 
 import pytest
 
@@ -49,7 +48,7 @@ def test_archives_of_other_tools(cli, out):
     assert all(row["markdown"].startswith(("# Example Domain", "# Internet Assigned")) for row in rows)
 
 
-def test_convert_resumes_follows_a_changed_input_and_shows_in_status(cli, history, tmp_path, out):
+def test_convert_resumes_and_follows_a_changed_input(cli, tmp_path, out):
     for name in "ab":
         (tmp_path / f"{name}.warc.gz").write_bytes(archive([page(name)]))
     assert cli("markdown", "convert", "a.warc.gz", "--out", out).counts == "1 written, 0 skipped, 0 failed of 1"
@@ -58,7 +57,6 @@ def test_convert_resumes_follows_a_changed_input_and_shows_in_status(cli, histor
     (tmp_path / "a.warc.gz").write_bytes(archive([page("c")]))
     assert cli(*both).counts == "1 written, 1 skipped, 0 failed of 2"
     assert [row["title"] for row in rows_in(out)] == ["Note c", "Note b"]
-    assert [(row["crawl"], row["done"]) for row in json.loads(cli("status", "--json").out)] == [("(convert)", 2)]
 
 
 def test_another_file_of_the_same_name_replaces_nothing_unasked(cli, history, tmp_path, out):

@@ -46,7 +46,7 @@ def test_nesting_past_the_limit_is_refused():
 
 def test_names_past_the_limit_are_refused():
     with pytest.raises(ValueError, match="50,000 different"):
-        raw("".join(f"<br a{number}>" for number in range(60_000)))
+        raw("".join(f"<b a{number}></b>" for number in range(60_000)))
 
 
 def test_unclosed_formatting_is_not_reopened_without_end():

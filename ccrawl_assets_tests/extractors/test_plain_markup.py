@@ -12,35 +12,10 @@ TAGS = """a A b i font nobr p div DIV span li ul h1 table tr td tbody caption co
 button img image br hr pre textarea title script style noscript template svg path foreignObject math mi annotation-xml
 html head body frameset frame my-Tag o:p blockquote figcaption a@b meta plaintext""".split()  # noqa: SIM905
 NAMES = ["id", "CLASS", "class", "type", "color", "encoding", "xlink:href", "@click.stop", "[x]", "é", "=", "hidden"]
-TEXTS = [
-    *[
-        "a",
-        "é",
-        "文",
-        "<",
-        ">",
-        "=",
-        "/",
-        "&",
-        ";",
-        "#",
-        "'",
-        '"',
-        "\x00",
-        "\r",
-        "\n",
-        "\r\n",
-        "\t",
-        "\x0c",
-        "\x01",
-        "hidden",
-        "text/html",
-    ],
-    *"&amp; &amp &AMP; &lt &notit; &not= &copy=1 &nbsp; &Aacute; &aacute; &nosuch; &NotSquareSubset; &a1".split(),  # noqa: SIM905
-    *"&#65; &#x1F600; &#X41 &#0; &#10; &#13; &#150; &#xD800; &#xFFFF; &#99999999999; &#; &#xg; &#1a;".split(),  # noqa: SIM905
-    " ",
-    "sixteen or more plain bytes",
-]
+SIGNS = "a é 文 < > = / & ; # ' \" \0 \r \n \r\n \t \f \x01 hidden text/html"
+NAMED = "&amp; &amp &AMP; &lt &notit; &not= &copy=1 &nbsp; &Aacute; &aacute; &nosuch; &NotSquareSubset; &a1"
+NUMBERED = "&#65; &#x1F600; &#X41 &#0; &#10; &#13; &#150; &#xD800; &#xFFFF; &#99999999999; &#; &#xg; &#1a;"
+TEXTS = [*f"{SIGNS} {NAMED} {NUMBERED}".split(" "), " ", "sixteen or more plain bytes"]
 OTHERS = ["<!-- c -->", "<!doctype html>", "<![CDATA[x]]>", "<?x?>", "</>", "</ x>", "<!x>", "<"]
 
 

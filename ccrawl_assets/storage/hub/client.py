@@ -1,5 +1,7 @@
 """The calls that publishing and reading make through huggingface_hub."""
 
+from __future__ import annotations  # the library loads each of its slow parts on first use
+
 import errno
 import json
 import logging
@@ -8,11 +10,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
-import httpx2
 import huggingface_hub as hub
-from huggingface_hub.errors import HfHubHTTPError, RemoteEntryNotFoundError
-from huggingface_hub.utils import build_hf_headers, disable_progress_bars
-from huggingface_hub.utils._http import default_client_factory
 
 from ccrawl_assets import __version__
 from ccrawl_assets.storage.hub import xet
@@ -34,6 +32,9 @@ def token_of(account: Account) -> str:
 def _set_timeout(seconds: float) -> None:
     """On every request: the client waits for ever by default, and makes a new session after a connection error."""
 
+    import httpx2
+    from huggingface_hub.utils._http import default_client_factory
+
     def limit(request: httpx2.Request) -> None:
         request.extensions["timeout"] = httpx2.Timeout(seconds).as_dict()
 
@@ -54,11 +55,13 @@ class Client:
         self._api = hub.HfApi(endpoint=account.endpoint.rstrip("/") or None, **self._identity)
         self._where: dict[str, Any] = {"repo_id": repo, "repo_type": "dataset"}
         _set_timeout(timeout)
-        disable_progress_bars()
+        hub.utils.disable_progress_bars()
         logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
 
     @contextmanager
     def _sorted_failures(self) -> Iterator[None]:
+        import httpx2
+
         try:
             yield
         except (httpx2.HTTPError, json.JSONDecodeError, RuntimeError, ValueError, OSError) as error:
@@ -73,7 +76,7 @@ class Client:
         with self._sorted_failures():
             try:
                 return bool(self._api.dataset_info(self.repo, revision="main", expand=["private"]).private)
-            except HfHubHTTPError as error:
+            except hub.errors.HfHubHTTPError as error:
                 if error.response.status_code in (401, 404):
                     return None
                 raise
@@ -105,7 +108,9 @@ class Client:
         if xet.is_on():
             url = f"{self._api.endpoint}/api/datasets/{self.repo}/xet-write-token/main"
             with self._sorted_failures():
-                hub.hf_raise_for_status(hub.get_session().get(url, headers=build_hf_headers(**self._identity)))
+                hub.hf_raise_for_status(
+                    hub.get_session().get(url, headers=hub.utils.build_hf_headers(**self._identity))
+                )
 
     def head(self, branch: str = "main") -> str:
         with self._sorted_failures():
@@ -115,7 +120,9 @@ class Client:
     def read(self, path: str, revision: str, span: range | None = None) -> bytes | None:
         """Not through the client's cache, which would keep a copy for every commit."""
         url = hub.hf_hub_url(**self._where, filename=path, revision=revision, endpoint=self._api.endpoint)
-        headers = build_hf_headers(**self._identity) | ({"Range": f"bytes={span[0]}-{span[-1]}"} if span else {})
+        headers = hub.utils.build_hf_headers(**self._identity) | (
+            {"Range": f"bytes={span[0]}-{span[-1]}"} if span else {}
+        )
         with self._sorted_failures():
             response = hub.get_session().get(url, headers=headers)
             if response.status_code == 404:
@@ -139,7 +146,7 @@ class Client:
             )
             try:
                 return [entry for entry in tree if isinstance(entry, hub.RepoFile)]
-            except RemoteEntryNotFoundError:
+            except hub.errors.RemoteEntryNotFoundError:
                 return []
 
     def upload(self, additions: list[hub.CommitOperationAdd]) -> None:

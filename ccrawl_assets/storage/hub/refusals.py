@@ -1,9 +1,7 @@
 """Sorts the Hub's failures by what to do next, and words those that will last."""
 
 import re
-
-import httpx2
-from huggingface_hub.errors import HfHubHTTPError
+from collections.abc import Mapping
 
 from ccrawl_assets.support.errors import Failure, Fatal, Transient, UsageError
 from ccrawl_assets.support.retry import retry_after
@@ -39,6 +37,9 @@ class Missing(Fatal):
 def sorted_failure(error: BaseException, repo: str, token: str, writes: bool = True) -> Failure:
     # The client wraps some failures of uploads and card validation.
     first = error
+    import httpx2
+    from huggingface_hub.errors import HfHubHTTPError
+
     while not isinstance(error, httpx2.HTTPError) and error.__cause__:
         error = error.__cause__
     if not isinstance(error, HfHubHTTPError | httpx2.HTTPStatusError):
@@ -79,7 +80,7 @@ def redacted(message: str, token: str) -> str:
     return " ".join(without_queries.split())[:MAX_MESSAGE_CHARS]
 
 
-def _named_wait(headers: httpx2.Headers, message: str) -> float | None:
+def _named_wait(headers: Mapping[str, str], message: str) -> float | None:
     if (seconds := retry_after(headers.get("Retry-After"))) is not None:
         return seconds
     # The commit quota is named in the message only, beside a header about the ordinary limit.

@@ -1,5 +1,7 @@
 """One dataset repo, whatever it holds: opening it, and commits that are safe to repeat."""
 
+from __future__ import annotations
+
 import hashlib
 import io
 import json
@@ -14,8 +16,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+import huggingface_hub as hub
 from filelock import FileLock
-from huggingface_hub import CommitOperation, CommitOperationAdd, CommitOperationCopy, CommitOperationDelete, RepoFile
 
 from ccrawl_assets.storage.files import RangeReader
 from ccrawl_assets.storage.hub.account import Account
@@ -63,15 +65,15 @@ class Upload:
     sent_sha256: str = field(default="", init=False)
 
     @cached_property
-    def operation(self) -> CommitOperationAdd:
-        return CommitOperationAdd(self.path, self.file)
+    def operation(self) -> hub.CommitOperationAdd:
+        return hub.CommitOperationAdd(self.path, self.file)
 
     def renew(self) -> None:
         """The client will not commit an operation twice."""
         vars(self).pop("operation", None)
         self.sent_sha256 = ""
 
-    def is_at(self, there: RepoFile | None) -> bool:
+    def is_at(self, there: hub.RepoFile | None) -> bool:
         if there is None or there.lfs:
             return there is not None and there.lfs is not None and there.lfs.sha256 == self.sha256
         content = self.file.read_bytes()  # the Hub keeps only small files in git itself
@@ -113,11 +115,11 @@ class Revision:
                 f"{self._client.repo} holds another recipe: {difference}. Use its options, or another repo."
             )
 
-    def files(self, paths: list[str]) -> dict[str, RepoFile]:
+    def files(self, paths: list[str]) -> dict[str, hub.RepoFile]:
         """Those of `paths` that exist."""
         return self._client.files(paths, self.id)
 
-    def every_file(self) -> list[RepoFile]:
+    def every_file(self) -> list[hub.RepoFile]:
         return self._client.every_file(self.id)
 
     def refuse_other_data(self, paths: Iterable[str]) -> None:
@@ -125,7 +127,7 @@ class Revision:
         if foreign := next(filter(DATA_FILE.search, paths), ""):
             raise UsageError(f"{self._client.repo} holds other data, such as {foreign}. Publish to a repo of its own.")
 
-    def open(self, entry: RepoFile) -> io.RawIOBase:
+    def open(self, entry: hub.RepoFile) -> io.RawIOBase:
         return RangeReader(
             lambda start, stop: self._client.read(entry.path, self.id, range(start, stop)) or b"", entry.size
         )
@@ -229,15 +231,15 @@ class Repo:
         if changed := next((upload for upload in change.uploads if upload.sent_sha256 != upload.sha256), None):
             raise Failure(f"{changed.file} was changed after its checks, so it is not published. Run again.")
         record = {"recipe": self._identity.to_json(), **change.record, "format_version": RECORD_VERSION}
-        operations: list[CommitOperation] = [
+        operations: list[hub.CommitOperation] = [
             *(upload.operation for upload in change.uploads),
-            *(CommitOperationCopy(source, path, head) for path, source in change.copies.items()),
-            *map(CommitOperationDelete, change.deletions),
-            CommitOperationAdd(RECORD_PATH, json.dumps(record, indent=1, sort_keys=True).encode()),
+            *(hub.CommitOperationCopy(source, path, head) for path, source in change.copies.items()),
+            *map(hub.CommitOperationDelete, change.deletions),
+            hub.CommitOperationAdd(RECORD_PATH, json.dumps(record, indent=1, sort_keys=True).encode()),
         ]
         if change.card:
             card = change.card.written_into((self._client.read(CARD_PATH, head) or b"").decode(errors="replace"))
-            operations.append(CommitOperationAdd(CARD_PATH, card.encode()))
+            operations.append(hub.CommitOperationAdd(CARD_PATH, card.encode()))
         revision = self._client.commit(operations, change.message, head)
         for upload in change.uploads:
             upload.renew()

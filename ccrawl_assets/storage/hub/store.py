@@ -1,9 +1,11 @@
 """One revision of a dataset repo, as a store to read from. Writing takes commits, which `repo.py` makes."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from huggingface_hub import RepoFile
+import huggingface_hub as hub
 
 from ccrawl_assets.storage.hub.client import Client
 from ccrawl_assets.storage.stores import Listed, Reply, Store
@@ -22,6 +24,6 @@ class HubStore(Store):
         yield Reply(iter([content]), start, None, "")
 
 
-def listed_as(entry: RepoFile) -> Listed:
+def listed_as(entry: hub.RepoFile) -> Listed:
     """The stamp is the SHA-256 or, for a small file, git's hash."""
     return Listed(entry.size, entry.lfs.sha256 if entry.lfs else entry.blob_id)

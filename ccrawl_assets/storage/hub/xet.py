@@ -6,23 +6,24 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from pathlib import Path
 
-from huggingface_hub import constants
-from huggingface_hub.utils._runtime import is_xet_available
-from huggingface_hub.utils._xet import abort_xet_session
+import huggingface_hub as hub
 
 from ccrawl_assets.support.errors import Transient
 from ccrawl_assets.support.monitor import Monitor
 from ccrawl_assets.support.units import format_duration
 
-is_on = is_xet_available
 SLOWEST_BYTES_PER_SECOND = 500_000
 NOTICE_EVERY_SECONDS = 120
 POLL_SECONDS = 0.2
 
 
+def is_on() -> bool:
+    return hub.utils._runtime.is_xet_available()
+
+
 def cache_folder() -> Path:
     """It grows by about a thousandth of what is uploaded."""
-    return Path(constants.HF_XET_CACHE)
+    return Path(hub.constants.HF_XET_CACHE)
 
 
 class Watchdog:
@@ -55,6 +56,6 @@ class Watchdog:
                     self._monitor.notice(f"{subject}: still uploading; it starts again if it needs over {left} more")
         finally:
             if not ended.done():
-                abort_xet_session()
+                hub.utils._xet.abort_xet_session()
                 wait([ended], self._timeout / 10)
         ended.result()
