@@ -43,6 +43,14 @@ def chromerag(warc: Path, out: Path) -> None:
     loop(warc, out, lambda html, url: extractor.extract(html_to_unicode(None, html)[1], url=url).markdown)
 
 
+def pagesift(warc: Path, out: Path) -> None:
+    """It is under the AGPL, so it is only ever installed in the peers' environment."""
+    from pagesift import convert
+    from w3lib.encoding import html_to_unicode
+
+    loop(warc, out, lambda html, url: convert(html_to_unicode(None, html)[1], url=url))
+
+
 def datatrove(warc: Path, out: Path) -> None:
     """FineWeb's first steps."""
     from datatrove.executor import LocalPipelineExecutor
@@ -67,6 +75,7 @@ PEERS = {
     "datatrove": datatrove,
     "rs-trafilatura": rs_trafilatura,
     "ChromeRAG": chromerag,
+    "pagesift": pagesift,
 }
 
 if __name__ == "__main__":

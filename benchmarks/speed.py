@@ -19,6 +19,7 @@ from benchmarks.measure import export, measure, peer
 from benchmarks.sources import write_sources
 from ccrawl_assets import to_markdown
 from ccrawl_assets.corpus.pipelines import EXPORT
+from ccrawl_assets.demo.crawl import DEMO_CRAWL, shard_path
 from ccrawl_assets.export.convert import pool_for
 from ccrawl_assets.export.plan import Plan
 from ccrawl_assets.options import Options
@@ -45,11 +46,19 @@ def against_resiliparse(pages: list[LabelledPage]) -> None:
     print(f"to_markdown {ours:.2f} ms, Resiliparse {theirs:.2f} ms: {theirs / ours:.2f} times")
 
 
+def cache_shard(source: Path) -> None:
+    """So that the disk is not measured."""
+    with (source / shard_path(DEMO_CRAWL, 0)).open("rb") as shard:
+        while shard.read(1 << 20):
+            pass
+
+
 def against_trafilatura(root: Path, pages: int, repeats: int) -> None:
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(cores)})
     # Trafilatura runs on both sides, since a machine's speed drifts.
     before = measure(peer(sys.executable, "trafilatura", root / "once", root / "before"), root).cpu_seconds
+    cache_shard(root / "full")
     ours = measure(export(root / "full", root / "one", "--workers", 1), root / "one history").cpu_seconds
     after = measure(peer(sys.executable, "trafilatura", root / "once", root / "after"), root).cpu_seconds
     os.sched_setaffinity(0, cores)
@@ -78,6 +87,7 @@ def spread(root: Path) -> None:
             launcher_start[:] = seconds.values()
 
     start = worker_start_seconds()
+    cache_shard(root / "full")
     measure(export(root / "full", root / "many", "--workers", WORKERS), root / "many history", watch)
     launcher, *workers = seconds.values()
     used = [launcher - launcher_start[0], *(worker - start for worker in workers)]

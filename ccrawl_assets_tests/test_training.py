@@ -4,7 +4,7 @@ import pytest
 from ccrawl_assets.extractors.page import Page
 from ccrawl_assets.extractors.sift import markdown_of, sifted
 from ccrawl_assets.extractors.sift.model import Model, shipped_model
-from ccrawl_assets.extractors.sift.network import NETWORK_SHARE, Network
+from ccrawl_assets.extractors.sift.network import NETWORK_SHARE, Aligned, Network
 from ccrawl_assets_tests.samples import prose
 from training.pages import LabelledPage
 
@@ -48,7 +48,7 @@ def test_the_compiled_network_gives_what_training_computes():
     layers, rows, batch = network_and_page()
     network, before = Network(rows), np.array(rows.probabilities())
     seen = [fact[0] for fact in network.facts()]
-    network.rescore(b"".join(layer.tobytes() for layer in layers))
+    network.rescore(Aligned(b"".join(layer.tobytes() for layer in layers)))
     own = 1 / (1 + np.exp(-forward(layers, batch, batch.rows.inputs)[-1][1][:, 0]))
     expected = NETWORK_SHARE * own + (1 - NETWORK_SHARE) * before[seen]
     assert len(seen) > 5 and np.allclose(np.array(rows.probabilities())[seen], expected, atol=1e-4)

@@ -67,4 +67,7 @@ def _facts(row: dict[str, Any]) -> RowFacts:
 
 
 def _serialized(rows: list[dict[str, Any]], schema: pa.Schema) -> Rows:
-    return Rows(len(rows), pa.RecordBatch.from_pylist(rows, schema).serialize().to_pybytes() if rows else b"")
+    if not rows:
+        return Rows(0, b"")
+    batch = pa.RecordBatch.from_struct_array(pa.array(rows, pa.struct(schema)))  # one call, and not one for each column
+    return Rows(len(rows), batch.serialize().to_pybytes())

@@ -5,11 +5,14 @@ import socket
 from contextlib import suppress
 from typing import Any
 
+BUFFER_BYTES = 2 << 20  # a slice, which then takes no turns between the two processes
+
 
 class Channel:
     """Raises EOFError or OSError once the other end has gone."""
 
     def __init__(self, end: socket.socket) -> None:
+        end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, BUFFER_BYTES)
         self._socket, self._reader, self._writer = end, end.makefile("rb"), end.makefile("wb")
 
     def send(self, message: object) -> None:

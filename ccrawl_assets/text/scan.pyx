@@ -184,7 +184,11 @@ cdef class Scan:
         cdef unsigned char kind = UNSEEN
         cdef Letter* letter
         while at < text.size:
-            code, after = text.data[at], at + 1
+            while kind == LETTER and b"a" <= (code := byte_at(text, at)) <= b"z":  # most of a text, and all is known
+                hash, line_hash = hash * HASH_BASE + code, line_hash * HASH_BASE + code
+                prefixes[last + 1], last = prefixes[last] * HASH_BASE + code, last + 1
+                at, chars, value, self.last_letter = at + 1, chars + 1, value * 10 + code - 48, code
+            code, after = byte_at(text, at), at + 1
             if code > 127:
                 after = at
                 code = read_char(text, &after)

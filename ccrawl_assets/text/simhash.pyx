@@ -1,53 +1,42 @@
 """ccrawl's simhash: FNV-1a over the distinct runs of three lower-cased tokens."""
 
-cimport cython
-from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.stdint cimport uint64_t
+from libc.string cimport memmove
+
+from ccrawl_assets.extractors.native.memory cimport Arena, Array
+from ccrawl_assets.extractors.native.text cimport write_char
 
 cdef uint64_t FNV_START = 14695981039346656037ULL
 cdef uint64_t FNV_PRIME = 1099511628211ULL
 cdef uint64_t LOW_BITS = 0x0101010101010101ULL
+cdef unsigned char SPACE = 32
+cdef unsigned char FOLDED[128]
+FOLDED[:] = [ord(chr(code).lower()) if chr(code).isalnum() else SPACE for code in range(128)]
 
 
-@cython.final
-cdef class Features:
-    """Hashes all three overlapping features at once, since each byte belongs to three of them."""
+cdef Py_ssize_t hash_features(const unsigned char* tokens, Py_ssize_t size, uint64_t* hashes) noexcept:
+    """A space ends each token. Each byte belongs to three features, which are hashed at once. Returns how many."""
+    cdef uint64_t newest = FNV_START, middle = 0, oldest = 0, byte, ends
+    cdef Py_ssize_t at, count = 0
+    for at in range(size):
+        byte, hashes[count] = tokens[at], oldest
+        ends = -<uint64_t>(byte == SPACE)
+        newest, middle, oldest = (newest ^ byte) * FNV_PRIME, (middle ^ byte) * FNV_PRIME, (oldest ^ byte) * FNV_PRIME
+        oldest, middle, newest = choose(ends, middle, oldest), choose(ends, newest, middle), choose(ends, FNV_START, newest)
+        count += byte == SPACE
+    if count >= 3:
+        memmove(hashes, hashes + 2, (count - 2) * sizeof(uint64_t))
+        return count - 2
+    count, hashes[0] = 0, FNV_START  # a shorter text has its tokens as features
+    for at in range(size):
+        count += tokens[at] == SPACE
+        hashes[count] = FNV_START if tokens[at] == SPACE else (hashes[count] ^ tokens[at]) * FNV_PRIME
+    return count
 
-    cdef uint64_t newest, middle, oldest
-    cdef uint64_t token_hashes[2]
-    cdef uint64_t* hashes
-    cdef Py_ssize_t tokens
 
-    def __cinit__(self, Py_ssize_t length):
-        self.hashes = <uint64_t*>PyMem_Malloc(8 * (length // 2 + 2))
-        if not self.hashes:
-            raise MemoryError
-        self.newest = FNV_START
-
-    def __dealloc__(self):
-        PyMem_Free(self.hashes)
-
-    cdef inline void add_byte(self, unsigned char byte) noexcept:
-        self.newest = (self.newest ^ byte) * FNV_PRIME
-        self.middle = (self.middle ^ byte) * FNV_PRIME
-        self.oldest = (self.oldest ^ byte) * FNV_PRIME
-
-    cdef void add_wide(self, unsigned int code) noexcept:
-        """Adds a code point as UTF-8."""
-        cdef int tail = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
-        self.add_byte((0xFF80 >> tail) | (code >> 6 * tail) if tail else code)
-        while tail:
-            tail -= 1
-            self.add_byte(0x80 | (code >> 6 * tail) & 63)
-
-    cdef inline void end_token(self) noexcept:
-        if self.tokens < 2:
-            self.token_hashes[self.tokens] = self.newest
-        else:
-            self.hashes[self.tokens - 2] = self.oldest
-        self.tokens += 1
-        self.add_byte(32)
-        self.oldest, self.middle, self.newest = self.middle, self.newest, FNV_START
+cdef inline uint64_t choose(uint64_t mask, uint64_t one, uint64_t other) noexcept:
+    return one & mask | other & ~mask
 
 
 cdef extern from "Python.h":
@@ -94,23 +83,21 @@ cdef uint64_t majority(uint64_t* hashes, Py_ssize_t count) noexcept:
 
 
 def simhash(str text not None):
-    cdef Features features = Features(len(text))
-    cdef bint in_token = False
+    cdef Arena arena = Arena()
+    cdef unsigned char* tokens = <unsigned char*>arena.empty(len(text) * (1 if text.isascii() else 4) + 1, 1).items
+    cdef unsigned char folded, last = SPACE
+    cdef Py_ssize_t size = 0
     cdef Py_UCS4 char
     cdef unsigned int code
     for char in text:
         code = char
-        if (code | 32u) - 97u < 26u or code - 48u < 10u:
-            features.add_byte(code | 32u)
-            in_token = True
-        elif code >= 128 and (char.isalpha() or char.isdecimal()):
-            features.add_wide(Py_UNICODE_TOLOWER(char))
-            in_token = True
-        elif in_token:
-            features.end_token()
-            in_token = False
-    if in_token:
-        features.end_token()
-    if features.tokens < 3:
-        return majority(features.token_hashes, keep_distinct(features.token_hashes, features.tokens))
-    return majority(features.hashes, keep_distinct(features.hashes, features.tokens - 2))
+        if code < 128 or not (char.isalpha() or char.isdecimal()):
+            # Without a branch at a token's ends, which the processor cannot foresee.
+            folded = FOLDED[code if code < 128 else 0]
+            tokens[size], size, last = folded, size + ((folded != SPACE) | (last != SPACE)), folded
+        else:
+            size, last = size + write_char(Py_UNICODE_TOLOWER(char), tokens + size), 0
+    tokens[size], size = SPACE, size + (last != SPACE)
+    cdef Array features = arena.empty(size // 2 + 1, sizeof(uint64_t))
+    cdef uint64_t* hashes = <uint64_t*>features.items
+    return majority(hashes, keep_distinct(hashes, hash_features(tokens, size, hashes)))

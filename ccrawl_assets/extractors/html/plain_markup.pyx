@@ -45,6 +45,7 @@ cdef enum:
     IN_ATTRIBUTE_NAME = 4
     CAPITAL = 8
     IN_BARE_VALUE = 16
+    IN_REFERENCE = 32
 
 LETTERS = bytes(range(65, 91)) + bytes(range(97, 123))
 CLASSES_OF_BYTES = {
@@ -53,6 +54,7 @@ CLASSES_OF_BYTES = {
     IN_ATTRIBUTE_NAME: LETTERS + b"0123456789-:_.@",
     CAPITAL: LETTERS[:26],
     IN_BARE_VALUE: bytes(set(range(33, 256)) - set(b">&")),
+    IN_REFERENCE: LETTERS + b"0123456789",
 }
 cdef unsigned char CLASSES[256]
 CLASSES[:] = [sum([kind for kind, own in CLASSES_OF_BYTES.items() if byte in own]) for byte in bytes(range(256))]
@@ -191,7 +193,7 @@ cdef Py_ssize_t add_reference(Buffer out, Text markup, Py_ssize_t start, bint in
     cdef unsigned long long name = 0
     if byte_at(markup, at) == b"#":
         return add_number(out, markup, at + 1)
-    while (is_ascii_letter(byte_at(markup, at)) or is_ascii_digit(byte_at(markup, at))) and at - start < LONGEST_REFERENCE:
+    while CLASSES[byte_at(markup, at)] & IN_REFERENCE and at - start < LONGEST_REFERENCE:
         name, at = name << 8 | markup.data[at], at + 1
     if at == start or (in_attribute and byte_at(markup, at) == b"="):  # as in the query of a URL
         out.write(b"&")
@@ -216,11 +218,9 @@ cdef Py_ssize_t add_number(Buffer out, Text markup, Py_ssize_t at) except -1:
         if digit >= base:
             break
         code, at = code * base + digit, at + 1
-    if byte_at(markup, at) != b";" or not (32 <= code < 127 or code == 10 or 160 <= code < 0xD800 or 0xE000 <= code < 0x110000):
+    cdef bint is_itself = 32 <= code < 127 or code == 10 or 160 <= code < 0xD800 or 0xE000 <= code < 0x110000
+    if byte_at(markup, at) != b";" or not is_itself:
         return 0
-    cdef int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000), index
-    cdef unsigned char* encoded = out.extend(following + 1)
-    encoded[0] = (0xFF80 >> following) | (code >> 6 * following) if following else code
-    for index in range(following):
-        encoded[following - index] = 0x80 | (code >> 6 * index) & 63
+    cdef unsigned char encoded[4]
+    out.add(Text(&encoded[0], write_char(code, encoded)))
     return at + 1

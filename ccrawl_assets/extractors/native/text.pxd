@@ -93,6 +93,15 @@ cdef inline Py_UCS4 read_char(Text text, Py_ssize_t* index) noexcept:
     return char
 
 
+cdef inline int write_char(unsigned int char, unsigned char* out) noexcept:
+    """Returns how many bytes it took, which is up to four."""
+    cdef int following = (char >= 0x80) + (char >= 0x800) + (char >= 0x10000), index
+    out[0] = (0xFF80 >> following) | (char >> 6 * following) if following else char
+    for index in range(following):
+        out[following - index] = 0x80 | (char >> 6 * index) & 63
+    return following + 1
+
+
 cdef inline Py_UCS4 char_at(Text text, Py_ssize_t index) noexcept:
     return read_char(text, &index)
 

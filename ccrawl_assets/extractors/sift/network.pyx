@@ -20,6 +20,7 @@ cdef enum:
     SPANS = 11
     MIXED = WIDTH + (SPANS + 1) * SHOWN
     NEAR = 5  # blocks
+    LINE_BYTES = 64
 
 # Menus are half of a page's blocks and the trees are sure of them, so the network never sees them.
 cdef float LEAST_SCORE = 0.02
@@ -63,6 +64,21 @@ cdef struct Weights:
     float first[FEATURE_COUNT + 1][WIDTH]
     float rounds[ROUNDS][MIXED + 1][WIDTH]
     float last[WIDTH + 1][2]  # for content, and for the headline
+
+
+@cython.final
+cdef class Aligned:
+    """The stored weights, where no vector of them lies across two cache lines."""
+
+    cdef Arena arena
+    cdef Weights* weights
+
+    def __cinit__(self, bytes stored not None):
+        if len(stored) != sizeof(Weights):
+            raise ValueError("The network has the wrong size.")
+        self.arena = Arena()
+        cdef char* room = self.arena.empty(sizeof(Weights) + LINE_BYTES, 1).items
+        self.weights = <Weights*>memcpy(room + LINE_BYTES - <size_t>room % LINE_BYTES, <const char*>stored, len(stored))
 
 
 cdef struct Span:
@@ -201,11 +217,9 @@ cdef class Network:
             self.add_layer(at, inputs[0], MIXED, weights.rounds[round_number][0])
         return 0
 
-    def rescore(self, bytes stored not None):
+    def rescore(self, Aligned stored not None):
         """Mixes its own into each score. Returns the likeliest headline's position, and the odds of any."""
-        if len(stored) != sizeof(Weights):
-            raise ValueError("The network has the wrong size.")
-        cdef const Weights* weights = <const Weights*><const char*>stored
+        cdef const Weights* weights = stored.weights
         cdef Member* member
         cdef Py_ssize_t at, headline = -1
         cdef double content, heading, best = 0, odds = 0, own_share = NETWORK_SHARE
