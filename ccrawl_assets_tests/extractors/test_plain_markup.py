@@ -10,7 +10,8 @@ from ccrawl_assets_tests.samples import SHARED, needs_shared
 
 TAGS = """a A b i font nobr p div DIV span li ul h1 table tr td tbody caption col colgroup select option form input
 button img image br hr pre textarea title script style noscript template svg path foreignObject math mi annotation-xml
-html head body frameset frame my-Tag o:p blockquote figcaption a@b meta plaintext""".split()  # noqa: SIM905
+html head body frameset frame my-Tag o:p blockquote figcaption a@b meta plaintext
+h2 ol dl dd label section object""".split()  # noqa: SIM905
 NAMES = ["id", "CLASS", "class", "type", "color", "encoding", "xlink:href", "@click.stop", "[x]", "é", "=", "hidden"]
 SIGNS = "a é 文 < > = / & ; # ' \" \0 \r \n \r\n \t \f \x01 hidden text/html"
 NAMED = "&amp; &amp &AMP; &lt &notit; &not= &copy=1 &nbsp; &Aacute; &aacute; &nosuch; &NotSquareSubset; &a1"
@@ -21,7 +22,7 @@ OTHERS = ["<!-- c -->", "<!doctype html>", "<![CDATA[x]]>", "<?x?>", "</>", "</ 
 
 def soup(seed):
     pick = random.Random(seed)
-    tags = pick.sample(TAGS, 8)
+    tags, tidiness, opened = pick.sample(TAGS, 8), pick.random(), []
 
     def text():
         return "".join(pick.choices(TEXTS, k=pick.randint(0, 3)))
@@ -31,13 +32,18 @@ def soup(seed):
         return pick.choice([" ", " ", "\r\n", "", "/"]) + pick.choice(NAMES) + value
 
     def start():
+        opened.append(pick.choice(tags))
+        if pick.random() < tidiness:
+            return f"<{opened[-1]}{pick.choice(['', ' id=a'])}>{pick.choice(['', 'x', '&amp;'])}"
         attributes = "".join(attribute() for _ in range(pick.choice([0, 1, 1, 2, 3])))
-        return f"<{pick.choice(tags)}{attributes}{pick.choice(['>', '>', '>', ' >', '/>', ' / >'])}"
+        return f"<{opened[-1]}{attributes}{pick.choice(['>', '>', '>', ' >', '/>', ' / >'])}"
 
     def end():
+        if opened and pick.random() < tidiness:
+            return f"</{opened.pop()}>"
         return f"</{pick.choice(tags)}{pick.choice(['>', '>', ' >', '/>', ' id=x>'])}"
 
-    return "".join(pick.choice([text, start, start, start, end, lambda: pick.choice(OTHERS)])() for _ in range(30))
+    return "".join(pick.choice([text, start, start, start, end, end, lambda: pick.choice(OTHERS)])() for _ in range(40))
 
 
 def outline(element):
@@ -46,7 +52,8 @@ def outline(element):
 
 
 def assert_same_tree(page):
-    assert outline(parse(page).root) == outline(parse(page, shortcuts=False).root), page[-1000:]
+    expected, copy = outline(parse(page, shortcuts=False).root), bytearray(page)
+    assert outline(parse(page).root) == expected and page == copy, copy[-1000:]
 
 
 @pytest.mark.parametrize("first", range(0, 4000, 1000))

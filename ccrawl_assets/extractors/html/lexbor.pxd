@@ -7,6 +7,8 @@ cdef enum:
     END_TAG = 1  # bits of a token's type
     SELF_CLOSING = 2
     WITHOUT_EVENTS = 1  # a document's option
+    HTML_NAMESPACE = 2
+    ELEMENT_SIZE = 192  # or less
 
 # The first fields of lexbor's structs. It has no functions for most, and a call for each would take longer than a walk.
 
@@ -17,7 +19,9 @@ cdef struct String:
 cdef struct DomNode:
     void* events
     size_t tag_id  # or an attribute's name
-    void* unused[3]
+    void* prefix
+    size_t namespace
+    DomNode* document
     DomNode* next
     DomNode* previous
     DomNode* parent
@@ -76,7 +80,7 @@ cdef struct Tokenizer:
     void* handler_context
     Names* tag_names
     Names* attribute_names
-    void* attribute_memory
+    void* text_memory
 
 cdef struct Stack:
     DomNode** nodes
@@ -90,6 +94,7 @@ cdef struct TreeBuilder:
     Stack* formatting
     void* more_unused[4]
     unsigned char foster_parenting, frameset_ok, scripting
+    void* mode
 
 
 cdef struct Functions:
@@ -104,6 +109,8 @@ cdef struct Functions:
     unsigned int (*feed)(void*, const unsigned char*, size_t) noexcept
     unsigned int (*end)(void*) noexcept
 
+    void* in_body  # modes of the tree builder
+    void* in_cell
     State data_state  # in which the tokenizer is between two tokens
     State script_state, style_state  # in which the tokenizer starts on the content of those elements
     Names* (*tag_names)(Tokenizer*) noexcept

@@ -37,6 +37,8 @@ bind(&lexbor.tree_builder, "lxb_html_parser_tree_noi")
 bind(&lexbor.begin, "lxb_html_parse_chunk_begin")
 bind(&lexbor.feed, "lxb_html_parse_chunk_process")
 bind(&lexbor.end, "lxb_html_parse_chunk_end")
+bind(&lexbor.in_body, "lxb_html_tree_insertion_mode_in_body")
+bind(&lexbor.in_cell, "lxb_html_tree_insertion_mode_in_cell")
 bind(&lexbor.data_state, "lxb_html_tokenizer_state_data_before")
 bind(&lexbor.script_state, "lxb_html_tokenizer_state_script_data_before")
 bind(&lexbor.style_state, "lxb_html_tokenizer_state_rawtext_before")
@@ -105,6 +107,7 @@ cdef int check_layouts() except -1:
     require(token_fits, "its tokens have changed")
     require(lexbor.count_entries(tokenizer.attribute_names.entries) == 1, "its tables of names have changed")
     require(builder.open_elements.length == 3 and builder.formatting.length == 1, "its stacks have changed")
+    require(builder.mode == lexbor.in_body, "its modes have changed")
     return check_nodes(builder.open_elements.nodes[1], builder.open_elements.nodes[2])
 
 
@@ -113,6 +116,8 @@ cdef int check_nodes(DomNode* body, DomNode* bold) except -1:
     cdef bint is_linked = bold.parent == body and body.first_child == body.last_child == bold and not bold.next
     is_linked = is_linked and body.previous != NULL and body.previous.next == body and not bold.user
     require(is_linked and bold.type == ELEMENT_NODE and bold.tag_id == tag_id_of("b"), "its nodes have changed")
+    cdef size_t size = (<size_t*>bold)[-1]  # as its allocator notes it
+    require(bold.namespace == HTML_NAMESPACE and sizeof(DomElement) < size <= ELEMENT_SIZE, "its elements have changed")
     cdef DomAttribute* first = (<DomElement*>bold).first_attribute
     require(first != NULL and first.owner == bold and first.value.size == 3, "its attributes have changed")
     PRIVATE_ID = first.next.node.tag_id

@@ -14,6 +14,7 @@ from .components cimport assemble
 from .dom cimport Attribute, Attributes, Dom, value_among
 from .lexbor cimport *
 from .plain_markup cimport PlainMarkup
+from .plain_tree cimport build_plain
 from .tags cimport *
 
 from ccrawl_assets.support.errors import PageRefused
@@ -124,19 +125,30 @@ cdef class Guard:
             if not size or (self.plain.attributes != NULL and facts.tag != TAG_A and facts.traits & ATTRIBUTES_MATTER):
                 self.tokenizer.state = lexbor.data_state
                 break
+            at += size
+            if self.is_unbounded() and build_plain(self.builder, &token, self.plain):
+                self.at_boundary = False
+                continue
             self.attributes, before = self.plain.attributes, self.current_node()
             if self.attributes != NULL and (facts.tag == TAG_A or facts.traits & VOID or token.type == SELF_CLOSING):
                 memset(&carrier, 0, sizeof(carrier))
                 carrier.name, carrier.value_size, token.first_attribute = PRIVATE_NAME, sizeof(void*), &carrier
-                carrier.value = <unsigned char*>lexbor.allocate(self.tokenizer.attribute_memory, sizeof(void*))
+                carrier.value = <unsigned char*>lexbor.allocate(self.tokenizer.text_memory, sizeof(void*))
                 self.check(not carrier.value)
                 carrier.value_start, (<Attribute**>carrier.value)[0] = carrier.value, self.attributes
             self.take(&token)
             opened = self.current_node()
             if opened != before and opened.tag_id == token.tag_id and not (token.type or opened.first_child):
                 opened.user = self.attributes
-            self.attributes, at = NULL, at + size
+            self.attributes = NULL
         return at
+
+    cdef inline bint is_unbounded(self) noexcept:
+        """Whether the page is far from every limit."""
+        return (
+            self.builder.open_elements.length < WRAPPER_DEPTH and not self.left_out.count
+            and self.builder.formatting.length <= MAX_UNCLOSED_FORMATTING and self.reopened_bytes <= REOPENING_BYTES
+        )
 
     cdef inline DomNode* current_node(self) noexcept:
         cdef Stack* stack = self.builder.open_elements

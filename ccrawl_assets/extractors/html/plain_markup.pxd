@@ -19,4 +19,5 @@ cdef class PlainMarkup:
     cdef Py_ssize_t read_tag(self, Text markup, Token* token) except -1
     cdef Py_ssize_t read_attribute(self, Text markup, Py_ssize_t at, Attribute* attribute) except -1
     cdef Py_ssize_t read_text(self, Text markup, Py_ssize_t at, unsigned char end, Text* text) except -2
+    cdef void* room(self, Py_ssize_t size) except NULL
     cdef unsigned char* kept(self, const void* content, Py_ssize_t size) except NULL

@@ -37,7 +37,7 @@ cdef extern from *:
 cdef enum:
     MOST_ATTRIBUTES = 32
     LONGEST_REFERENCE = 32
-    SPARE_BYTES = 32768
+    SPARE_BYTES = 65536
     SLOT_BITS = 9
     # What a byte can be
     SPACE = 1
@@ -153,7 +153,7 @@ cdef class PlainMarkup:
         at = self.read_text(markup, start + 1, quote, &attribute.value)
         if at < 0:
             return markup.size
-        if attribute.value.data != markup.data + start + 1:
+        if attribute.value.data == self.resolved.data:
             attribute.value.data = self.kept(attribute.value.data, attribute.value.size)
         return after(markup, at + 1, SPACE)
 
@@ -179,12 +179,15 @@ cdef class PlainMarkup:
             stop = plain_run(markup.data, at, markup.size, end)
 
     cdef unsigned char* kept(self, const void* content, Py_ssize_t size) except NULL:
-        """A copy that lasts as long as the page."""
-        cdef Py_ssize_t room = size + 7 & ~7
-        if self.spare.count + room >= self.spare.room:
-            self.spare = self.arena.empty(SPARE_BYTES + room, 1)
-        self.spare.count += room
-        return <unsigned char*>memcpy(self.spare.items + self.spare.count - room, content, size)
+        return <unsigned char*>memcpy(self.room(size), content, size)
+
+    cdef void* room(self, Py_ssize_t size) except NULL:
+        """It lasts as long as the page."""
+        size = size + 7 & ~7
+        if self.spare.count + size >= self.spare.room:
+            self.spare = self.arena.empty(SPARE_BYTES + size, 1)
+        self.spare.count += size
+        return self.spare.items + self.spare.count - size
 
 
 cdef Py_ssize_t add_reference(Buffer out, Text markup, Py_ssize_t start, bint in_attribute) except -1:

@@ -86,6 +86,8 @@ cdef enum:
     TABLE_PART = 32  # text inside it is moved before the table
     WHOLE_PAGE = 64
     STEERS_PARSING = 128  # through an attribute, or as a form in a table, which is never open
+    PLAIN_INLINE = 256  # no rule names it
+    PLAIN_BLOCK = 512  # it starts and ends no scope, mode or formatting
     ATTRIBUTES_MATTER = FORMATTING | WHOLE_PAGE | STEERS_PARSING  # the tree builder reads, compares or merges them
 
     KNOWN_IDS = 512  # lexbor numbers HTML's tags below this

@@ -40,6 +40,9 @@ TRAITS = {
     SELF_ENDING: "li dd dt option optgroup rt rp tr td th tbody thead tfoot caption colgroup",
     TABLE_PART: "table tbody thead tfoot tr",
     WHOLE_PAGE: "html body",
+    PLAIN_INLINE: "span label time abbr cite sub sup picture",
+    PLAIN_BLOCK: "div p ul ol li dl h1 h2 h3 h4 h5 h6 article section aside header footer nav main figure figcaption "
+                 "blockquote",
     STEERS_PARSING: "input annotation-xml form",
 }
 cdef NameTable KINDS_BY_NAME = NameTable(KINDS)

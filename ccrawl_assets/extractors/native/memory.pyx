@@ -1,7 +1,7 @@
 """Memory for one page. Every write is checked against its bounds here."""
 
 cimport cython
-from cpython.mem cimport PyMem_Free, PyMem_Malloc, PyMem_Realloc
+from libc.stdlib cimport free, malloc, realloc
 from libc.string cimport memcpy, memmove
 
 from .text cimport *
@@ -22,10 +22,10 @@ cdef class Arena:
         cdef void** piece
         while self.newest:
             piece, self.newest = self.newest, <void**>self.newest[0]
-            PyMem_Free(piece)
+            free(piece)
 
     cdef Array empty(self, Py_ssize_t room, Py_ssize_t item_size) except *:
-        cdef void** piece = <void**>PyMem_Malloc(HEADER_BYTES + room * item_size) if room >= 0 else NULL
+        cdef void** piece = <void**>malloc(HEADER_BYTES + room * item_size) if room >= 0 else NULL
         if not piece:
             raise MemoryError
         piece[0], self.newest = self.newest, piece
@@ -60,7 +60,7 @@ cdef class Buffer:
     """Bytes that grow. What `text` gave is valid until the next write, so a buffer is never added to itself."""
 
     def __dealloc__(self):
-        PyMem_Free(self.data)
+        free(self.data)
 
     cdef unsigned char* extend(self, Py_ssize_t more) except NULL:
         """Where the caller writes `more` bytes."""
@@ -68,7 +68,7 @@ cdef class Buffer:
         if more < 0:
             out_of_bounds()
         if self.size + more >= self.room:
-            larger = PyMem_Realloc(self.data, 2 * (self.size + more) + 480)
+            larger = realloc(self.data, 2 * (self.size + more) + 480)
             if not larger:
                 raise MemoryError
             self.data, self.room = <unsigned char*>larger, 2 * (self.size + more) + 480
