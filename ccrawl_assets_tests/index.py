@@ -49,14 +49,13 @@ def entry(url: str, filename: str, offset: int, length: int, **columns: Any) -> 
 
 
 def entries_of(root: Path, crawl: str) -> Iterator[dict[str, Any]]:
-    """For the crawl's own shards. A page's language is the one that its headers state, or else English."""
+    """For the crawl's own shards. Every page counts as English."""
     for path in gzip.decompress((root / f"crawl-data/{crawl}/warc.paths.gz").read_bytes()).decode().split():
         with (root / path).open("rb") as file:
             for record in (records := ArchiveIterator(file)):
                 url, kind = (record.rec_headers[f"WARC-{name}"] for name in ("Target-URI", "Identified-Payload-Type"))
-                columns = {"content_languages": record.http_headers.get("Content-Language", "eng")}
                 place = path, records.get_record_offset(), records.get_record_length()
-                yield entry(url, *place, content_mime_detected=kind, **columns)
+                yield entry(url, *place, content_mime_detected=kind, content_languages="eng")
 
 
 def write_index(root: Path, crawl: str, files: Iterable[tuple[str, pa.Table]], **settings: Any) -> list[Path]:

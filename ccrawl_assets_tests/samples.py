@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from ccrawl_assets.demo.crawl import DemoPage, demo_pages, pages_to_remove, write_crawl
+from ccrawl_assets_tests.index import entries_of, in_files, write_index
 
 CRAWL = "CC-MAIN-2026-30"
 REPO = "harbour/notes"
@@ -47,6 +48,8 @@ def write_rehearsal_crawl(root):
     """Ten shards for the manual's commands. The first three hold the demo's pages, and the others filler."""
     pages = demo_pages() + pages_to_remove()
     write_crawl(root, CRAWL, [*(pages[number::3] for number in range(3)), *shards(7)])
+    entries = (one | {"content_languages": "vie"} if "cho-ca" in one["url"] else one for one in entries_of(root, CRAWL))
+    write_index(root, CRAWL, in_files(entries))
 
 
 def record(kind, block, url="https://site.example/", version="1.0", **fields):

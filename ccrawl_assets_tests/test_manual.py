@@ -1,6 +1,5 @@
 """The manual's commands run, its example is real output, and its links lead somewhere."""
 
-import json
 import os
 import re
 import shutil
@@ -56,16 +55,12 @@ def test_the_tutorial_ends_in_a_published_training_set(follow, source, hub):
 
 
 @pytest.mark.slow
-def test_each_section_of_the_cookbook_makes_its_dataset(follow, source, export, out, hub):
-    export(shards="0")
+def test_each_section_of_the_cookbook_makes_its_dataset(follow, source, hub):
     scorer(Path("dclm.bin"), ("hq", "cc")), identifier(Path("lid.bin"))
     dclm = "openhermes_reddit_eli5_vs_rw_v2_bigram_200k_train.bin"
     hub.holds("mlfoundations/fasttext-oh-eli5", {dclm: Path("dclm.bin").read_bytes()})
     hub.holds("cis-lmu/glotlid", {"model_v3.bin": Path("lid.bin").read_bytes()})
     write(Path("examples/a.parquet"), [{"text": text(number)} for number in range(30)])
-    names = {"filename": "warc_filename", "offset": "warc_offset", "length": "warc_length"}
-    hits = [{name: str(row[column]) for name, column in names.items()} for row in rows_in(out)]
-    Path("hits.jsonl").write_text("\n".join(map(json.dumps, hits)))
     shutil.copytree((source.root / shard_path(CRAWL, 0)).parent, "warcs")
     follow("docs/cookbook.md")
 
