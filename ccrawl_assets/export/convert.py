@@ -78,9 +78,9 @@ class Conversion:
                 reply = (map(self._recovered, opened[0]), opened[1]) if opened else None
             if not reply:
                 return
+            yield from reply[0]
             if not self._has_screens:
                 self.source.confirm(reply[1])
-            yield from reply[0]
 
     def _screened(self, pieces: Iterator[Slice | ListedSlice]) -> Iterator[ScreenedSlice]:
         """Screens stay in this process: a host list is large, and one for duplicates must see every page in order."""

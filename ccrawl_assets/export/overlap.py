@@ -28,6 +28,7 @@ class Overlap:
     ) -> None:
         self._plan, self._datasets, self._destination = plan, datasets, destination
         self._triage, self._ledger, self._monitor = triage, ledger, monitor
+        self._of_another_recipe = ""  # a file that was found in the way
 
     def new_in(self, listing: str, crawl: str, extractor: str) -> Dataset | None:
         """The list without the records that other work has put in the same place; None if no record is left.
@@ -42,6 +43,10 @@ class Overlap:
         remainder, held = self._remainder(listing, like, but=own)
         if remainder != own and any(part.startswith(own) for part in self._destination.parts_held(like)):
             remainder, held = self._remainder(listing, like, but="")
+        if held and self._of_another_recipe:
+            raise _repeated(
+                like, f"{self._of_another_recipe} has other options: give the same, or choose another --out"
+            )
         if held and self._plan.options.task:
             raise UsageError(f"{like.place} has some of these locations already, so export this list without --task.")
         if held:
@@ -88,15 +93,17 @@ class Overlap:
         return self._places(like, but), archives
 
     def _is_there(self, dataset: Dataset, name: str, like: Work) -> bool:
-        return self._destination.has(self._plan.work(dataset.shard(name), like.engine.name))
+        work = self._plan.work(dataset.shard(name), like.engine.name)
+        if (recipe := self._destination.recipe_held(work)) and recipe != work.recipe:
+            self._of_another_recipe = work.file_name
+        return recipe is not None
 
     def _places(self, like: Work, but: str) -> Iterator[pa.Table]:
         """Where the rows came from and, if the list is still here, the lines that gave none. A mended line is new."""
         for name in self._destination.parts_held(like):
             listing, _, number = name.partition("-")
-            work = self._plan.work(self._datasets.open(like.slot.crawl, listing).shard(name), like.engine.name)
-            if listing != but and self._destination.has(work):
-                rows = self._destination.columns(work, PLACE_COLUMNS)
+            if listing != but and self._is_there(dataset := self._datasets.open(like.slot.crawl, listing), name, like):
+                rows = self._destination.columns(self._plan.work(dataset.shard(name), like.engine.name), PLACE_COLUMNS)
                 yield rows.append_column("length", pa.nulls(len(rows), pa.int64()))
                 if len(listed := self._datasets.listing(listing, like.slot.crawl)):
                     yield listed.part(int(number)).select(PLACE)

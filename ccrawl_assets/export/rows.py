@@ -22,7 +22,7 @@ from ccrawl_assets.support.urls import url_columns
 from ccrawl_assets.warc.capture import HTML, Capture
 from ccrawl_assets.warc.payload import payload
 
-GROUP_BYTES = 3 << 20
+GROUP_SECONDS = 0.02  # of parsing, which also bounds the memory that a group holds
 
 
 class Job(NamedTuple):
@@ -71,21 +71,6 @@ class _Source:
 _Phase = Callable[[_Source, _Draft], None]
 
 
-def _groups(drafts: list[_Draft]) -> Iterator[list[_Source]]:
-    """Parsing a page pushes the interpreter out of the processor's caches, so each phase is done for several pages."""
-    group, size = list[_Source](), 0
-    for _, same_page in groupby(drafts, lambda draft: id(draft.job.capture)):
-        source = _Source(list(same_page))
-        # A compressed body may hold a page of any size.
-        own = GROUP_BYTES if source.capture.headers.get("content-encoding") else len(source.capture.body)
-        if group and size + own > GROUP_BYTES:
-            yield group
-            group, size = [], 0
-        size += own
-        group.append(source)
-    yield group
-
-
 class Converter:
     def __init__(self, chain: Chain, raises: bool = False) -> None:
         """Makes the plug-ins. Unless it `raises`, an error costs its page alone and becomes a reason."""
@@ -103,9 +88,10 @@ class Converter:
     def __call__(self, jobs: Sequence[Job], allow: Callable[[float], None] = lambda pages: None) -> list[Answer]:
         """`allow` is told before each piece of work how many pages' time it may take."""
         drafts, by_extractor = list(map(_Draft, jobs)), defaultdict(list)
-        for group in _groups(drafts):
-            for phase in (self._decode, self._study, self._read, self._extract):
-                self._each(group, phase, allow)
+        # Parsing pushes the interpreter out of the processor's caches, so the later phases take several pages in a row.
+        for group in self._studied(drafts, allow):
+            self._each(group, self._read, allow)
+            self._each(group, self._extract, allow)
         for draft in drafts:
             by_extractor[draft.extractor].append(draft)
         runner = Runner(self._columns, allow)
@@ -115,6 +101,17 @@ class Converter:
             batch[0].cpu_seconds += time.process_time() - started
         warning = min(runner.warnings, default="")
         return [Answer(self._result(draft), draft.cpu_seconds, warning) for draft in drafts]
+
+    def _studied(self, drafts: list[_Draft], allow: Callable[[float], None]) -> Iterator[list[_Source]]:
+        group, seconds = list[_Source](), 0.0
+        for _, same_page in groupby(drafts, lambda draft: id(draft.job.capture)):
+            group.append(_Source(list(same_page)))
+            self._each(group[-1:], self._study, allow)
+            if (seconds := seconds + group[-1].drafts[0].cpu_seconds) > GROUP_SECONDS:
+                yield group
+                group.clear()
+                seconds = 0
+        yield group
 
     def _each(self, group: list[_Source], phase: _Phase, allow: Callable[[float], None]) -> None:
         """Only extracting is done for each draft. The time of the other phases counts for the first."""
@@ -131,27 +128,25 @@ class Converter:
                 started, clock = clock, time.process_time()
                 draft.cpu_seconds += clock - started
 
-    def _decode(self, source: _Source, _: _Draft) -> None:
+    def _study(self, source: _Source, _: _Draft) -> None:
         capture = source.capture
-        source.document = Document(capture.url, "", self._unmeasured | url_columns(capture.url))
         if capture.is_plain_text:
             source.body, source.page = capture.body, Page(capture.body.decode(errors="replace"), capture.url)
-        else:
-            source.body = payload(capture)
-            html = source.body if capture.media_type == HTML else b""  # of other files the steps read only the headers
-            source.page = Page.served(html, capture.final_url or capture.url, capture.headers)
-
-    def _study(self, source: _Source, _: _Draft) -> None:
-        if not source.capture.is_plain_text:
-            source.document.columns["title"] = source.page.title
-            with suppress(Exception):  # `read` meets it again, unless an earlier step drops the page
-                for step in self._studying:
-                    step.study(source.page)
+            return
+        source.body = payload(capture)
+        html = source.body if capture.media_type == HTML else b""  # of other files the steps read only the headers
+        source.page = Page.served(html, capture.final_url or capture.url, capture.headers)
+        source.page.declared  # noqa: B018 - which parses it
+        with suppress(Exception):  # `read` meets it again, unless an earlier step drops the page
+            for step in self._studying:
+                step.study(source.page)
 
     def _read(self, source: _Source, _: _Draft) -> None:
         """The document as far as no extractor is needed."""
-        capture, document = source.capture, source.document
+        capture = source.capture
+        document = source.document = Document(capture.url, "", self._unmeasured | url_columns(capture.url))
         if not capture.is_plain_text:
+            document.columns["title"] = source.page.title
             if self._chain.on_records:
                 document.columns["media_type"] = capture.media_type
             for step in self._chain.on_pages:

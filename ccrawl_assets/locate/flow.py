@@ -86,6 +86,8 @@ def locate(query: Query, out: str, options: Options, monitor: Monitor) -> Locate
         monitor.expect(len(to_read))
         work.mkdir(exist_ok=True)
         each(lambda file: _store_matches(file, filters, found[file], monitor), to_read)
+        if incomplete := sum(file.incomplete for file in files):
+            monitor.notice(f"left out {counted(incomplete, 'row')} for which the index gives no URL or no place")
         read = sum(file.bytes_read for file in files)
         monitor.inform(f"read {format_bytes(read)} of the index ({read / size:.2%}); sorting the list")
         tables = (table for file in files for table in _stored(found[file], paths[file.path]))

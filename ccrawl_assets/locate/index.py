@@ -33,6 +33,7 @@ class IndexFile:
     def __init__(self, source: Store, path: str, retry: Retry) -> None:
         """Makes one small request, to learn its size and its version."""
         self.path, self._source, self._retry, self.bytes_read = path, source, retry, len(MAGIC)
+        self.incomplete = 0  # matches without a URL or a place
         start = Download(source, path, retry, 0, len(MAGIC))
         self.address = start.address
         with self._naming_faults():
@@ -50,7 +51,9 @@ class IndexFile:
             for group in range(groups := self._file.num_row_groups):
                 if (passed := self._passed(group, filters)) is not None:
                     for start, rows in self._read(group, LOCATION.names):
-                        yield rows.filter(passed[start : start + len(rows)]).cast(LOCATION).drop_null()
+                        wanted = rows.filter(passed[start : start + len(rows)]).cast(LOCATION)
+                        yield (whole := wanted.drop_null())
+                        self.incomplete += len(wanted) - len(whole)
                 advance(self._file.metadata.row_group(group).num_rows, (group + 1) / groups)
         del self._file
 
@@ -93,6 +96,7 @@ class IndexFile:
             crawl = self._path_columns.get("crawl", self.address)
             raise UsageError(
                 f"{flag} needs the column {missing[0]}, and the index of {crawl} has only {', '.join(known)}."
+                + " A text takes single quotes." * (flag == "--where")
             )
 
     @cached_property
@@ -120,7 +124,11 @@ class IndexFile:
         content = b"".join(download.chunks())
         if download.size not in (None, self.size) or (download.etag and self.etag and download.etag != self.etag):
             raise SourceChanged(f"{self.address} changed while it was being read. Run the same command again.")
-        self.bytes_read += len(content)
+        if download.passed_over:
+            self._retry.monitor.notice_once(
+                "ranges", "warning: the source ignores ranges, so it sends each file many times"
+            )
+        self.bytes_read += len(content) + download.passed_over
         return content
 
     @contextmanager

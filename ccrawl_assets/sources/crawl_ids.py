@@ -1,8 +1,11 @@
 """What datasets are called: Common Crawl's ids as people type them, and the names of users' archives."""
 
 import re
+from collections.abc import Collection
+from contextlib import suppress
 
 from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.units import some_of
 
 LATEST = "latest"
 CONVERTED = "(convert)"  # stands for the crawl in the keys of `markdown convert`
@@ -23,6 +26,14 @@ def crawl_id(typed: str) -> str:
     if found := NEWS.fullmatch(name):
         return f"CC-NEWS-{found[1]}-{int(found[2]):02d}"
     raise UsageError(f"{typed!r} is no crawl id. Write it as CC-MAIN-2026-30, 2026-30, CC-NEWS-2026-07 or latest.")
+
+
+def crawl_among(typed: str, known: Collection[str]) -> str:
+    """A crawl or a name of archives that has shards here."""
+    with suppress(UsageError):
+        if (crawl := typed if typed in known else crawl_id(typed)) in known:
+            return crawl
+    raise UsageError(f"No shard is of the crawl {typed!r}. These have some: {some_of(sorted(known)) or 'none'}.")
 
 
 def is_main(crawl: str) -> bool:

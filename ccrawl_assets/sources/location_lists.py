@@ -58,6 +58,8 @@ def parts_of(named: str, crawl: str, part_size: int, retry: Retry, timeout: floa
             memory.with_suffix(".draft").replace(memory)
     if not crawls:
         raise UsageError(f"{named} holds no usable location. {next(iter(reader.bad_examples), '')}".strip())
+    if others := [own for own in crawls if crawl not in ("", own)]:
+        notices = [*notices, f"the list has records of {others[0]} too; --crawl counts only where a path names none"]
     for notice in notices:
         retry.monitor.notice(notice)
     return listing, crawls
@@ -181,4 +183,4 @@ def _is_parquet(file: File) -> bool:
     if isinstance(file, Path) and not file.is_file():
         return False
     with file.open("rb") as opened:
-        return bool(opened.read(4) == b"PAR1")
+        return bool(opened.read(4) == b"PAR1") or file.name.endswith(".parquet")

@@ -15,7 +15,7 @@ from ccrawl_assets.sources.location_parts import Listing
 from ccrawl_assets.sources.spans import WORKER_ATTEMPTS, Fetched, Span, fetch, fetch_some
 from ccrawl_assets.support.errors import NotFound, Transient
 from ccrawl_assets.support.units import parse_bytes
-from ccrawl_assets.warc.capture import ONLY_HTML, Capture
+from ccrawl_assets.warc.capture import MEDIA, ONLY_HTML, Capture
 from ccrawl_assets.warc.records import Passage
 from ccrawl_assets.warc.slices import MOST_BYTES, ListedRecord, ListedSlice
 
@@ -101,12 +101,16 @@ class _PartReading(Reading):
         for fault in passage.faults[: max(0, MAX_NAMED - self._unreadable)]:
             self._retry.monitor.notice(fault)
         self._unreadable += len(passage.faults)
+        for kind in {MEDIA.get(label.partition(" ")[0]) for label in passage.not_pages if label.endswith(" 200")} - {
+            None
+        }:
+            self._retry.monitor.notice_once(f"media {kind}", f"the list has {kind} files, which need --media {kind}")
 
     def captures(self) -> Generator[Capture, None, None]:
         for piece in () if self._done else self.slices(Workers()):
             captures, passage = piece.unpacked()
-            self.confirm(passage)
             yield from captures
+            self.confirm(passage)
 
     def _records(self, workers: Workers) -> Iterator[ListedRecord]:
         source = self._catalog.source
@@ -118,7 +122,7 @@ class _PartReading(Reading):
             settings = (self._options.timeout, min(self._retry.attempts, WORKER_ATTEMPTS), threads)
             return workers.send(fetch_some, source.base, [request.span for request in group], *settings)
 
-        for group, fetched in workers.in_order(self._groups(), send):
+        for group, fetched in workers.in_order(self._groups(workers.size), send):
             contents = self._completed(group, fetched, send)
             for (span, locations), content in zip(group, contents, strict=True):
                 self._bytes, self._done = self._bytes + len(content), self._done + 1
@@ -126,12 +130,12 @@ class _PartReading(Reading):
                     record = content[offset - span.start : offset - span.start + length]
                     yield ListedRecord(span.filename, offset, record if len(record) == length else b"", url or "")
 
-    def _groups(self) -> Iterator[list[_Request]]:
-        group, size = list[_Request](), 0
+    def _groups(self, workers: int) -> Iterator[list[_Request]]:
+        group, size, most = list[_Request](), 0, min(GROUP_SPANS, -(-len(self._requests) // workers))
         for request in self._requests:
             group.append(request)
             size += request.span.stop - request.span.start
-            if len(group) == GROUP_SPANS or size >= GROUP_BYTES or request is self._requests[-1]:
+            if len(group) == most or size >= GROUP_BYTES or request is self._requests[-1]:
                 yield group
                 group, size = [], 0
 

@@ -14,6 +14,7 @@ from ccrawl_assets.support.folders import files_under
 from ccrawl_assets.support.home import typed_path
 from ccrawl_assets.support.retry import Retry
 from ccrawl_assets.support.textfile import read_lines
+from ccrawl_assets.support.units import counted
 
 ARCHIVE = re.compile(r"\.(?:(?:warc|wet|arc)(?:\.gz)?|wacz)$", re.I)
 UNREADABLE_ARCHIVE = re.compile(
@@ -78,7 +79,9 @@ def _archives_among(files: Iterator[Archive], retry: Retry) -> Iterator[Archive]
         elif UNREADABLE_ARCHIVE.search(file.path.rpartition("/")[2]):
             left_out.append(file.name)
     if left_out:
-        retry.monitor.notice(f"left out {len(left_out)} files such as {left_out[0]}: archives end in {ENDINGS}")
+        retry.monitor.notice(
+            f"left out {counted(len(left_out), 'file')} such as {left_out[0]}: archives end in {ENDINGS}"
+        )
 
 
 def _from_list(file: Path, store_at: Callable[[str], Store]) -> Iterator[Archive]:

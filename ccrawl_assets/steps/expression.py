@@ -66,7 +66,7 @@ class Expression:
         node = statements[0]["node"]
         clauses = (name for name in model if name != "select_list" and not name.startswith("query_location"))
         if len(statements) > 1 or len(node.get("select_list", ())) != 1 or any(node[c] != model[c] for c in clauses):
-            raise self._refusal("it must be one expression, such as markdown_length > 500")
+            raise self._refusal("it must be one expression, such as url LIKE '%/docs/%'")
         unstable = {name for (name,) in self._database.execute(UNSTABLE).fetchall()} | CLOCKS
         for part in _parts(node["select_list"]):
             if part.get("class") in BEYOND_THE_ROW:

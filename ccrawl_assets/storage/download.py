@@ -26,6 +26,7 @@ class Download:
         self.size: int | None = None
         self.etag = ""
         self.position = start
+        self.passed_over = 0  # bytes that a server sent because it ignores ranges
         self._store, self._path, self._retry, self._start, self._stop = store, path, retry, start, stop
         self._checksum = 0
 
@@ -41,6 +42,8 @@ class Download:
                 if self._is_complete(self.position > before):
                     return
             except Transient as error:
+                if self.position == self._stop:
+                    return
                 failures = 1 if self.position - before >= MIN_PROGRESS_BYTES else failures + 1
                 self._retry.wait(self.address, error, failures)
             except Blocked as error:
@@ -76,6 +79,7 @@ class Download:
                 is_first = False
             known = min(len(chunk), self.position - position)
             if known:
+                self.passed_over += known
                 checksum = crc32(chunk[max(0, self._start - position) : known], checksum)
                 if position + known == self.position and checksum != self._checksum:
                     raise self._changed()
@@ -86,6 +90,8 @@ class Download:
                 self.position += len(fresh)
                 yield fresh
             if self.position == self._stop and position >= self._stop:
+                if position == self._stop and self._store.is_remote:
+                    next(reply.chunks, None)  # only a reply that is read to its end leaves its connection open
                 return
         if position < self.position:
             raise Transient(f"the stream ended at byte {position}")

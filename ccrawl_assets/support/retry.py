@@ -45,7 +45,8 @@ class Retry:
     def wait(self, subject: str, error: Transient, failures: int) -> None:
         """Sleeps before the next attempt, or raises when there is none left."""
         if failures >= self.attempts:
-            raise Failure(f"{subject}: {error}, {failures} times in a row.{RETRY_ADVICE}") from error
+            times = f", {failures} times in a row" * (failures > 1)
+            raise Failure(f"{subject}: {error}{times}.{RETRY_ADVICE}") from error
         # Common Crawl asks for at most one request a second.
         backoff = min(2.0 ** min(failures - 1, 10), MAX_BACKOFF_SECONDS) * random.uniform(1, 1.25)
         seconds = min(max(error.wait or 0, backoff), MAX_NAMED_WAIT_SECONDS)

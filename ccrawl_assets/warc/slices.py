@@ -54,8 +54,12 @@ class ListedSlice(NamedTuple):
     records: list[ListedRecord]
     media: frozenset[str]
 
-    def unpacked(self) -> tuple[list[Capture], Passage]:
-        captures, passage = list[Capture](), Passage(self.media)
+    def unpacked(self) -> tuple[Iterator[Capture], Passage]:
+        """The passage is complete once the captures have run out."""
+        passage = Passage(self.media)
+        return self._captures(passage), passage
+
+    def _captures(self, passage: Passage) -> Iterator[Capture]:
         for filename, offset, content, url in self.records:
             place, own = f"{filename}#{offset}", Passage(self.media, not_pages=passage.not_pages)
             try:
@@ -66,8 +70,7 @@ class ListedSlice(NamedTuple):
             except BadContent as error:
                 passage.faults.append(f"cannot read the record at {place}: {error}")
                 pages = [Capture(url or place, refusal=UNREADABLE)]
-            captures += pages or [Capture(url or place, refusal="not_a_page")]
-        return captures, passage
+            yield from pages or [Capture(url or place, refusal="not_a_page")]
 
 
 class _SliceLimit(UnpackLimit):

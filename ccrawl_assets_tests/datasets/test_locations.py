@@ -12,6 +12,7 @@ from ccrawl_assets.demo.crawl import shard_path, write_manifest
 from ccrawl_assets.sources.location_lists import LocationReader
 from ccrawl_assets.sources.location_order import SCHEMA, requests_for
 from ccrawl_assets.sources.location_parts import Listing, store_parts
+from ccrawl_assets.sources.spans import Span, fetch_some
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets_tests.index import entries_of, in_files, write_index
 from ccrawl_assets_tests.samples import CRAWL, REPO, rows_in
@@ -270,3 +271,18 @@ def test_the_launching_process_does_the_long_waiting(convert, listed, source, wa
     run = convert(locations=locations)
     assert run.summary.rows == 4 and min(waits) >= 30
     assert "answers 403" in run.said or "answered 503" in run.said
+
+
+@pytest.mark.parametrize("earlier", [{"locations": "list"}, {"shards": "0"}], ids=["list", "shard"])
+def test_other_options_do_not_make_a_page_appear_twice(convert, listed, earlier):
+    listed(range(4))
+    convert(**earlier)
+    for overwrite in (False, True):
+        with pytest.raises(UsageError, match="has other options"):
+            convert(locations=listed(range(6)), links=False, overwrite=overwrite)
+
+
+def test_ranges_share_a_connection(source):
+    spans, ports = [Span(shard_path(CRAWL, 0), start, start + 10) for start in range(0, 60, 10)], set()
+    source.fault("warc.gz", lambda exchange: (ports.add(exchange.client_address), source.answer(exchange)), times=99)
+    assert len(fetch_some(source.url, spans, timeout=5, attempts=1, threads=1).contents) == 6 and len(ports) == 1

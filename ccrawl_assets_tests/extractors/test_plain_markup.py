@@ -68,6 +68,10 @@ def test_wherever_a_chunk_of_the_page_ends():
         assert_same_tree(b"<body><!--" + b" " * ((1 << 18) - 16 - cut) + b"--><i>" + tail)
 
 
+def test_a_long_link_is_not_reopened_without_end():
+    assert_same_tree(b'<body><p>x<a href="/' + b"u" * 400_000 + b'">y' + b"<p>words" * 300)
+
+
 @needs_shared
 def test_on_real_pages():
     pages = sorted(SHARED.glob("unselected/crawl/**/*.html.gz"))

@@ -268,6 +268,10 @@ cdef class Guard:
             if count == MAX_ATTRIBUTES:
                 attribute.next = NULL
             attribute = attribute.next
+        if self.attributes != NULL:  # which the token only points to
+            size, count = 0, 0
+            while self.attributes[count].name.size:
+                size, count = size + ELEMENT_BYTES + self.attributes[count].value.size, count + 1
         if facts.traits & FORMATTING:
             self.largest_formatting = max(self.largest_formatting, size)
         elif facts.traits & WHOLE_PAGE:

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from pathlib import Path
 
-import huggingface_hub as hub
-
 from ccrawl_assets.support.errors import Transient
 from ccrawl_assets.support.monitor import Monitor
 from ccrawl_assets.support.units import format_duration
@@ -18,12 +16,16 @@ POLL_SECONDS = 0.2
 
 
 def is_on() -> bool:
-    return hub.utils._runtime.is_xet_available()
+    from huggingface_hub.utils._runtime import is_xet_available
+
+    return is_xet_available()
 
 
 def cache_folder() -> Path:
     """It grows by about a thousandth of what is uploaded."""
-    return Path(hub.constants.HF_XET_CACHE)
+    from huggingface_hub.constants import HF_XET_CACHE
+
+    return Path(HF_XET_CACHE)
 
 
 class Watchdog:
@@ -56,6 +58,8 @@ class Watchdog:
                     self._monitor.notice(f"{subject}: still uploading; it starts again if it needs over {left} more")
         finally:
             if not ended.done():
-                hub.utils._xet.abort_xet_session()
+                from huggingface_hub.utils._xet import abort_xet_session
+
+                abort_xet_session()
                 wait([ended], self._timeout / 10)
         ended.result()
