@@ -1,5 +1,6 @@
 """What Dagster loads."""
 
+import os
 from typing import Any
 
 import dagster as dg
@@ -22,11 +23,13 @@ from ccrawl_assets.defs.refine import (
     refine_job,
     with_its_values_as_defaults,
 )
+from ccrawl_assets.defs.refine_sensor import refine_sensor
 from ccrawl_assets.defs.report import report_asset
 from ccrawl_assets.defs.resources import Hub, Source
 from ccrawl_assets.defs.schedule import crawl_schedule
 from ccrawl_assets.defs.sensor import dead_runs_sensor
 from ccrawl_assets.options import Options
+from ccrawl_assets.support.home import STARTED_IN_VARIABLE
 
 __all__ = ["Hub", "Refine", "Source", "build_definitions", "defs"]
 
@@ -51,12 +54,12 @@ def build_definitions(
             export_query_job(defaults),
             *map(pipeline_job, PIPELINES),
             register_crawl_job(defaults),
-            retire_crawl_job(defaults),
+            retire_crawl_job(),
             refine_job(refine),
             fields_job(defaults),
         ],
         schedules=[crawl_schedule(defaults, source, hub)],
-        sensors=[dead_runs_sensor(defaults)],
+        sensors=[dead_runs_sensor(), refine_sensor(defaults, source, refine)],
         resources={"source": source, "hub": hub, "refine": refine},
         # The step has a process pool of its own, and the multiprocess executor only adds start-up time.
         executor=dg.in_process_executor,
@@ -65,4 +68,7 @@ def build_definitions(
 
 @dg.definitions
 def defs() -> dg.Definitions:
+    os.chdir(
+        os.environ.get(STARTED_IN_VARIABLE) or "."
+    )  # so that a path in the Launchpad means what it would in a command
     return build_definitions()

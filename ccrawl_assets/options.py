@@ -99,9 +99,21 @@ class Options:
     snapshot: str = option("", "label under which to fetch the same shards again", REFETCH)
 
     min_yield: float = option(0.5, "check: least share of unfiltered pages that give a row", RUNS, most=1)
-    min_overlap: float = option(0.9, "check: least share of documents that extractors have in common", EXPORT, most=1)
-    min_row_ratio: float = option(0.9, "check: least ratio of two extractors' row counts", EXPORT, most=1)
-    max_identical: float = option(0.9, "check: greatest share of identical text between extractors", EXPORT, most=1)
+    min_overlap: float | None = option(
+        None,
+        "check: least share of documents that extractors have in common (default: as last given, or 0.9)",
+        EXPORT,
+        most=1,
+    )
+    min_row_ratio: float | None = option(
+        None, "check: least ratio of two extractors' row counts (default: as last given, or 0.9)", EXPORT, most=1
+    )
+    max_identical: float | None = option(
+        None,
+        "check: greatest share of identical text between extractors (default: as last given, or 0.9)",
+        EXPORT,
+        most=1,
+    )
 
     def __post_init__(self) -> None:
         for name, value in self.values(ALL | REFINE).items():

@@ -32,6 +32,9 @@ class MemoryLedger:
         elif isinstance(outcome, Failed):
             self.failures[outcome.work.shard.key, outcome.work.recipe, outcome.work.origin] += outcome.is_content
 
+    def confirm(self, works):
+        pass
+
     def register(self, keys):
         before = len(self.keys)
         self.keys |= dict.fromkeys(keys)

@@ -10,7 +10,7 @@ from ccrawl_assets.cli.tables import print_table
 from ccrawl_assets.refine.keep_list import find_duplicates
 from ccrawl_assets.refine.workspace import Watcher
 from ccrawl_assets.support.errors import UsageError
-from ccrawl_assets.support.units import format_bytes
+from ccrawl_assets.support.units import counted, format_bytes
 
 
 def run(args: argparse.Namespace) -> int:
@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
         print(json.dumps(asdict(found), indent=1))
         return 0
     counts = {
-        f"in {found.files:,} files": found.rows,
+        f"in {counted(found.files, 'file')}": found.rows,
         "exact duplicates": found.exact_duplicates,
         "near duplicates": found.near_duplicates,
         "to keep": found.kept,

@@ -12,6 +12,7 @@ from ccrawl_assets.storage.hub import xet
 from ccrawl_assets.storage.hub.client import Client
 from ccrawl_assets.support.errors import Failure
 from ccrawl_assets.support.retry import Retry
+from ccrawl_assets.support.units import counted
 
 
 def run(args: argparse.Namespace) -> int:
@@ -19,7 +20,7 @@ def run(args: argparse.Namespace) -> int:
     datasets = Datasets(plan.options, retry, plan.out, str)
     crawl = datasets.newest(plan.crawl, "warc")
     names = crawl.names("warc")
-    print(f"ok: {datasets.catalog.source.base} lists {len(names):,} shards of {crawl.crawl}")
+    print(f"ok: {datasets.catalog.source.base} lists {counted(len(names), 'shard')} of {crawl.crawl}")
     with closing(crawl.open(names[0], "warc").captures()) as captures:
         if next(captures, None) is None:
             raise Failure("The first shard holds no page. Check --source.")

@@ -17,7 +17,7 @@ from ccrawl_assets.export.work import Work
 from ccrawl_assets.sources.crawl_ids import CONVERTED
 from ccrawl_assets.support.errors import Failure, Stopped, UsageError
 from ccrawl_assets.support.home import dagster_home
-from ccrawl_assets.support.units import format_bytes, some_of
+from ccrawl_assets.support.units import counted, format_bytes, some_of
 
 MAX_LISTED = 20
 
@@ -107,7 +107,7 @@ class ShardRun(Display, Observer):
         work, summary = written.work, written.checked.summary
         if written.seconds:
             self._tally.seconds.update(written.seconds)
-            others = f" and {summary.not_pages.total()} other records" * bool(summary.not_pages)
+            others = f" and {counted(summary.not_pages.total(), 'other record')}" * bool(summary.not_pages)
             size = format_bytes(summary.parquet_bytes)
             self.notice(f"{work.label}: {summary.rows} rows from {summary.pages} pages{others}, {size}")
         if work.repo:
@@ -122,7 +122,7 @@ class ShardRun(Display, Observer):
         for line in self._tally.details():
             print(line, file=sys.stderr)
         if self._uncommitted:
-            self.notice(f"{len(self._uncommitted)} finished files wait in {self._plan.out} for their commit")
+            self.notice(f"not yet committed: {counted(len(self._uncommitted), 'finished file')} in {self._plan.out}")
         if error:
             print(
                 f"ccrawl-assets: {printable(error) or 'stopped. Run the same command again to go on.'}", file=sys.stderr

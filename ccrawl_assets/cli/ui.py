@@ -20,7 +20,7 @@ from ccrawl_assets.engine.plugins import FOLDER_VARIABLE
 from ccrawl_assets.export.plan import Plan
 from ccrawl_assets.options import DECLARED, Options, variable_of
 from ccrawl_assets.support.errors import UsageError
-from ccrawl_assets.support.home import REPORTS_VARIABLE, typed_path
+from ccrawl_assets.support.home import REPORTS_VARIABLE, STARTED_IN_VARIABLE, typed_path
 
 HOST = "127.0.0.1"
 SHUTDOWN_SECONDS = 20
@@ -35,6 +35,7 @@ def run(args: argparse.Namespace) -> int:
     # The server runs elsewhere, so relative paths and the folder of plug-ins are settled here.
     defaults = {variable_of(DECLARED[name]): _settled(name, value) for name, value in given.items()}
     defaults[FOLDER_VARIABLE] = os.environ.get(FOLDER_VARIABLE) or os.getcwd()
+    defaults[STARTED_IN_VARIABLE] = os.getcwd()
     defaults[REPORTS_VARIABLE] = serve_reports(HOST, args.port + 1)
 
     from ccrawl_assets.defs.instance import WORKSPACE, history

@@ -14,6 +14,7 @@ from ccrawl_assets.corpus.seal import examine
 from ccrawl_assets.corpus.summary import Summary
 from ccrawl_assets.storage.tables import arrow_schema
 from ccrawl_assets.support.errors import BadContent, Failure
+from ccrawl_assets.support.units import counted
 
 MIN_PAGES_FOR_YIELD = 20
 # These say nothing of the extractor. An index also lists redirects, and older crawls cut many PDFs short.
@@ -114,7 +115,7 @@ def _findings(path: Path, summary: Summary, min_yield: float, send: Send) -> lis
         Finding(
             "yield",
             (offered < MIN_PAGES_FOR_YIELD or rows >= min_yield * offered) and not summary.is_mostly_errors,
-            f"{rows} rows from {offered} pages, "
+            f"{counted(rows, 'row')} from {counted(offered, 'page')}, "
             + (
                 "as the extractor or a stage keeps failing"
                 if summary.is_mostly_errors

@@ -24,6 +24,7 @@ from ccrawl_assets.storage.hub.card import Card
 from ccrawl_assets.storage.hub.repo import Change, Repo, Revision, Upload
 from ccrawl_assets.support.errors import BadContent, Failure, UsageError
 from ccrawl_assets.support.monitor import Monitor
+from ccrawl_assets.support.units import counted
 
 FOOTER_THREADS = 8
 RECOUNT_MESSAGE = "Count the rows again"
@@ -148,7 +149,9 @@ class CorpusRepo:
         entries = {slot: entry for entry in files if (slot := Slot.from_path(entry.path))}
         revision.refuse_other_data(entry.path for entry in files if not entries)
         if len(entries) > len(self._counted):
-            self._monitor.notice(f"{self._repo.name}: counting the rows of {len(entries):,} files already there")
+            self._monitor.notice(
+                f"{self._repo.name}: counting the rows of {counted(len(entries), 'file')} already there"
+            )
         for (slot, entry), summary in zip(entries.items(), self._summaries(revision, entries.values()), strict=True):
             revision.require(summary.recipe.to_json())
             self._counted[f"{entry.path} {entry.blob_id}"] = summary

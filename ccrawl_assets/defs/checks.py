@@ -21,9 +21,10 @@ from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.keys import parquet_key
 from ccrawl_assets.options import Options
 from ccrawl_assets.support.literal import as_text
-from ccrawl_assets.support.units import some_of
+from ccrawl_assets.support.units import counted, some_of
 
 COMPARED_SHARDS, LISTED_SHARDS, NAMED_SHARDS = 300, 200, 3
+USUAL_THRESHOLD = 0.9
 
 
 class CrossCheck(NamedTuple):
@@ -31,9 +32,8 @@ class CrossCheck(NamedTuple):
     figure: Callable[[Agreement], float]
     threshold: str  # the option, whose name says whether it is a minimum
 
-    def holds(self, pair: Agreement, options: Options) -> bool:
-        figure, limit = self.figure(pair), getattr(options, self.threshold)
-        return bool(figure >= limit if self.threshold.startswith("min") else figure <= limit)
+    def holds(self, pair: Agreement, limit: float) -> bool:
+        return self.figure(pair) >= limit if self.threshold.startswith("min") else self.figure(pair) <= limit
 
 
 CROSS_CHECKS = {
@@ -59,16 +59,26 @@ METHOD = (
 )
 
 
+def keep_thresholds(history: History, options: Options) -> None:
+    """A check describes all shards so far, so its threshold stands until a run gives another."""
+    for check in CROSS_CHECKS.values():
+        if (limit := getattr(options, check.threshold)) is not None:
+            history.keep(check.threshold, str(limit).encode())
+
+
 def descriptions(pipeline: Mode) -> dict[str, str]:
     crossing = {} if pipeline.is_live else {name: check.description for name, check in CROSS_CHECKS.items()}
     return {name: FILE_CHECKS[name] for name in checks_for(pipeline)} | crossing
 
 
 def check_specs(pipeline: Mode, offered: Extractors) -> list[dg.AssetCheckSpec]:
+    """The flow itself blocks a file that fails. A result covers earlier files too, so it does not fail the run."""
     return [
-        dg.AssetCheckSpec(name, asset=parquet_key(pipeline, engine.name), description=description)
+        dg.AssetCheckSpec(
+            name, asset=parquet_key(pipeline, engine.name), description=text, blocking=name in FILE_CHECKS
+        )
         for engine in offered.engines(pipeline)
-        for name, description in descriptions(pipeline).items()
+        for name, text in descriptions(pipeline).items()
     ]
 
 
@@ -115,8 +125,8 @@ def spread(keys: set[str], count: int) -> list[str]:
 class CorpusChecks:
     """The results at one moment."""
 
-    def __init__(self, history: History, options: Options) -> None:
-        self._history, self._options, self._instance = history, options, history.instance
+    def __init__(self, history: History) -> None:
+        self._history, self._instance = history, history.instance
         self._written, self._pair = cache(history.written), cache(self._compared)
 
     def results(self, pipeline: Mode, extractor: str) -> Iterator[dg.AssetCheckResult]:
@@ -175,7 +185,7 @@ class CorpusChecks:
                 metadata["shards"] = table(
                     [{"shard": key, "reason": why.replace("`", "")} for key, why in found.items()][:LISTED_SHARDS]
                 )
-            description = _failing(found, len(checked)) if found else f"All {len(checked):,} files so far pass."
+            description = _failing(found, len(checked)) if found else _passing(len(checked))
             yield _Result(
                 passed=not found, asset_key=asset, check_name=name, metadata=metadata, description=description
             )
@@ -186,21 +196,21 @@ class CorpusChecks:
             pair for other in others for pair in self._pair(*sorted((extractor, other))) if pair.extractor == extractor
         ]
         for name, check in CROSS_CHECKS.items():
+            limit = float(self._history.kept(check.threshold) or USUAL_THRESHOLD)
             rows: list[dict[str, Any]] = [
-                pair._asdict() | {name: round(check.figure(pair), 4), "passed": check.holds(pair, self._options)}
+                pair._asdict() | {name: round(check.figure(pair), 4), "passed": check.holds(pair, limit)}
                 for pair in pairs
             ]
             figures = ", ".join(
-                f"{row[name]:.1%} beside {as_text(row['other'])} on {row['shards']:,} shards" for row in rows
+                f"{row[name]:.1%} beside {as_text(row['other'])} on {counted(row['shards'], 'shard')}" for row in rows
             )
-            limit = f"`{check.threshold}` is {getattr(self._options, check.threshold)}"
             alone = "No other extractor has done any of these shards with the same filters."
             yield _Result(
                 passed=all(row["passed"] for row in rows),
                 asset_key=parquet_key(EXPORT, extractor),
                 check_name=name,
                 severity=dg.AssetCheckSeverity.WARN,
-                description=f"{figures}; {limit}." if rows else alone,
+                description=f"{figures}; `{check.threshold}` is {limit}." if rows else alone,
                 metadata={"extractors": table(rows), "method": METHOD} if rows else {},
             )
 
@@ -215,6 +225,12 @@ class CorpusChecks:
         )
 
 
+def _passing(files: int) -> str:
+    return {0: "There is no file yet.", 1: "The one file so far passes."}.get(
+        files, f"All {files:,} files so far pass."
+    )
+
+
 def _failing(found: Mapping[str, str], files: int) -> str:
     named = some_of([f"{key}: {why.replace('`', '')}" for key, why in found.items()], NAMED_SHARDS, "; ")
-    return f"{len(found):,} of {files:,} files fail. {as_text(named)}."
+    return f"{len(found):,} of {counted(files, 'file')} {'fails' if len(found) == 1 else 'fail'}. {as_text(named)}."

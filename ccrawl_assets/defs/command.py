@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import dagster as dg
 
-from ccrawl_assets.defs.checks import CorpusChecks
+from ccrawl_assets.defs.checks import CorpusChecks, keep_thresholds
 from ccrawl_assets.defs.findings import Findings
 from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.instance import history
@@ -25,25 +25,23 @@ class CommandHistory(History):
     def __init__(self, instance: dg.DagsterInstance, plan: Plan) -> None:
         super().__init__(instance)
         self._plan, self._findings = plan, Findings()
-        self._has_news, self._reported_at = False, time.monotonic()
+        self._reported_at = time.monotonic()
 
     def record(self, outcome: Outcome) -> None:
         super().record(outcome)
         if not isinstance(outcome, SourceRead):
             self._findings.add(outcome)
-            self._has_news = True
             if time.monotonic() - self._reported_at > SECONDS_BETWEEN_REPORTS:
                 self._report_checks()
 
     def finish(self) -> None:
-        if self._has_news:
-            self._report_checks()
+        self._report_checks()
         if self._findings.failures:
             self._report_failures()
 
     def _report_checks(self) -> None:
-        CorpusChecks(self, self._plan.options).refresh(self._plan.pipeline)
-        self._has_news, self._reported_at = False, time.monotonic()
+        CorpusChecks(self).refresh(self._plan.pipeline)
+        self._reported_at = time.monotonic()
 
     def _report_failures(self) -> None:
         """Only a failed run turns a partition red."""
@@ -65,7 +63,7 @@ class CommandHistory(History):
 def command_ledger(plan: Plan) -> Iterator[History]:
     with history() as instance:
         fail_dead_runs(instance)
-        ledger = CommandHistory(instance, plan)
+        keep_thresholds(ledger := CommandHistory(instance, plan), plan.options)
         try:
             yield ledger
         finally:

@@ -21,7 +21,7 @@ from ccrawl_assets.sources.base import Dataset, Shard
 from ccrawl_assets.support.errors import Failure
 from ccrawl_assets.support.retry import Retry
 from ccrawl_assets.support.spans import parse_spans
-from ccrawl_assets.support.units import format_duration, some_of
+from ccrawl_assets.support.units import counted, format_duration, some_of
 
 EXPORT_TAG = "ccrawl/scheduled"
 FIRST, FINISHED = "schedule_follows", "schedule_finished"  # topics in history
@@ -61,7 +61,8 @@ class Due:
         shards = [] if self._history.recall(FINISHED, crawl) == name else self._selection(dataset)
         runs = Runs(self._instance.get_run_records(dg.RunsFilter(tags={EXPORT_TAG: name})) if shards else [])
         batch_of = {shard: number - number % partitions.SHARDS_PER_RUN for number, shard in enumerate(shards)}
-        _, set_aside, to_do = self._triage.sort(self._open_works(crawl, batch_of, runs))
+        done, set_aside, to_do = self._triage.sort(self._open_works(crawl, batch_of, runs))
+        self._history.confirm(done)
         if not (set_aside or to_do):
             self._history.remember(FINISHED, crawl, name)
             self.news.append(f"{crawl} is done.")
@@ -112,7 +113,7 @@ class Due:
         )
 
     def _tell(self, crawl: str, shards: int, to_do: list[Work], set_aside: list[Work]) -> None:
-        self.news.append(f"{crawl} has {len(_names(to_do)):,} of {shards:,} shards to do.")
+        self.news.append(f"{crawl} has {len(_names(to_do)):,} of {counted(shards, 'shard')} to do.")
         if set_aside:
             key, extractor = set_aside[0].shard.key, set_aside[0].engine.name
             fault = self._history.faults(EXPORT, extractor, [key])[key]

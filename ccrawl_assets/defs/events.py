@@ -28,10 +28,14 @@ def materialization(outcome: SourceRead | Written | Committed, run_start: float 
     return dg.AssetMaterialization(asset, partition=outcome.work.shard.key, metadata=metadata, tags=tags)
 
 
+def said_again(earlier: dg.AssetMaterialization) -> dg.AssetMaterialization:
+    return earlier.with_metadata({**earlier.metadata, REPEATED_ENTRY: True})
+
+
 def repeated(earlier: dg.EventLogEntry, run: dg.DagsterRun, step: str) -> dg.EventLogEntry:
     """A materialization as an event of this run, with its own time."""
     assert earlier.asset_materialization
-    said = earlier.asset_materialization.with_metadata({**earlier.asset_materialization.metadata, REPEATED_ENTRY: True})
+    said = said_again(earlier.asset_materialization)
     event = earlier.get_dagster_event()._replace(
         job_name=run.job_name, step_key=step, message="Done already.", event_specific_data=StepMaterializationData(said)
     )

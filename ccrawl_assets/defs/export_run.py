@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import dagster as dg
 
+from ccrawl_assets.defs.checks import keep_thresholds
 from ccrawl_assets.defs.failures import for_the_ui
 from ccrawl_assets.defs.findings import Findings
 from ccrawl_assets.defs.history import History
@@ -59,6 +60,7 @@ class ExportRun(Observer):
         try:
             with heartbeat(instance, run.run_id):
                 self.options = configured()
+                keep_thresholds(self.history, self.options)
                 action()
         except (Failure, Stopped) as error:
             return dg.Failure(for_the_ui(str(error)) or "Stopped.", allow_retries=False)

@@ -18,7 +18,7 @@ from ccrawl_assets.corpus.sample import from_readable
 from ccrawl_assets.defs import events, partitions
 from ccrawl_assets.defs.events import SUMMARY_ENTRY, VERSION_TAG
 from ccrawl_assets.defs.faults import Fault
-from ccrawl_assets.defs.keys import commit_key, failed_keys, parquet_key, source_key
+from ccrawl_assets.defs.keys import commit_key, failed_keys, file_key, final_key, parquet_key, source_key
 from ccrawl_assets.export.ledger import Ledger, LedgerEntry
 from ccrawl_assets.export.outcomes import Committed, Failed, Outcome, SourceRead, Written
 from ccrawl_assets.export.work import Work
@@ -93,6 +93,16 @@ class History(Ledger):
             if isinstance(outcome, Committed) and not outcome.stored.revision:
                 self._record_file_of(outcome)
             self._log_event(events.materialization(outcome, self._opened_at))
+
+    def confirm(self, works: Iterable[Work]) -> None:
+        keys = defaultdict(list)
+        for work in works:
+            for asset in {file_key(work), final_key(work)}:
+                keys[asset].append(work.shard.key)
+        for asset in sorted(keys, reverse=True):  # a file before its commit
+            for record in self.latest(asset, list(self.faults_of(asset, keys[asset]))).values():
+                assert record.asset_materialization
+                self._log_event(events.said_again(record.asset_materialization))
 
     def _record_file_of(self, found: Committed) -> None:
         """Checks read a file's summary from history, which may lack a file that the Hub has."""

@@ -23,7 +23,7 @@ from ccrawl_assets.export.selection import open_datasets, read_list, register
 from ccrawl_assets.locate.flow import locate
 from ccrawl_assets.locate.query import Query
 from ccrawl_assets.options import Options
-from ccrawl_assets.sources.crawl_ids import crawl_id, series_of
+from ccrawl_assets.sources.crawl_ids import crawl_among, series_of
 from ccrawl_assets.steps.media import types_in
 from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import UsageError
@@ -57,7 +57,7 @@ def _export(
             context.log.info(f"The files are in {', '.join(sorted(places))}.")
 
     failure = run.attempt(partial(configured, run), work)
-    CorpusChecks(run.history, run.options).refresh(EXPORT)
+    CorpusChecks(run.history).refresh(EXPORT)
     if failure:
         raise failure
 
@@ -155,7 +155,7 @@ class RetireConfig(dg.Config):
     force: bool = pydantic.Field(False, description="retire them even if some have failed or are not done")
 
 
-def retire_crawl_job(defaults: Options) -> dg.JobDefinition:
+def retire_crawl_job() -> dg.JobDefinition:
     @dg.op
     def retire(context: dg.OpExecutionContext, config: RetireConfig) -> None:
         history = History(context.instance)
@@ -169,8 +169,8 @@ def retire_crawl_job(defaults: Options) -> dg.JobDefinition:
         for key in keys:
             context.instance.delete_dynamic_partition(partitions.NAME, key)
         for pipeline in PIPELINES.values():
-            CorpusChecks(history, defaults).refresh(pipeline)
-        context.log.info(f"Retired {len(keys):,} partitions of {crawl}. Their history is kept.")
+            CorpusChecks(history).refresh(pipeline)
+        context.log.info(f"Retired {counted(len(keys), 'partition')} of {crawl}. Their history is kept.")
 
     @dg.job(
         description="Removes the partitions of a finished crawl or range, which slow every backfill. History is kept.",
@@ -183,15 +183,9 @@ def retire_crawl_job(defaults: Options) -> dg.JobDefinition:
 
 
 def _chosen(instance: dg.DagsterInstance, config: RetireConfig) -> tuple[str, list[str]]:
-    known = sorted({key.partition("/")[0] for key in instance.get_dynamic_partitions(partitions.NAME)})
-    try:
-        crawl = config.crawl if config.crawl in known else crawl_id(config.crawl)
-    except UsageError:
-        crawl = config.crawl
-    if crawl not in known:
-        raise UsageError(
-            f"No partition is of the crawl {config.crawl!r}. Those of these are registered: {some_of(known) or 'none'}."
-        )
+    crawl = crawl_among(
+        config.crawl, {key.partition("/")[0] for key in instance.get_dynamic_partitions(partitions.NAME)}
+    )
     keys, typed = partitions.keys_of(instance, crawl), shards_from(config.shards)
     if spans := parse_spans(typed):
         numbered = {key: int(name) for key in keys if (name := key.partition("/")[2]).isdecimal()}

@@ -18,7 +18,7 @@ from ccrawl_assets.defs.resources import Hub
 from ccrawl_assets.defs.runs import heartbeat
 from ccrawl_assets.engine.step import Check
 from ccrawl_assets.options import ENVIRONMENT_PREFIX, Options, options_for, parse_value
-from ccrawl_assets.refine.checks import CHECKS
+from ccrawl_assets.refine.checks import CHECKS, STEPS_REMOVE_SOME
 from ccrawl_assets.refine.flow import Flow
 from ccrawl_assets.refine.inputs import Survey
 from ccrawl_assets.refine.plan import RefinePlan
@@ -37,8 +37,10 @@ from ccrawl_assets.refine.workspace import (
 from ccrawl_assets.support.declare import Use
 from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.home import default_out
+from ccrawl_assets.support.units import counted
 
 DECLARED = {declared.name: declared for declared in options_for(Use.REFINE) if declared.name != "task"}
+FILLED_IN = ("inputs", "out", "repo", "lang", "classifier", "top", "validation")
 DESCRIPTIONS = {
     INPUTS: "The list of input files, each checked. They become the partitions of the next steps.",
     SCORES: "For one input file: each row's hashes, and its verdict from all steps but the one for duplicates.",
@@ -51,10 +53,15 @@ DESCRIPTIONS = {
 }
 
 
+def _is_list(declared: Any) -> bool:
+    """Languages are short enough for one text with commas."""
+    return declared.metadata["repeatable"] and declared.name != "lang"
+
+
 def _resource_class(base: Any, values: Mapping[str, Any]) -> Any:
     fields: dict[str, Any] = {}
     for name, declared in DECLARED.items():
-        kind, default = (list[str], []) if declared.metadata["repeatable"] else (declared.type, declared.default)
+        kind, default = (list[str], []) if _is_list(declared) else (declared.type, declared.default)
         fields[name] = kind, pydantic.Field(values.get(name, default), description=declared.metadata["help"])
     return pydantic.create_model(
         "Refine", __base__=base, __doc__="The options of refine, which its steps share.", **fields
@@ -77,7 +84,7 @@ def refine_from_environment(export: Options) -> Any:
     for name, declared in DECLARED.items():
         variable = f"{ENVIRONMENT_PREFIX}REFINE_{name.upper()}"
         if text := os.environ.get(variable):
-            is_list = declared.metadata["repeatable"]
+            is_list = _is_list(declared)
             values[name] = (
                 [*filter(None, map(str.strip, text.split(",")))] if is_list else parse_value(declared, text, variable)
             )
@@ -87,7 +94,7 @@ def refine_from_environment(export: Options) -> Any:
 class _RefineStep(Watcher):
     """One op's call of the flow."""
 
-    def __init__(self, run: dg.AssetExecutionContext, is_partitioned: bool) -> None:
+    def __init__(self, run: dg.OpExecutionContext, is_partitioned: bool = False) -> None:
         super().__init__()
         self._run, self._history = run, RefineHistory(run.instance, run.log_event)
         self.keys: Sequence[str] = run.partition_keys if is_partitioned else []
@@ -102,7 +109,7 @@ class _RefineStep(Watcher):
         self._run.log.info(for_the_ui(message))
 
     def begin(self, asset: str, files: int) -> None:
-        self._run.log.info(f"Making refine/{asset}" + f" for {files:,} files" * bool(files) + ".")
+        self._run.log.info(f"Making refine/{asset}" + f" for {counted(files, 'file')}" * bool(files) + ".")
 
     def surveyed(self, survey: Survey) -> None:
         self._history.register(survey)
@@ -119,6 +126,8 @@ class _RefineStep(Watcher):
 
     def checked(self, checks: list[Check]) -> None:
         self._checks = checks
+        for check in () if self._run.has_assets_def else checks:
+            self._history.record_check(check)
 
     def events(self, settings: Any, hub: Hub, action: Callable[[Flow, RefinePlan], object]) -> Iterator[Any]:
         try:
@@ -127,9 +136,9 @@ class _RefineStep(Watcher):
                 with closing(Flow(plan := RefinePlan(options, hub.account()), self)) as flow:
                     action(flow, plan)
         except dg.Failure as failure:
-            for key in {*self.keys} - self._done:  # a red partition shows this
+            for unmade in {*self.keys} - self._done:  # a red partition shows this
                 asset, reason = next(iter(self._run.selected_asset_keys)), {"reason": failure.description or ""}
-                self._run.log_event(dg.AssetObservation(asset, "Failed", reason, key))
+                self._run.log_event(dg.AssetObservation(asset, "Failed", reason, unmade))
             yield from self._evaluations()
             raise
         for key in self._run.selected_asset_keys:
@@ -146,7 +155,7 @@ class _RefineStep(Watcher):
                     )
         if self._results and not self.keys:
             # The step may have made partitions that it depends on, and would be shown as older than those.
-            self._run.op_execution_context.get_step_execution_context().fetch_external_input_asset_version_info()
+            self._run.get_step_execution_context().fetch_external_input_asset_version_info()
         yield from self._results.values()
         yield from self._evaluations()
 
@@ -166,7 +175,7 @@ def _step(spec: dg.AssetSpec, action: Callable[[Flow, Sequence[str]], object]) -
 
     @dg.multi_asset(name=f"refine_{spec.key.path[-1]}", specs=[spec], backfill_policy=policy)
     def step(context: dg.AssetExecutionContext, refine: Refine, hub: Hub) -> Iterator[Any]:
-        call = _RefineStep(context, is_partitioned)
+        call = _RefineStep(context.op_execution_context, is_partitioned)
         yield from call.events(refine, hub, lambda flow, _: action(flow, call.keys))
 
     return step
@@ -182,7 +191,8 @@ def refine_assets(offered: Extractors) -> list[dg.AssetsDefinition]:
             _spec(HUB_COMMIT, DATASET, kinds={"huggingface"}, skippable=True),
         ],
         check_specs=[
-            dg.AssetCheckSpec(name, asset=refine_key(DATASET), description=text) for name, text in CHECKS.items()
+            dg.AssetCheckSpec(name, asset=refine_key(DATASET), description=text, blocking=name != STEPS_REMOVE_SOME)
+            for name, text in CHECKS.items()
         ],
         can_subset=True,
     )
@@ -194,7 +204,7 @@ def refine_assets(offered: Extractors) -> list[dg.AssetsDefinition]:
                 raise UsageError("refine/hub_commit needs `repo` in the configuration of the resource `refine`.")
             flow.write_dataset(publishes=HUB_COMMIT in selected) if selected else flow.check()
 
-        yield from _RefineStep(context, is_partitioned=False).events(refine, hub, write)
+        yield from _RefineStep(context.op_execution_context).events(refine, hub, write)
 
     return [
         _step(_spec(INPUTS, *exported), lambda flow, _: flow.survey()),
@@ -207,12 +217,19 @@ def refine_assets(offered: Extractors) -> list[dg.AssetsDefinition]:
     ]
 
 
-def refine_job(resource: Any) -> Any:
-    return dg.define_asset_job(
-        REFINE,
-        dg.AssetSelection.assets(*map(refine_key, (INPUTS, CLUSTERS, DATASET, HUB_COMMIT))),
-        config={
-            "resources": {REFINE: {"config": {name: getattr(resource, name) for name in ("inputs", "out", "repo")}}}
-        },
-        description="Refines the input in one run. The steps also do the work on each file that no backfill has done.",
+def refine_job(resource: Any) -> dg.JobDefinition:
+    """No job of assets, since Dagster remembers what was typed into the Launchpad only for other jobs."""
+
+    @dg.op
+    def refine_everything(context: dg.OpExecutionContext, refine: Refine, hub: Hub) -> None:
+        list(_RefineStep(context).events(refine, hub, lambda flow, _: flow.everything()))
+
+    @dg.job(
+        name=REFINE,
+        config={"resources": {REFINE: {"config": {name: getattr(resource, name) for name in FILLED_IN}}}},
+        description="Turns an export into a training set, in one run. It skips what a backfill has done.",
     )
+    def job() -> None:
+        refine_everything()
+
+    return job

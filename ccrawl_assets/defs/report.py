@@ -1,7 +1,8 @@
 """The comparison of extractors as an asset: totals from history, and documents from a few files."""
 
 import tempfile
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -26,8 +27,9 @@ from ccrawl_assets.defs.resources import Hub
 from ccrawl_assets.export.plan import Plan, listed
 from ccrawl_assets.options import Options
 from ccrawl_assets.refine.sources import Sources
+from ccrawl_assets.sources.crawl_ids import crawl_among
 from ccrawl_assets.storage.output import Output
-from ccrawl_assets.support.errors import UsageError
+from ccrawl_assets.support.errors import Failure, UsageError
 from ccrawl_assets.support.html_report import require_replaceable
 from ccrawl_assets.support.literal import as_text
 from ccrawl_assets.support.monitor import Monitor
@@ -44,6 +46,7 @@ def report_asset(defaults: Options, offered: Extractors) -> dg.AssetsDefinition:
         defaults,
         ["out", "retries", "timeout"],
         extractors=(str, pydantic.Field("", description="a comma list; all that have run if not given")),
+        crawls=(str, pydantic.Field("", description="a comma list of crawls or names of archives; all if not given")),
         files=(int, pydantic.Field(3, ge=1, description="shards whose documents are read, here or from the Hub")),
     )
 
@@ -59,9 +62,9 @@ def report_asset(defaults: Options, offered: Extractors) -> dg.AssetsDefinition:
             options, history = options_from(config), History(context.instance)
             output, folder = Plan(options, EXPORT).output, Path(held.enter_context(tempfile.TemporaryDirectory()))
             out = output.folder
-            done, counts = _done(history, listed(settings.extractors.lower()))
+            done, counts = _done(history, listed(settings.extractors.lower()), listed(settings.crawls))
             sources = Sources(hub.account(), Retry(options.retries, Monitor()), options.timeout, lambda: folder)
-            files = _Files(history, sources, output, folder, held).of_some(done, settings.files)
+            files = _Files(history, sources, output, folder, held, context.log.warning).of_some(done, settings.files)
             comparison = compare_done(done, counts, files)
             require_replaceable(out / "report.html")
             write_report(comparison, folder, out / "report.html")
@@ -71,10 +74,11 @@ def report_asset(defaults: Options, offered: Extractors) -> dg.AssetsDefinition:
     return extractor_comparison
 
 
-def _done(history: History, chosen: list[str]) -> tuple[dict[str, dict[str, Done]], dict[str, int]]:
-    written = {
-        name: keys for name in history.extractors(EXPORT) if (keys := history.written(parquet_key(EXPORT, name)))
-    }
+def _done(history: History, chosen: list[str], crawls: list[str]) -> tuple[dict[str, dict[str, Done]], dict[str, int]]:
+    written = {name: history.written(parquet_key(EXPORT, name)) for name in history.extractors(EXPORT)}
+    known = {key.partition("/")[0] for keys in written.values() for key in keys}
+    starts = tuple(f"{crawl_among(typed, known)}/" for typed in crawls) or ""
+    written = {name: own for name, keys in written.items() if (own := {key for key in keys if key.startswith(starts)})}
     if not written or {*chosen} - written.keys():
         raise UsageError(
             f"Export some shards with each extractor first. These have run: {', '.join(written) or 'none'}."
@@ -109,12 +113,21 @@ def _cpu_seconds(record: dg.EventLogRecord) -> float | None:
 class _Files:
     """Gathers files in one folder, from wherever they are."""
 
-    def __init__(self, history: History, sources: Sources, output: Output, folder: Path, held: ExitStack) -> None:
+    def __init__(
+        self,
+        history: History,
+        sources: Sources,
+        output: Output,
+        folder: Path,
+        held: ExitStack,
+        warn: Callable[[str], None],
+    ) -> None:
         self._history, self._sources, self._out, self._folder, self._held = history, sources, output, folder, held
+        self._warn, self._unreadable = warn, set[str]()
 
     def of_some(self, done: dict[str, dict[str, Done]], count: int) -> dict[str, dict[str, Path]]:
         files: dict[str, dict[str, Path]] = {name: {} for name in done}
-        keys = spread({*next(iter(done.values()))}, 10 * count)
+        keys = sorted(next(iter(done.values())), key=lambda key: zlib.crc32(key.encode()))
         for key in keys:
             found = dict(self._of_shard(key, done)) if len(files[next(iter(done))]) < count else {}
             for name, path in found.items() if len(found) == len(done) else ():
@@ -131,12 +144,20 @@ class _Files:
                 (local := self._folder / local.name).write_bytes(b"".join(stored.pieces()))
             if (summary := Summary.read(local)) and summary.recipe == recipe:
                 yield name, local
-            elif commit.get(VERSION_TAG, "").startswith(recipe.digest) and (
-                place := self._sources.file(commit["repo"], commit["path"])
-            ):
-                yield name, self._held.enter_context(self._sources.fetched(place, place.stamp))
+            elif commit.get(VERSION_TAG, "").startswith(recipe.digest) and (fetched := self._fetched(commit)):
+                yield name, fetched
             else:
                 return
+
+    def _fetched(self, commit: dict[str, Any]) -> Path | None:
+        """History outlives a repo, and the other repos' shards may be enough."""
+        try:
+            place = commit["repo"] not in self._unreadable and self._sources.file(commit["repo"], commit["path"])
+            return self._held.enter_context(self._sources.fetched(place, place.stamp)) if place else None
+        except Failure as error:
+            self._unreadable.add(commit["repo"])
+            self._warn(f"No documents are read from {commit['repo']}. {error}")
+            return None
 
 
 def _metadata(comparison: Comparison, folder: Path) -> dict[str, Any]:

@@ -9,13 +9,13 @@ from ccrawl_assets.defs.checks import CorpusChecks
 from ccrawl_assets.defs.history import History
 from ccrawl_assets.defs.partition_states import settle_afterwards
 from ccrawl_assets.defs.runs import fail_dead_runs
-from ccrawl_assets.options import Options
+from ccrawl_assets.support.units import counted
 
 RUNS_LOOKED_AT = 200
 CLOCK_SLACK_SECONDS = 60
 
 
-def dead_runs_sensor(defaults: Options) -> dg.SensorDefinition:
+def dead_runs_sensor() -> dg.SensorDefinition:
     @dg.sensor(minimum_interval_seconds=15, default_status=dg.DefaultSensorStatus.RUNNING)
     def dead_runs(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         """Fails runs whose process was killed or whose machine fell silent, and keeps partitions and checks true."""
@@ -26,8 +26,8 @@ def dead_runs_sensor(defaults: Options) -> dg.SensorDefinition:
             dg.RunsFilter(statuses=[dg.DagsterRunStatus.FAILURE], updated_after=since), limit=RUNS_LOOKED_AT
         ):
             settle_afterwards(instance, run)
-        CorpusChecks(History(instance), defaults).refresh_if_stale()
+        CorpusChecks(History(instance)).refresh_if_stale()
         context.update_cursor(str(now - CLOCK_SLACK_SECONDS))
-        return dg.SkipReason(f"Failed {dead} dead runs." if dead else "No run has died.")
+        return dg.SkipReason(f"Failed {counted(dead, 'dead run')}." if dead else "No run has died.")
 
     return dead_runs

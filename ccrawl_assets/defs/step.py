@@ -27,6 +27,8 @@ from ccrawl_assets.options import Options
 from ccrawl_assets.support.errors import Failure, Fatal, UsageError
 from ccrawl_assets.support.retry import Retry
 
+BACKFILL_TAG = "dagster/backfill"
+
 
 class ShardsStep(ExportRun):
     def __init__(
@@ -50,7 +52,7 @@ class ShardsStep(ExportRun):
     def events(self, configured: Callable[[], Options]) -> Iterator[dg.AssetCheckResult]:
         action = self._materialize if self._run.selected_asset_keys else self._recheck
         failure = self.attempt(configured, lambda: action(self._plan(self.options)))
-        checks = CorpusChecks(self.history, self.options)
+        checks = CorpusChecks(self.history)
         selected = {(key.asset_key, key.name) for key in self._run.selected_asset_check_keys}
         for engine in self._offered.engines(self._pipeline):
             if any(asset == parquet_key(self._pipeline, engine.name) for asset, _ in selected):
@@ -61,7 +63,10 @@ class ShardsStep(ExportRun):
             raise failure
 
     def _plan(self, options: Options) -> Plan:
-        selected = self._run.selected_asset_keys
+        # Dagster gives a backfill's files and commits separate runs where some of its files are made already.
+        backfill_id = self._run.run.tags.get(BACKFILL_TAG)
+        backfill = self._run.instance.get_backfill(backfill_id) if backfill_id else None
+        selected = {*self._run.selected_asset_keys, *((backfill and backfill.asset_selection) or ())}
         unpublished = [name for name in self._extractors if commit_key(self._pipeline, name) not in selected]
         publishes = len(unpublished) < len(self._extractors)
         if publishes and not (options.repo and options.push):

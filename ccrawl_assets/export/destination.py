@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 from ccrawl_assets.corpus.card import corpus_card
 from ccrawl_assets.corpus.folder import OutFolder
 from ccrawl_assets.corpus.origin import Origin
+from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.corpus.repo import CorpusRepo, Stored
 from ccrawl_assets.corpus.seal import examine
 from ccrawl_assets.corpus.summary import Summary
@@ -132,10 +133,10 @@ class Destination:
         names = (name[len(prefix) : -len(".parquet")] for name in self.file_names() if name.startswith(prefix))
         return list(filter(PART.fullmatch, names))
 
-    def has(self, work: Work) -> bool:
-        """A file of its recipe."""
+    def recipe_held(self, work: Work) -> Recipe | None:
+        """Of the file that is in its place, if one is."""
         summary = None if work.repo else Summary.read(self.file(work.file_name))
-        return self.lists(work) or (summary is not None and summary.recipe == work.recipe)
+        return work.recipe if self.lists(work) else summary.recipe if summary else None
 
     def columns(self, work: Work, names: list[str]) -> pa.Table:
         if work.repo:

@@ -58,6 +58,7 @@ def run(plan: Plan, ledger: Ledger, observer: Observer, keys: Sequence[str] | No
     with closing(open_datasets(plan, ledger, retry)) as datasets, closing(report):
         plan.output.open(retry)
         works = Selection(plan, datasets, destination, triage, ledger, observer).sorted(keys)
+        ledger.confirm(works.done)
         observer.begin(works)
         destination.sweep(delete_published=False)
         to_do = triage.settle_from_hub(works.to_do, report)

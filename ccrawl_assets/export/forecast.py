@@ -5,7 +5,7 @@ from collections import defaultdict
 from ccrawl_assets.export.destination import Destination
 from ccrawl_assets.export.work import Work
 from ccrawl_assets.support.monitor import Monitor
-from ccrawl_assets.support.units import format_bytes
+from ccrawl_assets.support.units import counted, format_bytes
 
 ADVISED_FILES = 100_000
 OTHER_FILES = 3  # the card, the totals and .gitattributes
@@ -22,7 +22,7 @@ def forecast(works: list[Work], destination: Destination, monitor: Monitor) -> N
         held = repo.totals.versions.total()
         size = len(new) * _mean_bytes(new, destination) if new else 0
         monitor.inform(
-            f"{repo.visibility}; this run adds {len(new):,} files, about {format_bytes(size)}, to its {held:,}"
+            f"{repo.visibility}; this run adds {counted(len(new), 'file')}, about {format_bytes(size)}, to its {held:,}"
         )
         if repo.is_private and new:
             monitor.notice(

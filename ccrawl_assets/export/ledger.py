@@ -56,6 +56,9 @@ class Ledger:
     def record(self, outcome: Outcome) -> None:
         pass
 
+    def confirm(self, works: Iterable[Work]) -> None:
+        """These are done, whatever has failed on their shards since, for another repo or recipe."""
+
     def register(self, keys: Iterable[str]) -> int:
         """Makes shards known before they are done, in order, and says how many were new."""
         return 0

@@ -28,6 +28,7 @@ from ccrawl_assets.support.errors import UsageError
 from ccrawl_assets.support.html_report import require_replaceable
 from ccrawl_assets.support.retry import Retry
 from ccrawl_assets.support.spans import parse_task
+from ccrawl_assets.support.units import counted
 
 T = TypeVar("T")
 
@@ -159,7 +160,7 @@ class Flow:
     def _surveyed(self) -> Workspace:
         space = self.workspace(self.listed())
         if space.outside:
-            self._watcher.inform(f"comparing with {space.outside.survey.rows:,} rows of --against")
+            self._watcher.inform(f"comparing with {counted(space.outside.survey.rows, 'row')} of --against")
         schema = space.survey.schema()
         for found, tables in space.read(
             [found for found in space.survey.inputs if may_lose_values(found.schema, schema)]

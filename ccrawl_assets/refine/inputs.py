@@ -43,7 +43,8 @@ class Input(NamedTuple):
     @property
     def key(self) -> str:
         """Its partition in Dagster."""
-        return re.sub(r"[^\w.=-]", "_", Path(self.name).stem, flags=re.A)[:80] + "-" + digest_of(self.name)[:10]
+        label = f"{self.crawl}.{Path(self.name).stem}".removeprefix(".")
+        return re.sub(r"[^\w.=-]", "_", label, flags=re.A)[:80] + "-" + digest_of(self.name)[:10]
 
     @property
     def crawl(self) -> str:

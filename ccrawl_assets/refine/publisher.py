@@ -22,7 +22,7 @@ from ccrawl_assets.storage.hub.repo import Change, Repo, Revision, Upload
 from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import Failure
 from ccrawl_assets.support.retry import Retry
-from ccrawl_assets.support.units import format_bytes
+from ccrawl_assets.support.units import counted, format_bytes
 
 
 class Edition(NamedTuple):
@@ -158,8 +158,10 @@ class DatasetPublisher:
         if not paths and record.items() <= state.record.items():
             return None
         rows = sum(written.rows for written in edition.files.values())
-        whole = f"{rows:,} rows in {len(edition.files):,} files"
-        message = f"Refine: {whole}" if shown == DATA else f"Prepare {len(paths):,} files in {folder}/ for {whole}"
+        whole = f"{counted(rows, 'row')} in {counted(len(edition.files), 'file')}"
+        message = (
+            f"Refine: {whole}" if shown == DATA else f"Prepare {counted(len(paths), 'file')} in {folder}/ for {whole}"
+        )
         return Change(message, uploads, record, card, deletions, copies)
 
     def _upload(self, path: str, written: FileFacts) -> Upload:

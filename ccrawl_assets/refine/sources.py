@@ -6,7 +6,9 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
 from functools import cache, partial
+from glob import glob
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -99,6 +101,8 @@ class Sources:
         if is_bucket(typed):
             return self._in_a_bucket(typed)
         path = typed_path(typed).resolve()
+        if not path.exists() and (found := sorted(map(Path, glob(str(path), recursive=True)))):
+            return Contents([local_place(file) for file in found if is_data(file.name)], Provenance(), [])
         if not path.exists():
             raise UsageError(f"There is no file or folder {path}.")
         if not path.is_dir():
@@ -123,34 +127,38 @@ class Sources:
         places = {
             path: Place(str(file), *file.listed[:2])
             for path, file in files.items()
-            if (path == name if name else is_data(path) and "/." not in f"/{path}")
+            if (
+                path == name or (fnmatchcase(path, name) and "/" not in path)
+                if name
+                else is_data(path) and "/." not in f"/{path}"
+            )
         }
         return _for_training(places, header, "", Provenance.of_card(header, "", Openness.UNKNOWN))
 
     def _on_the_hub(self, repo: str, branch: str, named: str) -> Contents:
         """`named` is a folder, a file or a glob."""
-        client, glob = self._client(repo), BEFORE_A_GLOB.match(named)
-        folder = glob[0].rstrip("/") if glob else named
+        client, start = self._client(repo), BEFORE_A_GLOB.match(named)
+        folder = start[0].rstrip("/") if start else named
         revision = self._retry.call(repo, partial(client.head, branch))
         openness = Openness.PUBLIC if self._retry.call(repo, client.is_open_to_all) else Openness.PRIVATE
         card = self._retry.call(repo, lambda: client.read(CARD_PATH, revision) or client.read(CARD_PATH, "main"))
         header = header_of(card or b"", f"the card of {repo}")
         if (
-            not glob
+            not start
             and is_data(named)
             and (entries := self._retry.call(repo, partial(client.files, [named], revision)))
         ):
             folder = ""
         else:
             entries = {one.path: one for one in self._retry.call(repo, partial(client.every_file, revision, folder))}
-        paths = matching(sorted(entries), [named, f"{named}/**"]) if glob else sorted(entries)
+        paths = matching(sorted(entries), [named, f"{named}/**"]) if start else sorted(entries)
         places = {
             path: Place(f"hf://datasets/{repo}/{path}", *listed_as(entries[path])[:2], revision)
             for path in paths
             if is_data(path)
         }
         return _for_training(
-            places, header, f"{folder or named * (not glob)}/".lstrip("/"), Provenance.of_card(header, repo, openness)
+            places, header, f"{folder or named * (not start)}/".lstrip("/"), Provenance.of_card(header, repo, openness)
         )
 
     def footer(self, place: Place) -> pq.FileMetaData:

@@ -30,6 +30,7 @@ from ccrawl_assets.support.digests import digest_of
 from ccrawl_assets.support.errors import BadContent, Damaged, UsageError
 from ccrawl_assets.support.monitor import Monitor
 from ccrawl_assets.support.retry import Retry
+from ccrawl_assets.support.units import counted
 
 # Lists about a corpus that lie beside its files: of skipped pages, of removed rows, and `dedup`'s rows to keep.
 LIST_COLUMNS = {
@@ -105,7 +106,7 @@ class Surveyor:
         if len(others) == len(files):
             return files
         notices += (
-            [f"left out {len(others):,} files that are not JSON lines with text, such as {min(others).name}"]
+            [f"left out {counted(len(others), 'file')} without JSON lines of text, such as {min(others).name}"]
             if others
             else []
         )

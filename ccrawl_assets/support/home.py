@@ -12,6 +12,7 @@ from ccrawl_assets.support.errors import UsageError
 
 ADDRESS = re.compile(r"\s*([a-zA-Z][a-zA-Z0-9+.-]+):/+(.*)")  # a Path has only one of its slashes left
 REPORTS, REPORTS_VARIABLE = "reports", "CCRAWL_ASSETS_REPORTS_URL"  # a state folder, and where `ui` serves it
+STARTED_IN_VARIABLE = "CCRAWL_ASSETS_STARTED_IN"  # the folder in which `ui` was started
 
 
 def typed_path(text: str | Path) -> Path:

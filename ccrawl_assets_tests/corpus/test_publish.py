@@ -313,7 +313,7 @@ def test_a_lasting_refusal_stops_the_run_at_once_in_the_hubs_words(publish, sour
 
 
 def test_a_run_says_what_it_will_add_and_creates_no_repo_twice(publish, hub):
-    assert f"{REPO} is private; this run adds 1 files, about 76.3 MiB" in publish(shards="0", private=True).said
+    assert f"{REPO} is private; this run adds 1 file, about 76.3 MiB" in publish(shards="0", private=True).said
     said = publish().said
     assert re.search(r"is private; this run adds 2 files, about \d+\.\d KiB, to its 1\n.*which the Hub bills", said)
     assert len(hub.requested("/repos/create")) == 1

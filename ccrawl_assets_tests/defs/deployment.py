@@ -11,6 +11,9 @@ from ccrawl_assets_tests.servers.base import free_port
 
 BACKFILL = """mutation($params: LaunchBackfillParams!) { launchPartitionBackfill(backfillParams: $params) {
     ... on LaunchBackfillSuccess { backfillId } ... on PythonError { message } } }"""
+CANCEL = "mutation($id: String!) { cancelPartitionBackfill(backfillId: $id) { __typename } }"
+AGAIN = """mutation($id: String!) { reexecutePartitionBackfill(reexecutionParams: {parentRunId: $id,
+    strategy: FROM_FAILURE}) { ... on LaunchBackfillSuccess { backfillId } } }"""
 PARTITIONS = """query($path: [String!]!) { assetNodeOrError(assetKey: {path: $path}) { ... on AssetNode {
     assetPartitionStatuses { ... on DefaultPartitionStatuses { materializedPartitions failedPartitions } } } } }"""
 CHECKS = """query($path: [String!]!) { assetNodeOrError(assetKey: {path: $path}) { ... on AssetNode {
@@ -55,9 +58,9 @@ class Deployment:
             "data"
         ]
 
-    def backfill(self, assets, keys):
+    def backfill(self, assets, keys, **more):
         params = {"assetSelection": [{"path": asset.split("/")} for asset in assets], "partitionNames": keys}
-        return self.ask(BACKFILL, params=params)["launchPartitionBackfill"]["backfillId"]
+        return self.ask(BACKFILL, params=params | more)["launchPartitionBackfill"]["backfillId"]
 
     def launch(self, job, op, **config):
         return self.ask(LAUNCH, job=job, config={"ops": {op: {"config": config}}})["launchRun"]["run"]["id"]

@@ -21,7 +21,7 @@ from ccrawl_assets.defs.instance import open_instance
 from ccrawl_assets.defs.keys import refine_key
 from ccrawl_assets.defs.runs import PROCESS_TAG
 from ccrawl_assets.demo.crawl import write_crawl
-from ccrawl_assets_tests.defs.deployment import START_SCHEDULE, Deployment
+from ccrawl_assets_tests.defs.deployment import AGAIN, CANCEL, START_SCHEDULE, Deployment
 from ccrawl_assets_tests.defs.test_schedule import LATER
 from ccrawl_assets_tests.defs.test_screens import MOSTLY_EMPTY
 from ccrawl_assets_tests.processes import end_tree, eventually
@@ -80,6 +80,27 @@ def test_the_schedule_exports_each_crawl_once_through_a_missing_token_a_restart_
     eventually(
         lambda: not any(member.is_running() and member.status() != psutil.STATUS_ZOMBIE for member in members), 60
     )
+
+
+@pytest.mark.slow
+@pytest.mark.deployment
+def test_a_cancelled_backfill_is_executed_again_for_only_the_rest(spawn, command, instance, source, hub, out, tmp_path):
+    write_crawl(source.root, CRAWL, shards(4))
+    History(instance).register(keys := [f"{CRAWL}/{number:06d}" for number in range(4)])
+    ui = Deployment(spawn, tmp_path / "ui.log", "--source", source.url, "--parallel", 1)
+    source.fault("00001.warc", source.stall)
+    config = {"ops": {"shards": {"config": {"repo": REPO, "out": "relative"}}}}
+    backfill = ui.backfill(["warc_shard", "markdown_parquet/raw", "hub_commit/raw"], keys, runConfigData=config)
+    eventually(lambda: source.requested("00001.warc"), 180)
+    ui.ask(CANCEL, id=backfill)
+    eventually(lambda: instance.get_backfill(backfill).status.value == "CANCELED", 180)
+    assert len(list(Path("relative").glob("*.parquet"))) == 1
+    command("--repo", REPO, "--shards", "1-2")
+    source.requests.clear()
+    finish(instance, ui.ask(AGAIN, id=backfill)["reexecutePartitionBackfill"]["backfillId"])
+    assert [route[-13:] for route, _ in source.requests if route.endswith(".warc.gz")] == ["00003.warc.gz"]
+    assert published(hub) == 4 and not list(Path("relative").glob("*.parquet"))
+    assert ui.partitions("hub_commit/raw") == [[0, 1, 2, 3], []]
 
 
 @pytest.fixture
@@ -197,12 +218,8 @@ def test_backfills_of_an_export_and_of_refine_each_survive_a_killed_worker(
         assert {(row["extractor"], row["language"]) for row in dataset.rows()} == {("shout@1", "deu")}
 
         workers["c"] = worker("c")
-        assert (
-            build_definitions()
-            .resolve_job_def("refine")
-            .execute_in_process(instance=instance, asset_selection=[refine_key("inputs")])
-            .success
-        )
+        assets = build_definitions().resolve_implicit_global_asset_job_def()
+        assert assets.execute_in_process(instance=instance, asset_selection=[refine_key("inputs")]).success
         hub.requests.clear()
         hub.fault("000050.parquet", hub.stall)
         steps = [f"refine/{name}" for name in ("scores", "clusters", "rows", "dataset", "hub_commit")]

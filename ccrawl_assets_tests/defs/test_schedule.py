@@ -58,7 +58,7 @@ def test_an_outage_waits_with_backoff_and_uses_up_no_attempt(tick, source, monke
     with monkeypatch.context() as patch:
         patch.setenv("CCRAWL_ASSETS_BACKOFF", "1000")
         said = tick()
-    assert "1 of 1 shards to do. It pauses for 2h1" in said and "the server answered 503" in said
+    assert "1 of 1 shard to do. It pauses for 2h1" in said and "the server answered 503" in said
     assert (tick(), tick()) == (["30/0"], f"{CRAWL} is done.")
 
 
@@ -93,3 +93,29 @@ def test_what_is_retired_stays_retired_and_an_outage_of_the_list_is_told(tick, l
     source.fault("collinfo", status(503), times=99)
     said = tick(shards="all")
     assert "collinfo.json, which cannot be read now" in said and f"{CRAWL} is done." in said
+
+
+@pytest.mark.parametrize(("export_repo", "refine_repo"), [(REPO, "harbour/set-{crawl}"), ("", "harbour/set")])
+def test_each_finished_crawl_is_refined_against_the_earlier_ones(
+    tick, definitions, instance, source, hub, monkeypatch, export_repo, refine_repo
+):
+    def refine():
+        built = definitions(shards="0", extractor="raw", repo=export_repo)
+        with dg.build_sensor_context(instance, repository_def=built.get_repository_def()) as context:
+            result = built.resolve_sensor_def("finished_crawls").evaluate_tick(context)
+        for request in result.run_requests:
+            job = built.resolve_job_def("refine")
+            return job.execute_in_process(request.run_config, instance, tags=request.tags, raise_on_error=False).success
+        return result.skip_message
+
+    assert "Refine has no repo" in refine()
+    for name, value in {"REPO": refine_repo, "QUALITY": "false", "MIN_FREE_GB": "0", "WORKERS": "1"}.items():
+        monkeypatch.setenv(f"CCRAWL_ASSETS_REFINE_{name}", value)
+    assert tick(repo=export_repo) == ["30/0"] and "has finished no crawl" in refine()
+    tick(repo=export_repo)
+    hub.fault("/commit/", status(403))
+    assert (refine(), refine(), refine()) == (False, True, "Every finished crawl is refined.")
+    write_crawl(source.root, LATER[0], shards(1, pages=6))
+    assert tick(repo=export_repo) == ["34/0"] and "is done" in tick(repo=export_repo) and refine() is True
+    sizes = [len(dataset.rows()) for name, dataset in sorted(hub.datasets.items()) if "/set" in name]
+    assert sizes == ([4, 2] if export_repo else [6])

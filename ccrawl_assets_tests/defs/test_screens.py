@@ -55,7 +55,7 @@ def test_a_check_stays_failed_over_later_runs_until_its_shard_is_mended(backfill
             3,
             True,
         )
-        assert f"{KEYS[0]}: 1 rows from 20 pages" in check.description
+        assert f"{KEYS[0]}: 1 row from 20 pages" in check.description
     again = backfill(CHAIN[:2]).run_id  # a backfill counts only its own events
     assert History(instance).latest(key(CHAIN[0]), KEYS)[KEYS[0]].run_id == again
     assert (
@@ -130,7 +130,7 @@ def test_one_job_exports_and_publishes_without_registering(launch, definitions, 
 def test_a_finished_range_is_retired_and_keeps_its_history(launch, command, instance, cli):
     launch("register_crawl")
     command("--shards", "0")
-    assert "Those of these are registered: CC-MAIN-2026-30" in message(launch("retire_crawl", crawl="2026-03"))
+    assert "These have some: CC-MAIN-2026-30" in message(launch("retire_crawl", crawl="2026-03"))
     assert f"not done: {KEYS[1]}, {KEYS[2]}." in message(launch("retire_crawl", crawl="2026-30"))
     assert (
         launch("retire_crawl", crawl="2026-30", shards=0).success
@@ -168,3 +168,45 @@ def test_published_extractors_are_compared_on_the_shards_in_common(command, defi
 )
 def test_messages_name_configuration_keys(flags, keys):
     assert for_the_ui(flags) == keys
+
+
+def test_a_shard_that_failed_for_another_repo_is_green_again_for_its_own(launch, instance, source, hub, cli):
+    export = {"shards": "0", "extractor": "raw"}
+    assert launch("export_crawl", repo=REPO, **export).success
+    source.fault("00000.warc", status(503))
+    assert not launch("export_crawl", repo="harbour/other", **export).success
+    assert launch("export_crawl", repo=REPO, **export).success
+    assert [colours(instance, asset)[0] for asset in CHAIN[1:]] == ["g", "g"]
+    assert [(row["done"], row["failed"]) for row in json.loads(cli("status", "--json").out)] == [(1, 0)]
+    assert launch("retire_crawl", crawl=CRAWL).success
+
+
+def test_a_run_whose_commits_are_refused_does_not_say_where_the_files_are(launch, instance, hub, waits):
+    hub.fault("/commit/", status(500), times=99)
+    result = launch("export_crawl", shards="0", extractor="raw", repo=REPO)
+    assert not result.success and not any("The files are" in e.user_message for e in instance.all_logs(result.run_id))
+
+
+def test_a_threshold_stands_until_another_is_given(command, backfill, instance, source):
+    write_crawl(source.root, CRAWL, [pages[:3] for pages in shards()], kinds=["wet"])
+    command("--extractor", "raw,wet", "--min-overlap", "0.7")
+    backfill(CHAIN[:2])
+    assert shown(instance, "raw", "doc_id_overlap").passed
+    command("--min-overlap", "0.95")
+    assert not shown(instance, "raw", "doc_id_overlap").passed
+
+
+def test_the_comparison_does_without_a_deleted_repo_and_chooses_crawls(command, definitions, instance, source, hub):
+    write_crawl(source.root, "CC-MAIN-2020-05", shards(1))
+    for crawl in ("CC-MAIN-2020-05", CRAWL):
+        command("--crawl", crawl, "--extractor", "raw,wet", "--repo", "harbour/{crawl}-{extractor}")
+    del hub.datasets["harbour/CC-MAIN-2020-05-raw"]
+
+    def compared(**config):
+        job = definitions().resolve_implicit_global_asset_job_def()
+        settings = {"ops": {"extractor_comparison": {"config": config | {"files": 4}}}}
+        result = job.execute_in_process(settings, instance, asset_selection=[key("extractor_comparison")])
+        return materialized(result, "extractor_comparison")[None]["compared"].value
+
+    assert "Documents are compared on 3 of them" in compared()
+    assert f"Compared on {CRAWL} shards 0-2." in compared(crawls="2026-30")
