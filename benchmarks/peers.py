@@ -48,7 +48,7 @@ def pagesift(warc: Path, out: Path) -> None:
     from pagesift import convert
     from w3lib.encoding import html_to_unicode
 
-    loop(warc, out, lambda html, url: convert(html_to_unicode(None, html)[1], url=url))
+    loop(warc, out, lambda html, url: convert(html_to_unicode(None, html)[1], url=url).markdown)
 
 
 def datatrove(warc: Path, out: Path) -> None:
