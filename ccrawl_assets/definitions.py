@@ -68,7 +68,6 @@ def build_definitions(
 
 @dg.definitions
 def defs() -> dg.Definitions:
-    os.chdir(
-        os.environ.get(STARTED_IN_VARIABLE) or "."
-    )  # so that a path in the Launchpad means what it would in a command
+    # A path in the Launchpad must mean what it would in a command.
+    os.chdir(os.environ.get(STARTED_IN_VARIABLE) or ".")
     return build_definitions()

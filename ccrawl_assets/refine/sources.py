@@ -101,8 +101,11 @@ class Sources:
         if is_bucket(typed):
             return self._in_a_bucket(typed)
         path = typed_path(typed).resolve()
-        if not path.exists() and (found := sorted(map(Path, glob(str(path), recursive=True)))):
-            return Contents([local_place(file) for file in found if is_data(file.name)], Provenance(), [])
+        start = None if path.exists() else BEFORE_A_GLOB.match(str(path))
+        if start and (found := sorted(map(Path, glob(str(path), recursive=True)))):
+            files = (file for match in found for file in (files_under(match) if match.is_dir() else [match]))
+            places = {str(file): local_place(file) for file in files if is_data(file.name)}
+            return _for_training(places, {}, start[0], Provenance())
         if not path.exists():
             raise UsageError(f"There is no file or folder {path}.")
         if not path.is_dir():

@@ -116,6 +116,13 @@ def test_addresses_on_the_hub_list_only_their_folder(refine, hub, address, expec
     assert all("/data" in request.partition("/tree/")[2] for request in map(str, hub.requests) if "/tree/" in request)
 
 
+@pytest.mark.parametrize("pattern", ["20*", "20*/**", "**/*.parquet"])
+def test_a_local_glob_takes_folders_whole_and_leaves_out_test_files(refine, corpus, pattern):
+    for name, path in {"a": "2025/a.parquet", "b": "2026/x/b.parquet", "c": "2026/test-00000.parquet"}.items():
+        write(corpus / path, [row(name)])
+    assert sorted(refine(corpus / pattern).kept) == ["a", "b"]
+
+
 def test_the_token_and_the_first_file_are_checked_before_the_other_footers(refine, hub, monkeypatch):
     hub.holds(
         THEIRS,
