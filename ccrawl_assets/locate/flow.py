@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from filelock import FileLock
 
 from ccrawl_assets.locate.filters import Filter, filters_of
-from ccrawl_assets.locate.index import LOCATION, IndexFile
+from ccrawl_assets.locate.index import LOCATION, ROWS_AT_ONCE, IndexFile
 from ccrawl_assets.locate.query import Query
 from ccrawl_assets.options import Options
 from ccrawl_assets.sources.catalog import Catalog, NotReady
@@ -33,7 +33,6 @@ from ccrawl_assets.support.retry import Retry
 from ccrawl_assets.support.units import counted, format_bytes, parse_bytes
 
 MANIFEST, CAPTURES, FOOTER_KEY = "cc-index-table", "/subset=warc/", b"ccrawl_assets_locate"
-ROWS_AT_ONCE = 65_536
 T = TypeVar("T")
 R = TypeVar("R")
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ccrawl_assets.locate.filters import SORT_KEY, Bounds, Filter
+from ccrawl_assets.locate.filters import SORT_KEY, STATUS, Bounds, Filter
 from ccrawl_assets.storage.download import Download, SourceChanged
 from ccrawl_assets.storage.files import RangeReader
 from ccrawl_assets.storage.stores import Store
@@ -59,7 +59,8 @@ class IndexFile:
 
     def _passed(self, group: int, filters: Sequence[Filter]) -> np.ndarray | None:
         """None as soon as no row is left, so that the later columns are never downloaded."""
-        if not all(rule.may_hold(self._bounds(group)) for rule in filters):
+        bounds = self._bounds(group)
+        if not all(rule.may_hold(bounds) for rule in filters):
             return None
         passed = np.ones(self._file.metadata.row_group(group).num_rows, bool)
         for rule in filters:
@@ -76,7 +77,7 @@ class IndexFile:
         return {SORT_KEY: (known.min_raw, known.max_raw)} if known and known.has_min_max else {}
 
     def _read(self, group: int, names: Sequence[str]) -> Iterator[tuple[int, pa.Table]]:
-        start, stored = 0, [name for name in names if name in self._schema.names] or ["fetch_status"]
+        start, stored = 0, [name for name in names if name in self._schema.names] or [STATUS]
         for batch in self._file.iter_batches(ROWS_AT_ONCE, [group], stored, use_threads=False):
             yield start, self._completed(pa.table(batch), names)
             start += len(batch)

@@ -101,9 +101,8 @@ class _PartReading(Reading):
         for fault in passage.faults[: max(0, MAX_NAMED - self._unreadable)]:
             self._retry.monitor.notice(fault)
         self._unreadable += len(passage.faults)
-        for kind in {MEDIA.get(label.partition(" ")[0]) for label in passage.not_pages if label.endswith(" 200")} - {
-            None
-        }:
+        kinds = {MEDIA.get(label.partition(" ")[0]) for label in passage.not_pages if label.endswith(" 200")}
+        for kind in kinds - {None}:
             self._retry.monitor.notice_once(f"media {kind}", f"the list has {kind} files, which need --media {kind}")
 
     def captures(self) -> Generator[Capture, None, None]:

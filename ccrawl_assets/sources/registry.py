@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,9 +40,9 @@ class Datasets:
         Given `is_unwanted`, the URLs that it allows are fetched live.
         """
         self._options, self._retry, self._scratch = options, retry, scratch
-        self._place_of, self._kept, self._is_unwanted = place_of, kept, is_unwanted
+        self._place_of, self._is_unwanted = place_of, is_unwanted
         self._opened: dict[tuple[str, str], Dataset] = {}
-        self._listings: dict[tuple[str, str], Listing] = {}
+        self.listing: Callable[[str, str], Listing] = cache(lambda digest, crawl: Listing(digest, crawl, kept))
         self._engine: FetchEngine | None = None
         self._lock = threading.Lock()
 
@@ -62,9 +62,6 @@ class Datasets:
                 dataset = Live(dataset, self._options.snapshot, self._fetching, self._scratch)
             self._opened[crawl, listing] = dataset
         return self._opened[crawl, listing]
-
-    def listing(self, digest: str, crawl: str) -> Listing:
-        return self._listings.setdefault((digest, crawl), Listing(digest, crawl, self._kept))
 
     def newest(self, crawl: str, kind: str) -> Dataset:
         """As `open`, and for `latest` the newest crawl that has its files."""
