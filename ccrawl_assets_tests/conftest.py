@@ -66,6 +66,7 @@ def pytest_collection_modifyitems(items):
     for number, item in enumerate(deployments):
         others.insert(number * share + 2, item)
     items[:] = others
+    gc.freeze()  # every module is loaded by now
 
 
 class Finished(NamedTuple):
@@ -97,8 +98,13 @@ def forked_workers(monkeypatch):
 
 @pytest.fixture(scope="session")
 def empty_history(tmp_path_factory):
+    from alembic.script import ScriptDirectory
+
     from ccrawl_assets.defs.instance import open_instance
 
+    # Dagster loads all its migrations whenever it opens a database, which takes longer than most commands here.
+    load, loaded = ScriptDirectory.from_config, {}
+    ScriptDirectory.from_config = lambda config: loaded.setdefault(config.config_file_name, load(config))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DAGSTER_HOME", str(folder := tmp_path_factory.mktemp("history")))
         open_instance().dispose()

@@ -32,6 +32,9 @@ class MemoryLedger:
         elif isinstance(outcome, Failed):
             self.failures[outcome.work.shard.key, outcome.work.recipe, outcome.work.origin] += outcome.is_content
 
+    def turn_to(self, works):
+        return 0
+
     def confirm(self, works):
         pass
 

@@ -11,6 +11,7 @@ import pytest
 
 from ccrawl_assets.demo.crawl import DemoPage, demo_pages, pages_to_remove, write_crawl
 from ccrawl_assets_tests.index import entries_of, in_files, write_index
+from ccrawl_assets_tests.models.trained import identifier, scorer, text_with
 
 CRAWL = "CC-MAIN-2026-30"
 REPO = "harbour/notes"
@@ -44,12 +45,26 @@ def shards(count=3, pages=4):
     ]
 
 
+def _rated(name, liked):
+    """English, with so many of the words that the stand-in classifier likes."""
+    return page(f"https://site-{name}.example/", f"<h1>Note {name}</h1><p>{text_with(name, liked, 30 - liked)}</p>")
+
+
 def write_rehearsal_crawl(root):
-    """Ten shards for the manual's commands. The first three hold the demo's pages, and the others filler."""
+    """Ten shards for the manual's commands. The first three hold the demo's pages, and the others made-up words."""
     pages = demo_pages() + pages_to_remove()
-    write_crawl(root, CRAWL, [*(pages[number::3] for number in range(3)), *shards(7)])
+    filler = [[_rated(f"{shard}-{n}", liked=n % 30) for n in range(30)] for shard in range(3, 10)]
+    write_crawl(root, CRAWL, [*(pages[number::3] for number in range(3)), *filler])
     entries = (one | {"content_languages": "vie"} if "cho-ca" in one["url"] else one for one in entries_of(root, CRAWL))
     write_index(root, CRAWL, in_files(entries))
+
+
+def hold_rehearsal_models(hub, scratch):
+    """Toys, under the names of the models that the manual uses."""
+    scorer(scratch / "dclm.bin", ("hq", "cc")), identifier(scratch / "lid.bin")
+    dclm = "openhermes_reddit_eli5_vs_rw_v2_bigram_200k_train.bin"
+    hub.holds("mlfoundations/fasttext-oh-eli5", {dclm: (scratch / "dclm.bin").read_bytes()})
+    hub.holds("cis-lmu/glotlid", {"model_v3.bin": (scratch / "lid.bin").read_bytes()})
 
 
 def record(kind, block, url="https://site.example/", version="1.0", **fields):

@@ -11,10 +11,9 @@ import pytest
 
 from ccrawl_assets import to_markdown
 from ccrawl_assets.demo.crawl import demo_pages, shard_path
-from ccrawl_assets_tests.models.trained import identifier, scorer
 from ccrawl_assets_tests.refine.corpus import row, text, write
 from ccrawl_assets_tests.refine.test_transformers import saved
-from ccrawl_assets_tests.samples import CRAWL, rows_in, write_rehearsal_crawl
+from ccrawl_assets_tests.samples import CRAWL, hold_rehearsal_models, rows_in, write_rehearsal_crawl
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
@@ -25,9 +24,10 @@ def blocks(page, language):
 
 
 @pytest.fixture
-def follow(history, source, hub):
+def follow(history, source, hub, tmp_path):
     """Runs a page's `sh` blocks in one shell. `console` blocks need the network, and `bash` ones an extra."""
     write_rehearsal_crawl(source.root)
+    hold_rehearsal_models(hub, tmp_path)
     variables = {"SOURCE": source.url, "ORG": "harbour", "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     # `datasets` also asks a second host, and no variable turns that off. The stand-in takes the request as its proxy.
     variables |= {"http_proxy": hub.url, "no_proxy": "127.0.0.1", "NO_PROXY": "127.0.0.1"}
@@ -56,10 +56,6 @@ def test_the_tutorial_ends_in_a_published_training_set(follow, source, hub):
 
 @pytest.mark.slow
 def test_each_section_of_the_cookbook_makes_its_dataset(follow, source, hub):
-    scorer(Path("dclm.bin"), ("hq", "cc")), identifier(Path("lid.bin"))
-    dclm = "openhermes_reddit_eli5_vs_rw_v2_bigram_200k_train.bin"
-    hub.holds("mlfoundations/fasttext-oh-eli5", {dclm: Path("dclm.bin").read_bytes()})
-    hub.holds("cis-lmu/glotlid", {"model_v3.bin": Path("lid.bin").read_bytes()})
     write(Path("examples/a.parquet"), [{"text": text(number)} for number in range(30)])
     shutil.copytree((source.root / shard_path(CRAWL, 0)).parent, "warcs")
     follow("docs/cookbook.md")

@@ -22,6 +22,7 @@ def labelled(number):
     return LabelledPage("own", str(number), url, html.encode(), "article", "\n".join(wanted), (), (), title)
 
 
+@pytest.mark.slow
 def test_a_model_learns_what_a_few_labelled_pages_show():
     from training.examples import examples_of
     from training.fit import fit
@@ -68,6 +69,7 @@ def test_the_written_gradients_are_the_networks():
         )
 
 
+@pytest.mark.slow
 def test_the_junk_model_learns_from_labels_and_is_the_same_each_time():
     from benchmarks.junk import reason
     from ccrawl_assets.steps.quality.judge import Judge

@@ -38,11 +38,14 @@ def run(args: argparse.Namespace) -> int:
     defaults[STARTED_IN_VARIABLE] = os.getcwd()
     defaults[REPORTS_VARIABLE] = serve_reports(HOST, args.port + 1)
 
+    from ccrawl_assets.defs.history import History
     from ccrawl_assets.defs.instance import WORKSPACE, history
     from ccrawl_assets.defs.runs import fail_dead_runs
+    from ccrawl_assets.defs.shown import show_repo_of
 
     with history() as instance:
         fail_dead_runs(instance)
+        show_repo_of(plan, History(instance))
     print(
         f"Starting http://{HOST}:{args.port} on the history in {os.environ['DAGSTER_HOME']}, which takes a moment.",
         flush=True,

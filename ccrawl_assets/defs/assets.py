@@ -38,7 +38,7 @@ def _specs(pipeline: Mode, offered: Extractors) -> Iterator[dg.AssetSpec]:
         yield dg.AssetSpec(
             commit_key(pipeline, engine.name),
             deps=[parquet_key(pipeline, engine.name)],
-            description=f"On the Hub: the {pipeline.name} by {engine.name}, committed with its card and verified.",
+            description=f"The {pipeline.name} by {engine.name} on the Hub. Green is in the repo that was named last.",
             kinds={"huggingface", "_".join(pipeline.commit_asset)},
             **shared,
         )

@@ -12,17 +12,18 @@ from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
-from ccrawl_assets.corpus.pipelines import Mode
+from ccrawl_assets.corpus.pipelines import PIPELINES, Mode
 from ccrawl_assets.corpus.recipe import Recipe
 from ccrawl_assets.corpus.sample import from_readable
 from ccrawl_assets.defs import events, partitions
 from ccrawl_assets.defs.events import SUMMARY_ENTRY, VERSION_TAG
 from ccrawl_assets.defs.faults import Fault
 from ccrawl_assets.defs.keys import commit_key, failed_keys, file_key, final_key, parquet_key, source_key
+from ccrawl_assets.defs.shown import Shown
 from ccrawl_assets.export.ledger import Ledger, LedgerEntry
 from ccrawl_assets.export.outcomes import Committed, Failed, Outcome, SourceRead, Written
 from ccrawl_assets.export.work import Work
-from ccrawl_assets.sources.crawl_ids import CONVERTED
+from ccrawl_assets.sources.crawl_ids import CONVERTED, series_of
 
 if TYPE_CHECKING:  # it loads pyarrow, which `status` does without
     from ccrawl_assets.corpus.summary import Summary
@@ -94,6 +95,18 @@ class History(Ledger):
                 self._record_file_of(outcome)
             self._log_event(events.materialization(outcome, self._opened_at))
 
+    def turn_to(self, works: Iterable[Work]) -> int:
+        corpora = {(series_of(work.shard.key), work.engine.name): work for work in works}
+        return sum(
+            Shown(self, work.recipe.pipeline, extractor).turn_to(series, work.file_version, work.version)
+            for (series, extractor), work in corpora.items()
+        )
+
+    def repaint(self) -> None:
+        for pipeline in PIPELINES.values():
+            for extractor in self.extractors(pipeline):
+                Shown(self, pipeline, extractor).repaint()
+
     def confirm(self, works: Iterable[Work]) -> None:
         keys = defaultdict(list)
         for work in works:
@@ -118,6 +131,8 @@ class History(Ledger):
         new = [key for key in keys if key not in known]
         for start in range(0, len(new), KEYS_PER_CALL):
             self.instance.add_dynamic_partitions(name, new[start : start + KEYS_PER_CALL])
+        if new and name == partitions.NAME:
+            self.repaint()
         return len(new)
 
     def remember(self, topic: str, name: str, value: str) -> None:

@@ -168,6 +168,7 @@ def retire_crawl_job() -> dg.JobDefinition:
                 )
         for key in keys:
             context.instance.delete_dynamic_partition(partitions.NAME, key)
+        history.repaint()
         for pipeline in PIPELINES.values():
             CorpusChecks(history).refresh(pipeline)
         context.log.info(f"Retired {counted(len(keys), 'partition')} of {crawl}. Their history is kept.")

@@ -33,13 +33,13 @@ def refine_sensor(defaults: Options, source: Source, refine: Any) -> dg.SensorDe
         """Refines each crawl that the schedule has exported, against the earlier ones, if refine has a repo."""
         if not (refine.repo and refine.push):
             return dg.SkipReason("Refine has no repo. Set CCRAWL_ASSETS_REFINE_REPO to refine each new crawl.")
+        if any(not run.is_finished for run in context.instance.get_runs(dg.RunsFilter(job_name=REFINE), limit=10)):
+            return dg.SkipReason("A refine is queued or running.")
         history = History(context.instance)
         try:
             editions = _editions(history, Plan(source.completing(without_source(defaults)), EXPORT), refine)
         except Failure as error:
             return dg.SkipReason(for_the_ui(f"Refining must wait: {error}"))
-        if any(not run.is_finished for run in context.instance.get_runs(dg.RunsFilter(job_name=REFINE), limit=10)):
-            return dg.SkipReason("A refine is queued or running.")
         for name, config in editions.items():  # oldest first, since each needs those before it
             runs = Runs(context.instance.get_run_records(dg.RunsFilter(tags={REFINE_TAG: name})))
             if runs.succeeded():

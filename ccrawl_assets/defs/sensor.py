@@ -26,7 +26,9 @@ def dead_runs_sensor() -> dg.SensorDefinition:
             dg.RunsFilter(statuses=[dg.DagsterRunStatus.FAILURE], updated_after=since), limit=RUNS_LOOKED_AT
         ):
             settle_afterwards(instance, run)
-        CorpusChecks(History(instance)).refresh_if_stale()
+        history = History(instance)
+        history.repaint()
+        CorpusChecks(history).refresh_if_stale()
         context.update_cursor(str(now - CLOCK_SLACK_SECONDS))
         return dg.SkipReason(f"Failed {counted(dead, 'dead run')}." if dead else "No run has died.")
 

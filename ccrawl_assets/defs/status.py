@@ -1,7 +1,7 @@
 """Progress by crawl and extractor, from history."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -10,14 +10,13 @@ import dagster as dg
 
 from ccrawl_assets.corpus.pipelines import PIPELINES, Mode
 from ccrawl_assets.defs import partitions
-from ccrawl_assets.defs.events import REPEATED_ENTRY, RUN_START_ENTRY, VERSION_TAG
+from ccrawl_assets.defs.events import REPEATED_ENTRY, RUN_START_ENTRY
 from ccrawl_assets.defs.history import History
-from ccrawl_assets.defs.keys import commit_key, parquet_key
-from ccrawl_assets.export.ledger import version_in
+from ccrawl_assets.defs.keys import parquet_key
+from ccrawl_assets.defs.shown import RECENT_EVENTS, Shown
 from ccrawl_assets.extractors.registry import source_kind_of
 from ccrawl_assets.sources.crawl_ids import has_kind, series_of
 
-RECENT_EVENTS = 200
 MAX_LISTED_FAILURES = 1000
 
 
@@ -59,14 +58,8 @@ def crawl_statuses(instance: dg.DagsterInstance) -> list[Status]:
 def _statuses(
     history: History, pipeline: Mode, extractor: str, registered: Counter[str], keys: set[str]
 ) -> Iterator[Status]:
-    files, commits = parquet_key(pipeline, extractor), commit_key(pipeline, extractor)
-    recent_files = history.recent(files, RECENT_EVENTS)
-    recipes, repos = _latest_versions(recent_files), _latest_versions(history.recent(commits, RECENT_EVENTS))
-    written = _keys_where(history.versions(files), lambda series, version: recipes.get(series, version) == version)
-    committed = _keys_where(
-        history.versions(commits),
-        lambda series, version: repos.get(series, version) == version and version.startswith(recipes.get(series, "")),
-    )
+    recent_files = history.recent(parquet_key(pipeline, extractor), RECENT_EVENTS)
+    written, _, committed, _ = Shown(history, pipeline, extractor).shards()
     faults = history.faults(pipeline, extractor)
     failed = faults.keys() & keys  # not the retired ones
     failures = [
@@ -90,22 +83,6 @@ def _statuses(
             seconds_left=3600 * pending / rate if rate else None,
             failures=[failure for failure in failures if series_of(failure.shard) == series],
         )
-
-
-def _keys_where(tags: dict[str, str], counts: Callable[[str, str], bool]) -> set[str]:
-    """`counts` is given a series and a version, which is a recipe and a repo."""
-    counts = cache(counts)
-    return {key for key, tag in tags.items() if counts(series_of(key), version_in(tag))}
-
-
-def _latest_versions(newest_first: Sequence[dg.EventLogRecord]) -> dict[str, str]:
-    """By series. Work with an earlier recipe or repo is another corpus, and does not count towards this one."""
-    events = (record.asset_materialization for record in reversed(newest_first))
-    return {
-        series_of(event.partition or ""): version_in(event.tags[VERSION_TAG])
-        for event in events
-        if event and event.tags and VERSION_TAG in event.tags
-    }
 
 
 def _rate(series: str, recent: Sequence[dg.EventLogRecord]) -> float | None:

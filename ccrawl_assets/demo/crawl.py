@@ -18,11 +18,6 @@ DEMO_CRAWL = "CC-MAIN-2000-01"  # earlier than any real crawl
 DEMO_SHARDS = 2
 DATE = "2000-01-05T12:00:00Z"
 SUFFIXES = {"warc": "warc.gz", "wet": "warc.wet.gz"}
-NOT_FOUND = """<main><h1>Page not found</h1>
-<p>The page you are looking for may have been moved, or the link that brought you here is out of date.</p>
-<p>We are sorry for the trouble. Check the address, use the search box at the top to look for what you need, or go back
-to the home page and start again from there. If you think that this is our mistake, write to the harbour office.</p>
-</main>"""
 
 
 class DemoPage(NamedTuple):
@@ -32,14 +27,18 @@ class DemoPage(NamedTuple):
 
 
 def demo_pages() -> list[DemoPage]:
-    found = sorted(files(__package__).joinpath("pages").iterdir(), key=lambda file: file.name)
-    return [_on_the_site(file.name.removesuffix(".html"), file.read_text("utf-8")) for file in found]
+    return _pages_in("pages")
 
 
 def pages_to_remove() -> list[DemoPage]:
-    """For `refine`: an error page, and a copy of a page."""
+    """For `refine`: junk, and a copy of a page."""
     first = demo_pages()[0]
-    return [_on_the_site("moved", NOT_FOUND), first._replace(url=f"{first.url}?utm_source=newsletter")]
+    return [*_pages_in("junk"), first._replace(url=f"{first.url}?utm_source=newsletter")]
+
+
+def _pages_in(folder: str) -> list[DemoPage]:
+    found = sorted(files(__package__).joinpath(folder).iterdir(), key=lambda file: file.name)
+    return [_on_the_site(file.name.removesuffix(".html"), file.read_text("utf-8")) for file in found]
 
 
 def _on_the_site(name: str, content: str) -> DemoPage:

@@ -19,6 +19,7 @@ from ccrawl_assets.export.triage import Triage
 from ccrawl_assets.export.work import Work
 from ccrawl_assets.support.retry import Retry
 from ccrawl_assets.support.spans import parse_task
+from ccrawl_assets.support.units import counted
 
 TASK_GAP_SECONDS, LONGEST_START = 1, 60  # Common Crawl asks for at most one request a second
 
@@ -58,6 +59,8 @@ def run(plan: Plan, ledger: Ledger, observer: Observer, keys: Sequence[str] | No
     with closing(open_datasets(plan, ledger, retry)) as datasets, closing(report):
         plan.output.open(retry)
         works = Selection(plan, datasets, destination, triage, ledger, observer).sorted(keys)
+        if others := ledger.turn_to(work for group in works for work in group):
+            observer.inform(f"the UI now shows as missing {counted(others, 'shard')} made for another repo or recipe")
         ledger.confirm(works.done)
         observer.begin(works)
         destination.sweep(delete_published=False)

@@ -56,6 +56,10 @@ class Ledger:
     def record(self, outcome: Outcome) -> None:
         pass
 
+    def turn_to(self, works: Iterable[Work]) -> int:
+        """Theirs is the corpus to show from now on. Says how many shards were shown as done, and are not in it."""
+        return 0
+
     def confirm(self, works: Iterable[Work]) -> None:
         """These are done, whatever has failed on their shards since, for another repo or recipe."""
 

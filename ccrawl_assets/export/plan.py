@@ -55,11 +55,15 @@ class Plan:
             return ""
         return self.options.repo.replace("{crawl}", crawl).replace("{extractor}", extractor)
 
+    def versions(self, crawl: str, extractor: str) -> tuple[str, str]:
+        """What history records of a file, and of finished work."""
+        repo, snapshot = self.repo(crawl, extractor), self.options.snapshot
+        file_version = self.recipes[extractor].digest + (f"+{snapshot}" if snapshot else "")
+        return file_version, f"{file_version}@{repo}{self.account.mark}" if repo else file_version
+
     def work(self, shard: Shard, extractor: str) -> Work:
-        recipe, snapshot, dataset = self.recipes[extractor], self.options.snapshot, shard.dataset
-        repo = self.repo(dataset.crawl, extractor)
-        file_version = recipe.digest + (f"+{snapshot}" if snapshot else "")
-        version = f"{file_version}@{repo}{self.account.mark}" if repo else file_version
+        recipe, dataset = self.recipes[extractor], shard.dataset
+        repo, (file_version, version) = self.repo(dataset.crawl, extractor), self.versions(dataset.crawl, extractor)
         repo = repo.replace("{part}", str(int(shard.name) // SHARDS_PER_PART if dataset.is_numbered else 0))
         engine, url = self.chain.engines[extractor], repo and self.account.url_of(repo)
         return Work(shard, recipe, engine, self.output, repo, file_version, version, self.options.min_yield, url)

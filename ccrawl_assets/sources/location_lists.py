@@ -26,6 +26,7 @@ from ccrawl_assets.sources.location_lines import (
 )
 from ccrawl_assets.sources.location_order import SCHEMA
 from ccrawl_assets.sources.location_parts import store_parts
+from ccrawl_assets.storage.database import ROWS_AT_ONCE
 from ccrawl_assets.storage.files import File, files_in_bucket
 from ccrawl_assets.storage.stores import is_bucket
 from ccrawl_assets.support.digests import digest_of
@@ -36,7 +37,6 @@ from ccrawl_assets.support.retry import Retry
 from ccrawl_assets.support.units import counted
 from ccrawl_assets.warc.records import WHOLE_PAGE_STATUSES
 
-ROWS_AT_ONCE = 122_880
 MAX_NAMED = 10
 SAMPLED_BYTES = 1 << 20
 STATUS = "fetch_status"

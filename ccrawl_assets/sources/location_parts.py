@@ -17,13 +17,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from ccrawl_assets.sources.location_lines import NEEDED
 from ccrawl_assets.sources.location_order import MEMORY_BYTES, SCHEMA, THREADS, in_parts
 from ccrawl_assets.storage.database import batches, insert, on_disk
 from ccrawl_assets.storage.tables import conformed
 from ccrawl_assets.support.errors import Failure
 from ccrawl_assets.support.home import state_folder
 
-PLACE = ["filename", "offset", "length"]
+PLACE = list(NEEDED)
 DELETE_HELD = """
     DELETE FROM locations WHERE filename IN (SELECT filename FROM archives)
     OR EXISTS (FROM held WHERE held.filename = locations.filename AND held."offset" = locations."offset"

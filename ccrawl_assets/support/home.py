@@ -27,7 +27,7 @@ def output_folder(typed: str, default_name: str) -> Path:
     folder = typed_path(typed) if typed else default_out(default_name)
     existing = next(place for place in (folder, *folder.parents) if os.path.lexists(place))
     if not existing.is_dir():
-        raise UsageError(f"--out {folder} is a file, or lies under one. Name a folder.")
+        raise UsageError(f"--out needs the folder {folder}, but {existing} is a file. Choose another place.")
     try:
         tempfile.TemporaryFile(dir=existing).close()
     except OSError as error:

@@ -99,7 +99,8 @@ def parse_codes(typed: str, labels: Collection[str] | None, identifier: str) -> 
             advice = f"It has {', '.join(own)}." if own else "Name one that does with --language-model."
             raise UsageError(f"{identifier} does not know {word!r}. {advice}")
         spellings = cld2_codes() | {code: code for code in cld2_codes().values()}
-        close = difflib.get_close_matches(word.lower(), spellings, 1, cutoff=0.5)
+        # Two letters that are no code are a country's, and resemble anything.
+        close = difflib.get_close_matches(word.lower(), spellings, 1, cutoff=0.5 if len(word) > 2 else 1)
         hint = f"Did you mean {spellings[close[0]]!r}?" if close else "Give ISO 639-3 codes, such as eng or vie."
         raise UsageError(f"{identifier} does not know {word!r}. {hint}")
     return sorted(set(map(selector, words)))

@@ -15,7 +15,10 @@ def kept_in(out):
 
 
 @pytest.fixture
-def refine(cli, history, out, waits):
+def refine(cli, history, out, waits, monkeypatch):
+    # Other tests cover what refine records, which takes as long as the refine itself.
+    monkeypatch.setattr("ccrawl_assets.defs.refine_history.RefineHistory", lambda instance: None)
+
     def call(*arguments, code=0):
         finished = cli("refine", "--out", out, "--min-free-gb", 0, "--workers", 1, *arguments)
         assert finished.code == code, finished.err

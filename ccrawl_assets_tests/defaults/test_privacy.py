@@ -102,6 +102,7 @@ def test_a_refetch_masks_its_headers_and_its_failures_and_is_private(cli, histor
 
 
 @needs_shared
+@pytest.mark.slow
 def test_the_shared_cases_of_masking_pass(refine, cli, out):
     cases = map(json.loads, (SHARED / "cases/refine/rows.jsonl").read_bytes().splitlines())
     rows = [found for case in cases if case["name"].startswith("pii-") for found in case["rows"]]

@@ -137,6 +137,7 @@ def test_refine_and_the_export_leave_out_links_and_images_alike(cli, refine, out
 
 
 @needs_shared
+@pytest.mark.slow
 def test_an_unselected_crawl_is_published_by_default(cli, refine, hub):
     assert cli(*crawl_of(read_pages([SHARED / "unselected/crawl"])), "--out", "md", "--repo", REPO).code == 0
     summary = json.loads(refine(f"hf://datasets/{REPO}", "--repo", SET, "--json").out)

@@ -43,7 +43,7 @@ def type_config(page, config):
     expect(page.get_by_text("No errors")).to_be_visible(timeout=60_000)
 
 
-def launch_backfill(page, ui, shards):
+def launch_backfill(page, ui, shards, repo=REPO):
     page.goto(f"{ui.url}/locations/ccrawl_assets/asset-groups/export/lineage~{SELECTION}/")
     page.get_by_role("button", name="Materialize all").click()
     expect(page.get_by_text("Launch runs to materialize 3 assets")).to_be_visible(timeout=60_000)
@@ -51,7 +51,7 @@ def launch_backfill(page, ui, shards):
     page.get_by_text("Config", exact=True).click()
     page.get_by_role("button", name="Add config").click()
     page.get_by_role("button", name="Save config").wait_for()
-    type_config(page, f"ops: {{shards: {{config: {{repo: {REPO}, min_yield: 0}}}}}}")
+    type_config(page, f"ops: {{shards: {{config: {{repo: {repo}, min_yield: 0}}}}}}")
     page.get_by_role("button", name="Save config").click()
     with page.expect_response(lambda response: "Launch" in response.url):
         page.get_by_role("button", name=re.compile("^Launch (backfill|.*run)")).click()
@@ -88,10 +88,17 @@ def test_an_export_a_repair_and_a_comparison_from_the_browser(
     eventually(lambda: ui.checks("markdown_parquet/raw") == ui.checks("markdown_parquet/sift") == {})
     assert not any("did not yield" in entry.user_message for entry in instance.all_logs(instance.get_runs()[0].run_id))
 
+    command("--repo", "harbour/second", "--shards", "0")
+    assert ui.partitions("hub_commit/raw") == [[0], []]
+    launch_backfill(browser, ui, "Failed and missing", "harbour/second")
+    eventually(lambda: len(hub.datasets["harbour/second"].data_paths) == 3, 240)
+    wait_for_runs(4)
+    assert ui.partitions("hub_commit/raw") == [[0, 1, 2], []]
+
     browser.goto(f"{ui.url}/assets/extractor_comparison")
     browser.get_by_role("button", name="Materialize").first.click()
     browser.get_by_role("button", name="Confirm").click()  # that some extractors have not run
-    wait_for_runs(4)
+    wait_for_runs(5)
     browser.reload()
     browser.goto(browser.get_by_role("link", name=re.compile(r"^http.*\.html")).inner_text())
     assert f"{CRAWL} shard 0." in browser.inner_text("body") and "DEBUG" not in (tmp_path / "ui.log").read_text()

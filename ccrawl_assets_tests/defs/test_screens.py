@@ -6,10 +6,14 @@ import dagster as dg
 import lxml.html
 import pytest
 
+from ccrawl_assets.corpus.pipelines import EXPORT
 from ccrawl_assets.defs import partitions
 from ccrawl_assets.defs.failures import for_the_ui
 from ccrawl_assets.defs.history import History
+from ccrawl_assets.defs.shown import show_repo_of
 from ccrawl_assets.demo.crawl import write_crawl
+from ccrawl_assets.export.plan import Plan
+from ccrawl_assets.options import Options
 from ccrawl_assets_tests.defs.test_assets import CHAIN, KEYS, key, materialized
 from ccrawl_assets_tests.samples import CRAWL, REPO, page, shards
 from ccrawl_assets_tests.servers.base import status
@@ -179,6 +183,35 @@ def test_a_shard_that_failed_for_another_repo_is_green_again_for_its_own(launch,
     assert [colours(instance, asset)[0] for asset in CHAIN[1:]] == ["g", "g"]
     assert [(row["done"], row["failed"]) for row in json.loads(cli("status", "--json").out)] == [(1, 0)]
     assert launch("retire_crawl", crawl=CRAWL).success
+
+
+def test_shards_of_another_repo_show_as_missing_until_this_one_has_them(backfill, command, definitions, instance, hub):
+    command("--repo", "harbour/first", "--shards", "0-1")
+    result = backfill(CHAIN, span=(2, 2), repo=REPO)
+    assert any("as missing 2 shards" in entry.user_message for entry in instance.all_logs(result.run_id))
+    assert [colours(instance, asset) for asset in CHAIN[1:]] == ["ggg", "--g"]
+    History(instance).register([f"{CRAWL}/000007"])
+    assert colours(instance, CHAIN[2]) == "--g"
+    instance.wipe_asset_cached_status([key(CHAIN[2])])
+    definitions().resolve_sensor_def("dead_runs")(dg.build_sensor_context(instance))
+    assert colours(instance, CHAIN[2]) == "--g"
+    assert backfill(CHAIN, span=(0, 1), repo=REPO).success
+    assert colours(instance, CHAIN[2]) == "ggg" and len(hub.datasets[REPO].data_paths) == 3
+
+
+def test_a_trial_of_another_recipe_leaves_the_repo_green(command, instance):
+    command("--repo", REPO)
+    assert "as missing 3 shards" in command("--images=false", "--shards", "1", "--out", "trial").err
+    assert [colours(instance, asset) for asset in CHAIN[1:]] == ["-g-", "ggg"]
+    assert command("--repo", REPO, "--shards", "0").counts.startswith("0 committed, 1 skipped")
+    assert [colours(instance, asset) for asset in CHAIN[1:]] == ["ggg", "ggg"]
+
+
+def test_a_deployment_shows_its_own_repo(command, instance):
+    command("--repo", "harbour/{crawl}", "--images=false")
+    for repo, expected in (("", "ggg"), ("harbour/{crawl}", "ggg"), (REPO, "---")):
+        show_repo_of(Plan(Options(extractor="raw", repo=repo), EXPORT), History(instance))
+        assert colours(instance, CHAIN[2]) == expected
 
 
 def test_a_run_whose_commits_are_refused_does_not_say_where_the_files_are(launch, instance, hub, waits):

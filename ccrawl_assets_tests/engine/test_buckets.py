@@ -20,6 +20,7 @@ def contents(folder, pattern="**/*.parquet"):
 
 
 @needs_rclone
+@pytest.mark.slow
 def test_an_export_resumes_is_adopted_and_leaves_nothing_on_the_disk(command, cli, bucket, source, home, out, hub):
     def export(*flags):
         return command("--out", "S3://team/md/", *flags)
@@ -43,6 +44,7 @@ def test_an_export_resumes_is_adopted_and_leaves_nothing_on_the_disk(command, cl
 
 @needs_rclone
 @pytest.mark.parametrize("flags", [[], ["--repo", SET]], ids=["bucket", "repo"])
+@pytest.mark.slow
 def test_refine_reads_and_writes_a_bucket(refine, bucket, out, hub, flags):
     write(bucket / "jan/a.parquet", [row("one"), row("two", language="deu"), row("junk", "no")])
     write(bucket / "feb/a.parquet", [row("three")])

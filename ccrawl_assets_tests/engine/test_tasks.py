@@ -20,6 +20,7 @@ def test_tasks_share_an_export_and_the_command_does_the_rest(command, cli, sourc
     assert command().counts == "1 written, 2 skipped, 0 failed of 3" and len(source.requested(r"\d\.warc\.gz")) == 3
 
 
+@pytest.mark.slow
 def test_tasks_start_apart_and_keep_to_the_quota_together(command, cli, hub, waits, monkeypatch):
     monkeypatch.setattr(repo, "QUOTA_COMMITS", 2)
     monkeypatch.setattr(repo, "QUOTA_SECONDS", 5)

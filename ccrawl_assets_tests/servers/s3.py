@@ -10,9 +10,10 @@ import pytest
 from ccrawl_assets_tests.processes import end_tree, eventually
 from ccrawl_assets_tests.servers.base import free_port
 
-HELP = subprocess.getoutput("rclone serve --help") if shutil.which("rclone") else ""
+HAS_RCLONE = bool(shutil.which("rclone")) and "s3" in subprocess.getoutput("rclone serve --help").split()
+CREDENTIALS = {"AWS_ACCESS_KEY_ID": "key", "AWS_SECRET_ACCESS_KEY": "secret", "AWS_DEFAULT_REGION": "us-east-1"}
 
-needs_rclone = pytest.mark.skipif("s3" not in HELP.split(), reason="needs rclone 1.65 or newer")
+needs_rclone = pytest.mark.skipif(not HAS_RCLONE, reason="needs rclone 1.65 or newer")
 
 
 @contextmanager
@@ -23,10 +24,8 @@ def s3_server(folder, monkeypatch):
     server = psutil.Popen(["rclone", "serve", "s3", *flags, folder / "buckets"])
     try:
         eventually(lambda: any(socket.status == psutil.CONN_LISTEN for socket in server.net_connections()), 30)
-        monkeypatch.setenv("AWS_ACCESS_KEY_ID", "key")
-        monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "secret")
-        monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
-        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://{address}")
+        for name, value in (CREDENTIALS | {"AWS_ENDPOINT_URL": f"http://{address}"}).items():
+            monkeypatch.setenv(name, value)
         yield f"http://{address}"
     finally:
         end_tree(server)
