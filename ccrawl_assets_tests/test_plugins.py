@@ -177,6 +177,7 @@ def test_compare_shows_plug_ins_and_imports_none(command, cli, out, own):
     assert Summary.read(next(out.glob("*.shout.*"))).columns[-2:] == ["score", "tags"]
 
 
+@pytest.mark.slow
 def test_the_guide_leads_to_a_working_stage_and_extractor(cli, history, source, tmp_path):
     guide = (Path(__file__).parents[1] / "docs/extending.md").read_text()
     stage, trial, extractor, program = re.findall(r"```python\n(.*?)```", guide, re.S)

@@ -23,6 +23,7 @@ def train(cli, monkeypatch):
     return call
 
 
+@pytest.mark.slow
 def test_it_learns_from_few_examples_and_writes_the_same_ordinary_file_each_time(train):
     good, other = [text_with(n, 12) for n in range(200)], [text(f"o{n}") for n in range(1500)]
     found, first = json.loads(train(good, [*other, *good], "--json").out), Path("new/model.bin").read_bytes()

@@ -71,6 +71,7 @@ def test_a_bad_shard_stops_nothing_and_is_set_aside_after_three_runs(command, cl
     assert command("--out", "elsewhere", "--shards", "1").counts == "1 written, 0 skipped, 0 failed of 1"
 
 
+@pytest.mark.slow
 def test_status_follows_the_latest_recipe_and_a_failure_after_a_commit(command, cli, source, hub):
     command("--repo", REPO)
     (source.root / shard_path(CRAWL, 1)).write_bytes(b"WARC/1.0\r\n")
@@ -85,6 +86,7 @@ def test_a_run_says_what_history_already_records(command):
     assert (again.counts, "already records 2 of 3" in again.err) == ("1 written, 2 skipped, 0 failed of 3", True)
 
 
+@pytest.mark.slow
 def test_network_failures_never_set_a_shard_aside(command, source):
     source.fault("00001.warc.gz", status(503), times=99)
     assert [command("--retries", "1").code for _ in range(4)] == [1, 1, 1, 1]

@@ -84,6 +84,7 @@ def test_the_commit_itself_refuses_a_file_that_failed(tmp_path, hub):
     assert (hub.blobs, hub.datasets[REPO].commits) == ({}, [])
 
 
+@pytest.mark.slow
 def test_a_low_yield_is_never_published_until_the_threshold_allows_it(command, source, hub, out, instance):
     write_crawl(source.root, CRAWL, [[page("a"), *(page(n, "") for n in range(30))], [page("b")]])
     assert command("--repo", REPO).counts == "1 committed, 0 skipped, 1 failed of 2"

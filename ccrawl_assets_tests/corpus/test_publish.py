@@ -78,6 +78,7 @@ def test_each_extractor_and_crawl_can_have_its_own_repo(export, hub):
     }
 
 
+@pytest.mark.slow
 def test_a_server_error_anywhere_is_retried(publish, hub):
     for route in ("/commit/", "/preupload/", "/lfs/", "/blobs/", "/paths-info/", "/revision/", "/resolve/", "-yaml"):
         hub.fault(route, lambda exchange: exchange.reply(502, b"<html>Bad gateway</html>"))
@@ -100,6 +101,7 @@ def test_a_quota_is_waited_out_without_using_up_attempts(publish, hub, waits):
     assert waits == [1800, 1800]
 
 
+@pytest.mark.slow
 def test_a_hang_times_out(publish, hub):
     def hang_up_and_renew_the_session(exchange):
         huggingface_hub.close_session()  # as the client does after a connection error
@@ -319,6 +321,7 @@ def test_a_run_says_what_it_will_add_and_creates_no_repo_twice(publish, hub):
     assert len(hub.requested("/repos/create")) == 1
 
 
+@pytest.mark.slow
 def test_a_whole_crawl_is_warned_of_and_can_be_spread_over_repos(publish, source, hub, ledger):
     class Heard(Run):
         def begin(self, works):

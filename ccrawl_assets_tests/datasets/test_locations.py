@@ -122,6 +122,7 @@ def test_our_output_is_a_list_and_gives_the_same_rows_in_parts(export, convert, 
     assert convert(locations="shuffled.parquet", **options).counts == (0, 2, 0)
 
 
+@pytest.mark.slow
 def test_unreadable_records_are_listed(export, spawn, source, out, tmp_path):
     export(shards="0")
     good = {name: rows_in(out)[1][f"warc_{name}"] for name in ("filename", "offset", "length")}
@@ -247,6 +248,7 @@ def test_a_part_runs_on_a_machine_that_has_only_the_history(convert, listed, led
     assert hub.datasets[REPO].card_totals() == (3, 12) and not hub.datasets[REPO].private
 
 
+@pytest.mark.slow
 def test_tasks_share_a_list_without_any_common_folder(convert, listed, ledger, monkeypatch, tmp_path):
     locations = listed(range(12))
     for task in range(3):

@@ -111,6 +111,7 @@ def test_readers_see_one_whole_dataset_at_every_commit(refine, hub, out, batch):
     assert not kept_in(out)
 
 
+@pytest.mark.slow
 def test_an_update_that_stops_at_any_commit_is_finished_by_a_run_with_more_input(refine, hub, out, monkeypatch):
     flags = ["in", "--repo", SET, "--quality=false", "--commit-batch", 3]
     in_every_language("in/a.parquet", "jan")

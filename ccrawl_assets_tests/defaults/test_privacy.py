@@ -47,6 +47,7 @@ def test_the_rows_of_a_closed_repo_stay_private_and_it_is_not_named(command, ref
     assert REPO not in everything_on(hub.datasets[SET]) + everything_on(hub.datasets["harbour/open"])
 
 
+@pytest.mark.slow
 def test_a_repo_is_created_public_only_for_pages_known_to_be_public(command, own_archives, refine, hub, months):
     command("--out", "md", "--repo", REPO, "--keep-parquet")
     assert "is private, since" in own_archives("--repo", "harbour/own", "--keep-parquet").err

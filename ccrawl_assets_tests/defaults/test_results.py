@@ -82,6 +82,7 @@ def test_an_edited_stage_runs_again_and_the_card_lists_each_source(refine, comma
     assert sorted(re.findall(r"`\w{12}` \((\d) of the shards\)", hub.datasets[REPO].card)) == ["1", "2"]
 
 
+@pytest.mark.slow
 def test_a_stage_that_waits_costs_its_page_and_names_it(refine, command, months, out):
     Path("waits.py").write_text(WAITING.format("'-1'"))
     flags = ["--stage", "waits:Wait", "--stage-timeout", 0.5]

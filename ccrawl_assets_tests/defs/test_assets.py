@@ -57,6 +57,7 @@ def test_the_package_carries_the_top_level_configuration(name):
     assert (Path(__file__).parents[2] / name).read_bytes() == Path(partitions.__file__).with_name(name).read_bytes()
 
 
+@pytest.mark.slow
 def test_a_backfill_skips_the_commands_work_and_fails_only_the_bad_shard(backfill, instance, command, source, hub):
     command("--repo", REPO, "--shards", "0")
     source.fault("00001.warc", status(503))

@@ -16,6 +16,7 @@ def index(source):
     write_index(source.root, CRAWL, in_files(entries_of(source.root, CRAWL)))
 
 
+@pytest.mark.slow
 def test_one_job_goes_from_a_query_to_published_rows(launch, hub, source):
     query = {"domain": ["a.example"], "lang": "en", "extractor": "raw", "repo": REPO}
     assert launch("export_query", **query).success

@@ -61,6 +61,7 @@ def test_refine_reads_and_writes_a_bucket(refine, bucket, out, hub, flags):
 
 
 @needs_rclone
+@pytest.mark.slow
 def test_a_damaged_file_is_made_again_and_a_leftover_replaces_no_other_recipe(command, bucket, out):
     command("--out", "s3://team/md", "--mask-pii")
     whole, first = contents(bucket / "md"), min((bucket / "md").glob("*.parquet"))
@@ -101,6 +102,7 @@ def test_kills_change_no_byte_in_the_bucket(tmp_path):
 
 
 @needs_rclone
+@pytest.mark.slow
 def test_a_list_is_written_to_a_bucket_and_read_from_it(cli, export, bucket, source, out):
     write_index(source.root, CRAWL, in_files(entries_of(source.root, CRAWL)))
     shutil.copytree(source.root, bucket / "mirror")

@@ -59,6 +59,7 @@ def by_name(rows):
     return {row["url"].rpartition("/")[2]: row for row in rows}
 
 
+@pytest.mark.slow
 def test_each_kind_is_a_row_or_a_reason_and_goes_on_through_refine(cli, history, archive, out, tmp_path):
     done = cli(
         "markdown", "export", "--archives", archive.parent, "--name", "own", "--media", "PDF, text,html", "--out", out

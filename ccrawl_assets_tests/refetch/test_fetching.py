@@ -181,6 +181,7 @@ def test_no_cookie_or_credential_travels_and_the_agent_names_a_contact(site, oth
         assert headers["User-Agent"].endswith("(+crew@harbour.example)")
 
 
+@pytest.mark.slow
 def test_dead_hosts_are_proved_dead_once(site, other, lookups):
     other.fault("", other.stall, times=99)
     found = errors(

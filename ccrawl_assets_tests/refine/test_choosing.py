@@ -119,6 +119,7 @@ def test_tokens_are_counted_before_a_cut_or_a_filter_that_needs_them(refine, cor
     assert {*refine(**usual, top=["rank=20%"], where="token_count <= 10").kept} == {"9", "10"}
 
 
+@pytest.mark.slow
 def test_tasks_share_the_scoring(cli, graded, corpus, out, tmp_path, refine):
     flags = [
         corpus,

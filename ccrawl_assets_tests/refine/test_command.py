@@ -66,6 +66,7 @@ def test_bad_input_gets_one_line_before_any_work(cli, history, corpus, tmp_path,
 
 
 @needs_chromium
+@pytest.mark.slow
 def test_page_text_stays_text_in_the_report(refine, corpus, out):
     from playwright.sync_api import sync_playwright
 

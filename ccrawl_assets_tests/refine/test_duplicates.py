@@ -82,6 +82,7 @@ def test_file_order_workers_and_slices_change_nothing(refine, tmp_path, monkeypa
     assert (first.kept, first.removed) == (second.kept, second.removed) and 40 < len(first.removed) < 140
 
 
+@pytest.mark.slow
 def test_many_copies_make_one_cluster_and_a_shared_template_makes_none(refine, corpus):
     template = text("template", 60)
     write(corpus / "copies.parquet", (row(f"copy-{n}", f"{text(1, 240)} Visitor {n % 5000}.") for n in range(10_000)))

@@ -28,6 +28,7 @@ def names(folder, split="data"):
     return [name_of(found) for found in rows_in(folder, f"{split}/*/*.parquet")]
 
 
+@pytest.mark.slow
 def test_order_split_and_sample_depend_on_the_seed_alone(refine, tmp_path, monkeypatch):
     Path("words.json").write_text(json.dumps(TOKENIZER))
     rows = [row(str(n), text(n, 20 + n % 90), language=["eng", "deu"][n % 5 == 0]) for n in range(2000)]

@@ -113,6 +113,7 @@ def test_text_in_the_wrong_encoding_is_removed(written_in, read_as):
 
 
 @needs_shared
+@pytest.mark.slow
 def test_the_shared_cases_pass(cli):
     spec = importlib.util.spec_from_file_location("check_refine", SHARED / "tools/check_refine.py")
     spec.loader.exec_module(checker := importlib.util.module_from_spec(spec))

@@ -20,6 +20,7 @@ def contents(out):
     return {str(path.relative_to(out)): path.read_bytes() for path in out.rglob("*.*") if ".refine" not in path.parts}
 
 
+@pytest.mark.slow
 def test_only_what_has_changed_is_done_again_and_the_result_is_a_fresh_runs(refine, corpus, out, tmp_path):
     assert refine().new.count("scores") == 2
     assert refine().new == []

@@ -75,6 +75,7 @@ def fates(urls, **options):
     return list(map(list, zip(*results, strict=True)))
 
 
+@pytest.mark.slow
 def test_a_page_on_which_an_extractor_fails_costs_that_page_alone(tmp_path):
     (tmp_path / "faults.py").write_text(FAULTS)
     faulty, raw = fates(EXPECTED, extractor="faults:Faulty,raw")
@@ -82,6 +83,7 @@ def test_a_page_on_which_an_extractor_fails_costs_that_page_alone(tmp_path):
     assert raw.count("row") == len(EXPECTED) - 1  # the other extractor loses only the deep page
 
 
+@pytest.mark.slow
 def test_a_document_on_which_a_stage_fails_costs_that_document_alone(tmp_path):
     (tmp_path / "faults.py").write_text(FAULTS)
     expected = [reason.replace("error:", "error:faulty:") for reason in EXPECTED.values()]

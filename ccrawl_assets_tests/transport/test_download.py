@@ -42,6 +42,7 @@ def test_attempts_are_bounded(download, source):
     assert len(source.requests) == 4
 
 
+@pytest.mark.slow
 def test_cuts_and_stalls_resume_by_range_for_as_long_as_they_advance(download, source):
     source.fault("file", source.cut(10_000), times=5)
     source.fault("file", source.cut(10_000, source.stall))

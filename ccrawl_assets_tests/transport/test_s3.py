@@ -42,6 +42,7 @@ def test_a_missing_object_fails_its_shard_alone(export, s3, tmp_path):
     assert (finished.counts, "does not exist" in finished.said) == ((2, 0, 1), True)
 
 
+@pytest.mark.slow
 def test_throttling_cuts_and_stalls(export, s3, out, tmp_path, waits):
     export(out=tmp_path / "https")
     s3.fault("00000.warc", status(503))
