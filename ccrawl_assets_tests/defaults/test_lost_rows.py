@@ -18,6 +18,8 @@ from ccrawl_assets_tests.servers.hub import loaded_paths
 LANGUAGES = ["eng", "deu", "fra", "spa", "ita", "nld", "pol"]
 JANUARY, FEBRUARY = ([f"{month}-{n}" for n in range(3)] for month in ("jan", "feb"))
 
+pytestmark = pytest.mark.slow
+
 
 def seen(files):
     tables = (pq.read_table(io.BytesIO(files[path])) for path in loaded_paths(files))
@@ -111,7 +113,6 @@ def test_readers_see_one_whole_dataset_at_every_commit(refine, hub, out, batch):
     assert not kept_in(out)
 
 
-@pytest.mark.slow
 def test_an_update_that_stops_at_any_commit_is_finished_by_a_run_with_more_input(refine, hub, out, monkeypatch):
     flags = ["in", "--repo", SET, "--quality=false", "--commit-batch", 3]
     in_every_language("in/a.parquet", "jan")
@@ -140,7 +141,6 @@ def test_no_local_file_goes_before_the_hub_has_them_all(refine, hub, out):
     assert len(kept_in(out)) == 7
 
 
-@pytest.mark.slow
 def test_of_two_refines_that_interleave_one_fails_and_keeps_its_files(refine, spawn, hub, tmp_path):
     flags = ["--repo", SET, "--quality=false", "--commit-batch", 2, "--min-free-gb", 0]
     for month in ("jan", "feb"):

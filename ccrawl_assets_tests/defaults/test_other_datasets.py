@@ -29,6 +29,8 @@ configs:
 ---
 """
 
+pytestmark = pytest.mark.slow
+
 
 def fineweb(name, seed, date, dump, **more):
     usual = {"url": f"https://site.example/{name}", "language": "en", "language_score": 0.95}

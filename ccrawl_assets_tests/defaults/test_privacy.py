@@ -17,6 +17,8 @@ from training.pages import read_pages
 
 LOOSE = "--quality=false"
 
+pytestmark = pytest.mark.slow
+
 
 def everything_on(dataset):
     """All that any revision holds, with Parquet files unpacked."""
@@ -47,7 +49,6 @@ def test_the_rows_of_a_closed_repo_stay_private_and_it_is_not_named(command, ref
     assert REPO not in everything_on(hub.datasets[SET]) + everything_on(hub.datasets["harbour/open"])
 
 
-@pytest.mark.slow
 def test_a_repo_is_created_public_only_for_pages_known_to_be_public(command, own_archives, refine, hub, months):
     command("--out", "md", "--repo", REPO, "--keep-parquet")
     assert "is private, since" in own_archives("--repo", "harbour/own", "--keep-parquet").err
@@ -103,7 +104,6 @@ def test_a_refetch_masks_its_headers_and_its_failures_and_is_private(cli, histor
 
 
 @needs_shared
-@pytest.mark.slow
 def test_the_shared_cases_of_masking_pass(refine, cli, out):
     cases = map(json.loads, (SHARED / "cases/refine/rows.jsonl").read_bytes().splitlines())
     rows = [found for case in cases if case["name"].startswith("pii-") for found in case["rows"]]

@@ -29,6 +29,8 @@ class Wait:
         time.sleep(600 * any({} in document.url for document in documents))
 """
 
+pytestmark = pytest.mark.slow
+
 
 def table(separator, above="", first=""):
     lines = (
@@ -82,7 +84,6 @@ def test_an_edited_stage_runs_again_and_the_card_lists_each_source(refine, comma
     assert sorted(re.findall(r"`\w{12}` \((\d) of the shards\)", hub.datasets[REPO].card)) == ["1", "2"]
 
 
-@pytest.mark.slow
 def test_a_stage_that_waits_costs_its_page_and_names_it(refine, command, months, out):
     Path("waits.py").write_text(WAITING.format("'-1'"))
     flags = ["--stage", "waits:Wait", "--stage-timeout", 0.5]
@@ -127,7 +128,6 @@ def crawl_of(pages):
 
 
 @needs_shared
-@pytest.mark.slow
 def test_refine_and_the_export_leave_out_links_and_images_alike(cli, refine, out):
     export, flags = crawl_of(read_pages(SHARED.glob("pages/*"))), ["--links=false", "--images=false"]
     cli(*export, "--out", "whole")
@@ -138,7 +138,6 @@ def test_refine_and_the_export_leave_out_links_and_images_alike(cli, refine, out
 
 
 @needs_shared
-@pytest.mark.slow
 def test_an_unselected_crawl_is_published_by_default(cli, refine, hub):
     assert cli(*crawl_of(read_pages([SHARED / "unselected/crawl"])), "--out", "md", "--repo", REPO).code == 0
     summary = json.loads(refine(f"hf://datasets/{REPO}", "--repo", SET, "--json").out)

@@ -28,6 +28,8 @@ FILTERS = (
     "--block-hosts hosts.txt --mask-pii --signals"
 )
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def source(tmp_path, home, hub):
