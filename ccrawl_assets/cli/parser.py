@@ -98,7 +98,7 @@ def _add_options(parser: Parser, use: Use, without: str = "inputs") -> None:
 
 
 def _add_option(group: Any, option: "Field[Any]") -> None:
-    flag, text = flag_of(option), option.metadata["help"]
+    flag, text = flag_of(option), option.metadata["help"].replace("%", "%%")  # argparse formats it
     if kind_of(option) is bool:
         text += f" (on; turn off with {flag}=false)" if option.default else ""
         group.add_argument(flag, action="store_true", default=argparse.SUPPRESS, help=text)

@@ -114,16 +114,14 @@ def _downloaded(repo: str, revision: str | None, file: str | None, account: Any)
     try:
         if not file:
             own: Any = {"allow_patterns": [f"*{suffix}" for suffix in TRANSFORMER_SUFFIXES], "ignore_patterns": "*/*"}
-            folder = Path(api.snapshot_download(repo, revision=revision, **own))
-            if any(folder.glob("*.safetensors")):
-                return folder
+            snapshot = partial(api.snapshot_download, repo, revision=revision, **own)
             try:
                 names = api.list_repo_files(repo, revision=revision)
-            except httpx2.TransportError:
-                names = [path.name for path in folder.iterdir()]
+            except (httpx2.HTTPError, OSError):
+                names = [path.name for path in Path(snapshot()).iterdir()]
             files = [name for name in names if name.endswith(FAST_TEXT_SUFFIXES) and not PICKLE.match(name)]
-            if not files and (folder / CONFIG).exists():
-                return folder
+            if CONFIG in names and (not files or any(name.endswith(".safetensors") for name in names)):
+                return Path(snapshot())
             if len(files) != 1:
                 raise ValueError(f"name one of its files: {', '.join(files)}" if files else "the repo holds no model")
             (file,) = files
