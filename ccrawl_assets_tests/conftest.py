@@ -19,6 +19,7 @@ from ccrawl_assets_tests.forked import ForkedWorker
 from ccrawl_assets_tests.processes import end_tree
 from ccrawl_assets_tests.samples import NO_PUBLIC_DATA
 from ccrawl_assets_tests.servers.hub import HubServer
+from ccrawl_assets_tests.servers.s3 import s3_server
 
 gc.set_threshold(50_000)  # as in the command
 
@@ -143,6 +144,14 @@ def model_hub(monkeypatch):
     """Lets the processes that a test starts download a public model."""
     for name in ("HF_ENDPOINT", "HF_TOKEN", "NO_PROXY"):
         monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def bucket(tmp_path, monkeypatch):
+    """The folder that is served as s3://team."""
+    (folder := tmp_path / "buckets/team").mkdir(parents=True)
+    with s3_server(tmp_path, monkeypatch):
+        yield folder
 
 
 @pytest.fixture

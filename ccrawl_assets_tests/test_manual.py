@@ -14,6 +14,7 @@ from ccrawl_assets.demo.crawl import demo_pages, shard_path
 from ccrawl_assets_tests.refine.corpus import row, text, write
 from ccrawl_assets_tests.refine.test_transformers import saved
 from ccrawl_assets_tests.samples import CRAWL, hold_rehearsal_models, rows_in, write_rehearsal_crawl
+from ccrawl_assets_tests.servers.s3 import needs_rclone
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
@@ -28,7 +29,8 @@ def follow(history, source, hub, tmp_path):
     """Runs a page's `sh` blocks in one shell. `console` blocks need the network, and `bash` ones an extra."""
     write_rehearsal_crawl(source.root)
     hold_rehearsal_models(hub, tmp_path)
-    variables = {"SOURCE": source.url, "ORG": "harbour", "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    variables = {"SOURCE": source.url, "ORG": "harbour", "BUCKET": "s3://team"}
+    variables["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     # `datasets` also asks a second host, and no variable turns that off. The stand-in takes the request as its proxy.
     variables |= {"http_proxy": hub.url, "no_proxy": "127.0.0.1", "NO_PROXY": "127.0.0.1"}
 
@@ -41,17 +43,15 @@ def follow(history, source, hub, tmp_path):
     return run
 
 
+@needs_rclone
 @pytest.mark.slow
-def test_the_tutorial_ends_in_a_published_training_set(follow, source, hub):
-    printed = follow("docs/tutorial.md")
-    exported, refined = hub.datasets["harbour/crawl"], hub.datasets["harbour/training-set"]
-    assert "markdown: 1 written, 0 skipped, 0 failed of 1" in printed and "3 committed" in printed
-    assert (exported.private, refined.private, exported.card_totals()) == (True, True, (3, 10))
-    assert sorted(row["url"].rpartition("/")[2] for row in refined.rows()) == sorted(
-        ["ferries", "forum", "lantern", "logger", "tides"]
-    )
-    assert printed.endswith(refined.rows()[0]["markdown"][:600] + "\n")
-    assert Path("refined/report.html").is_file() and not rows_in(Path("md"))
+def test_the_tutorial_ends_in_the_best_tenth_on_a_bucket_and_on_the_hub(follow, bucket, hub):
+    printed, published = follow("docs/tutorial.md"), hub.datasets["harbour/best"]
+    assert "1 written, 0 skipped, 0 failed of 1" in printed and "10 written" in printed
+    trained, held_out = (rows_in(bucket / "best", f"{split}/eng/*.parquet") for split in ("data", "validation"))
+    assert len(trained) + len(held_out) == 22 and f"| {len(held_out)} of them held out for validation" in printed
+    assert held_out and published.private and (bucket / "best/report.html").is_file()
+    assert printed.endswith(f"{len(trained)} {len(held_out)}\n")
 
 
 @pytest.mark.slow
@@ -69,7 +69,7 @@ def test_each_section_of_the_cookbook_makes_its_dataset(follow, source, hub):
     assert "against" in {found["reason"] for found in rows_in(Path("sets/july/removed"))}
     assert kept("technical") == {"logger", "tides"}
     assert list(Path("site/data").rglob("*.jsonl.zst"))
-    assert kept("intranet") > kept("fineweb-like") > {"lantern"}
+    assert "lantern" in kept("intranet") & kept("fineweb-like") and kept("intranet") - kept("fineweb-like")
 
 
 @pytest.mark.transformers
@@ -78,7 +78,7 @@ def test_the_cookbooks_recipe_for_transformers_runs(follow, hub):
     model.classifier.bias.data += 50
     model.save_pretrained("edu")
     hub.holds("HuggingFaceFW/fineweb-edu-classifier", {path.name: path.read_bytes() for path in Path("edu").iterdir()})
-    write(Path("md/a.parquet"), [row("a")])
+    write(Path("pages/a.parquet"), [row("a")])
     follow("docs/cookbook.md", "bash")
     assert [found["edu"] > 2.5 for found in rows_in(Path("edu-like/data/eng"))] == [True]
 

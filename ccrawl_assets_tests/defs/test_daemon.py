@@ -27,7 +27,7 @@ from ccrawl_assets_tests.defs.test_screens import MOSTLY_EMPTY
 from ccrawl_assets_tests.processes import end_tree, eventually
 from ccrawl_assets_tests.samples import CRAWL, REPO, shards
 from ccrawl_assets_tests.servers.base import free_port, status
-from ccrawl_assets_tests.servers.s3 import needs_rclone, s3_server
+from ccrawl_assets_tests.servers.s3 import needs_rclone
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 INITDB = shutil.which("initdb") or next(iter(glob.glob("/usr/lib/postgresql/*/bin/initdb")), None)
@@ -171,13 +171,6 @@ def worker(start, tmp_path):
     return start_worker
 
 
-@pytest.fixture
-def bucket(tmp_path, monkeypatch):
-    (tmp_path / "buckets/team").mkdir(parents=True)
-    with s3_server(tmp_path, monkeypatch):
-        yield "s3://team"
-
-
 def finish(instance, backfill):
     eventually(lambda: instance.get_backfill(backfill).status.value.startswith("COMPLETED"), 300)
     assert instance.get_backfill(backfill).status.value == "COMPLETED_SUCCESS"
@@ -195,7 +188,7 @@ def test_backfills_of_an_export_and_of_refine_each_survive_a_killed_worker(
     shutil.copytree(DEPLOY, home)
     settings = {"SOURCE": source.url, "REPO": REPO, "COMMIT_BATCH": "20", "MIN_FREE_GB": "0", "WORKERS": "1"}
     settings |= {"STAGE": "own:Translate", "HEARTBEAT_TIMEOUT": "30"}
-    refining = {"WORK": bucket, "REPO": "harbour/set", "QUALITY": "false", "MIN_FREE_GB": "0", "WORKERS": "1"}
+    refining = {"WORK": "s3://team", "REPO": "harbour/set", "QUALITY": "false", "MIN_FREE_GB": "0", "WORKERS": "1"}
     refining["INPUTS"] = f"hf://datasets/{REPO}"
     for name, value in (settings | {f"REFINE_{name}": value for name, value in refining.items()}).items():
         monkeypatch.setenv(f"CCRAWL_ASSETS_{name}", value)

@@ -21,5 +21,5 @@ def unpacked(layout_hash: bytes, stored: bytes, count: int) -> list[bytes]:
     content, header = zlib.decompress(stored), struct.Struct(f"<8s{count}I")
     trained_on, *lengths = header.unpack_from(content)
     if trained_on != layout_hash:
-        raise ValueError("These weights were trained on other features. Train them again, as docs/extractors.md says.")
+        raise ValueError("These weights were trained on other features. Train them again, as docs/development.md says.")
     return [content[start:stop] for start, stop in pairwise(accumulate(lengths, initial=header.size))]
