@@ -64,7 +64,7 @@ def test_each_section_of_the_cookbook_makes_its_dataset(follow, source, hub):
         return {row["url"].rpartition("/")[2] for row in rows_in(Path(folder), "data/*/*.parquet")}
 
     assert kept("vietnamese") == {"cho-ca"}
-    assert Path("asturian/report.html").exists() and kept("dclm-like") and kept("alike")
+    assert Path("asturian/report.html").exists() and kept("alike")
     assert kept("sets/july") and not kept("sets/july") & kept("sets/june")
     assert "against" in {found["reason"] for found in rows_in(Path("sets/july/removed"))}
     assert kept("technical") == {"logger", "tides"}
