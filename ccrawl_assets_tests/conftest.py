@@ -126,7 +126,7 @@ def instance(history):
         yield opened
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def hub():
     HUB.reset()
     return HUB

@@ -16,7 +16,6 @@ from ccrawl_assets.refine.dataset import Result
 from ccrawl_assets.refine.flow import Flow
 from ccrawl_assets.refine.inputs import Survey
 from ccrawl_assets.refine.plan import REPORT, RefinePlan
-from ccrawl_assets.refine.rows import VALIDATION
 from ccrawl_assets.refine.workspace import CLUSTERS, CUTS, DATASET, RANKS, ROWS, SCORES, SIGNATURES, Made, Watcher
 from ccrawl_assets.steps.quality.rules import default_rules
 from ccrawl_assets.steps.site_lines import SiteLines
@@ -94,10 +93,9 @@ def print_result(plan: RefinePlan, result: Result) -> None:
     if rows:
         print_table(("step", "reasons", "rows in", "removed"), rows, labels=2)
     languages = sum(bool(language.kept) for language in funnel.languages)
-    held_out = sum(file.rows for path, file in result.files.items() if path.startswith(f"{VALIDATION}/"))
     parts = [
         f"kept {funnel.kept:,} of {funnel.rows:,} rows in {counted(languages, 'language')}",
-        f"{held_out:,} of them held out for validation" * bool(plan.options.step_options.get("validation")),
+        "" if result.held_out is None else f"{result.held_out:,} of them held out for validation",
         f"{funnel.tokens:,} tokens" * bool(funnel.tokens),
         f"published to {plan.repo}" if plan.repo else plan.output.shown("data") * bool(funnel.kept),
         plan.output.shown(REPORT),

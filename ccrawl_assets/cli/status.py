@@ -9,7 +9,7 @@ from ccrawl_assets.cli.tables import print_table, printable
 from ccrawl_assets.defs.instance import history
 from ccrawl_assets.defs.status import Status, crawl_statuses
 from ccrawl_assets.support.home import dagster_home
-from ccrawl_assets.support.units import format_duration
+from ccrawl_assets.support.units import counted, format_duration
 
 HEADER = ("Crawl", "Extractor", "Done", "Committed", "Failed", "Pending", "Shards/hour", "Time left")
 MAX_LISTED = 20
@@ -26,6 +26,9 @@ def run(args: argparse.Namespace) -> int:
         print(f"The history in {dagster_home()} has no shards yet. Try `ccrawl-assets demo`.")
     else:
         print_table(HEADER, map(_row, statuses), labels=2)
+        for status in (one for one in statuses if one.repo):
+            shards = counted(status.total, "shard")
+            print(printable(f"{status.repo} has {status.committed:,} of the {shards} of {status.crawl}."))
         _print_failures(statuses)
     return 0
 
@@ -39,7 +42,7 @@ def _report_place(args: argparse.Namespace) -> int:
     elif held:
         print_table(("Crawl", "Mode", "Extractor", "Done", "Failed", "Shards"), map(astuple, held), labels=3)
     else:
-        print(f"{args.out or args.repo} has no exported shards.")
+        print(f"{args.out or args.repo} has no exported shards. A refined set has its counts in its report.")
     return 0
 
 

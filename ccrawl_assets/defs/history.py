@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import dagster as dg
+from dagster._core.storage.event_log.schema import AssetEventTagsTable, SqlEventLogStorageTable
+from sqlalchemy import select
 
 from ccrawl_assets.corpus.pipelines import PIPELINES, Mode
 from ccrawl_assets.corpus.recipe import Recipe
@@ -168,6 +170,20 @@ class History(Ledger):
         storage = self.instance.event_log_storage
         tags = storage.get_latest_tags_by_partition(asset, MATERIALIZATION, [VERSION_TAG], _few(keys))
         return {key: values[VERSION_TAG] for key, values in tags.items()}
+
+    def ever_made(self, asset: dg.AssetKey, version: str) -> set[str]:
+        """The partitions that have had this version, whatever came later. Dagster filters no event by a tag."""
+        storage: Any = self.instance.event_log_storage
+        logged, tags = SqlEventLogStorageTable.c, AssetEventTagsTable.c
+        query = select(logged.partition).where(
+            logged.id == tags.event_id,
+            logged.dagster_event_type == MATERIALIZATION.value,
+            tags.asset_key == asset.to_string(),
+            tags.key == VERSION_TAG,
+            (tags.value == version) | tags.value.startswith(f"{version}~", autoescape=True),
+        )
+        with storage.index_connection() as connection:
+            return set(connection.execute(query).scalars())
 
     def latest(self, asset: dg.AssetKey, keys: Sequence[str]) -> dict[str, dg.EventLogRecord]:
         """The latest materialization of each of these partitions that has one."""

@@ -116,6 +116,8 @@ class _RefineStep(Watcher):
 
     def made(self, made: Made) -> None:
         key = refine_key(made.asset)
+        if made.asset == DATASET:
+            self.inform("Kept {kept:,} of {rows:,} rows. The output is in {out}.".format_map(made.figures))
         is_own = key in self._run.selected_asset_keys and (not self.keys or made.key in self.keys)
         self._done |= {made.key} if is_own else set()
         if is_own and len(self.keys) <= 1:

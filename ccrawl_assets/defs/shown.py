@@ -64,6 +64,10 @@ class Shown:
             for asset in (self._files, self._commits)
         )
         recipe, repo = self._versions(self._files), self._versions(self._commits)
+        # A commit to one repo takes nothing out of another.
+        for shown in {repo(series_of(key)) for key, version in commits.items() if repo(series_of(key)) != version}:
+            earlier = commits.keys() & self._history.ever_made(self._commits, shown) if shown else ()
+            commits |= {key: shown for key in earlier if repo(series_of(key)) == shown}
         committed = {key for key, version in commits.items() if repo(series_of(key)) in ("", version)}
         written = {key for key, version in files.items() if recipe(series_of(key)) in ("", version)}
         published = {key for key in committed if recipe(series_of(key)) in ("", commits[key].partition("@")[0])}

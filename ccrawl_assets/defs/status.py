@@ -40,6 +40,7 @@ class Status:
     shards_per_hour: float | None
     seconds_left: float | None
     failures: list[ShardFailure]
+    repo: str  # in which `committed` counts
 
 
 def crawl_statuses(instance: dg.DagsterInstance) -> list[Status]:
@@ -59,7 +60,8 @@ def _statuses(
     history: History, pipeline: Mode, extractor: str, registered: Counter[str], keys: set[str]
 ) -> Iterator[Status]:
     recent_files = history.recent(parquet_key(pipeline, extractor), RECENT_EVENTS)
-    written, _, committed, _ = Shown(history, pipeline, extractor).shards()
+    shown = Shown(history, pipeline, extractor)
+    written, _, committed, _ = shown.shards()
     faults = history.faults(pipeline, extractor)
     failed = faults.keys() & keys  # not the retired ones
     failures = [
@@ -82,6 +84,7 @@ def _statuses(
             shards_per_hour=rate,
             seconds_left=3600 * pending / rate if rate else None,
             failures=[failure for failure in failures if series_of(failure.shard) == series],
+            repo=shown.repo(series).partition("#")[0],
         )
 
 

@@ -31,7 +31,7 @@ from ccrawl_assets.refine.funnel import Funnel
 from ccrawl_assets.refine.plan import REPORT
 from ccrawl_assets.refine.publisher import DatasetPublisher, Edition
 from ccrawl_assets.refine.report import report
-from ccrawl_assets.refine.rows import EXAMPLES, PIECES, SortedRows
+from ccrawl_assets.refine.rows import EXAMPLES, PIECES, VALIDATION, SortedRows
 from ccrawl_assets.refine.shuffling import Shuffled
 from ccrawl_assets.refine.workspace import DATASET, HUB_COMMIT, INPUTS, Made, Workspace
 from ccrawl_assets.support.digests import digest_of
@@ -46,6 +46,7 @@ class Result(NamedTuple):
     checks: list[Check]
     files: dict[str, FileFacts]  # by path
     revision: str  # on the Hub
+    held_out: int | None  # the rows of the validation split, if one was asked for
 
 
 class DatasetWriter:
@@ -93,12 +94,20 @@ class DatasetWriter:
             revision = self._publisher.publish(Edition(data, facts, partial(refined_card, space, data, funnel)))
             self._delete([*data] * (self._deletes or bool(self._output.bucket)))
         version = digest_of([file.version for file in self.files])
-        figures = {"rows": funnel.rows, "kept": funnel.kept, "funnel": funnel, "report": self._out / REPORT}
+        held_out = self._held_out(written)
+        figures: dict[str, object] = {"out": self._output.shown(), "rows": funnel.rows, "kept": funnel.kept}
+        figures |= {} if held_out is None else {"train": funnel.kept - held_out, VALIDATION: held_out}
+        figures |= {"funnel": funnel, "report": self._out / REPORT}
         space.watcher.made(Made(DATASET, version, figures, bool(missing)))
         if revision:
             figures = {"url": space.plan.account.url_of(space.plan.repo), "revision": revision, "kept": funnel.kept}
             space.watcher.made(Made(HUB_COMMIT, f"{version}@{space.plan.repo}@{revision}", figures, False))
-        return Result(funnel, checks, dict(sorted(written.items())), revision)
+        return Result(funnel, checks, dict(sorted(written.items())), revision, held_out)
+
+    def _held_out(self, written: dict[str, FileFacts]) -> int | None:
+        if not self._space.plan.options.step_options.get("validation"):
+            return None
+        return sum(file.rows for path, file in written.items() if path.startswith(f"{VALIDATION}/"))
 
     def _counted(self) -> tuple[Funnel, Examples]:
         store, funnel, examples = self._space.store, Funnel(self._space.steps), Examples()

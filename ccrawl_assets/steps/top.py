@@ -68,8 +68,8 @@ class Top(CorpusStep):
             f.name for f in schema if types.is_integer(f.type) or types.is_floating(f.type) or types.is_decimal(f.type)
         ]
         if odd := self._percents.keys() - map(str.lower, numbers):
-            known = f"These are: {', '.join(numbers)[:300]}"
-            raise UsageError(f"--top needs a column of numbers, and {min(odd)!r} is none. {known}.")
+            known = ", ".join(numbers)[:300]
+            raise UsageError(f"--top needs a column of numbers, and none is called {min(odd)!r}. There are: {known}.")
 
     def loaded(self, schema: "pa.Schema", is_final: bool) -> Iterable[str]:
         return [name for name in schema.names if name.lower() in self._percents]

@@ -199,6 +199,18 @@ def test_shards_of_another_repo_show_as_missing_until_this_one_has_them(backfill
     assert colours(instance, CHAIN[2]) == "ggg" and len(hub.datasets[REPO].data_paths) == 3
 
 
+def test_a_repo_keeps_its_shards_when_another_has_had_them_too(command, instance, cli):
+    command("--repo", "harbour/first")
+    command("--repo", "harbour/first_", "--shards", "0-1")
+    assert colours(instance, CHAIN[2]) == "gg-"
+    assert f"harbour/first_ has 2 of the 3 shards of {CRAWL}." in cli("status").out
+    assert "as missing" not in command("--repo", "harbour/first", "--shards", "0").err
+    assert colours(instance, CHAIN[2]) == "ggg"
+    assert [(row["repo"], row["committed"]) for row in json.loads(cli("status", "--json").out)] == [
+        ("harbour/first", 3)
+    ]
+
+
 def test_a_trial_of_another_recipe_leaves_the_repo_green(command, instance):
     command("--repo", REPO)
     assert "as missing 3 shards" in command("--images=false", "--shards", "1", "--out", "trial").err

@@ -50,6 +50,12 @@ def test_the_job_refines_publishes_checks_and_fills_the_partitions(run, instance
     )
 
 
+def test_the_job_says_where_the_set_is_and_counts_its_splits(run, out):
+    figures = materialized(run(validation="50%"), "refine/dataset")[None]
+    counts = [len(rows_in(out, f"{split}/*/*")) for split in ("data", "validation")]
+    assert [figures[name].value for name in ("out", "train", "validation")] == [str(out), *counts]
+
+
 def test_a_backfill_goes_step_by_step_and_the_command_shares_its_history(run, cli, instance, corpus, out):
     assert run("inputs").success
     first, last = keys = instance.get_dynamic_partitions("refine_inputs")
