@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ccrawl_assets.steps.language import identify
 from ccrawl_assets.support.errors import UsageError
-from ccrawl_assets.text.language_codes import parse_codes
+from ccrawl_assets.text.language_codes import cld2_codes, parse_codes
 
 SAMPLES, SIZES = 50, (100, 1000)
 NOT_PROSE = re.compile(r"[%<>=_/\\{]|--")
@@ -28,7 +28,7 @@ for folder in sorted(Path(sys.argv[1]).glob("[a-z][a-z]")):
                 if key and text != key and len(text) > 30 and not NOT_PROSE.search(text)
             }
     with suppress(UsageError):
-        if len(messages) >= 300 and (code := parse_codes(folder.name)):
+        if len(messages) >= 300 and (code := parse_codes(folder.name, cld2_codes().values(), "CLD2")[0]):
             languages.append(code)
             for size in SIZES:
                 for seed in range(SAMPLES):

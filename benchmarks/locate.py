@@ -1,7 +1,7 @@
 """What `locate` and an export of its list cost, beside an export of whole shards.
 
 The stand-in crawl has one full shard under many names. Its index has a row for each record, with made-up addresses,
-in 300 files of eight row groups as Common Crawl's has.
+in 300 files. Eight row groups for each file are an assumption.
 """
 
 import argparse
