@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from ccrawl_assets.document import Document, Extractor, Stage
     from ccrawl_assets.extractors.page import Page
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Document", "Extractor", "Page", "Stage", "__version__", "extract", "read", "to_markdown"]
 
 if not TYPE_CHECKING:
