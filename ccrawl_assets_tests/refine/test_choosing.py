@@ -169,7 +169,7 @@ def test_the_report_has_pages_from_each_tenth_of_each_language(refine, graded, o
         ("--classifier a=model.bin#hq --classifier A=model.bin#cc", "exists"),
         ("--top markdown_length=10", "as in edu=10%"),
         ("--top markdown_length=0%", "as in edu=10%"),
-        ("--top url=10%", "These are: markdown_length"),
+        ("--top url=10%", "There are: markdown_length"),
         ("--language-model model.bin", "labels are languages"),
     ],
 )
