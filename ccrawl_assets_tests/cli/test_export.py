@@ -175,7 +175,7 @@ def test_demo_needs_no_network_and_writes_a_report(cli, hub, out):
     finished = cli("demo", "--out", out)
     assert (finished.code, finished.counts, hub.requests) == (0, "10 written, 0 skipped, 0 failed of 10", [])
     assert "Extractors compared" in (out / "report.html").read_text()
-    assert {row["language"] for row in rows_in(out, "*.sift.*")} == {"eng", "deu", "vie", "jpn"}
+    assert {row["language"] for row in rows_in(out, "*.sift.*")} == {"eng", "deu", "vie", "jpn", "lat"}
     removed = {row["url"].rpartition("/")[2]: row["step"] for row in rows_in(out / "refined/removed")}
     assert [removed[name] for name in ("moved", "members", "cheap-boats", "lantern")] == ["quality"] * 3 + ["top"]
     assert len(rows_in(out / "refined/data/eng")) == 2 and "removed by top" in finished.out

@@ -52,7 +52,7 @@ def shards_read(source):
 
 def test_status_says_what_it_said(cli, source):
     def counts(statuses):
-        return [{**status, "shards_per_hour": None, "seconds_left": None} for status in json.loads(statuses)]
+        return [status | dict.fromkeys(("shards_per_hour", "seconds_left", "repo")) for status in json.loads(statuses)]
 
     assert counts(cli("status", "--json").out) == counts(Path("status.json").read_text())
 
