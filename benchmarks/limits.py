@@ -11,6 +11,7 @@ from ccrawl_assets.export.convert import one_by_one, pool_for
 from ccrawl_assets.export.plan import Plan
 from ccrawl_assets.export.rows import Job
 from ccrawl_assets.options import Options
+from ccrawl_assets.support.monitor import Monitor
 from ccrawl_assets.warc.capture import Capture
 
 PAGE_BYTES = 5 << 20  # where Common Crawl cuts
@@ -55,9 +56,9 @@ def captures() -> dict[str, Capture]:
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--extractor", default="sift")
-plan = Plan(Options.of(extractor=parser.parse_args().extractor, mask_pii=True, signals=True), EXPORT)
+plan = Plan(Options.of(extractor=parser.parse_args().extractor, mask_pii=True, signals=True, workers=1), EXPORT)
 for name, capture in captures().items():
-    with pool_for(plan.chain, 1) as pool:
+    with pool_for(plan.chain, plan.options, Monitor()) as pool:
         [(result, seconds, _)] = one_by_one(pool, [Job(capture, *plan.extractors)])
         status = [Path(f"/proc/{worker.pid}/status").read_text() for worker in psutil.Process().children()]
     peak = int(status[0].partition("VmHWM:")[2].split()[0]) >> 10 if status else "?"
